@@ -1,0 +1,1 @@
+"""Hindcast scores a synthetic audience against real reviews that it never saw."""

@@ -1,0 +1,1 @@
+"""Dagster assets: load, call the domain, check, store, describe."""

@@ -1,0 +1,103 @@
+"""One step of an evaluation: load trusted inputs, compute, check, and only then move the pointer."""
+
+import inspect
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pipelines.assets.partitions import Evaluation
+from pipelines.assets.results import load_result, save_result
+from pipelines.checks.suite import Finding
+from pipelines.errors import RefusalError
+from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.windows import Insufficient, Windows
+from pipelines.store.ledger import Entry
+
+Check = Callable[..., Finding]
+Metadata = dict[str, Any]
+
+_AMBIENT = {"evaluation", "method", "windows", "reviews_digest"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A function whose name is its asset's key, and whose parameters name the assets that it reads.
+
+    It may also take `evaluation`, `method`, `windows` and `reviews_digest`. A check takes any of the same, and the
+    step's own result under its name or as `result`.
+    """
+
+    compute: Callable[..., Any]
+    group: str
+    progress: str
+    describe: Callable[[Any], Metadata]
+    checks: Sequence[Check]
+    commit: Callable[[Any, Evaluation], Any] | None
+
+    @property
+    def name(self) -> str:
+        return self.compute.__name__
+
+    @property
+    def inputs(self) -> dict[str, type]:
+        return {name: kind for name, kind in typing.get_type_hints(self.compute).items() if name not in {*_AMBIENT, "return"}}
+
+    def run(self, evaluation: Evaluation, report: Callable[[Check, Finding], None]) -> Metadata:
+        """Make the step's result current, and describe it. A shortage of reviews upstream is passed on."""
+        values, ancestry = self._load(evaluation)
+        shortages = [value for value in values.values() if isinstance(value, Insufficient)]
+        result = shortages[0] if shortages else _call(self.compute, values)
+        insufficient = isinstance(result, Insufficient)
+        for check in () if insufficient else self.checks:
+            finding = _call(check, values | {self.name: result, "result": result})
+            report(check, finding)
+            if not finding.passed:
+                evaluation.ledger.record(self.name, Entry(status="refused", result=finding.message, **ancestry))
+                raise RefusalError(finding.message)
+        if self.commit:
+            result = self.commit(result, evaluation)
+        saved = save_result(evaluation.shelf, result)
+        evaluation.ledger.record(self.name, Entry(status="insufficient" if insufficient else "done", result=saved, **ancestry))
+        return _describe_shortage(result) if insufficient else self.describe(result)
+
+    def _load(self, evaluation: Evaluation) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The values that the step may take, and the record of where they came from."""
+        method, inputs = evaluation.method, self.inputs
+        stand_ins = {"personas": "production_personas"} if method.personas == "production" else {}
+        sources = {name: stand_ins.get(name, name) for name in inputs if name != "raw_reviews"}
+        entries = evaluation.ledger.trusted(*sources.values())
+        values = {name: load_result(evaluation.shelf, entries[step], inputs[name]) for name, step in sources.items()}
+        if "raw_reviews" in inputs:
+            values["raw_reviews"] = corpus = current_corpus(evaluation.shelf)
+            reviews = corpus.digest_until(evaluation.as_of)
+        else:
+            reviews = next(iter(entries.values())).reviews
+        values |= {
+            "evaluation": evaluation,
+            "method": method,
+            "windows": Windows.ending(evaluation.as_of, method),
+            "reviews_digest": reviews,
+        }
+        results = {step: entry.result for step, entry in entries.items()}
+        return values, {"method": method.digest, "reviews": reviews, "inputs": results}
+
+
+def step(
+    group: str,
+    progress: str,
+    describe: Callable[[Any], Metadata],
+    *,
+    checks: Sequence[Check] = (),
+    commit: Callable[[Any, Evaluation], Any] | None = None,
+) -> Callable[[Callable[..., Any]], Step]:
+    """Declare a step. `commit` stores whatever must outlive the working files, once the checks have passed."""
+    return lambda compute: Step(compute, group, progress, describe, checks, commit)
+
+
+def _call(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+    return function(**{name: values[name] for name in inspect.signature(function).parameters})
+
+
+def _describe_shortage(outcome: Insufficient) -> Metadata:
+    return {"outcome": outcome.status, "reason": outcome.reason, **outcome.holdout.model_dump(mode="json")}

@@ -1,0 +1,1 @@
+"""Everything that answers: personas, retrieval, the engine and the baselines."""

@@ -1,0 +1,52 @@
+"""What an answerer hands in."""
+
+import datetime as dt
+
+from pydantic import ConfigDict
+
+from pipelines.audience.personas import Persona
+from pipelines.questions.family import Shares
+from pipelines.store.files import Document
+
+ANSWERERS = {
+    "audience": "Synthetic audience",
+    "ungrounded": "Personas without reviews",
+    "trend_prior": "Recency-weighted history",
+    "recent_prior": "Repeating the last window",
+    "corpus_prior": "Repeating all history",
+    "uniform": "A flat guess",
+}
+"""Each answerer's key, and what people call it. All but the first are baselines."""
+
+
+class Answer(Document):
+    """A share for each option, or else the reason for abstaining."""
+
+    model_config = ConfigDict(allow_inf_nan=True)  # It is for the check to refuse these, by name.
+
+    shares: list[float] | None = None
+    abstention: str | None = None
+
+    @classmethod
+    def of(cls, amounts: Shares) -> "Answer":
+        return cls(shares=(amounts / amounts.sum()).tolist())
+
+
+class Answers(Document):
+    """By answerer, then by question id."""
+
+    by_answerer: dict[str, dict[str, Answer]]
+
+
+class Evidence(Document):
+    """What was retrieved for one question: the reviews that answered it, and the versions that nearly matched."""
+
+    matches: int
+    newest_match: dt.date | None
+    near_matches: list[int]
+
+
+class SyntheticAnswers(Answers):
+    evidence: dict[str, Evidence]
+    personas: list[Persona]
+    personas_built_through: dt.date

@@ -1,0 +1,93 @@
+"""Personas: clusters of training reviews, each with a name, a profile, a weight and typical reviews."""
+
+import datetime as dt
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pipelines.audience.clustering import find_centres, nearest, points
+from pipelines.audience.naming import describe, distinctive_words, name_personas
+from pipelines.audience.profiles import Profile, profile
+from pipelines.audience.trend import fading, trend
+from pipelines.labels.codebook import Codebook, label
+from pipelines.reviews.training import TrainingReviews
+from pipelines.store.files import Document
+
+_TYPICAL = 3
+_PORTRAIT_SAMPLE = 3_000
+
+
+class TypicalReview(Document):
+    """A reference to a stored review. Its text is not copied."""
+
+    review_id: str | None
+    version: str
+    day: dt.date
+    rating: int
+
+
+class Persona(Document):
+    name: str
+    description: str
+    weight: float
+    """The share of the coming window's reviews that it is expected to write."""
+    profile: Profile
+    typical_reviews: list[TypicalReview]
+
+
+class Personas(Document):
+    personas: list[Persona]
+    centres: list[list[int]]
+    built_through: dt.date
+
+    def assign(self, reviews: TrainingReviews) -> NDArray[np.intp]:
+        """The position of each review's persona."""
+        return nearest(points(reviews), np.array(self.centres, np.float32))
+
+
+def build_personas(training: TrainingReviews, codebook: Codebook, count: int) -> Personas:
+    centres, located = find_centres(training, count), points(training)
+    members = nearest(located, centres)
+    weights = trend(np.array([np.bincount(members, weight, len(centres)) for weight in fading(training.ages).T]))
+    labelled = label(training, codebook).with_columns(persona=members)
+    profiles = [profile(labelled.filter(persona=at), codebook) for at in range(len(centres))]
+
+    sample = training.newest_with_text(_PORTRAIT_SAMPLE)
+    portrait = training.take(sample)
+    words = distinctive_words(portrait.texts(), members[sample], len(centres))
+    names = name_personas(profiles, profile(labelled, codebook), words, codebook)
+    typical = _typical(portrait, members[sample], located[sample], centres)
+    personas = [
+        Persona(
+            name=names[at],
+            description=describe(profiles[at], words[at], codebook),
+            weight=weights[at],
+            profile=profiles[at],
+            typical_reviews=typical[at],
+        )
+        for at in range(len(centres))
+    ]
+    order = np.argsort(-weights, kind="stable")
+    return Personas(
+        personas=[personas[at] for at in order],
+        centres=centres[order].astype(int).tolist(),
+        built_through=training.windows.train_end,
+    )
+
+
+def _typical(
+    reviews: TrainingReviews, members: NDArray[np.intp], located: NDArray[np.float32], centres: NDArray[np.float32]
+) -> list[list[TypicalReview]]:
+    """The reviews nearest each centre. Equal distances nearly always mean equal words, so they count once."""
+    chosen = (
+        reviews.facts.with_columns(row=reviews.rows, persona=members, distance=((located - centres[members]) ** 2).sum(axis=1))
+        .unique(["persona", "distance"], keep="last", maintain_order=True)
+        .sort("persona", "distance")
+        .filter(pl.int_range(pl.len()).over("persona") < _TYPICAL)
+    )
+    chosen = chosen.with_columns(*reviews.corpus.fetch(chosen["row"], "review_id"), pl.col("version").cast(pl.String))
+    return [
+        [TypicalReview.model_validate(row) for row in chosen.filter(persona=at).iter_rows(named=True)]
+        for at in range(len(centres))
+    ]

@@ -1,0 +1,27 @@
+"""Forecasting shares from counts that fade with age."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.questions.family import Shares
+
+HALF_LIVES = (365, 90, 30, 7)
+_SHRINKAGE = 60
+
+
+def fading(ages: NDArray[np.integer]) -> NDArray[np.float64]:
+    """A row of weights for each age in days: 1, and then what is left after each half-life."""
+    return 0.5 ** (ages[:, None] / np.array([np.inf, *HALF_LIVES]))
+
+
+def trend(counts: NDArray[np.float64]) -> Shares:
+    """From counts under each weight of `fading`: start at the plain counts plus ½, update by each half-life, average."""
+    return follow((counts[0] + 0.5) / (counts[0] + 0.5).sum(), counts[1:], _SHRINKAGE).mean(axis=0)
+
+
+def follow(prior: Shares, counts: NDArray[np.float64], shrinkage: float) -> Shares:
+    """Each step of p ← (counts + shrinkage × p) ÷ (their total + shrinkage). Options are the last axis."""
+    steps = [prior]
+    for step in counts:
+        steps.append((step + shrinkage * steps[-1]) / (step.sum(axis=-1, keepdims=True) + shrinkage))
+    return np.array(steps[1:])

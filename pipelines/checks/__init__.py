@@ -1,0 +1,1 @@
+"""Great Expectations suites that refuse a step before its result becomes current."""

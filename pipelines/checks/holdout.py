@@ -1,0 +1,46 @@
+"""Checks that the two sides are apart, and that the real answers are enough."""
+
+import polars as pl
+
+from pipelines.checks.suite import Finding, expect
+from pipelines.config.settings import Method
+from pipelines.reviews.corpus import Corpus
+from pipelines.reviews.heldout import HeldOutReviews
+from pipelines.reviews.split import split
+from pipelines.reviews.training import TrainingReviews
+from pipelines.reviews.windows import Windows
+from pipelines.scoring.real_answers import RealAnswers
+
+
+def windows_do_not_overlap(training_reviews: TrainingReviews) -> Finding:
+    """The training window, and every review in it, ends before the test window starts."""
+    windows = training_reviews.windows
+    ends = {"The training window": windows.train_end, "The training reviews": training_reviews.facts["day"].max()}
+    frame = pl.DataFrame({"subject": list(ends), "end": list(ends.values())})
+    return expect(
+        frame.select("subject", days_apart=(windows.test_start - pl.col("end")).dt.total_days()),
+        {"days_apart": (1, None)},
+        f"{{subject}} would overlap the test window, which starts on {windows.test_start}; "
+        "give a --train-end before that day.",
+    )
+
+
+def no_review_on_both_sides(heldout_reviews: HeldOutReviews, raw_reviews: Corpus, windows: Windows) -> Finding:
+    """No held-out review is also a training review, in any of its versions."""
+    training = split(raw_reviews, windows).training.facts["review"]
+    shared = heldout_reviews.facts["review"].is_in(training.implode()).sum()
+    return expect(
+        pl.DataFrame({"subject": ["held-out reviews"], "also_in_training": [shared]}),
+        {"also_in_training": (0, 0)},
+        f"{shared} reviews are on both sides of the split, which is a fault in Hindcast; please report it.",
+    )
+
+
+def enough_real_answers(real_answers: RealAnswers, method: Method) -> Finding:
+    """Every question that will be scored has at least `min_answers` real answers."""
+    least = method.questions.min_answers
+    return expect(
+        pl.DataFrame([{"subject": real.question.id, "n": int(real.counts.sum())} for real in real_answers.answers]),
+        {"n": (least, None)},
+        f"{{subject}} would be scored on under {least} real answers, which is a fault in Hindcast; please report it.",
+    )

@@ -1,0 +1,1 @@
+"""Settings, names and places. A leaf that any package may use."""

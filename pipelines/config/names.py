@@ -1,0 +1,26 @@
+"""Audience names, which become folder names, URLs and partition keys."""
+
+import re
+import unicodedata
+
+from pipelines.errors import InputError
+
+_SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_SITE_PAGES = ("methodology", "report")
+
+
+def slugify(text: str) -> str:
+    """The nearest audience name to some text; empty where it has no Latin letter or digit."""
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    return re.sub(r"[^a-z0-9_]+", "-", plain.lower()).strip("-_")[:64]
+
+
+def checked_audience(name: str) -> str:
+    if name in _SITE_PAGES:
+        raise InputError(f"The site uses the name {name!r} itself; choose another with --audience.")
+    if not _SLUG.fullmatch(name):
+        raise InputError(
+            f"The audience name {name!r} is not a slug of up to 64 lower-case letters, digits, hyphens and "
+            f"underscores; try --audience {slugify(name) or 'my-app'}."
+        )
+    return name

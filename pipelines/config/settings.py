@@ -1,0 +1,118 @@
+"""What `hindcast.toml` may say, and the method that follows from it."""
+
+import datetime as dt
+import hashlib
+import json
+from typing import Annotated, Literal, get_args
+
+import polars as pl
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+METHOD_VERSION = 1
+"""Raise this whenever the same reviews and settings would give other figures."""
+
+MIN_ANSWERS = 30
+MAX_TEST_DAYS = 3650
+
+FamilyName = Literal["rating", "theme_rating", "theme_prevalence", "pairwise", "platform", "feature_sentiment"]
+PersonaKind = Literal["leakage-safe", "production"]
+
+
+def _topic_name(name: str) -> str:
+    if not name.strip() or ":" in name or not name.isprintable():
+        raise ValueError("a name is part of question ids, so it must be printable and have no colon")
+    return name
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        matches_nothing = pl.Series([" "]).str.contains(f"(?i){pattern}").item()
+    except pl.exceptions.PolarsError as error:
+        cause = next((line for line in str(error).splitlines() if line.startswith("error: ")), "error: too large")
+        raise ValueError(f"not a regular expression in Polars' dialect ({cause.removeprefix('error: ')})") from error
+    if matches_nothing:
+        raise ValueError("the pattern matches reviews that have no text (look for a stray | or *)")
+    return pattern
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class HoldoutSettings(Section):
+    test_days: int = Field(90, ge=1, le=MAX_TEST_DAYS)
+
+
+class TopicSettings(Section):
+    """Where themes, or features, come from."""
+
+    builtin: bool = True
+    discover: int = Field(8, ge=0, le=50)
+    exclude: list[str] = []
+    patterns: dict[Annotated[str, AfterValidator(_topic_name)], Annotated[str, AfterValidator(_pattern)]] = {}
+
+
+class QuestionSettings(Section):
+    min_answers: int = Field(MIN_ANSWERS, ge=MIN_ANSWERS)
+    max_per_family: int = Field(20, ge=1)
+    families: Annotated[list[FamilyName], AfterValidator(lambda names: sorted(set(names)))] = Field(
+        sorted(get_args(FamilyName)), min_length=1
+    )
+
+
+class PersonaSettings(Section):
+    count: int = Field(10, ge=1, le=50)
+
+
+class ReportSettings(Section):
+    stale_after_days: int = Field(14, ge=0)
+
+
+class Overrides(Section):
+    """What a flag may change. Any real change makes the run an experiment."""
+
+    test_days: int | None = Field(None, ge=1, le=MAX_TEST_DAYS)
+    train_start: dt.date | None = None
+    train_end: dt.date | None = None
+    personas: PersonaKind = "leakage-safe"
+
+
+class Method(Section):
+    """Every choice that can move a figure."""
+
+    version: int = METHOD_VERSION
+    engine: str = "local"
+    test_days: int
+    train_start: dt.date | None
+    train_end: dt.date | None
+    personas: PersonaKind
+    persona_count: int
+    themes: TopicSettings
+    features: TopicSettings
+    questions: QuestionSettings
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.model_dump(mode="json"), sort_keys=True).encode()).hexdigest()[:16]
+
+
+class Settings(Section):
+    holdout: HoldoutSettings = HoldoutSettings()
+    themes: TopicSettings = TopicSettings()
+    features: TopicSettings = TopicSettings()
+    questions: QuestionSettings = QuestionSettings()
+    personas: PersonaSettings = PersonaSettings()
+    report: ReportSettings = ReportSettings()
+
+    def method(self, overrides: Overrides | None = None) -> Method:
+        overrides = overrides or Overrides()
+        return Method(
+            test_days=overrides.test_days or self.holdout.test_days,
+            train_start=overrides.train_start,
+            train_end=overrides.train_end,
+            personas=overrides.personas,
+            persona_count=self.personas.count,
+            themes=self.themes,
+            features=self.features,
+            questions=self.questions,
+        )

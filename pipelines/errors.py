@@ -1,0 +1,17 @@
+"""The two ways in which Hindcast says no. Each message is one sentence with the cause and the cure."""
+
+
+class HindcastError(Exception):
+    """An expected failure, shown without a traceback."""
+
+    exit_status = 1
+
+
+class InputError(HindcastError):
+    """A file, setting, argument or home that cannot be used."""
+
+    exit_status = 2
+
+
+class RefusalError(HindcastError):
+    """A check failed, or a step's inputs cannot be trusted."""

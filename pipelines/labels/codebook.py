@@ -1,0 +1,88 @@
+"""The frozen labeller: chosen on the training window, then applied unchanged to both sides."""
+
+import itertools
+from collections.abc import Sequence
+
+import polars as pl
+
+from pipelines.config.settings import Method, TopicSettings
+from pipelines.labels import builtin, discovery
+from pipelines.labels.sentiment import Lexicon, learn_lexicon, tones
+from pipelines.labels.topics import Topic, mentions
+from pipelines.reviews.selection import Selection
+from pipelines.reviews.training import TrainingReviews
+from pipelines.store.files import Document
+
+_DISCOVERY_SAMPLE = 5_000
+_LEAST_SHARE = 0.005
+
+
+class Codebook(Document):
+    """What reviews are labelled with, and the training counts by which questions are chosen."""
+
+    themes: list[Topic]
+    features: list[Topic]
+    lexicon: Lexicon
+    shared_mentions: dict[str, dict[str, int]]
+    """For themes a before b, how many training reviews mention both."""
+    platforms: dict[str, int]
+    scale: list[int]
+
+
+def theme_column(name: str) -> str:
+    return f"theme:{name}"
+
+
+def feature_column(name: str) -> str:
+    return f"feature:{name}"
+
+
+def label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
+    """One row per review: its facts, its `stars` counted from 0, its themes, and its tone on each feature."""
+    return reviews.facts.with_columns(
+        *(mentions(reviews, theme).alias(theme_column(theme.name)) for theme in codebook.themes),
+        *(tones(reviews, topic, codebook.lexicon).alias(feature_column(topic.name)) for topic in codebook.features),
+        stars=pl.col("rating") - reviews.scale[0],
+    )
+
+
+def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
+    with_features = "feature_sentiment" in method.questions.families
+    texts = training.take(training.newest_with_text(_DISCOVERY_SAMPLE)).texts()
+    discovering = method.themes.discover or (with_features and method.features.discover)
+    offered = discovery.candidates(texts) if discovering and len(texts) else []
+
+    def choose(settings: TopicSettings, standard: Sequence[Topic]) -> list[Topic]:
+        topics = [_counted(training, topic) for topic in _configured(settings)]
+        unwanted = {*settings.patterns, *settings.exclude}
+        if settings.builtin:
+            # Everyone predicts "never mentioned" perfectly, so a theme that does not apply would flatter the average.
+            least = max(method.questions.min_answers, _LEAST_SHARE * training.facts["has_text"].sum())
+            counted = (_counted(training, topic) for topic in standard if topic.name not in unwanted)
+            topics += [topic for topic in counted if topic.training_mentions >= least]
+        wanted = [topic for topic in offered if topic.name not in unwanted]
+        discovered = itertools.islice(discovery.novel(wanted, topics, texts), settings.discover)
+        return sorted([*topics, *(_counted(training, topic) for topic in discovered)], key=lambda topic: topic.name)
+
+    themes = choose(method.themes, builtin.THEMES)
+    features = choose(method.features, builtin.FEATURES) if with_features else []
+    found = {theme.name: mentions(training, theme) for theme in themes}
+    return Codebook(
+        themes=themes,
+        features=features,
+        lexicon=learn_lexicon(training) if features else Lexicon(terms=[], leanings=[]),
+        shared_mentions={a: {b: int((found[a] & found[b]).sum()) for b in found if a < b} for a in found},
+        platforms=dict(training.facts["platform"].drop_nulls().value_counts().sort("platform").iter_rows()),
+        scale=list(training.scale),
+    )
+
+
+def _configured(settings: TopicSettings) -> list[Topic]:
+    return [
+        Topic(name=name, label=f"“{name}”", pattern=pattern, source="configured")
+        for name, pattern in settings.patterns.items()
+    ]
+
+
+def _counted(training: TrainingReviews, topic: Topic) -> Topic:
+    return topic.model_copy(update={"training_mentions": int(mentions(training, topic).sum())})

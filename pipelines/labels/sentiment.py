@@ -1,0 +1,84 @@
+"""How a review feels about a feature, judged on the sentences that mention it."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pipelines.labels.topics import Topic, mentions
+from pipelines.reviews.selection import WORDS, Selection
+from pipelines.reviews.training import TrainingReviews
+from pipelines.store.files import Document
+from pipelines.text.index import terms_of
+from pipelines.text.valence import WORD_OR_PAUSE, valence
+from pipelines.text.words import flatten, split_words, terms
+
+TONES = ("negative", "neutral", "positive")
+
+_SAMPLE = 20_000
+_LEAST_REVIEWS = 5
+_SHRINKAGE = 10
+_STARS_WEIGHT = 0.3
+_NEUTRAL = 0.2
+
+
+class Lexicon(Document):
+    """How far each term leans toward high or low ratings in training. This is what reads languages other than English."""
+
+    terms: list[int]
+    leanings: list[float]
+
+    def score(self, term_lists: pl.Series) -> NDArray[np.float64]:
+        """tanh(Σ leaning ÷ √terms) for each list."""
+        flat, owners = flatten(term_lists)
+        leanings = pl.Series(flat).replace_strict(self.terms, self.leanings, default=0.0, return_dtype=pl.Float64)
+        sizes = np.maximum(term_lists.list.len().to_numpy(), 1)
+        return np.asarray(np.tanh(np.bincount(owners, leanings.to_numpy(), len(term_lists)) / np.sqrt(sizes)))
+
+
+def learn_lexicon(training: TrainingReviews) -> Lexicon:
+    sample = training.take(training.newest_with_text(_SAMPLE))
+    return fit_lexicon(terms_of(sample), polarity(sample.facts["rating"].to_numpy(), sample.scale))
+
+
+def fit_lexicon(term_lists: pl.Series, stars: NDArray[np.float64]) -> Lexicon:
+    """A term's leaning is the mean polarity of the reviews that use it, less that of the average term, shrunk to 0."""
+    flat, owners = flatten(term_lists.list.unique(maintain_order=True))
+    if not len(flat):
+        return Lexicon(terms=[], leanings=[])
+    distinct, codes, reviews = np.unique(flat, return_inverse=True, return_counts=True)
+    leanings = np.bincount(codes, stars[owners] - stars[owners].mean()) / (reviews + _SHRINKAGE)
+    kept = reviews >= _LEAST_REVIEWS
+    return Lexicon(terms=distinct[kept].tolist(), leanings=leanings[kept].round(3).tolist())
+
+
+def polarity(ratings: NDArray[np.integer], scale: range) -> NDArray[np.float64]:
+    """Ratings from −1 at the bottom of the scale to 1 at the top."""
+    return 2 * (ratings.astype(np.float64) - scale[0]) / (scale[-1] - scale[0]) - 1
+
+
+def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
+    """Each review's position in `TONES`, or null where it does not mention the feature."""
+    positions = np.flatnonzero(mentions(reviews, feature).to_numpy())
+    key = f"passages/1/{feature.pattern}"
+    passages = reviews.derived(key, lambda texts: read_passages(texts, feature), "terms", "valence")[positions]
+    score = sentiment(passages, polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale), lexicon)
+    unlabelled = pl.repeat(None, len(reviews), dtype=pl.Int8, eager=True)
+    return unlabelled.scatter(positions, np.digitize(score, [-_NEUTRAL, _NEUTRAL]).astype(np.int8))
+
+
+def sentiment(passages: pl.DataFrame, stars: NDArray[np.float64], lexicon: Lexicon) -> NDArray[np.float64]:
+    """The passage's general valence plus its leaning in this audience. The stars weigh too little to overrule them."""
+    return np.asarray(passages["valence"].to_numpy() + lexicon.score(passages["terms"]) + _STARS_WEIGHT * stars)
+
+
+def read_passages(reviews: pl.DataFrame, feature: Topic) -> pl.DataFrame:
+    """For each review, the terms and valence of the sentences that mention the feature; null where none does."""
+    lines = pl.col("title").fill_null("") + "\n" + pl.col("text").fill_null("")
+    sentences = lines.str.replace_all(r"([.!?…]+\s|[。！？]+)", "$1\n").str.split("\n")
+    passage = sentences.list.filter(feature.found_in(pl.element())).list.join("\n")
+    numbered = reviews.with_row_index("row")
+    # A pattern may reach across sentences, and then the whole review is the passage.
+    found = numbered.filter(feature.found_in(WORDS)).select("row", passage=pl.coalesce(passage.replace("", None), WORDS))
+    words = split_words(found["passage"], WORD_OR_PAUSE)
+    read = found.select("row", terms=terms(words), valence=valence(words))
+    return numbered.select("row").join(read, on="row", how="left", maintain_order="left").drop("row")

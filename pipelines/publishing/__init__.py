@@ -1,0 +1,1 @@
+"""The report and the site, drawn from stored runs alone."""

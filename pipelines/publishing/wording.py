@@ -1,0 +1,66 @@
+"""Figures in words, the same in the terminal, the UI and the site."""
+
+from pipelines.scoring.intervals import Interval
+from pipelines.scoring.run import Run
+from pipelines.scoring.summary import Summary
+from pipelines.scoring.track_record import TrackRecord
+from pipelines.scoring.verdicts import Comparison
+
+_BASELINE = "repeating the last window"
+
+
+def signed(value: float) -> str:
+    return f"{value:+.3f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or nothing when it is neither."""
+    if 0 < share <= 0.005 or 0.995 <= share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}".replace("-", "−")
+
+
+def span(interval: Interval) -> str:
+    return f"{interval[0]:.3f} to {interval[1]:.3f}"
+
+
+def signed_span(interval: Interval) -> str:
+    return f"{signed(interval[0])} to {signed(interval[1])}"
+
+
+def verdict_sentence(summary: Summary) -> str:
+    comparison = summary.versus["recent_prior"]
+    if comparison is None:
+        return f"There is no verdict, because the synthetic audience and {_BASELINE} answered no question in common."
+    if comparison.verdict is None:
+        return f"There is no verdict against {_BASELINE}, because {summary.no_interval_reason}."
+    return f"The synthetic audience {_relation(comparison)}."
+
+
+def track_record_sentence(record: TrackRecord) -> str:
+    comparison = record.versus_recent_prior
+    return (
+        f"Over {len(record.as_of_dates)} windows that do not overlap, the synthetic audience {_relation(comparison)}: "
+        f"{difference(comparison)}."
+    )
+
+
+def difference(comparison: Comparison) -> str:
+    interval = f" (95% interval {signed_span(comparison.interval)})" if comparison.interval else ""
+    return f"{signed(comparison.difference)} NDAM{interval}"
+
+
+def kind_of(run: Run) -> list[str]:
+    """The labels that go wherever a run is shown."""
+    return [
+        *(["simulated reviews"] if run.simulated else []),
+        *(["experiment"] if run.experiment else []),
+        "leakage-safe" if run.leakage_safe else "not leakage-safe",
+        f"{run.engine} engine",
+    ]
+
+
+def _relation(comparison: Comparison) -> str:
+    if comparison.verdict == "too close to call":
+        return f"is too close to call against {_BASELINE}"
+    return f"beats {_BASELINE}" if comparison.verdict == "beats" else f"loses to {_BASELINE}"

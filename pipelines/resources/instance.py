@@ -1,0 +1,28 @@
+"""Dagster's own state, kept in the home so that a run from the CLI shows in the UI."""
+
+import dagster as dg
+
+from pipelines.config.home import Home
+from pipelines.store.files import write_atomically
+from pipelines.store.store import Store
+
+_SETTINGS = b"""\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 2
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+"""
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    """The home's instance. Its `dagster.yaml` is written once and is the user's to change."""
+    with Store(home.store).lock("dagster"):  # Two first runs would otherwise race to create the databases.
+        if not (path := home.dagster / "dagster.yaml").exists():
+            write_atomically(path, _SETTINGS)
+        return dg.DagsterInstance.from_config(str(home.dagster))

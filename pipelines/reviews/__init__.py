@@ -1,0 +1,1 @@
+"""Reading reviews, merging their edits and splitting them by time."""

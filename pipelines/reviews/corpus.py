@@ -1,0 +1,101 @@
+"""An audience's stored reviews, and the things that are computed once for each of them."""
+
+import contextlib
+import datetime as dt
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from pipelines.errors import InputError
+from pipelines.store.files import Document, as_parquet, digest, read_document, read_table, write_atomically
+from pipelines.store.store import Shelf
+
+Derivation = Callable[[pl.DataFrame], pl.DataFrame]
+"""From reviews' `title` and `text` to one row for each, which may depend on that review alone."""
+
+_CHUNK = 200_000
+_FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
+
+
+class Catalogue(Document):
+    """The pointer that makes batches of review versions current. An ingest adds one batch."""
+
+    batches: tuple[str, ...] = ()
+    lowest_rating: int = 1
+    highest_rating: int = 5
+
+    @property
+    def scale(self) -> range:
+        return range(self.lowest_rating, self.highest_rating + 1)
+
+
+def read_catalogue(shelf: Shelf) -> Catalogue:
+    return read_document(shelf.catalogue, Catalogue) if shelf.catalogue.exists() else Catalogue()
+
+
+class Corpus:
+    """Every version of every review in a catalogue. A version's `row` is its place in the batches, end to end."""
+
+    def __init__(self, shelf: Shelf, catalogue: Catalogue) -> None:
+        self.shelf = shelf
+        self.catalogue = catalogue
+        self._derived: dict[str, pl.DataFrame] = {}
+
+    @functools.cached_property
+    def versions(self) -> pl.DataFrame:
+        """One row per version, without its text."""
+        facts = pl.concat(read_table(path, _FACTS) for path in self._paths)
+        return facts.with_row_index("row").with_columns(day=pl.col("created_at").dt.date()).rechunk()
+
+    def digest_until(self, day: dt.date) -> str:
+        """Identifies what was known by the end of this day, whatever order or batches it came in."""
+        known = self.versions.filter(pl.col("known_from").dt.date() <= day).sort("version", "known_from")
+        return digest(known["version"].to_numpy().tobytes(), known["known_from"].to_numpy().astype(np.int64).tobytes())
+
+    def fetch(self, rows: pl.Series, *columns: str) -> pl.DataFrame:
+        """Stored columns of a few versions, in the order asked for."""
+        stored = pl.scan_parquet(self._paths, glob=False).select(columns).with_row_index("row")
+        found = stored.filter(pl.col("row").is_in(rows.implode())).collect()
+        return rows.to_frame("row").join(found, on="row", how="left", maintain_order="left").drop("row")
+
+    def derived(self, key: str, derive: Derivation) -> pl.DataFrame:
+        """One row per version, computed once per batch. The key names the model or pattern that makes it."""
+        if key not in self._derived:
+            self._derived[key] = pl.concat(self._derive(path, key, derive) for path in self._paths)
+        return self._derived[key]
+
+    @property
+    def _paths(self) -> list[Path]:
+        return [self.shelf.batches / name for name in self.catalogue.batches]
+
+    def _derive(self, batch: Path, key: str, derive: Derivation) -> pl.DataFrame:
+        path = self.shelf.derived / batch.stem / f"{digest(key)}.parquet"
+        with contextlib.suppress(InputError):  # Only a cache: what is missing or damaged is made again.
+            return read_table(path)
+        table = pl.concat(derive(chunk) for chunk in _texts(batch).iter_slices(_CHUNK))
+        write_atomically(path, as_parquet(table))
+        return table
+
+
+@functools.lru_cache(maxsize=1)
+def _texts(batch: Path) -> pl.DataFrame:
+    return read_table(batch, ["title", "text"])
+
+
+@functools.lru_cache(maxsize=1)
+def open_corpus(shelf: Shelf, catalogue: Catalogue) -> Corpus:
+    """Batches never change, so the steps and dates that one process runs share one copy."""
+    return Corpus(shelf, catalogue)
+
+
+def current_corpus(shelf: Shelf) -> Corpus:
+    catalogue = read_catalogue(shelf)
+    if not catalogue.batches:
+        raise InputError(
+            f"The audience {shelf.audience} has no reviews; load some with "
+            f"`hindcast ingest FILE --audience {shelf.audience}`."
+        )
+    return open_corpus(shelf, catalogue)

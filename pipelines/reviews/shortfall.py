@@ -1,0 +1,60 @@
+"""Saying that a split is too small to score, and what would do."""
+
+import datetime as dt
+
+import polars as pl
+
+from pipelines.config.settings import MAX_TEST_DAYS, Method
+from pipelines.reviews.heldout import HeldOutReviews
+from pipelines.reviews.split import sides_of
+from pipelines.reviews.windows import Insufficient, Windows
+
+
+def too_few_reviews(heldout: HeldOutReviews, method: Method) -> Insufficient:
+    """One side has fewer reviews than a question needs answers."""
+    holdout, needed = heldout.windows, method.questions.min_answers
+    days = _test_days_that_would_do(heldout, method)
+    if holdout.train_reviews < needed:
+        cause = f"{holdout.train_reviews} training reviews up to {holdout.train_end}"
+    else:
+        cause = f"{holdout.test_reviews} held-out reviews from {holdout.test_start} to {holdout.test_end}"
+    if days:
+        cure = f"a test window of {days} days would do (--test-days {days})"
+    elif method.train_start or method.train_end:
+        cure = "choose other dates for --train-start, --train-end or --as-of"
+    else:
+        cure = "give another --as-of date, or ingest more reviews"
+    return _outcome(heldout, f"has {cause} and needs {needed}; {cure}", days)
+
+
+def no_question(heldout: HeldOutReviews, method: Method) -> Insufficient:
+    """There are reviews enough, but none of the configured families has a question that enough of them answer."""
+    cause = f"has no question with {method.questions.min_answers} real answers as of {heldout.windows.test_end}"
+    return _outcome(heldout, f"{cause}; add the rating family to questions.families, or raise --test-days", None)
+
+
+def _outcome(heldout: HeldOutReviews, why: str, test_days: int | None) -> Insufficient:
+    shelf = heldout.corpus.shelf
+    return Insufficient(
+        audience=shelf.audience,
+        as_of=heldout.windows.test_end,
+        simulated=shelf.store.manifest.simulated,
+        holdout=heldout.windows,
+        reason=f"{shelf.audience} {why}.",
+        suggested_test_days=test_days,
+    )
+
+
+def _test_days_that_would_do(heldout: HeldOutReviews, method: Method) -> int | None:
+    """The length nearest the present one that leaves enough on both sides, tried before it is offered."""
+    as_of, versions, needed = heldout.windows.test_end, heldout.corpus.versions, method.questions.min_answers
+    first_days = versions.group_by("review").agg(pl.col("day").min())["day"]
+    days = first_days.filter(first_days <= as_of).sort()
+    if len(days) < 2 * needed:
+        return None
+    start: dt.date = min(days[-needed], max(heldout.windows.test_start, days[needed - 1] + dt.timedelta(1)))
+    train_end = method.train_end or start - dt.timedelta(1)
+    trial = Windows(train_start=method.train_start, train_end=train_end, test_start=start, test_end=as_of)
+    held_out = sides_of(versions, trial)["held_out"]
+    enough = min(held_out.sum(), (~held_out).sum()) >= needed
+    return trial.test_days if enough and train_end < start and trial.test_days <= MAX_TEST_DAYS else None

@@ -1,0 +1,24 @@
+"""The reviews that an answerer may learn from."""
+
+import dataclasses
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.reviews.selection import Selection
+
+
+class TrainingReviews(Selection):
+    """The training window's reviews, each as it stood at the cut-off."""
+
+    @property
+    def ages(self) -> NDArray[np.int64]:
+        """Days from each review to the start of the test window."""
+        return (np.datetime64(self.windows.test_start) - self.facts["day"].to_numpy()).astype(np.int64)
+
+    def take(self, positions: NDArray[np.intp]) -> "TrainingReviews":
+        return dataclasses.replace(self, rows=self.rows.gather(positions))
+
+    def newest_with_text(self, count: int) -> NDArray[np.intp]:
+        """The positions of a bounded sample to learn from, so that learning costs the same at any size."""
+        return np.flatnonzero(self.facts["has_text"].to_numpy())[-count:]

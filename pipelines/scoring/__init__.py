@@ -1,0 +1,1 @@
+"""Real answers, metrics, references, intervals and the stored run."""

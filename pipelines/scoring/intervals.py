@@ -1,0 +1,60 @@
+"""95% intervals. Questions share their reviews and reviews cluster in time, so whole weeks are resampled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, stdtrit
+
+from pipelines.questions.family import Shares
+from pipelines.scoring.metrics import Scores
+
+Interval = tuple[float, float]
+
+DRAWS = 10_000
+LEAST_WEEKS = 6
+
+
+def draw_weeks(weeks: int, draws: int, random: np.random.Generator) -> NDArray[np.float64]:
+    """Draws × weeks: how many times each week is picked."""
+    return random.multinomial(weeks, np.full(weeks, 1 / weeks), draws).astype(np.float64)
+
+
+def resampled_shares(weekly_counts: NDArray[np.float64], picks: NDArray[np.float64]) -> Shares:
+    """Draws × options; NaN in a draw that has no answers, which the question then sits out."""
+    counts = (weekly_counts.T @ picks.T).T  # Laid out by option, which makes sums over few options fast.
+    with np.errstate(invalid="ignore"):
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+
+def score_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
+    """Estimate ± t × the draws' SD. Percentiles would sit too low, since resampling adds noise and noise lowers NDAM."""
+    margin = _t(weeks) * float(np.nanstd(draws, ddof=1))
+    return max(0.0, estimate - margin), min(1.0, estimate + margin)
+
+
+def difference_interval(draws: Scores, weeks: int) -> Interval:
+    """Percentiles, widened because weeks are few: each tail is the normal's beyond t × √(w ÷ (w − 1))."""
+    tail = ndtr(-_t(weeks) * np.sqrt(weeks / (weeks - 1)))
+    low, high = np.nanquantile(draws, [tail, 1 - tail])
+    return float(low), float(high)
+
+
+def mean_interval(estimates: Sequence[float], intervals: Sequence[Interval | None]) -> Interval | None:
+    """For the mean of independent estimates: each side's margins add in quadrature. None if any has no interval."""
+    if None in intervals:
+        return None
+    below, above = np.sqrt(((np.array(intervals) - np.array(estimates)[:, None]) ** 2).sum(axis=0)) / len(estimates)
+    return float(np.mean(estimates) - below), float(np.mean(estimates) + above)
+
+
+def t_interval(values: Sequence[float]) -> Interval | None:
+    """For the mean of windows that do not overlap. None for fewer than three."""
+    if len(values) < 3:
+        return None
+    margin = _t(len(values)) * np.std(values, ddof=1) / np.sqrt(len(values))
+    return float(np.mean(values) - margin), float(np.mean(values) + margin)
+
+
+def _t(count: int) -> float:
+    return float(stdtrit(count - 1, 0.975))

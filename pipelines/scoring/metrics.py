@@ -1,0 +1,34 @@
+"""How close two distributions are. Options are the last axis."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.questions.family import Shares
+
+Scores = NDArray[np.float64]
+
+
+def ndam(said: Shares, real: Shares) -> Scores:
+    """Overlap of two distributions, from 0 to 1: Σ min(said, real)."""
+    return np.asarray(np.minimum(said, real).sum(axis=-1))
+
+
+def one_minus_mae(said: Shares, real: Shares) -> Scores:
+    """1 − mean |said − real|. It equals 1 − 2(1 − NDAM) ÷ K, so it is comparable only at equal K."""
+    return np.asarray(1 - np.abs(said - real).mean(axis=-1))
+
+
+def family_mean(scores: Scores, families: NDArray[np.str_]) -> Scores:
+    """The mean over families of the mean over their questions, which are the last axis. NaN sits out."""
+    membership = (families[:, None] == np.unique(families)).astype(np.float64)
+    present = ~np.isnan(scores)
+    totals = np.einsum("...q,qf->...f", np.where(present, scores, 0), membership)
+    sizes = np.einsum("...q,qf->...f", present, membership)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(totals / sizes, axis=-1) / (sizes > 0).sum(axis=-1))
+
+
+def gap_closed(audience: float, baseline: float, noise_limit: float) -> float | None:
+    """(audience − baseline) ÷ (noise limit − baseline), from means; None where the gap is under 0.01."""
+    gap = noise_limit - baseline
+    return (audience - baseline) / gap if gap >= 0.01 else None

@@ -1,0 +1,49 @@
+"""Scoring one question."""
+
+import numpy as np
+
+from pipelines.audience.answers import Answer
+from pipelines.config.settings import FamilyName
+from pipelines.scoring.metrics import ndam, one_minus_mae
+from pipelines.scoring.real_answers import RealAnswer
+from pipelines.scoring.references import human_ceiling, noise_limit
+from pipelines.store.files import Document
+
+
+class ScoredQuestion(Document):
+    """Each mapping has a key for every answerer, with null where it abstained; `abstentions` says why."""
+
+    id: str
+    family: FamilyName
+    text: str
+    options: list[str]
+    n: int
+    real: list[float]
+    weekly_counts: list[list[int]]
+    ceiling: float
+    noise_limit: float
+    answers: dict[str, list[float] | None]
+    ndam: dict[str, float | None]
+    one_minus_mae: dict[str, float | None]
+    abstentions: dict[str, str]
+
+
+def score_question(truth: RealAnswer, answers: dict[str, Answer]) -> ScoredQuestion:
+    counts, question = truth.counts, truth.question
+    real = counts / counts.sum()
+    said = {name: np.array(answer.shares) for name, answer in answers.items() if answer.shares}
+    return ScoredQuestion(
+        id=question.id,
+        family=question.family,
+        text=question.text,
+        options=list(question.options),
+        n=int(counts.sum()),
+        real=real.tolist(),
+        weekly_counts=truth.weekly_counts,
+        ceiling=human_ceiling(counts),
+        noise_limit=noise_limit(counts),
+        answers={name: answer.shares for name, answer in answers.items()},
+        ndam={name: float(ndam(said[name], real)) if name in said else None for name in answers},
+        one_minus_mae={name: float(one_minus_mae(said[name], real)) if name in said else None for name in answers},
+        abstentions={name: answer.abstention for name, answer in answers.items() if answer.abstention},
+    )

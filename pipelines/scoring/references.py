@@ -1,0 +1,35 @@
+"""The two upper references for a question's score."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln, xlog1py, xlogy
+
+
+def human_ceiling(counts: NDArray[np.int64]) -> float:
+    """The mean NDAM between two halves of the real answers, over every possible halving.
+
+    1 − ½ Σ E|X ÷ h − (count − X) ÷ (n − h)|, with h = ⌊n ÷ 2⌋ and X hypergeometric.
+    """
+    n = int(counts.sum())
+    half, distance = n // 2, 0.0
+    for count in counts:
+        x = np.arange(max(0, count - (n - half)), min(count, half) + 1)
+        chance = np.exp(_log_choose(count, x) + _log_choose(n - count, half - x) - _log_choose(n, half))
+        distance += (chance * np.abs(x / half - (count - x) / (n - half))).sum()
+    return 1 - float(distance) / 2
+
+
+def noise_limit(counts: NDArray[np.int64]) -> float:
+    """The NDAM that the true distribution would expect against a sample of this size.
+
+    1 − ½ Σ E|X ÷ n − p|, with X binomial. By de Moivre, E|X − np| = 2k(1 − p) P(X = k) at k = ⌊np⌋ + 1.
+    """
+    n = int(counts.sum())
+    mixed = counts[(counts > 0) & (counts < n)]
+    p, k = mixed / n, mixed + 1
+    chance = np.exp(_log_choose(n, k) + xlogy(k, p) + xlog1py(n - k, -p))
+    return 1 - float((k * (1 - p) * chance).sum()) / n
+
+
+def _log_choose(n: int, k: int | NDArray[np.int64]) -> NDArray[np.float64]:
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))

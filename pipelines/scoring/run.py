@@ -1,0 +1,91 @@
+"""The run: the stored product, from which every figure that is shown is drawn."""
+
+import datetime as dt
+from typing import Any, Literal
+
+import numpy as np
+
+from pipelines.audience.answers import ANSWERERS, Answers, SyntheticAnswers
+from pipelines.audience.personas import Persona
+from pipelines.config.settings import Method
+from pipelines.labels.topics import Topic
+from pipelines.reviews.windows import Holdout
+from pipelines.scoring.leak_alarm import LeakAlarm, leak_alarm
+from pipelines.scoring.question_scores import ScoredQuestion, score_question
+from pipelines.scoring.real_answers import RealAnswers, Skipped
+from pipelines.scoring.summary import Summary, summarise
+from pipelines.store.files import Document, digest
+
+_SEED = 0
+
+
+class Run(Document):
+    schema_version: Literal[1] = 1
+    status: Literal["scored"] = "scored"
+    run_id: str
+    audience: str
+    as_of: dt.date
+    measured_at: dt.datetime
+    engine: str
+    leakage_safe: bool
+    simulated: bool
+    experiment: bool
+    frame: str = "live"
+    labels: str = "model-labelled"
+    method_id: str
+    method: dict[str, Any]
+    """A plain record, so that a run stays readable when the settings gain or lose a key."""
+    holdout: Holdout
+    summary: Summary
+    leak_alarm: LeakAlarm
+    warnings: list[str]
+    questions: list[ScoredQuestion]
+    skipped: list[Skipped]
+    over_limit: list[str]
+    themes: list[Topic]
+    features: list[Topic]
+    personas: list[Persona]
+
+
+def score_run(
+    synthetic: SyntheticAnswers,
+    baselines: Answers,
+    real: RealAnswers,
+    *,
+    audience: str,
+    reviews_digest: str,
+    method: Method,
+    experiment: bool,
+    simulated: bool,
+    now: dt.datetime,
+) -> Run:
+    given, holdout = synthetic.by_answerer | baselines.by_answerer, real.holdout
+    questions = [
+        score_question(truth, {name: given[name][truth.question.id] for name in ANSWERERS}) for truth in real.answers
+    ]
+    alarm = leak_alarm(questions)
+    warnings = list(real.warnings)
+    if alarm.status == "warning":
+        warnings.append(f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); look for a leak.")
+    return Run(
+        run_id=digest(audience, str(holdout.test_end), reviews_digest, method.digest, str(experiment)),
+        audience=audience,
+        as_of=holdout.test_end,
+        measured_at=now.replace(microsecond=0),
+        engine=method.engine,
+        leakage_safe=synthetic.personas_built_through < holdout.test_start,
+        simulated=simulated,
+        experiment=experiment,
+        method_id=method.digest,
+        method=method.model_dump(mode="json"),
+        holdout=holdout,
+        summary=summarise(questions, holdout.test_days, np.random.default_rng(_SEED)),
+        leak_alarm=alarm,
+        warnings=warnings,
+        questions=questions,
+        skipped=real.skipped,
+        over_limit=real.over_limit,
+        themes=real.themes,
+        features=real.features,
+        personas=synthetic.personas,
+    )

@@ -1,0 +1,32 @@
+"""An audience's record over several as-of dates."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+from pipelines.scoring.intervals import t_interval
+from pipelines.scoring.run import Run
+from pipelines.scoring.verdicts import Comparison
+from pipelines.store.files import Document
+
+
+class TrackRecord(Document):
+    """The audience against the recent prior, over the listed windows."""
+
+    as_of_dates: list[dt.date]
+    versus_recent_prior: Comparison
+
+
+def track_record(runs: Sequence[Run]) -> TrackRecord | None:
+    """Back from the newest run, over windows of its method that do not overlap. None for fewer than three."""
+    apart: list[Run] = []
+    for run in sorted(runs, key=lambda run: run.as_of, reverse=True):
+        fits = not apart or (run.method_id == apart[0].method_id and run.as_of < apart[-1].holdout.test_start)
+        if fits and run.summary.versus["recent_prior"]:
+            apart.append(run)
+    windows = [comparison for run in apart if (comparison := run.summary.versus["recent_prior"])]
+    interval = t_interval([window.difference for window in windows])
+    if interval is None:
+        return None
+    return TrackRecord(
+        as_of_dates=[run.as_of for run in reversed(apart)], versus_recent_prior=Comparison.mean(windows, interval)
+    )

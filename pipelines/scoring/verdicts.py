@@ -1,0 +1,52 @@
+"""The audience against one baseline."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Literal
+
+from pipelines.scoring.intervals import Interval
+from pipelines.scoring.metrics import gap_closed
+from pipelines.store.files import Document
+
+Verdict = Literal["beats", "loses", "too close to call"]
+
+
+class Comparison(Document):
+    """Mean NDAM on the questions that both answered. Without an interval there is no verdict."""
+
+    questions: int
+    audience: float
+    baseline: float
+    noise_limit: float
+    difference: float
+    interval: Interval | None
+    verdict: Verdict | None
+    gap_closed: float | None
+
+    @classmethod
+    def of(
+        cls, questions: int, audience: float, baseline: float, noise_limit: float, interval: Interval | None
+    ) -> "Comparison":
+        verdict: Verdict | None = None
+        if interval:
+            verdict = "beats" if interval[0] > 0 else "loses" if interval[1] < 0 else "too close to call"
+        return cls(
+            questions=questions,
+            audience=audience,
+            baseline=baseline,
+            noise_limit=noise_limit,
+            difference=audience - baseline,
+            interval=interval,
+            verdict=verdict,
+            gap_closed=gap_closed(audience, baseline, noise_limit),
+        )
+
+    @classmethod
+    def mean(cls, parts: Sequence["Comparison"], interval: Interval | None) -> "Comparison":
+        return cls.of(
+            sum(part.questions for part in parts),
+            fmean(part.audience for part in parts),
+            fmean(part.baseline for part in parts),
+            fmean(part.noise_limit for part in parts),
+            interval,
+        )

@@ -1,0 +1,1 @@
+"""Immutable files behind atomic pointers, and the DuckDB queries over them."""

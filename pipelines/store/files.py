@@ -1,0 +1,78 @@
+"""Writes that a reader sees whole or not at all."""
+
+import hashlib
+import io
+import os
+import uuid
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pipelines.errors import InputError
+
+
+class Document(BaseModel):
+    """An immutable value that is stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+D = TypeVar("D", bound=BaseModel)
+
+
+def digest(*parts: str | bytes) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return hashed.hexdigest()[:20]
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_immutable(folder: Path, content: bytes, suffix: str) -> str:
+    """Store content under its own digest, and return the file's name."""
+    path = folder / f"{digest(content)}{suffix}"
+    if not path.exists() or path.read_bytes() != content:
+        write_atomically(path, content)
+    return path.name
+
+
+def as_parquet(table: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    table.write_parquet(buffer, row_group_size=50_000)
+    return buffer.getvalue()
+
+
+def read_table(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(path, columns=columns, glob=False)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise _damaged(path) from error
+
+
+def write_document(path: Path, document: BaseModel) -> None:
+    write_atomically(path, document.model_dump_json().encode())
+
+
+def read_document(path: Path, kind: type[D]) -> D:
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError) as error:
+        raise _damaged(path) from error
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"The stored file {path} is missing or damaged; restore it from a backup.")

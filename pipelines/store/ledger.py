@@ -1,0 +1,53 @@
+"""Which result of each step is current for one audience and as-of date, and what it was made from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pipelines.errors import RefusalError
+from pipelines.store.files import Document, read_document, write_document
+
+
+class Entry(Document):
+    status: Literal["done", "insufficient", "refused"]
+    result: str
+    """The name of the stored result or, for a refusal, its reason."""
+    method: str
+    reviews: str
+    inputs: dict[str, str]
+    """The result of each step that this one read."""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+    method: str
+
+    def record(self, step: str, entry: Entry) -> None:
+        write_document(self.folder / f"{step}.json", entry)
+
+    def trusted(self, *steps: str) -> dict[str, Entry]:
+        """The steps' entries, provided that they and all their ancestors passed their checks and belong together."""
+        seen: dict[str, Entry] = {}
+        for step in steps:
+            self._verify(step, seen)
+        if len({entry.reviews for entry in seen.values()}) > 1:
+            roots = " and ".join(step for step, entry in seen.items() if not entry.inputs)
+            raise RefusalError(f"{roots} were made from different reviews; rematerialise them and all downstream.")
+        return {step: seen[step] for step in steps}
+
+    def _verify(self, step: str, seen: dict[str, Entry]) -> Entry:
+        if step in seen:
+            return seen[step]
+        path = self.folder / f"{step}.json"
+        if not path.exists():
+            raise RefusalError(f"{step} has no result for this audience and date; materialise it first.")
+        entry = seen[step] = read_document(path, Entry)
+        if entry.status == "refused":
+            raise RefusalError(f"{step} failed its check, so nothing may read it until it passes: {entry.result}")
+        for parent, result in entry.inputs.items():
+            if self._verify(parent, seen).result != result:
+                raise RefusalError(f"{step} was made from an earlier {parent}; rematerialise it and all downstream.")
+        if entry.method != self.method:
+            raise RefusalError(f"{step} was made under other settings; rematerialise it and all downstream.")
+        return entry

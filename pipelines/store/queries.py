@@ -1,0 +1,21 @@
+"""Running the named queries in `sql/` on frames, in memory."""
+
+import functools
+from collections.abc import Mapping
+
+import duckdb
+import polars as pl
+
+from pipelines.bundled import SQL
+
+
+def query(name: str, tables: Mapping[str, pl.DataFrame], **parameters: object) -> pl.DataFrame:
+    with _database().cursor() as cursor:
+        for table, frame in tables.items():
+            cursor.register(table, frame.to_arrow())
+        return cursor.sql((SQL / f"{name}.sql").read_text(encoding="utf-8"), params=parameters or None).pl()
+
+
+@functools.cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})

@@ -1,0 +1,1 @@
+"""What can be computed from one review's words alone."""

@@ -1,0 +1,10 @@
+-- One row per rating: how many reviews give it in their newest version, and when the first and last were written.
+WITH newest AS (
+    SELECT rating, created_at
+    FROM versions
+    QUALIFY row_number() OVER (PARTITION BY review ORDER BY created_at DESC, known_from DESC, version) = 1
+)
+SELECT rating, count(*) AS reviews, min(created_at) AS first, max(created_at) AS last
+FROM newest
+GROUP BY rating
+ORDER BY rating
