@@ -70,7 +70,9 @@ def questions(real_answers: RealAnswers) -> Questionnaire:
     return real_answers.blind()
 
 
-@step("answers", "Asking the personas", metadata.of_answers, checks=[evidence_is_from_training, answers_are_distributions])
+@step(
+    "answers", "Asking the personas", metadata.of_answers, checks=[evidence_is_from_training, answers_are_distributions]
+)
 def synthetic_answers(
     questions: Questionnaire, personas: Personas, themes: Codebook, training_reviews: TrainingReviews
 ) -> SyntheticAnswers:

@@ -20,7 +20,9 @@ class IngestConfig(dg.Config):
 
 
 @dg.asset(partitions_def=audiences, group_name="reviews")
-def raw_reviews(context: dg.AssetExecutionContext, config: IngestConfig, home: HomeResource) -> dg.MaterializeResult[None]:
+def raw_reviews(
+    context: dg.AssetExecutionContext, config: IngestConfig, home: HomeResource
+) -> dg.MaterializeResult[None]:
     """One row per version of a review, merged from every file loaded so far. With no paths, it only counts them."""
     with explained():
         if not config.paths:

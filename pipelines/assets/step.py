@@ -41,7 +41,11 @@ class Step:
 
     @property
     def inputs(self) -> dict[str, type]:
-        return {name: kind for name, kind in typing.get_type_hints(self.compute).items() if name not in {*_AMBIENT, "return"}}
+        return {
+            name: kind
+            for name, kind in typing.get_type_hints(self.compute).items()
+            if name not in {*_AMBIENT, "return"}
+        }
 
     def run(self, evaluation: Evaluation, report: Callable[[Check, Finding], None]) -> Metadata:
         """Make the step's result current, and describe it. A shortage of reviews upstream is passed on."""
@@ -58,7 +62,9 @@ class Step:
         if self.commit:
             result = self.commit(result, evaluation)
         saved = save_result(evaluation.shelf, result)
-        evaluation.ledger.record(self.name, Entry(status="insufficient" if insufficient else "done", result=saved, **ancestry))
+        evaluation.ledger.record(
+            self.name, Entry(status="insufficient" if insufficient else "done", result=saved, **ancestry)
+        )
         return _describe_shortage(result) if insufficient else self.describe(result)
 
     def _load(self, evaluation: Evaluation) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -77,7 +77,9 @@ def as_asset(step: Step, partitions: dg.PartitionsDefinition, progress: Progress
 
         def report(check: Check, finding: Finding) -> None:
             if check.__name__ in selected:
-                results.append(dg.AssetCheckResult(check_name=check.__name__, passed=finding.passed, description=finding.message))
+                results.append(
+                    dg.AssetCheckResult(check_name=check.__name__, passed=finding.passed, description=finding.message)
+                )
 
         try:
             with explained():

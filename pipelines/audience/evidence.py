@@ -71,6 +71,8 @@ def _near_matches(
         return {}
     searcher = Searcher(training, list(queries.values()))
     return {
-        question.id: searcher.search(at, labelled.select(response(question).is_null()).to_series().to_numpy(), _NEAR_MATCHES)
+        question.id: searcher.search(
+            at, labelled.select(response(question).is_null()).to_series().to_numpy(), _NEAR_MATCHES
+        )
         for at, question in enumerate(queries)
     }

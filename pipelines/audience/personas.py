@@ -81,7 +81,9 @@ def _typical(
 ) -> list[list[TypicalReview]]:
     """The reviews nearest each centre. Equal distances nearly always mean equal words, so they count once."""
     chosen = (
-        reviews.facts.with_columns(row=reviews.rows, persona=members, distance=((located - centres[members]) ** 2).sum(axis=1))
+        reviews.facts.with_columns(
+            row=reviews.rows, persona=members, distance=((located - centres[members]) ** 2).sum(axis=1)
+        )
         .unique(["persona", "distance"], keep="last", maintain_order=True)
         .sort("persona", "distance")
         .filter(pl.int_range(pl.len()).over("persona") < _TYPICAL)

@@ -8,11 +8,12 @@ from typing import Annotated, Literal, get_args
 import polars as pl
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from pipelines.config.limits import MAX_TEST_DAYS
+
 METHOD_VERSION = 1
 """Raise this whenever the same reviews and settings would give other figures."""
 
 MIN_ANSWERS = 30
-MAX_TEST_DAYS = 3650
 
 FamilyName = Literal["rating", "theme_rating", "theme_prevalence", "pairwise", "platform", "feature_sentiment"]
 PersonaKind = Literal["leakage-safe", "production"]

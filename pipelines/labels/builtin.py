@@ -80,7 +80,9 @@ THEMES = (
         "complicated",
     ),
     _topic("design", "the design", r"(?:re)?design", "interface", r"u[ix]\b", "layout", r"fonts?\b", "dark mode"),
-    _topic("speed", "speed", r"slow", r"lag(?:s|gy|ging)?\b", r"fast(?:er|est)?\b", "quick", "sluggish", "takes forever"),
+    _topic(
+        "speed", "speed", r"slow", r"lag(?:s|gy|ging)?\b", r"fast(?:er|est)?\b", "quick", "sluggish", "takes forever"
+    ),
     _topic("sign-in", "signing in", *_SIGN_IN, r"locked out\b", r"verif(?:y|ic|ied)", r"(?:otp|2fa)\b"),
     _topic("updates", "app updates", r"update[sd]?\b", r"(?:new|latest|old|previous|last) version"),
     _topic("notifications", "notifications", *_NOTIFICATIONS),

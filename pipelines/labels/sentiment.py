@@ -78,7 +78,9 @@ def read_passages(reviews: pl.DataFrame, feature: Topic) -> pl.DataFrame:
     passage = sentences.list.filter(feature.found_in(pl.element())).list.join("\n")
     numbered = reviews.with_row_index("row")
     # A pattern may reach across sentences, and then the whole review is the passage.
-    found = numbered.filter(feature.found_in(WORDS)).select("row", passage=pl.coalesce(passage.replace("", None), WORDS))
+    found = numbered.filter(feature.found_in(WORDS)).select(
+        "row", passage=pl.coalesce(passage.replace("", None), WORDS)
+    )
     words = split_words(found["passage"], WORD_OR_PAUSE)
     read = found.select("row", terms=terms(words), valence=valence(words))
     return numbered.select("row").join(read, on="row", how="left", maintain_order="left").drop("row")

@@ -8,8 +8,8 @@ from typing import Literal
 from pipelines.config.settings import ReportSettings
 from pipelines.publishing.roll_up import FamilyFigures, roll_up
 from pipelines.publishing.wording import verdict_sentence
-from pipelines.reviews.windows import Holdout, Insufficient
-from pipelines.scoring.run import Run
+from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.summary import Summary
 from pipelines.scoring.track_record import TrackRecord, track_record
 from pipelines.store.files import Document
@@ -22,19 +22,6 @@ class History:
     audience: str
     runs: list[Run]
     shortage: Insufficient | None
-
-
-class RunBrief(Document):
-    run_id: str
-    as_of: dt.date
-    measured_at: dt.datetime
-    engine: str
-    leakage_safe: bool
-    simulated: bool
-    method_id: str
-    holdout: Holdout
-    summary: Summary
-    warnings: list[str]
 
 
 class AudienceReport(Document):
@@ -74,7 +61,9 @@ class Report(Document):
     audiences: list[AudienceReport]
 
 
-def build_report(histories: Sequence[History], settings: ReportSettings, now: dt.datetime, *, simulated: bool) -> Report:
+def build_report(
+    histories: Sequence[History], settings: ReportSettings, now: dt.datetime, *, simulated: bool
+) -> Report:
     audiences = [_audience(history, now.date() - dt.timedelta(settings.stale_after_days)) for history in histories]
     newest = [history.runs[-1] for history in histories if history.runs]
     headline, families = None, list[FamilyFigures]()

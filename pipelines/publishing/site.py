@@ -24,7 +24,11 @@ def publish(home: Home, settings: Settings, now: dt.datetime) -> Report:
         edition = f"{_contents(store)}-{uuid.uuid4().hex[:8]}"
         shelves = [store.shelf(audience) for audience in store.audiences()]
         histories = [
-            History(shelf.audience, [load_run(shelf, run) for run in current_run_ids(shelf).values()], newest_shortage(shelf))
+            History(
+                shelf.audience,
+                [load_run(shelf, run) for run in current_run_ids(shelf).values()],
+                newest_shortage(shelf),
+            )
             for shelf in shelves
         ]
         report = build_report(histories, settings.report, now, simulated=store.manifest.simulated)
@@ -74,6 +78,8 @@ def _swap_in(home: Home, edition: str, files: dict[str, str]) -> None:
 
 def _clear_copy(site: Path, editions: Path) -> None:
     """Copying a home can turn the link into a folder. Anything else there is somebody's own, and stays."""
-    if {path.name for path in site.iterdir()} - {"accuracy"} or (any(site.iterdir()) and not (site / "accuracy/report.json").exists()):
+    if {path.name for path in site.iterdir()} - {"accuracy"} or (
+        any(site.iterdir()) and not (site / "accuracy/report.json").exists()
+    ):
         raise InputError(f"{site} holds files that Hindcast did not write; move them, or choose another --home.")
     site.replace(editions / uuid.uuid4().hex)

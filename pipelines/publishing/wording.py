@@ -1,12 +1,20 @@
 """Figures in words, the same in the terminal, the UI and the site."""
 
 from pipelines.scoring.intervals import Interval
-from pipelines.scoring.run import Run
+from pipelines.scoring.run import RunBrief
 from pipelines.scoring.summary import Summary
 from pipelines.scoring.track_record import TrackRecord
 from pipelines.scoring.verdicts import Comparison
 
 _BASELINE = "repeating the last window"
+
+ABOVE_CEILING = (
+    "The score is above the human ceiling. That does not mean better than people: the ceiling compares two half "
+    "samples, which are noisier than one whole sample, so honest answers often pass it. Compare it with the noise limit."
+)
+NOT_LEAKAGE_SAFE = (
+    "This run is not leakage-safe: its personas were built from the held-out reviews too, so its score flatters it."
+)
 
 
 def signed(value: float) -> str:
@@ -50,7 +58,7 @@ def difference(comparison: Comparison) -> str:
     return f"{signed(comparison.difference)} NDAM{interval}"
 
 
-def kind_of(run: Run) -> list[str]:
+def kind_of(run: RunBrief) -> list[str]:
     """The labels that go wherever a run is shown."""
     return [
         *(["simulated reviews"] if run.simulated else []),

@@ -3,7 +3,7 @@
 import contextlib
 import datetime as dt
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +60,14 @@ class Corpus:
         stored = pl.scan_parquet(self._paths, glob=False).select(columns).with_row_index("row")
         found = stored.filter(pl.col("row").is_in(rows.implode())).collect()
         return rows.to_frame("row").join(found, on="row", how="left", maintain_order="left").drop("row")
+
+    def quote(self, versions: Sequence[str]) -> dict[str, str]:
+        """The title and text of a few versions, by their ids in decimal."""
+        found = self.versions.filter(pl.col("version").cast(pl.String).is_in(list(versions)))
+        texts = self.fetch(found["row"], "title", "text").select(
+            pl.concat_str(pl.all(), separator=": ", ignore_nulls=True)
+        )
+        return dict(zip(found["version"].cast(pl.String), texts.to_series(), strict=True))
 
     def derived(self, key: str, derive: Derivation) -> pl.DataFrame:
         """One row per version, computed once per batch. The key names the model or pattern that makes it."""

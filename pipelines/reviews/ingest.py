@@ -49,7 +49,9 @@ def ingest(
     notes = [note for file in files for note in file.notes]
     if rejects.height:
         name = write_immutable(shelf.rejects, rejects.write_ndjson().encode(), ".jsonl")
-        notes.append(f"{rejects.height:,} unusable rows were set aside; {shelf.rejects / name} gives each one's reason.")
+        notes.append(
+            f"{rejects.height:,} unusable rows were set aside; {shelf.rejects / name} gives each one's reason."
+        )
     store.admit(simulated=simulated)
     with store.lock(f"reviews-{audience}"):
         fresh = _append(shelf, incoming, now)

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.config.limits import EARLIEST
 from pipelines.errors import InputError
 from pipelines.reviews.tables import COLUMNS, read_columns
-
-EARLIEST = dt.date(1995, 1, 1)
-"""Anything older is a placeholder, such as the Unix epoch, and not the time of a review."""
 
 _ISO_TIME = r"^(\d{4}-\d\d-\d\d)(?:[T ]+(\d\d?:\d\d)(:\d\d(?:\.\d+)?)?\s*(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 

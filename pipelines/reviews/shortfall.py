@@ -4,7 +4,8 @@ import datetime as dt
 
 import polars as pl
 
-from pipelines.config.settings import MAX_TEST_DAYS, Method
+from pipelines.config.limits import MAX_TEST_DAYS
+from pipelines.config.settings import Method
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.split import sides_of
 from pipelines.reviews.windows import Insufficient, Windows

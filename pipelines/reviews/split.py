@@ -40,5 +40,7 @@ def sides_of(versions: pl.DataFrame, windows: Windows) -> pl.DataFrame:
 def all_reviews(corpus: Corpus, windows: Windows) -> TrainingReviews:
     """Everything up to the as-of date, as production would train on it. Nothing is held out."""
     tomorrow = windows.test_end + dt.timedelta(1)
-    through = Windows(train_start=windows.train_start, train_end=windows.test_end, test_start=tomorrow, test_end=tomorrow)
+    through = Windows(
+        train_start=windows.train_start, train_end=windows.test_end, test_start=tomorrow, test_end=tomorrow
+    )
     return TrainingReviews(corpus, sides_of(corpus.versions, through).filter(~pl.col("held_out"))["row"], through)

@@ -75,5 +75,9 @@ def _count(questions: list[Question], heldout: HeldOutReviews, codebook: Codeboo
 
 def _unasked(codebook: Codebook, over_limit: list[Question]) -> list[str]:
     configured = {topic.name for topic in (*codebook.themes, *codebook.features) if topic.source == "configured"}
-    lost = [question.id for question in over_limit if len(question.subjects) == 1 and question.subjects[0] in configured]
-    return [f"questions.max_per_family left out {', '.join(lost)}; raise it to ask about every pattern."] if lost else []
+    lost = [
+        question.id for question in over_limit if len(question.subjects) == 1 and question.subjects[0] in configured
+    ]
+    return (
+        [f"questions.max_per_family left out {', '.join(lost)}; raise it to ask about every pattern."] if lost else []
+    )

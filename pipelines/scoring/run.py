@@ -19,7 +19,9 @@ from pipelines.store.files import Document, digest
 _SEED = 0
 
 
-class Run(Document):
+class RunBrief(Document):
+    """A run without its questions, topics and personas."""
+
     schema_version: Literal[1] = 1
     status: Literal["scored"] = "scored"
     run_id: str
@@ -33,12 +35,15 @@ class Run(Document):
     frame: str = "live"
     labels: str = "model-labelled"
     method_id: str
-    method: dict[str, Any]
-    """A plain record, so that a run stays readable when the settings gain or lose a key."""
     holdout: Holdout
     summary: Summary
     leak_alarm: LeakAlarm
     warnings: list[str]
+
+
+class Run(RunBrief):
+    method: dict[str, Any]
+    """A plain record, so that a run stays readable when the settings gain or lose a key."""
     questions: list[ScoredQuestion]
     skipped: list[Skipped]
     over_limit: list[str]

@@ -52,7 +52,9 @@ def summarise(
     drawn = _resample(questions, busy, intervals.draw_weeks(weeks, draws, random)) if enough else None
 
     def interval(name: str) -> Interval | None:
-        return intervals.score_interval(mean(scores[name]), family_mean(drawn[name], families), weeks) if drawn else None
+        return (
+            intervals.score_interval(mean(scores[name]), family_mean(drawn[name], families), weeks) if drawn else None
+        )
 
     def versus(name: str) -> Comparison | None:
         both = answered["audience"] & answered[name]

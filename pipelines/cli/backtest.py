@@ -1,0 +1,85 @@
+"""`hindcast backtest`"""
+
+import datetime as dt
+from pathlib import Path
+
+import click
+
+from pipelines.cli import options
+from pipelines.cli.terminal import emit_json, note, working
+from pipelines.config.home import Home
+from pipelines.config.limits import EARLIEST
+from pipelines.errors import InputError, RefusalError
+
+
+@click.command(short_help="Score an audience at several past dates.")
+@click.option("--audience", metavar="NAME", help="Whose reviews.  [default: the only audience]")
+@click.option("--as-of", type=options.Day(), help="The newest date.  [default: the newest review's]")
+@click.option(
+    "--every", type=click.IntRange(1), metavar="DAYS", help="Days between dates.  [default: the test window's]"
+)
+@click.option("--count", type=click.IntRange(1), default=4, metavar="N", help="How many dates.  [default: 4]")
+@options.home
+@options.config
+@options.as_json
+@options.verbose
+def backtest(
+    audience: str | None,
+    as_of: dt.date | None,
+    every: int | None,
+    count: int,
+    home: Path | None,
+    config: Path | None,
+    as_json: bool,
+    verbose: bool,
+) -> None:
+    """Score an audience at several dates, back from --as-of, and publish its track record.
+
+    A date that cannot be scored does not stop the others, but makes the exit status 1.
+    """
+    with working("Starting"):
+        from pipelines.cli import choices, display
+        from pipelines.config.loading import load_settings
+        from pipelines.reviews.windows import Insufficient
+        from pipelines.store.store import Store
+
+        folder = Home.find(home)
+        store, settings = Store(folder.store), load_settings(folder, config)
+        name = choices.stored_audience(audience, store)
+        dates = _dates(as_of or choices.newest_day(store, name), every or settings.holdout.test_days, count)
+        store.extend_calendar(dates[-1])
+
+        from pipelines.cli.launcher import Launcher
+
+        launcher = Launcher(folder, settings, config, verbose=verbose)
+
+    runs, failures = [], []
+    for number, day in enumerate(dates, 1):
+        try:
+            outcome = launcher.evaluate(name, day, None, f"Scoring {name} as of {day} ({number} of {count})")
+        except RefusalError as refusal:
+            failures.append(f"{day}: {refusal}")
+            continue
+        if as_json:
+            emit_json(outcome.model_dump_json())
+        if isinstance(outcome, Insufficient):
+            failures.append(f"{day}: {outcome.reason}")
+        else:
+            runs.append(outcome)
+            display.warn([f"{day}: {warning}" for warning in outcome.warnings])
+    launcher.publish()
+
+    if as_json:
+        note(f"Report: {folder.front_page}")
+    elif runs:
+        display.show_backtest(runs)
+        display.show_page(folder.front_page)
+    if failures:
+        display.warn(failures[1:])
+        raise RefusalError(f"{len(failures)} of {count} dates were not scored, the newest being {failures[0]}")
+
+
+def _dates(newest: dt.date, every: int, count: int) -> list[dt.date]:
+    if every * (count - 1) > (newest - EARLIEST).days:
+        raise InputError(f"Those dates would reach back before {EARLIEST.year}; lower --count or --every.")
+    return [newest - dt.timedelta(every * step) for step in range(count)]

@@ -1,0 +1,42 @@
+"""What a command works on when it is not told."""
+
+import datetime as dt
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from pipelines.config.names import checked_audience, slugify
+from pipelines.errors import InputError
+from pipelines.reviews.corpus import current_corpus
+from pipelines.store.store import Store
+
+
+def audience_of_files(given: str | None, paths: Sequence[Path]) -> str:
+    """The name given, else the file's or folder's, else that of the folder that the files share."""
+    if given is not None:
+        return checked_audience(given)
+    shared = Path(os.path.commonpath([os.path.normpath(path.absolute()) for path in paths]))
+    name = slugify(shared.name if shared.is_dir() else shared.stem)
+    if not name:
+        raise InputError(f"No audience name can be made from {shared.name!r}; give one with --audience.")
+    return checked_audience(name)
+
+
+def stored_audience(given: str | None, store: Store) -> str:
+    """The name given, else the home's only audience."""
+    known = store.audiences()
+    if given is not None:
+        checked_audience(given)
+    if not known:
+        raise InputError(f"{store.root.parent} has no reviews yet; try `hindcast run FILE` or `hindcast run --sample`.")
+    if given is None and len(known) == 1:
+        return known[0]
+    if given is None or given not in known:
+        problem = "This home has several audiences" if given is None else f"This home has no audience {given}"
+        raise InputError(f"{problem}; pass --audience with one of {', '.join(known)}.")
+    return given
+
+
+def newest_day(store: Store, audience: str) -> dt.date:
+    day: dt.date = current_corpus(store.shelf(audience)).versions.select("day").max().item()
+    return day

@@ -1,0 +1,48 @@
+"""The entry point, and the one place where a failure becomes a sentence and an exit status."""
+
+import sys
+
+import click
+
+from pipelines.cli import backtest, ingest, personas, run, serve, ui
+from pipelines.cli.terminal import complain
+from pipelines.errors import HindcastError, InputError
+
+
+@click.group(
+    commands=[run.run, ingest.ingest, backtest.backtest, personas.personas, serve.serve, ui.ui],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 done, 1 refused by a check or too few reviews, 2 unusable input.",
+)
+@click.version_option(package_name="hindcast")
+def hindcast() -> None:
+    """Can this synthetic audience be trusted?
+
+    Hindcast hides an app's latest reviews, has personas built from the earlier ones answer questions about them,
+    and publishes how they did. Start with `hindcast run --sample`.
+    """
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        return hindcast.main(arguments, prog_name="hindcast", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return InputError.exit_status
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "hindcast"
+        complain(f"{error.format_message().rstrip('.')}; see `{command} --help`.".replace("?; see", "? See"))
+        return InputError.exit_status
+    except HindcastError as error:
+        complain(str(error))
+        return error.exit_status
+    except BrokenPipeError:
+        sys.stdout = sys.stderr  # The reader has gone, as `head` does; leave nothing to flush to it.
+        return 141
+    except OSError as error:
+        place = error.filename or "The home"
+        complain(f"{place} cannot be used ({error.strerror}); check its permissions and free space, or pass --home.")
+        return InputError.exit_status
+    except click.Abort:
+        complain("Interrupted; nothing stored was harmed, so run it again to finish.")
+        return 130

@@ -1,0 +1,111 @@
+"""`hindcast run`"""
+
+import datetime as dt
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pipelines.cli import options
+from pipelines.cli.terminal import emit_json, note, working
+from pipelines.config.home import Home
+from pipelines.config.limits import MAX_TEST_DAYS
+from pipelines.errors import InputError, RefusalError
+
+
+@click.command(short_help="Score an audience and publish the report.")
+@click.argument("files", nargs=-1, type=options.PATH, metavar="[FILE_OR_DIR]...")
+@click.option("--sample", is_flag=True, help="Use two invented apps, in a home of their own.")
+@options.audience
+@options.as_of
+@click.option(
+    "--test-days", type=click.IntRange(1, MAX_TEST_DAYS), metavar="N", help="Experiment: the test window's length."
+)
+@click.option("--train-start", type=options.Day(), help="Experiment: the first day of training.")
+@click.option("--train-end", type=options.Day(), help="Experiment: the last day of training.")
+@click.option(
+    "--personas",
+    type=click.Choice(["leakage-safe", "production"]),
+    default="leakage-safe",
+    help="Experiment: production personas also see the held-out reviews.",
+)
+@click.option("--engine", type=click.Choice(["local", "llm"]), default="local", help="Only local is available.")
+@options.timezone
+@options.home
+@options.config
+@options.as_json
+@options.verbose
+def run(
+    files: tuple[Path, ...],
+    sample: bool,
+    audience: str | None,
+    as_of: dt.date | None,
+    engine: str,
+    timezone: str | None,
+    home: Path | None,
+    config: Path | None,
+    as_json: bool,
+    verbose: bool,
+    **method: Any,
+) -> None:
+    """Load any files given, hide the latest reviews, score the audience on them and publish the report.
+
+    A flag that changes the method makes an experiment, which has a private page and leaves the report alone.
+    """
+    if engine == "llm":
+        raise InputError("This release has no language-model engine; use --engine local.")
+    if sample and files:
+        raise InputError("--sample brings its own reviews; leave out either the files or --sample.")
+    with working("Starting"):
+        from pipelines.cli import choices, display, sample_home
+        from pipelines.config.loading import load_settings
+        from pipelines.config.settings import Overrides
+        from pipelines.reviews.windows import Insufficient, Windows
+        from pipelines.store.store import Store
+
+        folder = sample_home.choose(home) if sample else Home.find(home)
+        store, settings, overrides = Store(folder.store), load_settings(folder, config), Overrides(**method)
+        experiment = settings.method(overrides) != settings.method()
+        if as_of:
+            Windows.ending(as_of, settings.method(overrides))
+        if sample:
+            sources = sample_home.write_reviews(folder, audience)
+        elif files:
+            sources = {choices.audience_of_files(audience, files): list(files)}
+        else:
+            sources = {choices.stored_audience(audience, store): []}
+
+        from pipelines.cli.launcher import Launcher
+        from pipelines.publishing.site import write_experiment_page
+
+        launcher = Launcher(folder, settings, config, verbose=verbose)
+
+    outcomes = []
+    try:
+        for name, paths in sources.items():
+            if paths:
+                receipt = launcher.ingest(name, paths, timezone, simulated=sample)
+                note(display.receipt_sentence(receipt))
+                display.warn(receipt.notes)
+            day = as_of or choices.newest_day(store, name)
+            outcomes.append(
+                launcher.evaluate(name, day, overrides if experiment else None, f"Scoring {name} as of {day}")
+            )
+    finally:
+        if (outcomes and not experiment) or (store.audiences() and not folder.front_page.exists()):
+            launcher.publish()
+
+    for outcome in outcomes:
+        if as_json:
+            emit_json(outcome.model_dump_json())
+        if not isinstance(outcome, Insufficient):
+            display.warn(outcome.warnings)
+            page = write_experiment_page(folder, outcome) if experiment else folder.front_page
+            if as_json:
+                note(f"Report: {page}")
+            else:
+                display.show_run(outcome)
+                if experiment or outcome is outcomes[-1]:
+                    display.show_page(page)
+    if shortages := [outcome.reason for outcome in outcomes if isinstance(outcome, Insufficient)]:
+        raise RefusalError(" ".join(shortages))

@@ -1,0 +1,40 @@
+"""`hindcast ui`"""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from pipelines.cli import options, ports
+from pipelines.cli.terminal import note
+from pipelines.config.home import Home
+
+
+@click.command(short_help="Open the same pipeline in Dagster.")
+@click.option("--port", type=ports.PORT, default=3000, metavar="N", help="[default: 3000]")
+@options.home
+@options.config
+@options.verbose
+def ui(port: int, home: Path | None, config: Path | None, verbose: bool) -> None:
+    """Start Dagster's web UI and daemon on this machine, until Ctrl-C. Runs made there reach the report."""
+    from pipelines.config.loading import load_settings
+    from pipelines.resources.instance import open_instance
+
+    folder = Home.find(home)
+    load_settings(folder, config)
+    ports.require_free(port)
+    open_instance(folder).dispose()
+    environment = os.environ | {
+        "DAGSTER_HOME": str(folder.dagster),
+        "HINDCAST_HOME": str(folder.root),
+        "HINDCAST_CONFIG": str(config.absolute()) if config else "",
+    }
+    if not verbose:
+        environment["PYTHONWARNINGS"] = "ignore"
+    note(f"Dagster is starting at http://{ports.HOST}:{port}; Ctrl-C stops it.", "")
+    level = "info" if verbose else "error"
+    command = [sys.executable, "-m", "dagster", "dev", "--module-name", "pipelines.definitions"]
+    command += ["--host", ports.HOST, "--port", str(port), "--log-level", level, "--code-server-log-level", level]
+    os.chdir(folder.dagster)  # Dagster imports from its working folder, which may have a `pipelines` of its own.
+    os.execve(sys.executable, command, environment)
