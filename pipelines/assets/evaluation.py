@@ -53,7 +53,7 @@ def personas(training_reviews: TrainingReviews, themes: Codebook, method: Method
 
 @step("production", "Building production personas", metadata.of_personas)
 def production_personas(raw_reviews: Corpus, themes: Codebook, windows: Windows, method: Method) -> Personas:
-    """One row per persona, clustered from every review up to the as-of date. A run that uses these is not leakage-safe."""
+    """One row per persona, from every review up to the as-of date. A run that uses these is not leakage-safe."""
     return build_personas(all_reviews(raw_reviews, windows), themes, method.persona_count)
 
 

@@ -52,7 +52,8 @@ def bm25(documents: pl.Series, queries: pl.Series) -> sparse.csr_array:
     idf = np.log1p((len(documents) - holders + 0.5) / (holders + 0.5))
     damping = _K1 * (1 - _B + _B * lengths[weights.indices] / (lengths.mean() or 1))
     weights.data = np.repeat(idf, holders) * weights.data / (weights.data + damping)
-    return sparse.csr_array((np.ones(len(asked)), (askers, columns)), shape=(len(queries), len(wanted))) @ weights
+    uses = sparse.csr_array((np.ones(len(asked)), (askers, columns)), shape=(len(queries), len(wanted)))
+    return sparse.csr_array(uses @ weights)
 
 
 def _best(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:

@@ -11,12 +11,13 @@ _SHRINKAGE = 60
 
 def fading(ages: NDArray[np.integer]) -> NDArray[np.float64]:
     """A row of weights for each age in days: 1, and then what is left after each half-life."""
-    return 0.5 ** (ages[:, None] / np.array([np.inf, *HALF_LIVES]))
+    return np.asarray(0.5 ** (ages[:, None] / np.array([np.inf, *HALF_LIVES])))
 
 
 def trend(counts: NDArray[np.float64]) -> Shares:
-    """From counts under each weight of `fading`: start at the plain counts plus ½, update by each half-life, average."""
-    return follow((counts[0] + 0.5) / (counts[0] + 0.5).sum(), counts[1:], _SHRINKAGE).mean(axis=0)
+    """From counts under each weight of `fading`: start at the counts plus ½, update by each half-life, average."""
+    start = (counts[0] + 0.5) / (counts[0] + 0.5).sum()
+    return np.asarray(follow(start, counts[1:], _SHRINKAGE).mean(axis=0))
 
 
 def follow(prior: Shares, counts: NDArray[np.float64], shrinkage: float) -> Shares:

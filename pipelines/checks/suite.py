@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -30,7 +30,7 @@ def expect(frame: pl.DataFrame, bounds: dict[str, Bounds], refusal: str) -> Find
 
     batch = _batch_definition().get_batch({"dataframe": frame.to_pandas()})
     # An empty frame and a null would both pass the range alone.
-    expectations: list[gxe.Expectation] = [gxe.ExpectTableRowCountToBeBetween(min_value=1)]
+    expectations: list[Any] = [gxe.ExpectTableRowCountToBeBetween(min_value=1)]
     for column, (low, high) in bounds.items():
         expectations.append(gxe.ExpectColumnValuesToNotBeNull(column=column))
         expectations.append(gxe.ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high))
@@ -42,7 +42,7 @@ def expect(frame: pl.DataFrame, bounds: dict[str, Bounds], refusal: str) -> Find
 
 
 @functools.cache
-def _batch_definition() -> "BatchDefinition":
+def _batch_definition() -> "BatchDefinition[Any]":
     import great_expectations as gx
     from great_expectations.data_context.types import base
 

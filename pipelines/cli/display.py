@@ -19,7 +19,8 @@ def receipt_sentence(receipt: Receipt) -> str:
     return (
         f"{receipt.audience}{' (simulated)' if receipt.simulated else ''}: read {receipt.read:,} rows "
         f"({receipt.added:,} added, {receipt.updated:,} updated, {receipt.duplicates:,} duplicates, "
-        f"{receipt.rejected:,} rejected); {receipt.total:,} reviews from {receipt.first:%Y-%m-%d} to {receipt.last:%Y-%m-%d}."
+        f"{receipt.rejected:,} rejected); "
+        f"{receipt.total:,} reviews from {receipt.first:%Y-%m-%d} to {receipt.last:%Y-%m-%d}."
     )
 
 

@@ -1,5 +1,6 @@
 """The entry point, and the one place where a failure becomes a sentence and an exit status."""
 
+import gc
 import sys
 
 import click
@@ -24,6 +25,7 @@ def hindcast() -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
     try:
         return hindcast.main(arguments, prog_name="hindcast", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

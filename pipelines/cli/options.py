@@ -9,7 +9,7 @@ import click
 from pipelines.config.limits import EARLIEST
 
 
-class Day(click.ParamType):
+class Day(click.ParamType[dt.date]):
     name = "date"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> dt.date:

@@ -26,6 +26,8 @@ def _topic_name(name: str) -> str:
 
 
 def _pattern(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError(r"in double quotes TOML reads \b as a backspace, so patterns need single quotes")
     try:
         matches_nothing = pl.Series([" "]).str.contains(f"(?i){pattern}").item()
     except pl.exceptions.PolarsError as error:

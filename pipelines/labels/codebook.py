@@ -57,7 +57,7 @@ def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
         unwanted = {*settings.patterns, *settings.exclude}
         if settings.builtin:
             # Everyone predicts "never mentioned" perfectly, so a theme that does not apply would flatter the average.
-            least = max(method.questions.min_answers, _LEAST_SHARE * training.facts["has_text"].sum())
+            least = max(method.questions.min_answers, _LEAST_SHARE * int(training.facts["has_text"].sum()))
             counted = (_counted(training, topic) for topic in standard if topic.name not in unwanted)
             topics += [topic for topic in counted if topic.training_mentions >= least]
         wanted = [topic for topic in offered if topic.name not in unwanted]

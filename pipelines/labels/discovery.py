@@ -31,7 +31,7 @@ def novel(offered: Sequence[Topic], known: Sequence[Topic], texts: pl.Series) ->
     taken = {topic.name: found(topic) for topic in known}
     for topic in offered:
         mine = found(topic)
-        size = mine.sum()
+        size = int(mine.sum())
         repeats = topic.name in taken or any((mine & theirs).sum() > _MOST_OVERLAP * size for theirs in taken.values())
         if 0 < size <= _MOST_SHARE * len(texts) and not repeats:
             taken[topic.name] = mine

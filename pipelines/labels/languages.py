@@ -41,7 +41,8 @@ ENGLISH = _language(
 KOREAN = _language(
     "Korean",
     stopwords.STOPWORDS_KOREAN,
-    vague="경우 기능 기분 느낌 리뷰 마음 문제 별점 부분 사람 사용 생각 서비스 어플 이용 이유 정도 종류 하루 뭔가 단점 장점",
+    vague="경우 기능 기분 느낌 리뷰 마음 문제 별점 부분 사람 사용 생각 서비스 어플 이용 이유 "
+    "정도 종류 하루 뭔가 단점 장점",
 )
 LANGUAGES = (
     ENGLISH,

@@ -22,7 +22,7 @@ _NEUTRAL = 0.2
 
 
 class Lexicon(Document):
-    """How far each term leans toward high or low ratings in training. This is what reads languages other than English."""
+    """How far each term leans toward high or low ratings in training. It is what reads other languages."""
 
     terms: list[int]
     leanings: list[float]

@@ -10,7 +10,8 @@ _BASELINE = "repeating the last window"
 
 ABOVE_CEILING = (
     "The score is above the human ceiling. That does not mean better than people: the ceiling compares two half "
-    "samples, which are noisier than one whole sample, so honest answers often pass it. Compare it with the noise limit."
+    "samples, which are noisier than one whole sample, so honest answers often pass it. "
+    "Compare it with the noise limit."
 )
 NOT_LEAKAGE_SAFE = (
     "This run is not leakage-safe: its personas were built from the held-out reviews too, so its score flatters it."
@@ -42,14 +43,13 @@ def verdict_sentence(summary: Summary) -> str:
         return f"There is no verdict, because the synthetic audience and {_BASELINE} answered no question in common."
     if comparison.verdict is None:
         return f"There is no verdict against {_BASELINE}, because {summary.no_interval_reason}."
-    return f"The synthetic audience {_relation(comparison)}."
+    return f"{_claim(comparison).capitalize()}."
 
 
 def track_record_sentence(record: TrackRecord) -> str:
     comparison = record.versus_recent_prior
     return (
-        f"Over {len(record.as_of_dates)} windows that do not overlap, the synthetic audience {_relation(comparison)}: "
-        f"{difference(comparison)}."
+        f"Over {len(record.as_of_dates)} windows that do not overlap, {_claim(comparison)}: {difference(comparison)}."
     )
 
 
@@ -68,7 +68,7 @@ def kind_of(run: RunBrief) -> list[str]:
     ]
 
 
-def _relation(comparison: Comparison) -> str:
+def _claim(comparison: Comparison) -> str:
     if comparison.verdict == "too close to call":
-        return f"is too close to call against {_BASELINE}"
-    return f"beats {_BASELINE}" if comparison.verdict == "beats" else f"loses to {_BASELINE}"
+        return f"it is too close to call whether the synthetic audience beats {_BASELINE}"
+    return f"the synthetic audience {'beats' if comparison.verdict == 'beats' else 'loses to'} {_BASELINE}"

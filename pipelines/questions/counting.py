@@ -23,7 +23,7 @@ class Tally:
     def weighted(self, weights: NDArray[np.float64] | sparse.csr_array) -> list[NDArray[np.float64]]:
         """For each question, its options' sums under each column of cohort weights, as columns × options."""
         sums = self.counts @ weights
-        dense = sums.toarray() if isinstance(sums, sparse.sparray) else sums
+        dense = sums.toarray() if isinstance(sums, sparse.csr_array) else sums
         return [part.T for part in np.split(np.asarray(dense, np.float64), self.starts[1:-1])]
 
     def cohorts_of(self, position: int) -> NDArray[np.int32]:

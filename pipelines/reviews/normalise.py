@@ -10,6 +10,7 @@ from pipelines.config.limits import EARLIEST
 from pipelines.errors import InputError
 from pipelines.reviews.tables import COLUMNS, read_columns
 
+_MOST_OFF_SCALE = 0.05
 _ISO_TIME = r"^(\d{4}-\d\d-\d\d)(?:[T ]+(\d\d?:\d\d)(:\d\d(?:\.\d+)?)?\s*(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 
 
@@ -31,12 +32,7 @@ def read_reviews(path: Path, scale: range, timezone: str | None, now: dt.datetim
         stars=pl.col("rating").str.replace(",", ".").cast(pl.Float64, strict=False),
     ).with_columns(reason=_fault(scale, now))
     rejects = table.filter(pl.col("reason").is_not_null()).select("row", "reason", file=pl.lit(path.name))
-    if 2 * rejects.height > table.height:
-        reason = rejects["reason"].mode().sort()[0]
-        raise InputError(
-            f"{path}: {rejects.height:,} of {table.height:,} rows are unusable, mostly because {reason} (first on "
-            f"row {rejects.filter(reason=reason)['row'][0]}); correct that column, since nothing was loaded."
-        )
+    _refuse_if_unsound(table, path, scale)
     table = table.filter(pl.col("reason").is_null())
     notes = []
     if timezone is None and (zoneless := table["zoneless"].sum()):
@@ -50,6 +46,28 @@ def read_reviews(path: Path, scale: range, timezone: str | None, now: dt.datetim
         rating=pl.col("stars").cast(pl.Int8),
     )
     return ReadFile(reviews.select(COLUMNS), rejects.select("file", "row", "reason"), notes)
+
+
+def _refuse_if_unsound(table: pl.DataFrame, path: Path, scale: range) -> None:
+    """Loading only the good rows of such a file would publish a distorted audience."""
+    bad = table.filter(pl.col("reason").is_not_null())
+    if 2 * bad.height > table.height:
+        reason = bad["reason"].mode().sort()[0]
+        raise InputError(
+            f"{path}: {bad.height:,} of {table.height:,} rows are unusable, mostly because {reason} (first on "
+            f"row {bad.filter(reason=reason)['row'][0]}); correct that column, since nothing was loaded."
+        )
+    off_scale = bad.filter(pl.col("stars").is_finite(), ~_on(scale))
+    if off_scale.height >= max(3, _MOST_OFF_SCALE * table.height):
+        raise InputError(
+            f"{path}: {off_scale.height:,} of {table.height:,} ratings seem to be on another scale, such as "
+            f"{off_scale['stars'][0]:g} on row {off_scale['row'][0]}; convert them all to whole numbers from "
+            f"{scale[0]} to {scale[-1]}, or remove the rows that have no rating."
+        )
+
+
+def _on(scale: range) -> pl.Expr:
+    return pl.col("stars").is_in([float(point) for point in scale]).fill_null(False)
 
 
 def _as_text(name: str, dtype: pl.DataType) -> pl.Expr:
@@ -85,6 +103,6 @@ def _fault(scale: range, now: dt.datetime) -> pl.Expr:
         .then(pl.lit(f"created_at is before {EARLIEST.year}"))
         .when(pl.col("time").dt.date() > now.date())
         .then(pl.lit("created_at is in the future"))
-        .when(~pl.col("stars").is_in([float(point) for point in scale]).fill_null(False))
+        .when(~_on(scale))
         .then(pl.lit(f"rating is not a whole number from {scale[0]} to {scale[-1]}"))
     )

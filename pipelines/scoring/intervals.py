@@ -28,16 +28,19 @@ def resampled_shares(weekly_counts: NDArray[np.float64], picks: NDArray[np.float
 
 
 def score_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
-    """Estimate ± t × the draws' SD. Percentiles would sit too low, since resampling adds noise and noise lowers NDAM."""
+    """Estimate ± t × the draws' SD. Percentiles would sit too low: resampling adds noise, which lowers NDAM."""
     margin = _t(weeks) * float(np.nanstd(draws, ddof=1))
     return max(0.0, estimate - margin), min(1.0, estimate + margin)
 
 
-def difference_interval(draws: Scores, weeks: int) -> Interval:
-    """Percentiles, widened because weeks are few: each tail is the normal's beyond t × √(w ÷ (w − 1))."""
+def difference_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
+    """Percentiles, widened because weeks are few: each tail is the normal's beyond t × √(w ÷ (w − 1)).
+
+    Where the draws are skewed, it is stretched to hold the estimate.
+    """
     tail = ndtr(-_t(weeks) * np.sqrt(weeks / (weeks - 1)))
     low, high = np.nanquantile(draws, [tail, 1 - tail])
-    return float(low), float(high)
+    return min(estimate, float(low)), max(estimate, float(high))
 
 
 def mean_interval(estimates: Sequence[float], intervals: Sequence[Interval | None]) -> Interval | None:

@@ -60,12 +60,12 @@ def summarise(
         both = answered["audience"] & answered[name]
         if not both.any():
             return None
+        ours, theirs, limit = (mean(values, both) for values in (scores["audience"], scores[name], limits))
         spread = None
         if drawn:
             differences = family_mean((drawn["audience"] - drawn[name])[:, both], families[both])
-            spread = intervals.difference_interval(differences, weeks)
-        figures = (mean(values, both) for values in (scores["audience"], scores[name], limits))
-        return Comparison.of(int(both.sum()), *figures, interval=spread)
+            spread = intervals.difference_interval(ours - theirs, differences, weeks)
+        return Comparison.of(int(both.sum()), ours, theirs, limit, spread)
 
     return Summary(
         questions=len(questions),

@@ -13,7 +13,8 @@ def query(name: str, tables: Mapping[str, pl.DataFrame], **parameters: object) -
     with _database().cursor() as cursor:
         for table, frame in tables.items():
             cursor.register(table, frame.to_arrow())
-        return cursor.sql((SQL / f"{name}.sql").read_text(encoding="utf-8"), params=parameters or None).pl()
+        statement = (SQL / f"{name}.sql").read_text(encoding="utf-8")
+        return pl.DataFrame(cursor.sql(statement, params=parameters or None).pl())
 
 
 @functools.cache

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+# uv is used if it is on the PATH, and is otherwise installed into .uv with pip.
+UV ?= $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
+BIN := .venv/bin
+
+.PHONY: demo test lint test-install setup
+
+demo: setup ## Score two invented apps and publish their report
+	$(BIN)/hindcast run --sample
+
+test: setup ## Run the tests
+	$(BIN)/pytest -n 2 -m "not install"
+
+lint: setup ## Check style, types, import rules and the lock file
+	$(UV) lock --check --offline
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-install: setup ## Install from a wheel and from a git URL outside the checkout, and run the sample
+	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m install
+
+setup: $(UV) ## Install the locked dependencies into .venv
+	$(UV) sync --frozen --python $(PYTHON)
+
+.uv/bin/uv:
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv

@@ -1,0 +1,104 @@
+"""Small reviews, splits and scored questions for the tests."""
+
+import datetime as dt
+import uuid
+
+import numpy as np
+import polars as pl
+
+from pipelines.audience.answers import ANSWERERS, Answer
+from pipelines.audience.baselines import answer_as_baselines
+from pipelines.audience.local_engine import answer_as_audience
+from pipelines.audience.personas import build_personas
+from pipelines.config.settings import Settings
+from pipelines.labels.codebook import build_codebook
+from pipelines.questions.family import Question
+from pipelines.reviews import sample
+from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.ingest import ingest
+from pipelines.reviews.split import split
+from pipelines.reviews.windows import Windows
+from pipelines.scoring.question_scores import score_question
+from pipelines.scoring.real_answers import RealAnswer, count_real_answers
+from pipelines.scoring.run import score_run
+
+NOW = dt.datetime(2026, 7, 2, 12, tzinfo=dt.UTC)
+AS_OF = sample.LAST_DAY
+TEST_START = AS_OF - dt.timedelta(89)
+
+
+def day(age):
+    return str(AS_OF - dt.timedelta(age))
+
+
+def reviews(*groups):
+    """Each group is (how many, days before the as-of date, rating, text) and optionally a platform."""
+    rows = [
+        {"created_at": f"{day(age)}T12:00:00Z", "rating": rating, "text": text, "platform": next(iter(platform), None)}
+        for count, age, rating, text, *platform in groups
+        for _ in range(count)
+    ]
+    return pl.DataFrame(rows, infer_schema_length=None).with_row_index("review_id")
+
+
+def app_reviews(size=2000, bad_release=112):
+    return sample.sample_reviews(sample.SampleApp("app", sample.APPS[0].parts, size, 0.2, bad_release))
+
+
+def load(store, content, audience="app", *, timezone=None, now=NOW):
+    """Ingest a frame, or a file's text or bytes."""
+    content = content.write_csv() if isinstance(content, pl.DataFrame) else content
+    path = store.root.parent / f"{uuid.uuid4().hex}.csv"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return ingest(store, audience, [path], timezone=timezone, simulated=False, now=now)
+
+
+def method(**settings):
+    return Settings.model_validate(settings).method()
+
+
+def only_patterns(patterns, **questions):
+    off = {"builtin": False, "discover": 0}
+    return method(themes=off | {"patterns": patterns}, features=off, questions=questions)
+
+
+def sides(store, chosen=None, audience="app", as_of=AS_OF):
+    return split(current_corpus(store.shelf(audience)), Windows.ending(as_of, chosen or method()))
+
+
+def evaluate(store, chosen=None, audience="app", as_of=AS_OF):
+    """A run from the domain alone, for tests that are not about Dagster."""
+    chosen = chosen or method()
+    both = sides(store, chosen, audience, as_of)
+    codebook = build_codebook(both.training, chosen)
+    real = count_real_answers(both.heldout, codebook, chosen.questions)
+    personas = build_personas(both.training, codebook, chosen.persona_count)
+    return score_run(
+        answer_as_audience(real.blind(), personas, codebook, both.training),
+        answer_as_baselines(real.blind(), codebook, both.training),
+        real,
+        audience=audience,
+        reviews_digest=both.training.corpus.digest_until(as_of),
+        method=chosen,
+        experiment=False,
+        simulated=False,
+        now=NOW,
+    )
+
+
+def by_id(run):
+    return {question.id: question for question in run.questions}
+
+
+def scored(weekly_counts, family="rating", name="q", **said):
+    """One scored question. Answerers that are not named give a flat guess, and None abstains."""
+    size = len(weekly_counts[0])
+    options = tuple(map(str, range(size)))
+    question = Question(id=f"{family}:{name}", family=family, subjects=(name,), text="?", options=options)
+    given = {answerer: said.get(answerer, np.ones(size)) for answerer in ANSWERERS}
+    answers = {
+        answerer: Answer(abstention="cannot tell") if shares is None else Answer.of(np.array(shares, float))
+        for answerer, shares in given.items()
+    }
+    return score_question(RealAnswer(question=question, weekly_counts=np.asarray(weekly_counts).tolist()), answers)

@@ -1,0 +1,70 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from pipelines.cli.main import main
+from pipelines.config.home import Home
+from pipelines.store.store import Store
+from tests.builders import app_reviews
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HINDCAST_HOME", "HINDCAST_CONFIG", "DAGSTER_HOME"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / ".hindcast")
+
+
+@pytest.fixture
+def store(home):
+    return Store(home.store)
+
+
+@pytest.fixture
+def app_file(tmp_path):
+    app_reviews().write_csv(tmp_path / "app.csv")
+    return tmp_path / "app.csv"
+
+
+@pytest.fixture
+def real_data():
+    if not os.environ.get("HINDCAST_TEST_DATA"):
+        pytest.skip("HINDCAST_TEST_DATA does not name a folder of real reviews")
+    return Path(os.environ["HINDCAST_TEST_DATA"])
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def documents(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def last_words(self):
+        return self.err.splitlines()[-1]
+
+
+@pytest.fixture
+def hindcast(capsys):
+    """The command, in this process so that the libraries load once."""
+
+    def call(*arguments):
+        return Finished(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return call

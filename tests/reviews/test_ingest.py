@@ -1,0 +1,80 @@
+import datetime as dt
+
+import pytest
+
+from pipelines.errors import InputError
+from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.ingest import ingest
+from tests.builders import AS_OF, NOW, app_reviews, day, load, sides
+
+HEADER = "review_id,created_at,rating,text,platform\n"
+
+
+def counts(receipt):
+    assert receipt.read == receipt.added + receipt.updated + receipt.duplicates + receipt.rejected
+    return receipt.added, receipt.updated, receipt.duplicates, receipt.total
+
+
+def test_loading_twice_changes_nothing(store):
+    assert counts(load(store, app_reviews(300))) == (300, 0, 0, 300)
+    before = store.shelf("app").catalogue.read_bytes()
+    assert counts(load(store, app_reviews(300).reverse())) == (0, 0, 300, 300)
+    assert store.shelf("app").catalogue.read_bytes() == before
+
+
+def test_equal_rows_without_ids_are_different_people(store):
+    file = "created_at,rating,text\n" + "2025-01-01,5,good\n" * 2
+    assert counts(load(store, file)) == (2, 0, 0, 2)
+    assert counts(load(store, file + "2025-01-01,5,good\n")) == (1, 0, 2, 3)
+
+
+def test_one_id_on_two_platforms_is_two_reviews(store):
+    assert counts(load(store, f"{HEADER}1,2025-01-01,5,a,ios\n1,2025-01-02,1,b,android")) == (2, 0, 0, 2)
+
+
+def test_the_receipt_describes_each_review_in_its_newest_version(store):
+    load(store, f"{HEADER}1,2025-01-01,5,a,ios\n2,2025-02-01,4,b,ios")
+    receipt = load(store, f"{HEADER}1,2025-03-01,1,worse,ios\n1,2025-03-01,1,worse,ios")
+    assert counts(receipt) == (0, 1, 1, 2)
+    assert (receipt.ratings, receipt.first.date(), receipt.last.date()) == (
+        {"1": 1, "4": 1},
+        dt.date(2025, 2, 1),
+        dt.date(2025, 3, 1),
+    )
+
+
+@pytest.mark.parametrize("edited", [day(10), day(200)], ids=["with its own time", "with the old time"])
+def test_an_edit_never_reaches_training(store, edited):
+    load(store, f"{HEADER}1,{day(200)},5,before,ios")
+    assert counts(load(store, f"{HEADER}1,{edited},1,after,ios")) == (0, 1, 0, 1)
+    both = sides(store)
+    assert both.training.texts().to_list() == [" before"]
+    assert len(both.heldout) == 0
+
+
+def test_one_bad_file_stops_the_whole_ingest(store, tmp_path):
+    (tmp_path / "a.csv").write_text("created_at,rating\n2025-01-01,5")
+    (tmp_path / "b.csv").write_text("created_at\n2025-01-01")
+    with pytest.raises(InputError, match=r"b\.csv"):
+        ingest(store, "app", [tmp_path], timezone=None, simulated=False, now=NOW)
+    assert store.audiences() == []
+
+
+def test_the_digest_ignores_order_batches_and_later_reviews(store):
+    everything = app_reviews(300)
+    load(store, everything.head(200), "early")
+    for part in (everything.tail(170), everything.head(150).reverse()):
+        load(store, part, "pieces")
+    early, pieces = (current_corpus(store.shelf(name)) for name in ("early", "pieces"))
+    last_whole_day = early.versions["day"].max() - dt.timedelta(1)
+    assert early.digest_until(last_whole_day) == pieces.digest_until(last_whole_day)
+    assert early.digest_until(AS_OF) != pieces.digest_until(AS_OF)
+
+
+def test_stored_hashes_never_change(store):
+    """A store from an earlier release must recognise its own reviews."""
+    load(store, f"{HEADER}1,2025-01-01,5,é,ios\n,2025-01-02,4,,")
+    assert current_corpus(store.shelf("app")).versions.select("review", "version").rows() == [
+        (8200040872120281413, 6213308042195445372),
+        (16979566309259559284, 11653754528774886505),
+    ]

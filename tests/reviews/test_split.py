@@ -1,0 +1,98 @@
+import datetime as dt
+
+import polars as pl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipelines.reviews.shortfall import too_few_reviews
+from pipelines.reviews.split import sides_of
+from pipelines.reviews.windows import Windows
+from tests.builders import AS_OF, TEST_START, load, method, reviews, sides
+
+START = dt.date(2025, 1, 1)
+# Times crowd around midnight, where a window's edge is.
+histories = st.lists(
+    st.tuples(st.integers(0, 7), st.integers(0, 11), st.sampled_from([0, 1, 86_399])),
+    min_size=1,
+    max_size=25,
+    unique=True,
+)
+
+
+@st.composite
+def windows(draw):
+    train_start, train_end, before_test, test_end = sorted(draw(st.lists(st.integers(0, 10), min_size=4, max_size=4)))
+    return Windows(
+        train_start=draw(st.sampled_from([None, START + dt.timedelta(train_start)])),
+        train_end=START + dt.timedelta(train_end),
+        test_start=START + dt.timedelta(before_test + 1),
+        test_end=START + dt.timedelta(test_end + 1),
+    )
+
+
+def written(days, seconds):
+    return dt.datetime.combine(START, dt.time()) + dt.timedelta(days, seconds)
+
+
+def split_history(history, chosen):
+    """The training and the held-out versions, as they appear in the history."""
+    versions = pl.DataFrame(
+        [{"review": r, "version": r * 10**7 + d * 10**5 + s, "created_at": written(d, s)} for r, d, s in history]
+    ).with_columns(known_from="created_at", day=pl.col("created_at").dt.date())
+    found = sides_of(versions.with_row_index("row"), chosen)
+    return [[history[row] for row in found.filter(held_out=side)["row"]] for side in (False, True)]
+
+
+def as_they_stood(history, last_day):
+    return {review: (review, *time) for review, *time in sorted(history) if written(*time).date() <= last_day}
+
+
+@given(histories, windows())
+def test_each_side_has_its_reviews_as_they_stood_and_none_is_on_both(history, chosen):
+    training, heldout = split_history(history, chosen)
+    at_cutoff, at_end = as_they_stood(history, chosen.train_end), as_they_stood(history, chosen.test_end)
+    assert sorted(training) == sorted(
+        v for v in at_cutoff.values() if written(*v[1:]).date() >= (chosen.train_start or START)
+    )
+    others = [version for review, version in at_end.items() if review not in {v[0] for v in training}]
+    assert sorted(heldout) == sorted(v for v in others if written(*v[1:]).date() >= chosen.test_start)
+
+
+@given(histories, windows(), st.randoms())
+def test_training_ignores_row_order_and_everything_after_its_cutoff(history, chosen, random):
+    past = [version for version in history if written(*version[1:]).date() <= chosen.train_end]
+    random.shuffle(past)
+    assert split_history([*past, (0, 99, 0)], chosen)[0] == split_history(history, chosen)[0]
+
+
+def test_the_test_window_includes_both_its_ends(store):
+    load(store, reviews((1, 90, 5, "training"), (1, 89, 5, "first"), (1, 0, 5, "last"), (1, -1, 5, "later")))
+    both = sides(store)
+    assert both.heldout.texts().to_list() == [" first", " last"]
+    assert (both.heldout.windows.test_start, both.heldout.windows.train_reviews) == (TEST_START, 1)
+
+
+def test_the_suggested_window_is_the_shortest_that_would_do(store):
+    load(store, reviews((40, 300, 5, "a"), (1, 119, 5, "b"), (29, 3, 5, "c")))
+    outcome = too_few_reviews(sides(store).heldout, method())
+    assert outcome.suggested_test_days == 120
+    assert "29 held-out reviews" in outcome.reason
+
+
+def test_a_young_app_is_offered_a_shorter_window(store):
+    load(store, reviews((30, 50, 5, "a"), (30, 5, 5, "b")))
+    assert too_few_reviews(sides(store).heldout, method()).suggested_test_days == 50
+
+
+def test_no_window_is_suggested_when_none_would_do(store):
+    load(store, reviews((70, 5, 5, "all on one day")))
+    assert too_few_reviews(sides(store).heldout, method()).suggested_test_days is None
+
+
+def test_only_a_platform_that_stops_unusually_early_is_warned_of(store):
+    daily = [(1, age, 5, "a", "android") for age in range(200)]
+    stopped = [(1, age, 5, "a", "ios") for age in range(20, 200)]
+    always_rare = [(1, age, 5, "a", "web") for age in range(20, 200, 30)]
+    load(store, reviews(*daily, *stopped, *always_rare))
+    (warning,) = sides(store).heldout.warnings
+    assert f"ios stop on {AS_OF - dt.timedelta(20)}" in warning

@@ -1,0 +1,68 @@
+import datetime as dt
+
+import pytest
+
+from pipelines.errors import InputError, RefusalError
+from pipelines.store.ledger import Entry, Ledger
+from tests.builders import AS_OF, load, reviews, sides
+
+
+def entry(result, reviews="r1", **inputs):
+    return Entry(status="done", result=result, method="m", reviews=reviews, inputs=inputs)
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    ledger = Ledger(tmp_path, "m")
+    ledger.record("training", entry("t1"))
+    ledger.record("heldout", entry("h1"))
+    ledger.record("themes", entry("c1", training="t1"))
+    ledger.record("personas", entry("p1", themes="c1"))
+    assert ledger.trusted("personas", "heldout")["personas"].result == "p1"
+    return ledger
+
+
+def test_a_changed_ancestor_names_the_step_to_redo(ledger):
+    ledger.record("training", entry("t2"))
+    with pytest.raises(RefusalError, match="themes was made from an earlier training"):
+        ledger.trusted("personas")
+
+
+def test_sides_from_different_reviews_are_never_joined(ledger):
+    ledger.record("heldout", entry("h2", reviews="r2"))
+    with pytest.raises(RefusalError, match="training and heldout were made from different reviews"):
+        ledger.trusted("personas", "heldout")
+
+
+def test_results_of_other_settings_are_not_trusted(ledger):
+    with pytest.raises(RefusalError, match="training was made under other settings"):
+        Ledger(ledger.folder, "other").trusted("personas")
+
+
+def test_the_calendar_starts_two_years_back_and_only_grows(store):
+    load(store, reviews((1, 0, 5, "a")))
+    store.extend_calendar(AS_OF)
+    assert store.manifest.calendar_start == AS_OF - dt.timedelta(730)
+    store.extend_calendar(dt.date(2020, 1, 1))
+    assert store.manifest.calendar_start == dt.date(2020, 1, 1)
+
+
+def test_a_newer_format_is_refused_before_anything_is_written(store):
+    store.root.mkdir(parents=True)
+    (store.root / "store.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match="upgrade Hindcast"):
+        load(store, reviews((1, 0, 5, "a")))
+    assert store.audiences() == []
+
+
+def test_real_and_simulated_reviews_never_share_a_store(store):
+    load(store, reviews((1, 0, 5, "a")))
+    with pytest.raises(InputError, match="holds real reviews"):
+        store.admit(simulated=True)
+
+
+def test_a_damaged_file_is_named(store):
+    load(store, reviews((1, 0, 5, "a")))
+    store.shelf("app").catalogue.write_text("{")
+    with pytest.raises(InputError, match=r"reviews\.json is missing or damaged"):
+        sides(store)

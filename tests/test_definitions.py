@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import dagster as dg
+from dagster._core.workspace.context import WorkspaceProcessContext
+from dagster._core.workspace.load_target import WorkspaceFileTarget
+
+from pipelines.assets.partitions import AUDIENCES
+from pipelines.definitions import build_definitions
+from pipelines.publishing.site import publish
+from pipelines.resources.home import HomeResource
+from pipelines.scoring.archive import keep
+from pipelines.sensors.publishing import publish_new_runs
+from tests.builders import AS_OF, NOW, app_reviews, evaluate, load, reviews
+
+ROOT = Path(__file__).parent.parent
+KEY = dg.MultiPartitionKey({"audience": "app", "as_of": str(AS_OF)})
+
+
+def test_the_workspace_loads_in_a_code_server():
+    target = WorkspaceFileTarget(paths=[str(ROOT / "workspace.yaml")])
+    with dg.instance_for_test() as instance, WorkspaceProcessContext(instance, target) as workspace:
+        (repository,) = workspace.create_request_context().get_code_location("hindcast").get_repositories().values()
+        assert {job.name for job in repository.get_all_jobs()} >= {"ingest", "evaluate", "publish", "experiment"}
+
+
+def test_held_out_reviews_reach_the_answerers_only_as_blind_questions(home):
+    graph = build_definitions(home).resolve_asset_graph()
+
+    def ancestors(name, stop=None):
+        parents = {key.to_user_string() for key in graph.get(dg.AssetKey(name)).parent_keys} - {stop}
+        return parents.union(*(ancestors(parent, stop) for parent in parents))
+
+    assert ancestors("personas") == {"themes", "training_reviews", "raw_reviews"}
+    for answers in ("synthetic_answers", "baseline_answers"):
+        assert not ancestors(answers, stop="questions") & {"heldout_reviews", "real_answers", "production_personas"}
+
+
+def test_every_asset_is_described_and_reports_its_rows(home, store):
+    load(store, app_reviews(800))
+    definitions = build_definitions(home)
+    assert all("row per" in spec.description for spec in definitions.resolve_all_asset_specs())
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(AUDIENCES, ["app"])
+        partitioned = [
+            asset for asset in definitions.assets if isinstance(asset.partitions_def, dg.MultiPartitionsDefinition)
+        ]
+        result = dg.materialize(partitioned, partition_key=KEY, instance=instance, resources=definitions.resources)
+    rows = {
+        e.asset_key.to_user_string(): e.materialization.metadata["dagster/row_count"].value
+        for e in result.get_asset_materialization_events()
+    }
+    assert rows["training_reviews"] + rows["heldout_reviews"] == 800
+    assert rows["personas"] == rows["production_personas"] == 10
+    assert rows["questions"] == rows["scores"] == rows["synthetic_answers"] / 2 == rows["baseline_answers"] / 4
+
+
+def test_too_few_reviews_is_an_outcome_so_a_backfill_goes_on(home, store):
+    load(store, reviews((40, 100, 5, "a"), (29, 1, 5, "a")))
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(AUDIENCES, ["app"])
+        job = build_definitions(home).resolve_job_def("evaluate")
+        result = job.execute_in_process(instance=instance, partition_key=KEY)
+    metadata = result.asset_materializations_for_node("scores")[0].metadata
+    assert (metadata["outcome"].value, metadata["test_reviews"].value) == ("insufficient", 29)
+    assert [check.check_name for check in result.get_asset_check_evaluations()] == ["windows_do_not_overlap"]
+
+
+def test_the_sensor_publishes_only_when_the_site_is_behind(home, store):
+    resource = HomeResource(path=str(home.root))
+    load(store, reviews((40, 100, 5, "a"), (40, 1, 5, "a")))
+    publish(home, resource.settings(), NOW)
+    with dg.instance_for_test() as instance:
+        context = dg.build_sensor_context(instance=instance, resources={"home": resource})
+        idle = publish_new_runs(context)
+        assert (idle.run_requests, idle.dynamic_partitions_requests[0].partition_keys) == ([], ["app"])
+        keep(store.shelf("app"), evaluate(store), experiment=False)
+        assert len(publish_new_runs(context).run_requests) == 1
