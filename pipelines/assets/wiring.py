@@ -101,7 +101,7 @@ def as_op(step: Step, progress: Progress) -> dg.OpDefinition:
     @dg.op(name=f"try_{step.name}", description=inspect.getdoc(step.compute), ins={"after": dg.In(dg.Nothing)})
     def op(context: dg.OpExecutionContext, home: HomeResource, experiment: ExperimentResource) -> None:
         def report(check: Check, finding: Finding) -> None:
-            context.log_event(dg.ExpectationResult(finding.passed, check.__name__, finding.message))
+            context.log.info("%s %s: %s", check.__name__, "passed" if finding.passed else "failed", finding.message)
 
         with explained():
             evaluation = experiment.evaluation(home)

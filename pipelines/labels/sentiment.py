@@ -17,8 +17,8 @@ TONES = ("negative", "neutral", "positive")
 _SAMPLE = 20_000
 _LEAST_REVIEWS = 5
 _SHRINKAGE = 10
-_STARS_WEIGHT = 0.3
-_NEUTRAL = 0.2
+_STARS_WEIGHT = 0.2
+_NEUTRAL = 0.25
 
 
 class Lexicon(Document):

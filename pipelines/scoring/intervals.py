@@ -27,20 +27,17 @@ def resampled_shares(weekly_counts: NDArray[np.float64], picks: NDArray[np.float
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def score_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
-    """Estimate ± t × the draws' SD. Percentiles would sit too low: resampling adds noise, which lowers NDAM."""
-    margin = _t(weeks) * float(np.nanstd(draws, ddof=1))
-    return max(0.0, estimate - margin), min(1.0, estimate + margin)
+def bootstrap_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
+    """The span of two intervals: estimate ± t × the draws' SD, and the draws' percentiles.
 
-
-def difference_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
-    """Percentiles, widened because weeks are few: each tail is the normal's beyond t × √(w ÷ (w − 1)).
-
-    Where the draws are skewed, it is stretched to hold the estimate.
+    The first alone is too narrow where the real shares land near the answer, since NDAM folds there. The second
+    alone sits too low, since resampling adds noise. Weeks are few, so each of its tails is the normal's beyond
+    t × √(w ÷ (w − 1)).
     """
+    margin = _t(weeks) * np.nanstd(draws, ddof=1)
     tail = ndtr(-_t(weeks) * np.sqrt(weeks / (weeks - 1)))
     low, high = np.nanquantile(draws, [tail, 1 - tail])
-    return min(estimate, float(low)), max(estimate, float(high))
+    return float(min(low, estimate - margin)), float(max(high, estimate + margin))
 
 
 def mean_interval(estimates: Sequence[float], intervals: Sequence[Interval | None]) -> Interval | None:

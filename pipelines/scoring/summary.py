@@ -52,9 +52,10 @@ def summarise(
     drawn = _resample(questions, busy, intervals.draw_weeks(weeks, draws, random)) if enough else None
 
     def interval(name: str) -> Interval | None:
-        return (
-            intervals.score_interval(mean(scores[name]), family_mean(drawn[name], families), weeks) if drawn else None
-        )
+        if drawn is None:
+            return None
+        low, high = intervals.bootstrap_interval(mean(scores[name]), family_mean(drawn[name], families), weeks)
+        return max(0.0, low), min(1.0, high)
 
     def versus(name: str) -> Comparison | None:
         both = answered["audience"] & answered[name]
@@ -64,7 +65,7 @@ def summarise(
         spread = None
         if drawn:
             differences = family_mean((drawn["audience"] - drawn[name])[:, both], families[both])
-            spread = intervals.difference_interval(ours - theirs, differences, weeks)
+            spread = intervals.bootstrap_interval(ours - theirs, differences, weeks)
         return Comparison.of(int(both.sum()), ours, theirs, limit, spread)
 
     return Summary(

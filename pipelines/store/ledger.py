@@ -28,26 +28,32 @@ class Ledger:
 
     def trusted(self, *steps: str) -> dict[str, Entry]:
         """The steps' entries, provided that they and all their ancestors passed their checks and belong together."""
-        seen: dict[str, Entry] = {}
+        lineage: dict[str, Entry] = {}
         for step in steps:
-            self._verify(step, seen)
-        if len({entry.reviews for entry in seen.values()}) > 1:
-            roots = " and ".join(step for step, entry in seen.items() if not entry.inputs)
+            self._trace(step, lineage)
+        for step, entry in lineage.items():
+            if entry.method != self.method:
+                raise RefusalError(f"{step} was made under other settings; rematerialise it and all downstream.")
+            for parent, result in entry.inputs.items():
+                if lineage[parent].result != result:
+                    raise RefusalError(
+                        f"{step} was made from an earlier {parent}; rematerialise it and all downstream."
+                    )
+        if len({entry.reviews for entry in lineage.values()}) > 1:
+            roots = " and ".join(step for step, entry in lineage.items() if not entry.inputs)
             raise RefusalError(f"{roots} were made from different reviews; rematerialise them and all downstream.")
-        return {step: seen[step] for step in steps}
+        return {step: lineage[step] for step in steps}
 
-    def _verify(self, step: str, seen: dict[str, Entry]) -> Entry:
-        if step in seen:
-            return seen[step]
+    def _trace(self, step: str, lineage: dict[str, Entry]) -> None:
+        """Add the step's ancestors and then itself."""
+        if step in lineage:
+            return
         path = self.folder / f"{step}.json"
         if not path.exists():
             raise RefusalError(f"{step} has no result for this audience and date; materialise it first.")
-        entry = seen[step] = read_document(path, Entry)
+        entry = read_document(path, Entry)
         if entry.status == "refused":
             raise RefusalError(f"{step} failed its check, so nothing may read it until it passes: {entry.result}")
-        for parent, result in entry.inputs.items():
-            if self._verify(parent, seen).result != result:
-                raise RefusalError(f"{step} was made from an earlier {parent}; rematerialise it and all downstream.")
-        if entry.method != self.method:
-            raise RefusalError(f"{step} was made under other settings; rematerialise it and all downstream.")
-        return entry
+        for parent in entry.inputs:
+            self._trace(parent, lineage)
+        lineage[step] = entry
