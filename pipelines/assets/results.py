@@ -1,5 +1,7 @@
 """Saving and loading what a step returns."""
 
+import functools
+from pathlib import Path
 from typing import Any
 
 from pipelines.reviews.corpus import Catalogue, open_corpus
@@ -42,6 +44,12 @@ def load_result(shelf: Shelf, entry: Entry, kind: type[Any]) -> Any:
         return read_document(path, Insufficient)
     if not issubclass(kind, Selection):
         return read_document(path, kind)
+    return _load_reviews(shelf, path, kind)
+
+
+@functools.lru_cache(maxsize=2)
+def _load_reviews(shelf: Shelf, path: Path, kind: type[Selection]) -> Selection:
+    """The file is named by its content, so the steps in one process can share what is worked out from it."""
     saved = read_document(path, SavedHeldOut if kind is HeldOutReviews else SavedTraining)
     corpus, rows = open_corpus(shelf, saved.catalogue), read_table(shelf.work / saved.rows)["row"]
     if isinstance(saved, SavedHeldOut):

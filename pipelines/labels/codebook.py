@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -29,6 +30,10 @@ class Codebook(Document):
     scale: list[int]
 
 
+_labelled: WeakKeyDictionary[Selection, tuple[Codebook, pl.DataFrame]] = WeakKeyDictionary()
+"""Three steps label the same training reviews."""
+
+
 def theme_column(name: str) -> str:
     return f"theme:{name}"
 
@@ -39,6 +44,12 @@ def feature_column(name: str) -> str:
 
 def label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
     """One row per review: its facts, its `stars` counted from 0, its themes, and its tone on each feature."""
+    if reviews not in _labelled or _labelled[reviews][0] != codebook:
+        _labelled[reviews] = codebook, _label(reviews, codebook)
+    return _labelled[reviews][1]
+
+
+def _label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
     return reviews.facts.with_columns(
         *(mentions(reviews, theme).alias(theme_column(theme.name)) for theme in codebook.themes),
         *(tones(reviews, topic, codebook.lexicon).alias(feature_column(topic.name)) for topic in codebook.features),

@@ -30,7 +30,8 @@ class Lexicon(Document):
     def score(self, term_lists: pl.Series) -> NDArray[np.float64]:
         """tanh(Σ leaning ÷ √terms) for each list."""
         flat, owners = flatten(term_lists)
-        leanings = pl.Series(flat).replace_strict(self.terms, self.leanings, default=0.0, return_dtype=pl.Float64)
+        known, values = pl.Series(self.terms, dtype=pl.UInt32), pl.Series(self.leanings, dtype=pl.Float64)
+        leanings = pl.Series(flat).replace_strict(known, values, default=0.0, return_dtype=pl.Float64)
         sizes = np.maximum(term_lists.list.len().to_numpy(), 1)
         return np.asarray(np.tanh(np.bincount(owners, leanings.to_numpy(), len(term_lists)) / np.sqrt(sizes)))
 

@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import functools
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ from pipelines.store.store import Shelf
 Derivation = Callable[[pl.DataFrame], pl.DataFrame]
 """From reviews' `title` and `text` to one row for each, which may depend on that review alone."""
 
-_CHUNK = 200_000
+_CHUNK = 125_000
+_CHUNKS_AT_ONCE = 2
+"""These two bound the memory that a derivation needs."""
 _FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
 
 
@@ -83,7 +86,8 @@ class Corpus:
         path = self.shelf.derived / batch.stem / f"{digest(key)}.parquet"
         with contextlib.suppress(InputError):  # Only a cache: what is missing or damaged is made again.
             return read_table(path)
-        table = pl.concat(derive(chunk) for chunk in _texts(batch).iter_slices(_CHUNK))
+        with ThreadPoolExecutor(_CHUNKS_AT_ONCE) as pool:
+            table = pl.concat(pool.map(derive, _texts(batch).iter_slices(_CHUNK)))
         write_atomically(path, as_parquet(table))
         return table
 

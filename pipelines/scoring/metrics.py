@@ -1,5 +1,7 @@
 """How close two distributions are. Options are the last axis."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,12 +22,9 @@ def one_minus_mae(said: Shares, real: Shares) -> Scores:
 
 def family_mean(scores: Scores, families: NDArray[np.str_]) -> Scores:
     """The mean over families of the mean over their questions, which are the last axis. NaN sits out."""
-    membership = (families[:, None] == np.unique(families)).astype(np.float64)
-    present = ~np.isnan(scores)
-    totals = np.einsum("...q,qf->...f", np.where(present, scores, 0), membership)
-    sizes = np.einsum("...q,qf->...f", present, membership)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(totals / sizes, axis=-1) / (sizes > 0).sum(axis=-1))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A family may sit out whole.
+        means = [np.nanmean(scores[..., families == family], axis=-1) for family in np.unique(families)]
+        return np.asarray(np.nanmean(means, axis=0))
 
 
 def gap_closed(audience: float, baseline: float, noise_limit: float) -> float | None:

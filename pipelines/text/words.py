@@ -2,6 +2,7 @@
 
 import functools
 import re
+import threading
 import zlib
 from dataclasses import dataclass
 
@@ -16,8 +17,9 @@ WORD = (
     r"\p{Han}{1,2}|[\p{Katakana}ー]+|\p{Hiragana}+|\p{Hangul}+|\p{Emoji_Presentation}"
     r"|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Katakana}\p{Hiragana}\p{Hangul}]]+(?:'\p{Latin}+)?"
 )
-HANGUL = re.compile("[가-힣]")
+_HANGUL = re.compile("[가-힣]")
 
+_STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english", 0), threading.Lock()
 _SKIPPED = (frozenset(STOPWORDS_EN_PLUS) - {"no", "not"}) | frozenset(".,;:!?\n")
 
 
@@ -48,11 +50,16 @@ def split_words(texts: pl.Series, pattern: str = WORD) -> Words:
     return Words(encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), lists.offsets.to_numpy())
 
 
+@functools.lru_cache(maxsize=2**18)
 def stem(word: str) -> str:
     """Korean glues particles and endings to a stem that is usually two syllables long; the rest is cut as English."""
-    return word[:2] if HANGUL.match(word) else str(_stemmer().stemWord(word))
+    if _HANGUL.match(word):
+        return word[:2]
+    with _STEMMER_LOCK:
+        return str(_STEMMER.stemWord(word))
 
 
+@functools.lru_cache(maxsize=2**18)
 def term(word: str) -> int:
     """A number for the word's stem. It is a hash, so no vocabulary has to be fitted."""
     return zlib.crc32(stem(word).encode())
@@ -71,8 +78,3 @@ def flatten(term_lists: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int32
     """All the terms end to end, and for each the position of its list."""
     owners = np.repeat(np.arange(len(term_lists), dtype=np.int32), term_lists.list.len().to_numpy())
     return term_lists.rechunk().to_arrow().flatten().to_numpy(), owners
-
-
-@functools.cache
-def _stemmer() -> Stemmer.Stemmer:
-    return Stemmer.Stemmer("english")
