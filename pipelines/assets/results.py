@@ -44,13 +44,13 @@ def load_result(shelf: Shelf, entry: Entry, kind: type[Any]) -> Any:
         return read_document(path, Insufficient)
     if not issubclass(kind, Selection):
         return read_document(path, kind)
-    return _load_reviews(shelf, path, kind)
+    return _load_reviews(shelf, path, kind is HeldOutReviews)
 
 
 @functools.lru_cache(maxsize=2)
-def _load_reviews(shelf: Shelf, path: Path, kind: type[Selection]) -> Selection:
+def _load_reviews(shelf: Shelf, path: Path, held_out: bool) -> Selection:
     """The file is named by its content, so the steps in one process can share what is worked out from it."""
-    saved = read_document(path, SavedHeldOut if kind is HeldOutReviews else SavedTraining)
+    saved = read_document(path, SavedHeldOut if held_out else SavedTraining)
     corpus, rows = open_corpus(shelf, saved.catalogue), read_table(shelf.work / saved.rows)["row"]
     if isinstance(saved, SavedHeldOut):
         return HeldOutReviews(corpus, rows, saved.windows, saved.warnings)
