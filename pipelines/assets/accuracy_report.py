@@ -5,12 +5,12 @@ import datetime as dt
 import dagster as dg
 
 from pipelines.assets.metadata import ROWS
-from pipelines.assets.wiring import explained
+from pipelines.assets.wiring import GROUP, explained
 from pipelines.publishing.site import publish
 from pipelines.resources.home import HomeResource
 
 
-@dg.asset(deps=["scores"], group_name="results")
+@dg.asset(deps=["scores"], group_name=GROUP)
 def accuracy_report(home: HomeResource) -> dg.MaterializeResult[None]:
     """One row per audience, from its newest scored run: `report.json` and the static site, swapped in whole."""
     with explained():

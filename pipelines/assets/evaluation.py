@@ -25,54 +25,52 @@ from pipelines.scoring.real_answers import RealAnswers, count_real_answers
 from pipelines.scoring.run import Run, score_run
 
 
-@step("reviews", "Splitting by time", metadata.of_reviews, checks=[windows_do_not_overlap])
+@step("Splitting by time", metadata.of_reviews, checks=[windows_do_not_overlap])
 def training_reviews(raw_reviews: Corpus, windows: Windows, method: Method) -> TrainingReviews | Insufficient:
     """One row per review written before the test window, as it stood at the cut-off."""
     sides, needed = split(raw_reviews, windows), method.questions.min_answers
     return sides.training if len(sides.training) >= needed else too_few_reviews(sides.heldout, method)
 
 
-@step("reviews", "Hiding the test window", metadata.of_reviews, checks=[no_review_on_both_sides])
+@step("Hiding the test window", metadata.of_reviews, checks=[no_review_on_both_sides])
 def heldout_reviews(raw_reviews: Corpus, windows: Windows, method: Method) -> HeldOutReviews | Insufficient:
     """One row per other review in the test window, as it stood on the as-of date. No answerer sees these."""
     heldout = split(raw_reviews, windows).heldout
     return heldout if len(heldout) >= method.questions.min_answers else too_few_reviews(heldout, method)
 
 
-@step("audience", "Finding themes and features", metadata.of_codebook)
+@step("Finding themes and features", metadata.of_codebook)
 def themes(training_reviews: TrainingReviews, method: Method) -> Codebook:
     """One row per theme or feature: built in, configured, or discovered in the training window."""
     return build_codebook(training_reviews, method)
 
 
-@step("audience", "Building personas", metadata.of_personas)
+@step("Building personas", metadata.of_personas)
 def personas(training_reviews: TrainingReviews, themes: Codebook, method: Method) -> Personas:
     """One row per persona, clustered from the training window alone."""
     return build_personas(training_reviews, themes, method.persona_count)
 
 
-@step("production", "Building production personas", metadata.of_personas)
+@step("Building production personas", metadata.of_personas)
 def production_personas(raw_reviews: Corpus, themes: Codebook, windows: Windows, method: Method) -> Personas:
     """One row per persona, from every review up to the as-of date. A run that uses these is not leakage-safe."""
     return build_personas(all_reviews(raw_reviews, windows), themes, method.persona_count)
 
 
-@step("truth", "Counting the real answers", metadata.of_real_answers, checks=[enough_real_answers])
+@step("Counting the real answers", metadata.of_real_answers, checks=[enough_real_answers])
 def real_answers(heldout_reviews: HeldOutReviews, themes: Codebook, method: Method) -> RealAnswers | Insufficient:
     """One row per question with enough held-out answers: how many picked each option, week by week."""
     real = count_real_answers(heldout_reviews, themes, method.questions)
     return real if real.answers else no_question(heldout_reviews, method)
 
 
-@step("truth", "Writing the questions", metadata.of_questions)
+@step("Writing the questions", metadata.of_questions)
 def questions(real_answers: RealAnswers) -> Questionnaire:
     """One row per question: its id, wording and options, and nothing else of the real answers."""
     return real_answers.blind()
 
 
-@step(
-    "answers", "Asking the personas", metadata.of_answers, checks=[evidence_is_from_training, answers_are_distributions]
-)
+@step("Asking the personas", metadata.of_answers, checks=[evidence_is_from_training, answers_are_distributions])
 def synthetic_answers(
     questions: Questionnaire, personas: Personas, themes: Codebook, training_reviews: TrainingReviews
 ) -> SyntheticAnswers:
@@ -80,7 +78,7 @@ def synthetic_answers(
     return answer_as_audience(questions, personas, themes, training_reviews)
 
 
-@step("answers", "Counting the baselines", metadata.of_answers, checks=[answers_are_distributions])
+@step("Counting the baselines", metadata.of_answers, checks=[answers_are_distributions])
 def baseline_answers(questions: Questionnaire, themes: Codebook, training_reviews: TrainingReviews) -> Answers:
     """One row per question for each of the flat guess and the corpus, recent and trend priors."""
     return answer_as_baselines(questions, themes, training_reviews)
@@ -90,7 +88,7 @@ def _archive(outcome: Run | Insufficient, evaluation: Evaluation) -> Run | Insuf
     return keep(evaluation.shelf, outcome, experiment=evaluation.experiment)
 
 
-@step("results", "Scoring", metadata.of_run, checks=[no_suspected_leak], commit=_archive)
+@step("Scoring", metadata.of_run, checks=[no_suspected_leak], commit=_archive)
 def scores(
     real_answers: RealAnswers,
     synthetic_answers: SyntheticAnswers,

@@ -78,7 +78,6 @@ def of_run(run: Run) -> Metadata:
         "human_ceiling": summary.ceiling,
         "noise_limit": summary.noise_limit,
         "leakage_safe": run.leakage_safe,
-        "simulated": run.simulated,
         "leak_alarm": run.leak_alarm.status,
         "warnings": " ".join(run.warnings) or "none",
         "run_id": run.run_id,

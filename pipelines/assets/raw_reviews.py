@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pipelines.assets.metadata import ROWS
 from pipelines.assets.partitions import audiences
-from pipelines.assets.wiring import explained
+from pipelines.assets.wiring import GROUP, explained
 from pipelines.resources.home import HomeResource
 from pipelines.reviews.ingest import holdings, ingest
 
@@ -19,7 +19,7 @@ class IngestConfig(dg.Config):
     simulated: bool = Field(default=False, description="Whether these reviews are invented.")
 
 
-@dg.asset(partitions_def=audiences, group_name="reviews")
+@dg.asset(partitions_def=audiences, group_name=GROUP)
 def raw_reviews(
     context: dg.AssetExecutionContext, config: IngestConfig, home: HomeResource
 ) -> dg.MaterializeResult[None]:

@@ -15,6 +15,7 @@ from pipelines.reviews.windows import Insufficient, Windows
 from pipelines.store.ledger import Entry
 
 Check = Callable[..., Finding]
+Report = Callable[[Check, Finding], None]
 Metadata = dict[str, Any]
 
 _AMBIENT = {"evaluation", "method", "windows", "reviews_digest"}
@@ -29,7 +30,6 @@ class Step:
     """
 
     compute: Callable[..., Any]
-    group: str
     progress: str
     describe: Callable[[Any], Metadata]
     checks: Sequence[Check]
@@ -47,25 +47,37 @@ class Step:
             if name not in {*_AMBIENT, "return"}
         }
 
-    def run(self, evaluation: Evaluation, report: Callable[[Check, Finding], None]) -> Metadata:
+    def run(self, evaluation: Evaluation, report: Report) -> Metadata:
         """Make the step's result current, and describe it. A shortage of reviews upstream is passed on."""
         values, ancestry = self._load(evaluation)
         shortages = [value for value in values.values() if isinstance(value, Insufficient)]
         result = shortages[0] if shortages else _call(self.compute, values)
-        insufficient = isinstance(result, Insufficient)
-        for check in () if insufficient else self.checks:
-            finding = _call(check, values | {self.name: result, "result": result})
-            report(check, finding)
-            if not finding.passed:
-                evaluation.ledger.record(self.name, Entry(status="refused", result=finding.message, **ancestry))
-                raise RefusalError(finding.message)
+        self._check(result, values, ancestry, report)
         if self.commit:
             result = self.commit(result, evaluation)
-        saved = save_result(evaluation.shelf, result)
+        insufficient, saved = isinstance(result, Insufficient), save_result(evaluation.shelf, result)
         evaluation.ledger.record(
             self.name, Entry(status="insufficient" if insufficient else "done", result=saved, **ancestry)
         )
-        return _describe_shortage(result) if insufficient else self.describe(result)
+        described = _describe_shortage(result) if insufficient else self.describe(result)
+        return described | ({"simulated": True} if evaluation.store.manifest.simulated else {})
+
+    def recheck(self, evaluation: Evaluation, report: Report) -> None:
+        """Run the checks on the current result, without making it again."""
+        returns = typing.get_type_hints(self.compute)["return"]
+        entry = evaluation.ledger.trusted(self.name)[self.name]
+        result = load_result(evaluation.shelf, entry, next(iter(typing.get_args(returns)), returns))
+        self._check(result, *self._load(evaluation), report)
+
+    def _check(self, result: object, values: dict[str, Any], ancestry: dict[str, Any], report: Report) -> None:
+        for check in () if isinstance(result, Insufficient) else self.checks:
+            finding = _call(check, values | {self.name: result, "result": result})
+            report(check, finding)
+            if not finding.passed:
+                values["evaluation"].ledger.record(
+                    self.name, Entry(status="refused", result=finding.message, **ancestry)
+                )
+                raise RefusalError(finding.message)
 
     def _load(self, evaluation: Evaluation) -> tuple[dict[str, Any], dict[str, Any]]:
         """The values that the step may take, and the record of where they came from."""
@@ -90,7 +102,6 @@ class Step:
 
 
 def step(
-    group: str,
     progress: str,
     describe: Callable[[Any], Metadata],
     *,
@@ -98,7 +109,7 @@ def step(
     commit: Callable[[Any, Evaluation], Any] | None = None,
 ) -> Callable[[Callable[..., Any]], Step]:
     """Declare a step. `commit` stores whatever must outlive the working files, once the checks have passed."""
-    return lambda compute: Step(compute, group, progress, describe, checks, commit)
+    return lambda compute: Step(compute, progress, describe, checks, commit)
 
 
 def _call(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:

@@ -19,6 +19,9 @@ from pipelines.resources.home import HomeResource
 
 Progress = Callable[[str], None]
 
+GROUP = "accuracy"
+"""One group, so that the UI shows the whole lineage unfolded: it is the argument against leakage."""
+
 
 class ExperimentResource(dg.ConfigurableResource[None]):
     """What to evaluate, and how its method differs from the configured one. Dates are YYYY-MM-DD."""
@@ -61,7 +64,7 @@ def as_asset(step: Step, partitions: dg.PartitionsDefinition, progress: Progress
         step.name,
         deps=list(step.inputs),
         description=inspect.getdoc(step.compute),
-        group_name=step.group,
+        group_name=GROUP,
         partitions_def=partitions,
     )
 
@@ -84,12 +87,14 @@ def as_asset(step: Step, partitions: dg.PartitionsDefinition, progress: Progress
         try:
             with explained():
                 as_of = dt.date.fromisoformat(key["as_of"])
-                metadata = step.run(Evaluation.of(home.store, key["audience"], as_of, home.settings()), report)
+                evaluation = Evaluation.of(home.store, key["audience"], as_of, home.settings())
+                if context.selected_asset_keys:
+                    yield dg.MaterializeResult(metadata=step.run(evaluation, report))
+                else:
+                    step.recheck(evaluation, report)
         except dg.Failure:
             yield from results
             raise
-        if context.selected_asset_keys:
-            yield dg.MaterializeResult(metadata=metadata)
         yield from results
 
     return asset

@@ -1,6 +1,7 @@
 """The entry point, and the one place where a failure becomes a sentence and an exit status."""
 
 import gc
+import io
 import sys
 
 import click
@@ -26,6 +27,8 @@ def hindcast() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A result is not worth losing to a narrow locale.
     try:
         return hindcast.main(arguments, prog_name="hindcast", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

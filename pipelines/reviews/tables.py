@@ -93,7 +93,7 @@ def _as_utf8(content: bytes, path: Path) -> bytes:
         text = content.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8.") from error
-    if "\0" in text[:200]:
+    if "\0" in text[:4]:  # UTF-16 with no byte-order mark
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8.")
     return text.encode()
 

@@ -189,3 +189,18 @@ def test_what_counts_as_a_distribution(answers, passes):
     finding = answers_are_distributions(given, Questionnaire(questions=[question]))
     assert finding.passed is passes
     assert passes or "answer to rating" in finding.message
+
+
+def test_a_check_run_alone_judges_the_stored_result_and_makes_nothing(launch, home, store):
+    assert launch().success
+    load(store, "created_at,rating,text\n2026-06-05T00:00:00Z,1,late\n")
+    pointer = store.shelf("app").steps / str(AS_OF) / "heldout_reviews.json"
+    before, definitions = pointer.read_bytes(), build_definitions(home)
+    alone = dg.AssetSelection.checks_for_assets("heldout_reviews")
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(AUDIENCES, ["app"])
+        result = dg.materialize(
+            definitions.assets, selection=alone, partition_key=KEY, instance=instance, resources=definitions.resources
+        )
+    assert [check.passed for check in result.get_asset_check_evaluations()] == [True]
+    assert (materialised(result), pointer.read_bytes()) == (set(), before)
