@@ -30,11 +30,13 @@ def ui(port: int, home: Path | None, config: Path | None, verbose: bool) -> None
         "HINDCAST_HOME": str(folder.root),
         "HINDCAST_CONFIG": str(config.absolute()) if config else "",
     }
-    if not verbose:
-        environment["PYTHONWARNINGS"] = "ignore"
     note(f"Dagster is starting at http://{ports.HOST}:{port}; Ctrl-C stops it.", "")
-    level = "info" if verbose else "error"
+    if not verbose:
+        note(f"Its log is {folder.dagster / 'ui.log'}")
+        with (folder.dagster / "ui.log").open("w") as log:
+            os.dup2(log.fileno(), sys.stdout.fileno())
+            os.dup2(log.fileno(), sys.stderr.fileno())
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "pipelines.definitions"]
-    command += ["--host", ports.HOST, "--port", str(port), "--log-level", level, "--code-server-log-level", level]
+    command += ["--host", ports.HOST, "--port", str(port)]
     os.chdir(folder.dagster)  # Dagster imports from its working folder, which may have a `pipelines` of its own.
     os.execve(sys.executable, command, environment)

@@ -196,11 +196,12 @@ def test_a_check_run_alone_judges_the_stored_result_and_makes_nothing(launch, ho
     load(store, "created_at,rating,text\n2026-06-05T00:00:00Z,1,late\n")
     pointer = store.shelf("app").steps / str(AS_OF) / "heldout_reviews.json"
     before, definitions = pointer.read_bytes(), build_definitions(home)
+    tags = {"dagster/partition": KEY, "dagster/partition/audience": "app", "dagster/partition/as_of": str(AS_OF)}
     alone = dg.AssetSelection.checks_for_assets("heldout_reviews")
     with dg.DagsterInstance.ephemeral() as instance:
         instance.add_dynamic_partitions(AUDIENCES, ["app"])
         result = dg.materialize(
-            definitions.assets, selection=alone, partition_key=KEY, instance=instance, resources=definitions.resources
+            definitions.assets, selection=alone, tags=tags, instance=instance, resources=definitions.resources
         )
     assert [check.passed for check in result.get_asset_check_evaluations()] == [True]
     assert (materialised(result), pointer.read_bytes()) == (set(), before)
