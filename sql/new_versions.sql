@@ -1,19 +1,25 @@
 -- One row per incoming version that is not stored yet, in order of time.
--- `edit`: the review is already stored. `undated`: it is stored with this very time, so the edit has none of its own.
+--
+-- `edit`: the review is already stored. `undated`: another version of it, stored or incoming, has this very time,
+-- so this one may have been written at any time since.
 WITH unseen AS (
     SELECT review, version, created_at, min(row) AS row
     FROM incoming ANTI JOIN stored USING (review, version)
     GROUP BY ALL
 ),
-times AS (
-    SELECT review, list(created_at) AS stored_times
-    FROM stored SEMI JOIN unseen USING (review)
-    GROUP BY review
+known AS (
+    SELECT review, created_at FROM stored SEMI JOIN unseen USING (review)
+),
+shared_times AS (
+    SELECT review, created_at
+    FROM (SELECT review, created_at FROM unseen UNION ALL SELECT review, created_at FROM known)
+    GROUP BY ALL
+    HAVING count(*) > 1
 )
 SELECT
     row,
-    review,
-    stored_times IS NOT NULL AS edit,
-    coalesce(list_contains(stored_times, created_at), false) AS undated
-FROM unseen LEFT JOIN times USING (review)
-ORDER BY created_at, version
+    unseen.review,
+    unseen.review IN (SELECT review FROM known) AS edit,
+    shared_times.review IS NOT NULL AS undated
+FROM unseen LEFT JOIN shared_times USING (review, created_at)
+ORDER BY unseen.created_at, version

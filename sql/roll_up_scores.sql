@@ -1,7 +1,8 @@
 -- One row per answerer for each family, and one with a null family for them all.
 --
--- `scores` has one row per audience, question and answerer, with null scores where it abstained. Each figure is the
--- mean over audiences of the mean over families of the mean over questions. Sums are ordered, so they never vary.
+-- `scores` has one row per audience, question and answerer, with null scores where it abstained. Each score is the
+-- mean over audiences of the mean over families of the mean over questions; coverage is over all questions alike.
+-- Sums are ordered, so they never vary.
 WITH families AS (
     SELECT
         answerer,

@@ -16,7 +16,7 @@ from pipelines.labels.codebook import Codebook, build_codebook
 from pipelines.questions.family import Questionnaire
 from pipelines.reviews.corpus import Corpus
 from pipelines.reviews.heldout import HeldOutReviews
-from pipelines.reviews.shortfall import no_question, too_few_reviews
+from pipelines.reviews.shortfall import no_question, past_the_reviews, too_few_reviews
 from pipelines.reviews.split import all_reviews, split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient, Windows
@@ -36,7 +36,8 @@ def training_reviews(raw_reviews: Corpus, windows: Windows, method: Method) -> T
 def heldout_reviews(raw_reviews: Corpus, windows: Windows, method: Method) -> HeldOutReviews | Insufficient:
     """One row per other review in the test window, as it stood on the as-of date. No answerer sees these."""
     heldout = split(raw_reviews, windows).heldout
-    return heldout if len(heldout) >= method.questions.min_answers else too_few_reviews(heldout, method)
+    enough = len(heldout) >= method.questions.min_answers
+    return past_the_reviews(heldout) or (heldout if enough else too_few_reviews(heldout, method))
 
 
 @step("Finding themes and features", metadata.of_codebook)

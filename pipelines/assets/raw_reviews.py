@@ -16,6 +16,7 @@ from pipelines.reviews.ingest import holdings, ingest
 class IngestConfig(dg.Config):
     paths: list[str] = Field(default=[], description="CSV or Parquet files, or folders of them.")
     timezone: str | None = Field(default=None, description="The zone of times that name none, such as Europe/London.")
+    named: bool = Field(default=True, description="False refuses a new audience that repeats another's reviews.")
     simulated: bool = Field(default=False, description="Whether these reviews are invented.")
 
 
@@ -32,6 +33,7 @@ def raw_reviews(
                 home.store,
                 context.partition_key,
                 [Path(path) for path in config.paths],
+                named=config.named,
                 timezone=config.timezone,
                 simulated=config.simulated,
                 now=dt.datetime.now(dt.UTC),

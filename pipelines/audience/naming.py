@@ -15,7 +15,7 @@ from pipelines.text.words import stem
 _MOODS = ((0.1, "Harsh critics"), (0.38, "Critics"), (0.7, "Fence-sitters"), (0.9, "Supporters"), (np.inf, "Fans"))
 _LEAST_REVIEWS = 5
 """A word that fewer reviews use could identify one of them."""
-_LEAST_RATE = 0.25
+_LEAST_RATE = 0.2
 _LEAST_LIFT = 2.0
 
 
@@ -44,7 +44,8 @@ def name_personas(
     """A different name for each persona, from its mood and whatever it talks about more than others do."""
     names: list[str] = []
     for profile, its_words in zip(profiles, words, strict=True):
-        names.append(next(name for name in _names(profile, everyone, its_words, codebook) if name not in names))
+        unused = [word for word in its_words if not any(_quoted([word]) in name for name in names)] or its_words
+        names.append(next(name for name in _names(profile, everyone, unused, codebook) if name not in names))
     return names
 
 

@@ -3,12 +3,10 @@
 import polars as pl
 
 from pipelines.checks.suite import Finding, expect
+from pipelines.config.limits import EARLIEST
 from pipelines.config.settings import Method
-from pipelines.reviews.corpus import Corpus
 from pipelines.reviews.heldout import HeldOutReviews
-from pipelines.reviews.split import split
 from pipelines.reviews.training import TrainingReviews
-from pipelines.reviews.windows import Windows
 from pipelines.scoring.real_answers import RealAnswers
 
 
@@ -25,10 +23,13 @@ def windows_do_not_overlap(training_reviews: TrainingReviews) -> Finding:
     )
 
 
-def no_review_on_both_sides(heldout_reviews: HeldOutReviews, raw_reviews: Corpus, windows: Windows) -> Finding:
-    """No held-out review is also a training review, in any of its versions."""
-    training = split(raw_reviews, windows).training.facts["review"]
-    shared = heldout_reviews.facts["review"].is_in(training.implode()).sum()
+def no_review_on_both_sides(heldout_reviews: HeldOutReviews) -> Finding:
+    """No held-out review has a version in the training window. This is recounted, and does not trust the split."""
+    windows = heldout_reviews.windows
+    training = heldout_reviews.corpus.versions.filter(
+        pl.col("known_from").dt.date() <= windows.train_end, pl.col("day") >= (windows.train_start or EARLIEST)
+    )
+    shared = heldout_reviews.facts["review"].is_in(training["review"].implode()).sum()
     return expect(
         pl.DataFrame({"subject": ["held-out reviews"], "also_in_training": [shared]}),
         {"also_in_training": (0, 0)},

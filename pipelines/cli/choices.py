@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from pipelines.config.home import Home
 from pipelines.config.names import checked_audience, slugify
 from pipelines.errors import InputError
 from pipelines.reviews.corpus import current_corpus
@@ -27,6 +28,9 @@ def stored_audience(given: str | None, store: Store) -> str:
     known = store.audiences()
     if given is not None:
         checked_audience(given)
+    sample = Home(store.root.parent).sample
+    if not known and Store(sample.store).audiences():
+        raise InputError(f"{store.root.parent} has no reviews yet; for the sample, pass --home {sample.root}")
     if not known:
         raise InputError(f"{store.root.parent} has no reviews yet; try `hindcast run FILE` or `hindcast run --sample`.")
     if given is None and len(known) == 1:

@@ -17,10 +17,10 @@ from pipelines.scoring.verdicts import Comparison
 
 def receipt_sentence(receipt: Receipt) -> str:
     return (
-        f"{receipt.audience}{' (simulated)' if receipt.simulated else ''}: read {receipt.read:,} rows "
-        f"({receipt.added:,} added, {receipt.updated:,} updated, {receipt.duplicates:,} duplicates, "
-        f"{receipt.rejected:,} rejected); "
-        f"{receipt.total:,} reviews from {receipt.first:%Y-%m-%d} to {receipt.last:%Y-%m-%d}."
+        f"{receipt.audience}{' (simulated)' if receipt.simulated else ''}: {receipt.read:,} read, "
+        f"{receipt.added:,} added, {receipt.updated:,} updated, {receipt.duplicates:,} duplicate, "
+        f"{receipt.rejected:,} rejected; it now has {receipt.total:,}, "
+        f"from {receipt.first:%Y-%m-%d} to {receipt.last:%Y-%m-%d}."
     )
 
 
@@ -34,8 +34,8 @@ def show_run(run: Run) -> None:
     say()
     say(f"{run.audience} as of {run.as_of} ({', '.join(wording.kind_of(run))})", "bold")
     say(
-        f"{summary.questions} questions on {holdout.test_reviews:,} reviews hidden from {holdout.test_start}, "
-        f"answered from {holdout.train_reviews:,} earlier ones."
+        f"{wording.counted(summary.questions, 'question')} on {holdout.test_reviews:,} reviews "
+        f"hidden from {holdout.test_start}, answered from {holdout.train_reviews:,} earlier ones."
     )
     table = _table("", "NDAM", "Coverage", "Audience against it")
     for key, name in ANSWERERS.items():

@@ -41,7 +41,7 @@ def ingest(
         from pipelines.cli.launcher import Launcher
 
         launcher = Launcher(folder, settings, config, verbose=verbose)
-    receipt = launcher.ingest(name, files, timezone)
+    receipt = launcher.ingest(name, files, named=bool(audience), timezone=timezone)
     if not folder.front_page.exists():
         launcher.publish()
     display.warn(receipt.notes)

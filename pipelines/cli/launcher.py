@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,12 +28,15 @@ class Launcher:
         self._home, self._settings, self._settings_path = home, settings, settings_path
         self._store = Store(home.store)
         self._log_level = "DEBUG" if verbose else "CRITICAL"
+        # Outside the run's own log, Dagster remarks on each check that had no reviews to look at.
+        logging.getLogger("dagster._core.execution").setLevel(self._log_level)
         self._progress: Callable[[str], None] = lambda _: None
         self._definitions: dict[dt.date | None, dg.Definitions] = {}
         self._instance = open_instance(home)
 
-    def ingest(self, audience: str, paths: Sequence[Path], timezone: str | None, *, simulated: bool = False) -> Receipt:
-        config = {"paths": [str(path.absolute()) for path in paths], "timezone": timezone, "simulated": simulated}
+    def ingest(self, audience: str, paths: Sequence[Path], **options: str | bool | None) -> Receipt:
+        """The options are those of `IngestConfig`."""
+        config = {"paths": [str(path.absolute()) for path in paths], **options}
         with self._working(f"Reading {paths[0].name if len(paths) == 1 else f'{len(paths)} files'} into {audience}"):
             self._instance.add_dynamic_partitions(AUDIENCES, [audience])
             try:
@@ -46,7 +50,7 @@ class Launcher:
     def evaluate(self, audience: str, as_of: dt.date, overrides: Overrides | None, task: str) -> Run | Insufficient:
         """The partition or, with overrides, an experiment."""
         evaluation = Evaluation.of(self._store, audience, as_of, self._settings, overrides)
-        with self._working(task):
+        with self._working(task), self._store.lock(f"evaluate-{audience}"):
             if overrides:
                 config = {"audience": audience, "as_of": str(as_of), **overrides.model_dump(mode="json")}
                 self._execute("experiment", None, resources={"experiment": {"config": config}})
@@ -54,7 +58,8 @@ class Launcher:
                 self._store.extend_calendar(as_of)
                 self._instance.add_dynamic_partitions(AUDIENCES, [audience])
                 self._execute("evaluate", evaluation.partition_key)
-        outcome: Run | Insufficient = load_result(evaluation.shelf, evaluation.ledger.trusted("scores")["scores"], Run)
+            entry = evaluation.ledger.trusted("scores")["scores"]
+        outcome: Run | Insufficient = load_result(evaluation.shelf, entry, Run)
         return outcome
 
     def publish(self) -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 
 import click
@@ -29,6 +30,8 @@ def main(arguments: list[str] | None = None) -> int:
     gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A result is not worth losing to a narrow locale.
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # A closed terminal must not leave a run marked as started.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         return hindcast.main(arguments, prog_name="hindcast", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,6 +1,7 @@
 """`hindcast run`"""
 
 import datetime as dt
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,7 @@ def run(
         from pipelines.config.loading import load_settings
         from pipelines.config.settings import Overrides
         from pipelines.reviews.windows import Insufficient, Windows
+        from pipelines.scoring.archive import current_run_ids
         from pipelines.store.store import Store
 
         folder = sample_home.choose(home) if sample else Home.find(home)
@@ -84,7 +86,9 @@ def run(
     try:
         for name, paths in sources.items():
             if paths:
-                receipt = launcher.ingest(name, paths, timezone, simulated=sample)
+                receipt = launcher.ingest(
+                    name, paths, named=sample or bool(audience), timezone=timezone, simulated=sample
+                )
                 note(display.receipt_sentence(receipt))
                 display.warn(receipt.notes)
             day = as_of or choices.newest_day(store, name)
@@ -100,6 +104,8 @@ def run(
             emit_json(outcome.model_dump_json())
         if not isinstance(outcome, Insufficient):
             display.warn(outcome.warnings)
+            if not experiment and (newest := max(current_run_ids(store.shelf(outcome.audience)))) > outcome.as_of:
+                note(f"This run joins the track record; the headline stays at the newest date, {newest}.")
             page = write_experiment_page(folder, outcome) if experiment else folder.front_page
             if as_json:
                 note(f"Report: {page}")
@@ -107,5 +113,7 @@ def run(
                 display.show_run(outcome)
                 if experiment or outcome is outcomes[-1]:
                     display.show_page(page)
+    if sample:
+        note(f"To explore the sample with backtest, personas, serve or ui, pass --home {shlex.quote(str(folder.root))}")
     if shortages := [outcome.reason for outcome in outcomes if isinstance(outcome, Insufficient)]:
         raise RefusalError(" ".join(shortages))

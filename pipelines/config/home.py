@@ -1,8 +1,11 @@
 """The one folder that holds everything Hindcast keeps."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from pipelines.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -12,7 +15,11 @@ class Home:
     @classmethod
     def find(cls, given: Path | None = None) -> "Home":
         """The folder given, else `HINDCAST_HOME`, else `.hindcast`."""
-        return cls(Path(given or os.environ.get("HINDCAST_HOME") or ".hindcast").expanduser().absolute())
+        root = Path(given or os.environ.get("HINDCAST_HOME") or ".hindcast").expanduser().absolute()
+        # Dagster reads this path as a glob and as a URL. It would miss its settings, and so turn telemetry on.
+        if found := re.search(r"[\[*?]|%[0-9a-fA-F]{2}", str(root)):
+            raise InputError(f"Dagster cannot work in {root}, whose path has {found[0]!r}; choose another --home.")
+        return cls(root)
 
     @property
     def settings(self) -> Path:

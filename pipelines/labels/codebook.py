@@ -62,18 +62,22 @@ def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
     texts = training.take(training.newest_with_text(_DISCOVERY_SAMPLE)).texts()
     discovering = method.themes.discover or (with_features and method.features.discover)
     offered = discovery.candidates(texts) if discovering and len(texts) else []
+    # Everyone predicts "hardly ever mentioned" perfectly, so a topic that does not apply would flatter the average.
+    least = max(method.questions.min_answers, _LEAST_SHARE * int(training.facts["has_text"].sum()))
 
     def choose(settings: TopicSettings, standard: Sequence[Topic]) -> list[Topic]:
         topics = [_counted(training, topic) for topic in _configured(settings)]
         unwanted = {*settings.patterns, *settings.exclude}
+        room = settings.discover
         if settings.builtin:
-            # Everyone predicts "never mentioned" perfectly, so a theme that does not apply would flatter the average.
-            least = max(method.questions.min_answers, _LEAST_SHARE * int(training.facts["has_text"].sum()))
             counted = (_counted(training, topic) for topic in standard if topic.name not in unwanted)
-            topics += [topic for topic in counted if topic.training_mentions >= least]
+            applicable = [topic for topic in counted if topic.training_mentions >= least]
+            topics += applicable
+            room *= 1 if applicable else 2  # In another language, discovery stands in for the built-in list.
         wanted = [topic for topic in offered if topic.name not in unwanted]
-        discovered = itertools.islice(discovery.novel(wanted, topics, texts), settings.discover)
-        return sorted([*topics, *(_counted(training, topic) for topic in discovered)], key=lambda topic: topic.name)
+        found = (_counted(training, topic) for topic in itertools.islice(discovery.novel(wanted, topics, texts), room))
+        discovered = [topic for topic in found if topic.training_mentions >= least]
+        return sorted([*topics, *discovered], key=lambda topic: topic.name)
 
     themes = choose(method.themes, builtin.THEMES)
     features = choose(method.features, builtin.FEATURES) if with_features else []

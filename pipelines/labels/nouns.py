@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipelines.labels.languages import KOREAN, Language, main_language
+from pipelines.labels.languages import ENGLISH, KOREAN, Language, main_language
 from pipelines.text.valence import is_evaluative
 from pipelines.text.words import WORD, stem, tokens
 
@@ -51,7 +51,7 @@ def _spaced(words: pl.DataFrame, language: Language) -> pl.DataFrame:
         "review",
         word=word + " " + word.shift(-1),
         key=pl.col("stem") + " " + pl.col("stem").shift(-1),
-        kept=content & content.shift(-1) & bool(language.determiners),
+        kept=content & content.shift(-1) & (language is ENGLISH),  # Elsewhere the second word is often a verb.
         sighted=announced & ~content.shift(-2),
     )
     return (

@@ -38,10 +38,7 @@ def roll_up(runs: Sequence[Run]) -> tuple[Summary, list[FamilyFigures]]:
     summaries = [run.summary for run in runs]
     overall = Summary(
         **_figures(groups[None]),
-        interval={
-            name: mean_interval([s.ndam[name] for s in summaries], [s.interval[name] for s in summaries])
-            for name in ANSWERERS
-        },
+        interval={name: mean_interval([s.interval[name] for s in summaries]) for name in ANSWERERS},
         no_interval_reason=next((s.no_interval_reason for s in summaries if s.no_interval_reason), None),
         versus={name: _versus([s.versus[name] for s in summaries]) for name in summaries[0].versus},
     )
@@ -65,4 +62,4 @@ def _versus(comparisons: Sequence[Comparison | None]) -> Comparison | None:
     made = [comparison for comparison in comparisons if comparison]
     if not made:
         return None
-    return Comparison.mean(made, mean_interval([c.difference for c in made], [c.interval for c in made]))
+    return Comparison.mean(made, mean_interval([c.interval for c in made]))

@@ -13,7 +13,9 @@ nux:
   enabled: false
 concurrency:
   runs:
-    max_concurrent_runs: 2
+    tag_concurrency_limits:
+      - key: dagster/backfill
+        limit: 2
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager

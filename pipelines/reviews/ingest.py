@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.reviews import doubling
 from pipelines.reviews.corpus import current_corpus, open_corpus, read_catalogue
 from pipelines.reviews.normalise import read_reviews
 from pipelines.reviews.tables import COLUMNS, find_files
@@ -40,20 +41,28 @@ class Receipt(Holdings):
 
 
 def ingest(
-    store: Store, audience: str, paths: Sequence[Path], *, timezone: str | None, simulated: bool, now: dt.datetime
+    store: Store,
+    audience: str,
+    paths: Sequence[Path],
+    *,
+    named: bool = True,
+    timezone: str | None,
+    simulated: bool,
+    now: dt.datetime,
 ) -> Receipt:
+    """`named` says that someone chose the audience's name, where otherwise it was taken from a file's."""
     shelf = store.shelf(audience)
     files = [read_reviews(path, read_catalogue(shelf).scale, timezone, now) for path in find_files(paths)]
     incoming = pl.concat(_identify(file.reviews) for file in files)
     rejects = pl.concat(file.rejects for file in files)
-    notes = [note for file in files for note in file.notes]
-    if rejects.height:
-        name = write_immutable(shelf.rejects, rejects.write_ndjson().encode(), ".jsonl")
-        notes.append(
-            f"{rejects.height:,} unusable rows were set aside; {shelf.rejects / name} gives each one's reason."
-        )
     store.admit(simulated=simulated)
+    notes = [note for file in files for note in file.notes]
+    notes += doubling.twin_audience(shelf, incoming, named=named) + doubling.repeats_within(incoming)
     with store.lock(f"reviews-{audience}"):
+        doubling.refuse_other_ids(shelf, incoming)
+        if rejects.height:
+            name = write_immutable(shelf.rejects, rejects.write_ndjson().encode(), ".jsonl")
+            notes.append(f"Unusable rows set aside: {rejects.height:,}. {shelf.rejects / name} gives the reasons.")
         fresh = _append(shelf, incoming, now)
     after = holdings(shelf)
     store.extend_calendar(after.last.date() - _CALENDAR_REACH)
@@ -66,7 +75,7 @@ def ingest(
         updated=fresh.height - added,
         duplicates=incoming.height - fresh.height,
         rejected=rejects.height,
-        notes=notes + _edit_notes(fresh, added, incoming.height),
+        notes=notes + _edit_notes(shelf, fresh, added, incoming.height),
         **dict(after),
     )
 
@@ -101,6 +110,7 @@ def _append(shelf: Shelf, incoming: pl.DataFrame, now: dt.datetime) -> pl.DataFr
             *COLUMNS,
             "review",
             "version",
+            "wording",
             "has_text",
             known_from=pl.when(fresh["undated"]).then(seen).otherwise("created_at"),
         )
@@ -109,17 +119,17 @@ def _append(shelf: Shelf, incoming: pl.DataFrame, now: dt.datetime) -> pl.DataFr
     return fresh
 
 
-def _edit_notes(fresh: pl.DataFrame, added: int, read: int) -> list[str]:
+def _edit_notes(shelf: Shelf, fresh: pl.DataFrame, added: int, read: int) -> list[str]:
     notes = []
-    if undated := fresh["undated"].sum():
+    if undated := fresh.filter("undated")["review"].n_unique():
         notes.append(
-            f"{undated:,} reviews changed but kept their created_at, so the changes count only from today; "
-            "to correct earlier data, load the corrected file as a new audience."
+            f"Reviews with different versions at one created_at: {undated:,}. A version that may be a later edit "
+            "counts only from today, and where the versions came together none is known to be the original. "
+            f"Load exports one at a time, oldest first; to start again, delete {shelf.root}."
         )
-    edits = fresh.height - added
-    if edits - undated >= max(_SUSPICIOUS_EDITS, read / 4):
+    if (edits := fresh.filter(~pl.col("undated")).height - added) >= max(_SUSPICIOUS_EDITS, read / 4):
         notes.append(
-            f"{edits:,} rows reuse a review_id and were read as edits; if the ids are only row numbers, "
-            "load the files without that column as a new audience."
+            f"{edits:,} rows reuse a review_id and were read as edits. If the ids are only row numbers, "
+            f"delete {shelf.root} and load the files without that column."
         )
     return notes

@@ -11,6 +11,7 @@ from pipelines.errors import InputError
 from pipelines.reviews.tables import COLUMNS, read_columns
 
 _MOST_OFF_SCALE = 0.05
+_BLANKS = ("", "-", "n/a", "#n/a", "nan", "none", "null")
 _ISO_TIME = r"^(\d{4}-\d\d-\d\d)(?:[T ]+(\d\d?:\d\d)(:\d\d(?:\.\d+)?)?\s*(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 
 
@@ -36,7 +37,9 @@ def read_reviews(path: Path, scale: range, timezone: str | None, now: dt.datetim
     table = table.filter(pl.col("reason").is_null())
     notes = []
     if timezone is None and (zoneless := table["zoneless"].sum()):
-        notes.append(f"{path.name}: {zoneless:,} times have no zone and were read as UTC; --timezone changes that.")
+        notes.append(
+            f"{path.name}: times with no zone were read as UTC ({zoneless:,} of them); --timezone changes that."
+        )
     if {"title", "text"} <= set(absent):
         notes.append(f"{path.name} has no text or title column, so its reviews count for ratings only.")
     reviews = table.with_columns(
@@ -77,8 +80,9 @@ def _as_text(name: str, dtype: pl.DataType) -> pl.Expr:
         column = column.dt.convert_time_zone("UTC")
     elif dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    text = column.cast(pl.String, strict=False).str.strip_chars()
-    return pl.when(text != "").then(text).alias(name)
+    text = column.cast(pl.String).str.strip_chars()
+    blank = text == "" if name in ("title", "text") else text.str.to_lowercase().is_in(_BLANKS)
+    return pl.when(~blank).then(text).alias(name)
 
 
 def _parse_times(written: pl.Series, timezone: str) -> pl.Series:
@@ -88,7 +92,10 @@ def _parse_times(written: pl.Series, timezone: str) -> pl.Series:
     local = pl.concat_str(date, pl.lit("T"), clock.fill_null("00:00"), seconds.fill_null(":00"))
     zoned = (local + zone.replace("UTC", "Z")).str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", strict=False)
     naive = pl.when(zone.is_null()).then(local).str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False)
-    assumed = naive.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
+    assumed = pl.coalesce(  # A time that the clocks skipped, such as midnight in some zones, is the hour after.
+        clock.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
+        for clock in (naive, naive + dt.timedelta(hours=1))
+    )
     time = pl.coalesce(zoned, assumed.dt.convert_time_zone("UTC")).dt.replace_time_zone(None)
     return parts.select(pl.struct(time=time, zoneless=zone.is_null())).to_series()
 

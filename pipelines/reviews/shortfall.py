@@ -20,7 +20,7 @@ def too_few_reviews(heldout: HeldOutReviews, method: Method) -> Insufficient:
     else:
         cause = f"{holdout.test_reviews} held-out reviews from {holdout.test_start} to {holdout.test_end}"
     if days:
-        cure = f"a test window of {days} days would do (--test-days {days})"
+        cure = f"a test window of {days} days would do (holdout.test_days, or `run --test-days {days}`)"
     elif method.train_start or method.train_end:
         cure = "choose other dates for --train-start, --train-end or --as-of"
     else:
@@ -32,6 +32,15 @@ def no_question(heldout: HeldOutReviews, method: Method) -> Insufficient:
     """There are reviews enough, but none of the configured families has a question that enough of them answer."""
     cause = f"has no question with {method.questions.min_answers} real answers as of {heldout.windows.test_end}"
     return _outcome(heldout, f"{cause}; add the rating family to questions.families, or raise --test-days", None)
+
+
+def past_the_reviews(heldout: HeldOutReviews) -> Insufficient | None:
+    """Most of the test window lies after the newest review, so its few days must not pass for a whole one."""
+    newest = heldout.corpus.versions.select("day").max().item()
+    if 2 * (heldout.windows.test_end - newest).days <= heldout.windows.test_days:
+        return None
+    cause = f"has no reviews after {newest}, which leaves most of the test window empty"
+    return _outcome(heldout, f"{cause}; ingest newer ones, or give --as-of {newest}", None)
 
 
 def _outcome(heldout: HeldOutReviews, why: str, test_days: int | None) -> Insufficient:

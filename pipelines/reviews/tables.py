@@ -56,10 +56,25 @@ def read_columns(path: Path) -> tuple[pl.DataFrame, list[str]]:
                 f"{path} has no {column} column; name the columns in its first row as {', '.join(COLUMNS)} "
                 f"(only {' and '.join(REQUIRED)} are required)."
             )
-        if column in names and table.dtypes[names.index(column)].is_nested():
-            raise InputError(f"{path} has lists or records in its {column} column; give each review one plain value.")
-    columns = {name: pl.nth(names.index(name)) if name in names else pl.lit(None, pl.String) for name in COLUMNS}
+    columns = {
+        name: _plain(table.to_series(names.index(name)), name, path) if name in names else pl.lit(None, pl.String)
+        for name in COLUMNS
+    }
     return table.select(**columns).with_row_index("row", offset=2), [name for name in COLUMNS if name not in names]
+
+
+def _plain(values: pl.Series, name: str, path: Path) -> pl.Series:
+    """The column, provided that its values can be spelt as text."""
+    values = values.ext.storage() if isinstance(values.dtype, pl.BaseExtension) else values
+    try:
+        spelt = values.cast(pl.String)
+    except pl.exceptions.PolarsError as error:
+        if name == "review_id" and values.dtype == pl.Binary:  # Such as a UUID.
+            return values.bin.encode("hex")
+        raise InputError(f"{path} has {values.dtype} values in its {name} column; export them as text.") from error
+    if values.dtype.is_nested():
+        raise InputError(f"{path} has lists or records in its {name} column; give each review one plain value.")
+    return spelt if values.dtype == pl.Binary else values
 
 
 def _parquet(content: bytes, path: Path) -> tuple[list[str], pl.DataFrame]:
@@ -79,8 +94,8 @@ def _csv(content: bytes, path: Path) -> tuple[list[str], pl.DataFrame]:
     line_end = "\n" if b"\n" in content[: len(first_line.encode()) + 2] else "\r"
     try:
         table = pl.read_csv(content, has_header=False, infer_schema=False, separator=separator, eol_char=line_end)
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{path} {_csv_fault(content, separator)}.") from error
+    except pl.exceptions.PolarsError:
+        table = _row_by_row(content, separator, path)
     return [name or "" for name in table.row(0)], table.slice(1)
 
 
@@ -98,17 +113,21 @@ def _as_utf8(content: bytes, path: Path) -> bytes:
     return text.encode()
 
 
-def _csv_fault(content: bytes, separator: str) -> str:
-    """Polars does not say on which line a file goes wrong, so walk it once more to find out."""
+def _row_by_row(content: bytes, separator: str, path: Path) -> pl.DataFrame:
+    """For a file that Polars refuses. This reader allows a quote inside a bare value, and knows which line is wrong."""
     cure = "keep the header on the first line, put text in double quotes, and double any quote inside it"
     reader = csv.reader(io.StringIO(content.decode(), newline=""), delimiter=separator, strict=True)
+    rows: list[list[str]] = []
     line = 1
     try:
-        width = len(next(reader))
         for values in reader:
+            width = len(rows[0] if rows else values)
             if len(values) > width:
-                return f"has {len(values)} values on line {reader.line_num} but {width} in its header; {cure}"
-            line = reader.line_num
-    except csv.Error:
-        return f"has a quote that is never closed, or closed too soon, from line {line + 1}; {cure}"
-    return f"has a stray double quote in a value; {cure}"
+                raise InputError(f"{path} has {len(values)} values on line {line} but {width} in its header; {cure}.")
+            rows.append(values + [""] * (width - len(values)))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path} has a quote that is never closed, or closed too soon, on line {line}; {cure}."
+        ) from error
+    return pl.DataFrame(rows, orient="row")

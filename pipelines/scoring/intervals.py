@@ -40,12 +40,15 @@ def bootstrap_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
     return float(min(low, estimate - margin)), float(max(high, estimate + margin))
 
 
-def mean_interval(estimates: Sequence[float], intervals: Sequence[Interval | None]) -> Interval | None:
-    """For the mean of independent estimates: each side's margins add in quadrature. None if any has no interval."""
+def mean_interval(intervals: Sequence[Interval | None]) -> Interval | None:
+    """For the mean of several audiences: the mean of their bounds. None if any has no interval.
+
+    Audiences can share reviews and bad weeks, so this does not narrow as if they were independent.
+    """
     if None in intervals:
         return None
-    below, above = np.sqrt(((np.array(intervals) - np.array(estimates)[:, None]) ** 2).sum(axis=0)) / len(estimates)
-    return float(np.mean(estimates) - below), float(np.mean(estimates) + above)
+    low, high = np.array(intervals).mean(axis=0)
+    return float(low), float(high)
 
 
 def t_interval(values: Sequence[float]) -> Interval | None:

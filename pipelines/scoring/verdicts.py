@@ -10,6 +10,9 @@ from pipelines.store.files import Document
 
 Verdict = Literal["beats", "loses", "too close to call"]
 
+_TIE = 0.0005
+"""An interval that reaches 0.000, as it is printed, decides nothing."""
+
 
 class Comparison(Document):
     """Mean NDAM on the questions that both answered. Without an interval there is no verdict."""
@@ -29,7 +32,7 @@ class Comparison(Document):
     ) -> "Comparison":
         verdict: Verdict | None = None
         if interval:
-            verdict = "beats" if interval[0] > 0 else "loses" if interval[1] < 0 else "too close to call"
+            verdict = "beats" if interval[0] > _TIE else "loses" if interval[1] < -_TIE else "too close to call"
         return cls(
             questions=questions,
             audience=audience,

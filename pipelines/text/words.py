@@ -12,9 +12,9 @@ import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from numpy.typing import NDArray
 
-# Chinese and Japanese have no spaces, so they are cut at each change of script, and Han runs into pairs.
+# Chinese and Japanese have no spaces, so they are cut at each change of script.
 WORD = (
-    r"\p{Han}{1,2}|[\p{Katakana}ー]+|\p{Hiragana}+|\p{Hangul}+|\p{Emoji_Presentation}"
+    r"\p{Han}+|[\p{Katakana}ー]+|\p{Hiragana}+|\p{Hangul}+|\p{Emoji_Presentation}"
     r"|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Katakana}\p{Hiragana}\p{Hangul}]]+(?:'\p{Latin}+)?"
 )
 _HANGUL = re.compile("[가-힣]")
@@ -39,7 +39,11 @@ class Words:
 
 def tokens(texts: pl.Series, pattern: str = WORD) -> pl.Series:
     """A list of lower-case words for each text."""
-    cut = pl.first().str.to_lowercase().str.replace_all("’", "'", literal=True).str.extract_all(pattern)
+    text = pl.first().str.to_lowercase().str.replace_all("’", "'", literal=True)
+    if texts.str.contains("[一-鿿]{2}").any():  # Chinese never changes script, so it is cut into pairs.
+        pairs = text.str.replace_all("([一-鿿]{2})", "$1 ")
+        text = pl.when(text.str.contains("[ぁ-ヿ]")).then(text).otherwise(pairs)
+    cut = text.str.extract_all(pattern)
     return texts.to_frame().lazy().select(cut).collect(engine="streaming").to_series().rechunk()
 
 

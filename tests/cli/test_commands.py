@@ -72,7 +72,7 @@ def test_experiments_and_refusals_leave_the_partition_and_the_headline_alone(hin
     assert current_run_ids(store.shelf("app")) == {AS_OF: run["run_id"]}
 
 
-def test_a_backtest_goes_on_past_a_date_with_no_training(hindcast, home, app_file):
+def test_a_backtest_goes_on_past_a_date_with_no_training(hindcast, home, app_file, caplog):
     (receipt,) = hindcast("ingest", app_file, "--json").documents
     assert (receipt["added"], receipt["first"][-1], report(home)["status"]) == (2000, "Z", "pending")
     done = hindcast("backtest", "--every", 250, "--count", 4, "--json")
@@ -80,7 +80,7 @@ def test_a_backtest_goes_on_past_a_date_with_no_training(hindcast, home, app_fil
         *((day(age), "scored") for age in (0, 250, 500)),
         (day(750), "insufficient"),
     ]
-    assert done.status == 1
+    assert (done.status, caplog.messages) == (1, [])
     assert "0 training reviews" in done.last_words
     assert report(home)["headline"]["members"][0]["as_of"] == str(AS_OF)
     assert len(report(home)["audiences"][0]["track_record"]["as_of_dates"]) == 3
@@ -116,6 +116,7 @@ def test_the_sample_keeps_to_its_own_home_and_says_that_it_is_simulated(hindcast
         ("run app.csv --config missing.toml", "--config"),
         ("run app.csv --engine llm", "--engine local"),
         ("run app.csv --home app.csv", "--home"),
+        ("run app.csv --home old[1]", "another --home"),
         ("run app.csv --sample", "leave out"),
         ("run --sample --audience app", "fernwallet"),
         ("ingest", "FILE_OR_DIR"),

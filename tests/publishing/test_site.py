@@ -136,3 +136,11 @@ def test_a_copied_home_publishes_but_someone_elses_site_is_left_alone(home, tmp_
 
 def test_a_share_is_never_rounded_to_all_or_nothing():
     assert [percent(share) for share in (0, 0.004, 0.5, 0.996, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_a_second_copy_of_an_audience_adds_no_certainty(home, store):
+    for name in ("app", "copy"):
+        load(store, app_reviews(), name)
+        run = store_run(store, name)
+    against = published(home)["headline"]["versus"]["recent_prior"]
+    assert against["interval"] == pytest.approx(run.summary.versus["recent_prior"].interval)

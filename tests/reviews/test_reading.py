@@ -2,6 +2,7 @@ import datetime as dt
 import gzip
 import json
 
+import duckdb
 import polars as pl
 import pytest
 
@@ -67,7 +68,7 @@ def test_a_time_without_a_zone_is_utc_with_a_note_unless_told(read):
     file = "created_at,rating,text\n2025-05-26 01:00,5,a\n2025-05-26T01:00:00Z,5,b"
     assumed, told = read(file), read(file, "Asia/Seoul")
     assert assumed.reviews["created_at"].dt.hour().to_list() == [1, 1]
-    assert "1 times have no zone" in assumed.notes[0]
+    assert "read as UTC (1 of them)" in assumed.notes[0]
     assert told.reviews["created_at"].dt.date().to_list() == [dt.date(2025, 5, 25), dt.date(2025, 5, 26)]
     assert told.notes == []
 
@@ -116,3 +117,33 @@ def test_other_columns_are_never_stored(store):
     load(store, "created_at,rating,author,text\n2025-01-01,5,someone@example.com,fine\n")
     (batch,) = store.shelf("app").batches.iterdir()
     assert "someone" not in repr(pl.read_parquet(batch).rows())
+
+
+@pytest.mark.parametrize("texts", [['a 5" phone', "fine", "ok"], ['a 5" phone', "fine", 'a 7" one']])
+def test_a_quote_inside_a_bare_value_is_text(read, texts):
+    assert (
+        read("created_at,rating,text\n" + "".join(f"2025-01-01,5,{t}\n" for t in texts)).reviews["text"].to_list()
+        == texts
+    )
+
+
+def test_a_midnight_that_the_clocks_skipped_is_still_that_day(read):
+    (time,) = read("created_at,rating\n2025-09-07,5", "America/Santiago").reviews["created_at"]
+    assert time.isoformat() == "2025-09-07T04:00:00"
+
+
+def test_a_placeholder_is_no_id_and_no_platform_but_may_be_a_review(store, read):
+    file = "review_id,created_at,rating,text,platform\n" + "N/A,2025-01-01,5,None,null\n" * 3
+    assert read(file).reviews.select("review_id", "text", "platform").row(0) == (None, "None", None)
+    assert load(store, file).total == 3
+
+
+def test_parquet_with_uuids_loads_and_other_odd_types_are_explained(read, tmp_path):
+    def parquet(columns):
+        duckdb.sql(f"COPY (SELECT {columns}, 5 AS rating FROM range(3)) TO 'odd.parquet'")
+        return (tmp_path / "odd.parquet").read_bytes()
+
+    assert read(parquet("uuid() AS review_id, DATE '2025-01-01' AS created_at")).reviews["review_id"].n_unique() == 3
+    for odd in ("[1, 2] AS text", "{'a': 1} AS text", "'\\xFF'::BLOB AS text"):
+        with pytest.raises(InputError, match="its text column"):
+            read(parquet(f"{odd}, DATE '2025-01-01' AS created_at"))

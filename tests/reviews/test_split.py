@@ -4,7 +4,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.reviews.shortfall import too_few_reviews
+from pipelines.reviews.shortfall import past_the_reviews, too_few_reviews
 from pipelines.reviews.split import sides_of
 from pipelines.reviews.windows import Windows
 from tests.builders import AS_OF, TEST_START, load, method, reviews, sides
@@ -96,3 +96,9 @@ def test_only_a_platform_that_stops_unusually_early_is_warned_of(store):
     load(store, reviews(*daily, *stopped, *always_rare))
     (warning,) = sides(store).heldout.warnings
     assert f"ios stop on {AS_OF - dt.timedelta(20)}" in warning
+
+
+def test_a_window_that_is_mostly_past_the_newest_review_is_not_scored(store):
+    load(store, reviews((40, 200, 5, "a"), (40, 46, 5, "b")))
+    assert f"--as-of {AS_OF - dt.timedelta(46)}" in past_the_reviews(sides(store).heldout).reason
+    assert past_the_reviews(sides(store, as_of=AS_OF - dt.timedelta(1)).heldout) is None

@@ -77,3 +77,8 @@ def test_under_six_weeks_there_is_no_interval_and_no_verdict(weeks, test_days):
     summary = summarise([scored(weeks, audience=[3, 1])], test_days, np.random.default_rng(0))
     assert summary.interval["audience"] is summary.versus["recent_prior"].verdict is None
     assert "under 6 weeks" in summary.no_interval_reason
+
+
+def test_a_difference_too_small_to_print_is_no_verdict():
+    question = scored([[9, 0]] * 13, audience=[1, 1e-6], recent_prior=[1, 0])
+    assert summarise([question], 90, np.random.default_rng(0)).versus["recent_prior"].verdict == "too close to call"

@@ -58,10 +58,7 @@ def test_a_differences_interval_covers_for_one_audience_and_for_the_mean_of_two(
     against = [summary.versus["recent_prior"] for summary in summaries()]
     assert coverage([each.interval for each in against], truth) >= 0.92
     pairs = itertools.pairwise(against)
-    assert (
-        coverage([mean_interval([a.difference, b.difference], [a.interval, b.interval]) for a, b in pairs], truth)
-        >= 0.92
-    )
+    assert coverage([mean_interval([a.interval, b.interval]) for a, b in pairs], truth) >= 0.92
 
 
 def test_verdicts_are_called_only_where_there_is_a_difference():

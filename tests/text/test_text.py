@@ -40,3 +40,7 @@ def test_valence_agrees_with_vader_on_plain_sentences(text):
 def test_negation_stops_at_a_pause_and_at_the_end_of_a_text():
     scores = valence(split_words(pl.Series(["no ads, great", "it is not", "great"]), WORD_OR_PAUSE))
     assert np.sign(scores).tolist() == [1, 0, 1]
+
+
+def test_japanese_keeps_its_compounds_and_chinese_is_cut_into_pairs():
+    assert words("不具合が多い", "广告太多").vocabulary == ["不具合", "が", "多", "い", "广告", "太多"]
