@@ -73,13 +73,13 @@ def show_backtest(runs: Sequence[Run]) -> None:
 
 def show_page(path: Path) -> None:
     say()
-    say(f"Report: {path}")
+    say(f"Report: {path}", wrap=False)
 
 
 def _against(comparison: Comparison | None) -> str:
     if comparison is None:
         return "no question in common"
-    return f"{wording.signed(comparison.difference)}  {comparison.verdict or 'no verdict'}"
+    return f"{wording.signed(comparison.difference):>6}  {comparison.verdict or 'no verdict'}"
 
 
 def _table(first: str, *others: str) -> Table:

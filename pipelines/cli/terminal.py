@@ -19,9 +19,9 @@ def plain(text: str, style: str = "") -> Text:
     return Text(_CONTROLS.sub(" ", text), style=style)
 
 
-def say(text: str = "", style: str = "") -> None:
-    """A line for the terminal to wrap, so that a path in it can be copied whole."""
-    out.print(plain(text, style), soft_wrap=True)
+def say(text: str = "", style: str = "", *, wrap: bool = True) -> None:
+    """A terminal gets lines broken between words, unless they hold a path that must be copied whole."""
+    out.print(plain(text, style), soft_wrap=not (wrap and out.is_terminal))
 
 
 def note(text: str, style: str = "dim") -> None:
