@@ -14,7 +14,7 @@ ABOVE_CEILING = (
     "Compare it with the noise limit."
 )
 NOT_LEAKAGE_SAFE = (
-    "This run is not leakage-safe: its personas were built from the held-out reviews too, so its score flatters it."
+    "This run is not leakage-safe: its personas were built from the held-out reviews too, so its score may flatter it."
 )
 
 
