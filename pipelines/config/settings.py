@@ -6,9 +6,11 @@ import json
 from typing import Annotated, Literal, get_args
 
 import polars as pl
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from pipelines.config.limits import MAX_TEST_DAYS
+from pipelines.config.section import Section
+from pipelines.config.sources import Source
 
 METHOD_VERSION = 1
 """Raise this whenever the same reviews and settings would give other figures."""
@@ -36,10 +38,6 @@ def _pattern(pattern: str) -> str:
     if matches_nothing:
         raise ValueError("the pattern matches reviews that have no text (look for a stray | or *)")
     return pattern
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
 class HoldoutSettings(Section):
@@ -106,6 +104,7 @@ class Settings(Section):
     questions: QuestionSettings = QuestionSettings()
     personas: PersonaSettings = PersonaSettings()
     report: ReportSettings = ReportSettings()
+    sources: list[Source] = []
 
     def method(self, overrides: Overrides | None = None) -> Method:
         overrides = overrides or Overrides()

@@ -1,0 +1,49 @@
+"""`[[sources]]`: the stores that `hindcast pull` asks for reviews."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, model_validator
+
+from pipelines.config.names import checked_audience
+from pipelines.config.section import Section
+from pipelines.errors import InputError
+
+StoreName = Literal["app-store-connect", "google-play", "apple-feed"]
+
+
+def _audience(name: str) -> str:
+    try:
+        return checked_audience(name)
+    except InputError as error:
+        raise ValueError("an audience's name is a slug, such as my-app") from error
+
+
+class Source(Section):
+    """One app in one store. It holds no secret: keys come from the environment or from a file."""
+
+    audience: Annotated[str, AfterValidator(_audience)]
+    store: StoreName
+    app: Annotated[str, BeforeValidator(lambda app: str(app) if type(app) is int else app)]
+    country: str | None = None
+    key_file: str | None = None
+    key_id: str | None = None
+    issuer_id: str | None = None
+    url: str | None = None
+    """Stands in for the store's own address."""
+
+    @property
+    def name(self) -> str:
+        return " ".join(part for part in (self.store, self.app, self.country) if part)
+
+    @model_validator(mode="after")
+    def _fits_its_store(self) -> Self:
+        if self.store == "google-play" and not re.fullmatch(r"[A-Za-z]\w*(\.\w+)+", self.app, re.ASCII):
+            raise ValueError("for google-play, app is a package name such as com.example.app")
+        if self.store != "google-play" and not re.fullmatch(r"[0-9]+", self.app):
+            raise ValueError(f"for {self.store}, app is the number after id in the app's App Store link")
+        if self.store == "apple-feed" and not re.fullmatch(r"[a-z]{2}", self.country or ""):
+            raise ValueError('apple-feed needs a country in two lower-case letters, such as country = "us"')
+        if self.store != "apple-feed" and self.country:
+            raise ValueError(f"{self.store} gives every country's reviews, so it takes no country")
+        return self
