@@ -1,0 +1,58 @@
+"""An App Store Connect key, and the tokens that it signs."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from pipelines.config.sources import Source
+from pipelines.connectors.bearer import Token
+from pipelines.connectors.keys import find_key, private_key
+from pipelines.errors import InputError
+
+KEY_ID = "APP_STORE_CONNECT_KEY_ID"
+ISSUER_ID = "APP_STORE_CONNECT_ISSUER_ID"
+KEY_FILE = "APP_STORE_CONNECT_KEY_FILE"
+KEY = "APP_STORE_CONNECT_KEY"
+
+# Apple refuses a token that lasts over 20 minutes. These leave room for a clock that is a little out.
+_BACKDATED = 60
+_LIFETIME = 15 * 60
+
+
+@dataclass(frozen=True, repr=False)
+class AppleKey:
+    setting: str
+    key_id: str
+    issuer_id: str | None
+    """A team key has one, and an individual key has none."""
+    secret: ec.EllipticCurvePrivateKey
+
+    def token(self, now: float) -> Token:
+        owner = {"iss": self.issuer_id} if self.issuer_id else {"sub": "user"}
+        expires = int(now) + _LIFETIME
+        claims = {**owner, "aud": "appstoreconnect-v1", "iat": int(now) - _BACKDATED, "exp": expires}
+        return Token(jwt.encode(claims, self.secret, "ES256", headers={"kid": self.key_id}), expires)
+
+
+def apple_key(source: Source, environ: Mapping[str, str]) -> AppleKey:
+    found = find_key(source.key_file, environ, KEY_FILE, KEY)
+    secret = private_key(found.content)
+    if not isinstance(secret, ec.EllipticCurvePrivateKey) or not isinstance(secret.curve, ec.SECP256R1):
+        raise InputError(f"{found.setting} does not give an App Store Connect key; use the .p8 file as Apple made it.")
+    key_id = _identifier("key_id", source.key_id, KEY_ID, environ)
+    if not key_id:
+        raise InputError(f"The key's id is not set; copy it from App Store Connect to key_id or {KEY_ID}.")
+    return AppleKey(found.setting, key_id, _identifier("issuer_id", source.issuer_id, ISSUER_ID, environ), secret)
+
+
+def _identifier(setting: str, given: str | None, variable: str, environ: Mapping[str, str]) -> str | None:
+    value = (environ.get(variable, "") if given is None else given).strip()
+    # Ids travel in the token's readable part, where a key pasted by mistake must not go.
+    if not re.fullmatch(r"[\w-]{0,40}", value, re.ASCII):
+        raise InputError(
+            f"{setting if given else variable} is not an id; copy it from Users and Access in App Store Connect."
+        )
+    return value or None
