@@ -13,17 +13,27 @@ from pipelines.assets.raw_reviews import raw_reviews
 from pipelines.assets.wiring import ExperimentResource, Progress, as_asset
 from pipelines.config.home import Home
 from pipelines.resources.home import HomeResource
+from pipelines.resources.sources import AppleFeed, AppStoreConnect, ExportFiles, GooglePlay
 from pipelines.sensors.publishing import publish_new_runs
 
 
-def build_definitions(home: Home, settings: Path | None = None, progress: Progress = lambda _: None) -> dg.Definitions:
+def build_definitions(
+    home: Home, settings: Path | None = None, progress: Progress = lambda _: None, files: ExportFiles | None = None
+) -> dg.Definitions:
     resource = HomeResource(path=str(home.root), settings_path=str(settings.absolute()) if settings else None)
     partitions = evaluations(resource.store)
     return dg.Definitions(
         assets=[raw_reviews, *(as_asset(step, partitions, progress) for step in STEPS), accuracy_report],
         jobs=[jobs.ingest, jobs.evaluate, jobs.publish, jobs.experiment(progress)],
         sensors=[publish_new_runs],
-        resources={"home": resource, "experiment": ExperimentResource.configure_at_launch()},
+        resources={
+            "home": resource,
+            "experiment": ExperimentResource.configure_at_launch(),
+            "files": files or ExportFiles(),
+            "app_store_connect": AppStoreConnect(),
+            "google_play": GooglePlay(),
+            "apple_feed": AppleFeed(),
+        },
         # A process for each step would import the whole stack ten times over.
         executor=dg.in_process_executor,
     )

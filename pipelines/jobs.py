@@ -5,7 +5,9 @@ import dagster as dg
 from pipelines.assets.evaluation import STEPS, production_personas
 from pipelines.assets.wiring import Progress, as_op
 
-ingest = dg.define_asset_job("ingest", ["raw_reviews"], description="Merge files into one audience's reviews.")
+ingest = dg.define_asset_job(
+    "ingest", ["raw_reviews"], description="Merge files, or pull from the stores, into one audience."
+)
 
 evaluate = dg.define_asset_job(
     "evaluate",

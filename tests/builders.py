@@ -1,16 +1,22 @@
 """Small reviews, splits and scored questions for the tests."""
 
 import datetime as dt
+import io
+import json
 import uuid
+from pathlib import Path
 
 import numpy as np
+import openpyxl
 import polars as pl
 
 from pipelines.audience.answers import ANSWERERS, Answer
 from pipelines.audience.baselines import answer_as_baselines
 from pipelines.audience.local_engine import answer_as_audience
 from pipelines.audience.personas import build_personas
+from pipelines.config.reading import InputSettings, ReadOptions
 from pipelines.config.settings import Settings
+from pipelines.exports.reading import read_files
 from pipelines.labels.codebook import build_codebook
 from pipelines.questions.family import Question
 from pipelines.reviews import sample
@@ -45,13 +51,40 @@ def app_reviews(size=2000, bad_release=112):
     return sample.sample_reviews(sample.SampleApp("app", sample.APPS[0].parts, size, 0.2, bad_release))
 
 
-def load(store, content, audience="app", *, timezone=None, now=NOW):
-    """Ingest a frame, or a file's text or bytes."""
-    content = content.write_csv() if isinstance(content, pl.DataFrame) else content
-    path = store.root.parent / f"{uuid.uuid4().hex}.csv"
+def save(content, name="file"):
+    """Write text or bytes in the test's own folder."""
+    path = Path(name).absolute()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return ingest(store, audience, [path], timezone=timezone, simulated=False, now=now)
+    return path
+
+
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
+
+
+def read(content, **flags):
+    """The export in a file's text or bytes, or in a list or dict saved as JSON."""
+    (export,) = delivered(save(json.dumps(content) if isinstance(content, list | dict) else content), **flags).exports
+    return export
+
+
+def delivered(*paths, settings=None, **flags):
+    return read_files(paths, InputSettings.model_validate(settings or {}), ReadOptions(**flags), NOW)
+
+
+def load(store, content, audience="app", *, now=NOW, **flags):
+    """Ingest a frame, a file's text or bytes, or JSON."""
+    content = content.write_csv() if isinstance(content, pl.DataFrame) else content
+    path = save(json.dumps(content) if isinstance(content, list | dict) else content, f"{uuid.uuid4().hex}.csv")
+    return ingest(store, audience, delivered(path, **flags), now=now)
 
 
 def method(**settings):

@@ -1,7 +1,9 @@
-"""The asset that loads files."""
+"""The asset that loads files and pulls from the stores."""
 
 import datetime as dt
+import functools
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
@@ -9,33 +11,78 @@ from pydantic import Field
 from pipelines.assets.metadata import ROWS
 from pipelines.assets.partitions import audiences
 from pipelines.assets.wiring import GROUP, explained
+from pipelines.config.loading import read_options
+from pipelines.config.reading import ReadOptions
+from pipelines.errors import HindcastError, InputError
 from pipelines.resources.home import HomeResource
-from pipelines.reviews.ingest import holdings, ingest
+from pipelines.resources.sources import AppleFeed, AppStoreConnect, ExportFiles, GooglePlay, StoreConnector
+from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.ingest import ingest
+from pipelines.reviews.pulling import Pull, pull
+from pipelines.reviews.receipt import Holdings, holdings_of
 
 
 class IngestConfig(dg.Config):
-    paths: list[str] = Field(default=[], description="CSV or Parquet files, or folders of them.")
+    paths: list[str] = Field(default=[], description="Review exports, or folders of them.")
+    map: dict[str, str] = Field(default={}, description="The files' column for a field, such as text: Kommentar.")
+    platform: str | None = Field(default=None, description="For files that show none.")
     timezone: str | None = Field(default=None, description="The zone of times that name none, such as Europe/London.")
+    date_order: str | None = Field(default=None, description="dmy, mdy or ymd, for dates such as 02/05/25.")
+    encoding: str | None = Field(default=None, description="For files that are not Unicode, such as cp1250.")
+    scale: str | None = Field(default=None, description="The ratings' range, such as 0-10.")
+    apps: list[str] = Field(default=[], description="Take only these apps' rows; an empty name is rows with none.")
     named: bool = Field(default=True, description="False refuses a new audience that repeats another's reviews.")
     simulated: bool = Field(default=False, description="Whether these reviews are invented.")
+    pull: bool = Field(default=False, description="Ask the audience's [[sources]] for new reviews.")
+    source: str | None = Field(default=None, description="Pull only this one, such as google-play com.example.app.")
+    full: bool = Field(default=False, description="Pull all that a store has, and not only what is new.")
 
 
 @dg.asset(partitions_def=audiences, group_name=GROUP)
 def raw_reviews(
-    context: dg.AssetExecutionContext, config: IngestConfig, home: HomeResource
+    context: dg.AssetExecutionContext,
+    config: IngestConfig,
+    home: HomeResource,
+    files: dg.ResourceParam[ExportFiles],
+    app_store_connect: AppStoreConnect,
+    google_play: GooglePlay,
+    apple_feed: AppleFeed,
 ) -> dg.MaterializeResult[None]:
-    """One row per version of a review, merged from every file loaded so far. With no paths, it only counts them."""
+    """One row per version of a review, merged from every file and pull so far. With neither, it only counts them."""
+    audience, now = context.partition_key, dt.datetime.now(dt.UTC)
+    metadata: dict[str, Any] = {}
     with explained():
-        if not config.paths:
-            held = holdings(home.store.shelf(context.partition_key))
-        else:
-            held = ingest(
-                home.store,
-                context.partition_key,
-                [Path(path) for path in config.paths],
-                named=config.named,
-                timezone=config.timezone,
-                simulated=config.simulated,
-                now=dt.datetime.now(dt.UTC),
-            )
-    return dg.MaterializeResult(metadata={ROWS: held.total, **held.model_dump(mode="json")})
+        if config.paths:
+            flags = read_options({name: getattr(config, name) for name in ReadOptions.model_fields})
+            delivery = files.read([Path(path) for path in config.paths], home.settings().input, flags, now)
+            delivery = delivery.of_apps(config.apps) if config.apps else delivery
+            receipt = ingest(home.store, audience, delivery, named=config.named, simulated=config.simulated, now=now)
+            metadata |= receipt.model_dump(mode="json")
+        if config.pull:
+            pulls = _pull(audience, config, home, [app_store_connect, google_play, apple_feed], now)
+            metadata["pulls"] = [each.model_dump(mode="json") for each in pulls]
+        if config.pull and audience not in home.store.audiences():
+            metadata |= Holdings(total=0, first=None, last=None, ratings={}).model_dump()
+        elif config.pull or not config.paths:
+            metadata |= holdings_of(current_corpus(home.store.shelf(audience)).versions).model_dump(mode="json")
+    return dg.MaterializeResult(metadata={ROWS: metadata["total"], **metadata})
+
+
+def _pull(
+    audience: str, config: IngestConfig, home: HomeResource, connectors: list[StoreConnector], now: dt.datetime
+) -> list[Pull]:
+    """A store that fails does not keep the others from being asked."""
+    settings, pulls, failures = home.settings(), [], []
+    for source in settings.sources:
+        if source.audience == audience and config.source in (None, source.name):
+            connector = next(each for each in connectors if each.store == source.store)
+            fetch = functools.partial(connector.fetch, settings=settings.pull)
+            try:
+                pulls.append(pull(home.store, source, fetch, full=config.full, now=now))
+            except HindcastError as error:
+                failures.append(type(error)(f"{source.name}: {str(error).removeprefix(f'{source.name}: ')}"))
+    if failures:
+        raise type(failures[0])(" ".join(map(str, failures)))
+    if not pulls:
+        raise InputError(f"No such source is set for {audience}; add a [[sources]] section to hindcast.toml.")
+    return pulls

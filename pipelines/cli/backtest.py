@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pipelines.cli import options
-from pipelines.cli.terminal import emit_json, note, working
+from pipelines.cli.terminal import emit_json, note, warn, working
 from pipelines.config.home import Home
 from pipelines.config.limits import EARLIEST
 from pipelines.errors import InputError, RefusalError
@@ -66,7 +66,7 @@ def backtest(
             failures.append(f"{day}: {outcome.reason}")
         else:
             runs.append(outcome)
-            display.warn([f"{day}: {warning}" for warning in outcome.warnings])
+            warn([f"{day}: {warning}" for warning in outcome.warnings])
     launcher.publish()
 
     if as_json:
@@ -75,7 +75,7 @@ def backtest(
         display.show_backtest(runs)
         display.show_page(folder.front_page)
     if failures:
-        display.warn(failures[1:])
+        warn(failures[1:])
         raise RefusalError(f"{len(failures)} of {count} dates were not scored, the newest being {failures[0]}")
 
 

@@ -12,15 +12,14 @@ from pipelines.reviews.corpus import current_corpus
 from pipelines.store.store import Store
 
 
-def audience_of_files(given: str | None, paths: Sequence[Path]) -> str:
-    """The name given, else the file's or folder's, else that of the folder that the files share."""
-    if given is not None:
-        return checked_audience(given)
+def audience_of_files(paths: Sequence[Path], store: Store) -> str:
+    """The file's or folder's name, or that of the folder that the files share, else the home's only audience."""
     shared = Path(os.path.commonpath([os.path.normpath(path.absolute()) for path in paths]))
-    name = slugify(shared.name if shared.is_dir() else shared.stem)
-    if not name:
-        raise InputError(f"No audience name can be made from {shared.name!r}; give one with --audience.")
-    return checked_audience(name)
+    if name := slugify(shared.name if shared.is_dir() else Path(shared.name.lower().removesuffix(".gz")).stem):
+        return checked_audience(name)
+    if len(known := store.audiences()) == 1:
+        return known[0]
+    raise InputError(f"No audience name can be made from {shared.name!r}; give one with --audience.")
 
 
 def stored_audience(given: str | None, store: Store) -> str:

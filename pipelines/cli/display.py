@@ -7,26 +7,11 @@ from rich import box
 from rich.table import Column, Table
 
 from pipelines.audience.answers import ANSWERERS
-from pipelines.cli.terminal import note, out, say
+from pipelines.cli.terminal import out, say
 from pipelines.publishing import wording
-from pipelines.reviews.ingest import Receipt
 from pipelines.scoring.run import Run
 from pipelines.scoring.track_record import track_record
 from pipelines.scoring.verdicts import Comparison
-
-
-def receipt_sentence(receipt: Receipt) -> str:
-    return (
-        f"{receipt.audience}{' (simulated)' if receipt.simulated else ''}: {receipt.read:,} read, "
-        f"{receipt.added:,} added, {receipt.updated:,} updated, {receipt.duplicates:,} duplicate, "
-        f"{receipt.rejected:,} rejected; it now has {receipt.total:,}, "
-        f"from {receipt.first:%Y-%m-%d} to {receipt.last:%Y-%m-%d}."
-    )
-
-
-def warn(warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        note(warning, "yellow")
 
 
 def show_run(run: Run) -> None:

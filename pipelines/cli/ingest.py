@@ -1,18 +1,20 @@
 """`hindcast ingest`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pipelines.cli import options
-from pipelines.cli.terminal import emit_json, say, working
+from pipelines.cli.terminal import emit_json, say, warn, working
 from pipelines.config.home import Home
 
 
 @click.command(short_help="Load reviews without scoring them.")
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE_OR_DIR...")
 @options.audience
-@options.timezone
+@click.option("--dry-run", is_flag=True, help="Show how each file would be read, and store nothing.")
+@options.reading
 @options.home
 @options.config
 @options.as_json
@@ -20,32 +22,43 @@ from pipelines.config.home import Home
 def ingest(
     files: tuple[Path, ...],
     audience: str | None,
-    timezone: str | None,
+    dry_run: bool,
     home: Path | None,
     config: Path | None,
     as_json: bool,
     verbose: bool,
+    **reading: Any,
 ) -> None:
-    """Merge CSV or Parquet files into one audience. Loading a file twice changes nothing.
+    """Merge review exports into an audience: all of them, or none. Loading a file twice changes nothing.
 
-    The columns are review_id, created_at, rating, title, text, platform, app_version, country and language.
-    Only created_at and rating are required.
+    It reads CSV, TSV, XLSX, JSON, JSON Lines and Parquet, gzipped or not. Exports of the stores and of the usual
+    scrapers are recognised, and other files by their columns' names. Only a date and a rating are required.
     """
     with working("Starting"):
-        from pipelines.cli import choices, display
-        from pipelines.config.loading import load_settings
+        from pipelines.cli import receipts
+        from pipelines.cli.intake import take_in
+        from pipelines.config.loading import load_settings, read_options
+        from pipelines.store.store import Store
 
         folder = Home.find(home)
-        settings, name = load_settings(folder, config), choices.audience_of_files(audience, files)
-
-        from pipelines.cli.launcher import Launcher
-
-        launcher = Launcher(folder, settings, config, verbose=verbose)
-    receipt = launcher.ingest(name, files, named=bool(audience), timezone=timezone)
-    if not folder.front_page.exists():
-        launcher.publish()
-    display.warn(receipt.notes)
-    if as_json:
-        emit_json(receipt.model_dump_json())
+        store, settings = Store(folder.store), load_settings(folder, config)
+    loads = take_in(files, audience, read_options(reading), settings.input, store)
+    if dry_run:
+        done = [load.preview(store) for load in loads]
     else:
-        say(display.receipt_sentence(receipt))
+        with working("Preparing"):
+            from pipelines.cli.launcher import Launcher
+
+            launcher = Launcher(folder, settings, config, verbose=verbose)
+        done = [launcher.ingest(load) for load in loads]
+        if not folder.front_page.exists():
+            launcher.publish()
+    for receipt in done:
+        for file in receipt.files if dry_run and not as_json else []:
+            receipts.show_file(file)
+        receipts.show_notes(receipt)
+        warn(receipt.warnings)
+        if as_json:
+            emit_json(receipt.model_dump_json())
+        else:
+            say(receipts.sentence(receipt))

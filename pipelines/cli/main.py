@@ -7,13 +7,23 @@ import sys
 
 import click
 
-from pipelines.cli import backtest, ingest, personas, run, serve, ui
+from pipelines.cli import backtest, erase, ingest, personas, pull, run, serve, ui, undo
 from pipelines.cli.terminal import complain
 from pipelines.errors import HindcastError, InputError
 
 
 @click.group(
-    commands=[run.run, ingest.ingest, backtest.backtest, personas.personas, serve.serve, ui.ui],
+    commands=[
+        run.run,
+        ingest.ingest,
+        pull.pull,
+        undo.undo,
+        erase.erase,
+        backtest.backtest,
+        personas.personas,
+        serve.serve,
+        ui.ui,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 refused by a check or too few reviews, 2 unusable input.",
 )

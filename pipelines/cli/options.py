@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
 import datetime as dt
-import zoneinfo
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from pipelines.config.limits import EARLIEST
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 class Day(click.ParamType[dt.date]):
@@ -22,10 +25,11 @@ class Day(click.ParamType[dt.date]):
         return day
 
 
-def _zone(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
-    if name is not None and name not in zoneinfo.available_timezones() - {"localtime", "Factory"}:
-        raise click.BadParameter(f"{name!r} is not a time zone such as Europe/London")
-    return name
+def _pairs(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} is not FIELD=COLUMN, such as text=Kommentar")
+    return {field.strip().lower(): column.strip() for field, _, column in (pair.partition("=") for pair in pairs)}
 
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -39,9 +43,31 @@ config = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON on standard output, a result a line.")
 verbose = click.option("--verbose", "-v", is_flag=True, help="Show Dagster's log.")
 audience = click.option(
-    "--audience", metavar="NAME", help="Whose reviews.  [default: the file's or folder's name, else the only audience]"
+    "--audience",
+    metavar="NAME",
+    help="Whose reviews.  [default: the app that the files name, else their own name, else the only audience]",
 )
 as_of = click.option("--as-of", type=Day(), help="The last day of the test window.  [default: the newest review's]")
-timezone = click.option(
-    "--timezone", metavar="ZONE", callback=_zone, help="The zone of times that name none.  [default: UTC]"
+
+_READING = (
+    click.option(
+        "--map",
+        multiple=True,
+        callback=_pairs,
+        metavar="FIELD=COLUMN",
+        help="The column for review_id, created_at, rating, title, text, platform, app_version, country, language or "
+        "app. Repeat it as needed.",
+    ),
+    click.option("--platform", metavar="NAME", help="For files that show none, such as ios."),
+    click.option("--timezone", metavar="ZONE", help="The zone of times that name none.  [default: UTC]"),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 02/05/25."),
+    click.option("--encoding", metavar="NAME", help="For files that are not Unicode, such as cp1250."),
+    click.option("--scale", metavar="LOW-HIGH", help="The ratings' range, such as 0-1 or 0-10.  [default: 1-5]"),
 )
+
+
+def reading(command: Command) -> Command:
+    """The flags that mirror the settings' `[input]`."""
+    for option in reversed(_READING):
+        command = option(command)
+    return command

@@ -44,7 +44,7 @@ def personas(
         document = run.model_dump(mode="json", include={"audience", "as_of", "run_id", "simulated", "personas"})
         for persona in document["personas"]:
             persona["typical_reviews"] = [
-                each | {"text": texts[each["version"]]} for each in persona["typical_reviews"]
+                each | {"text": texts.get(each["version"])} for each in persona["typical_reviews"]
             ]
         emit_json(json.dumps(document, ensure_ascii=False))
         return
@@ -55,6 +55,7 @@ def personas(
         quotes = (
             f"{each.rating}★ {textwrap.shorten(texts[each.version], 220, placeholder=' …')}"
             for each in persona.typical_reviews
+            if each.version in texts
         )
         for line in (plain(persona.description), *(plain(quote, "dim") for quote in quotes)):
             out.print(Padding(line, (0, 0, 0, 5), expand=False))

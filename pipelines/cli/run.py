@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from pipelines.cli import options
-from pipelines.cli.terminal import emit_json, note, working
+from pipelines.cli.terminal import emit_json, note, warn, working
 from pipelines.config.home import Home
 from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.errors import InputError, RefusalError
@@ -31,7 +31,7 @@ from pipelines.errors import InputError, RefusalError
     help="Experiment: production personas also see the held-out reviews.",
 )
 @click.option("--engine", type=click.Choice(["local", "llm"]), default="local", help="Only local is available.")
-@options.timezone
+@options.reading
 @options.home
 @options.config
 @options.as_json
@@ -42,12 +42,11 @@ def run(
     audience: str | None,
     as_of: dt.date | None,
     engine: str,
-    timezone: str | None,
     home: Path | None,
     config: Path | None,
     as_json: bool,
     verbose: bool,
-    **method: Any,
+    **flags: Any,
 ) -> None:
     """Load any files given, hide the latest reviews, score the audience on them and publish the report.
 
@@ -58,25 +57,27 @@ def run(
     if sample and files:
         raise InputError("--sample brings its own reviews; leave out either the files or --sample.")
     with working("Starting"):
-        from pipelines.cli import choices, display, sample_home
-        from pipelines.config.loading import load_settings
+        from pipelines.cli import choices, display, receipts, sample_home
+        from pipelines.cli.intake import take_in
+        from pipelines.config.loading import load_settings, read_options
         from pipelines.config.settings import Overrides
         from pipelines.reviews.windows import Insufficient, Windows
         from pipelines.scoring.archive import current_run_ids
         from pipelines.store.store import Store
 
         folder = sample_home.choose(home) if sample else Home.find(home)
-        store, settings, overrides = Store(folder.store), load_settings(folder, config), Overrides(**method)
+        store, settings = Store(folder.store), load_settings(folder, config)
+        overrides = Overrides(**{name: flags.pop(name) for name in Overrides.model_fields})
+        reading = read_options(flags)
         experiment = settings.method(overrides) != settings.method()
         if as_of:
             Windows.ending(as_of, settings.method(overrides))
-        if sample:
-            sources = sample_home.write_reviews(folder, audience)
-        elif files:
-            sources = {choices.audience_of_files(audience, files): list(files)}
-        else:
-            sources = {choices.stored_audience(audience, store): []}
-
+    if sample:
+        loads = sample_home.write_reviews(folder, audience)
+    else:
+        loads = take_in(files, audience, reading, settings.input, store) if files else []
+    names = [load.audience for load in loads] or [choices.stored_audience(audience, store)]
+    with working("Preparing"):
         from pipelines.cli.launcher import Launcher
         from pipelines.publishing.site import write_experiment_page
 
@@ -84,13 +85,11 @@ def run(
 
     outcomes = []
     try:
-        for name, paths in sources.items():
-            if paths:
-                receipt = launcher.ingest(
-                    name, paths, named=sample or bool(audience), timezone=timezone, simulated=sample
-                )
-                note(display.receipt_sentence(receipt))
-                display.warn(receipt.notes)
+        while loads:  # Each is let go, since scoring needs the memory.
+            receipt = launcher.ingest(loads.pop(0))
+            note(receipts.sentence(receipt))
+            receipts.show_notes(receipt)
+        for name in names:
             day = as_of or choices.newest_day(store, name)
             outcomes.append(
                 launcher.evaluate(name, day, overrides if experiment else None, f"Scoring {name} as of {day}")
@@ -103,7 +102,7 @@ def run(
         if as_json:
             emit_json(outcome.model_dump_json())
         if not isinstance(outcome, Insufficient):
-            display.warn(outcome.warnings)
+            warn(outcome.warnings)
             if not experiment and (newest := max(current_run_ids(store.shelf(outcome.audience)))) > outcome.as_of:
                 note(f"This run joins the track record; the headline stays at the newest date, {newest}.")
             page = write_experiment_page(folder, outcome) if experiment else folder.front_page

@@ -1,8 +1,11 @@
 """The sample's own home."""
 
+import dataclasses
 from pathlib import Path
 
+from pipelines.cli.intake import Load, take_in
 from pipelines.config.home import Home
+from pipelines.config.reading import InputSettings, ReadOptions
 from pipelines.errors import InputError
 from pipelines.reviews.sample import APPS, sample_reviews
 from pipelines.store.files import write_atomically
@@ -16,13 +19,15 @@ def choose(given: Path | None) -> Home:
     return home if store.manifest.simulated or (given and not store.audiences()) else home.sample
 
 
-def write_reviews(home: Home, audience: str | None) -> dict[str, list[Path]]:
+def write_reviews(home: Home, audience: str | None) -> list[Load]:
     """The files of each sample app, or of the one that is named. They double as examples of the input."""
     apps = [app for app in APPS if audience in (None, app.name)]
     if not apps:
         names = " or ".join(app.name for app in APPS)
         raise InputError(f"The sample has no audience {audience!r}; pass {names}, or leave out --audience.")
-    paths = {app: home.root / "simulated-reviews" / f"{app.name}.csv" for app in apps}
-    for app, path in paths.items():
+    loads = []
+    for app in apps:
+        path = home.root / "simulated-reviews" / f"{app.name}.csv"
         write_atomically(path, sample_reviews(app).write_csv().encode())
-    return {app.name: [path] for app, path in paths.items()}
+        loads += take_in([path], app.name, ReadOptions(), InputSettings(), Store(home.store))
+    return [dataclasses.replace(load, simulated=True) for load in loads]

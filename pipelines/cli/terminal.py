@@ -3,7 +3,7 @@
 import contextlib
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from rich.console import Console
 from rich.text import Text
@@ -28,8 +28,27 @@ def note(text: str, style: str = "dim") -> None:
     err.print(plain(text, style), soft_wrap=True)
 
 
+def warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        note(warning, "yellow")
+
+
 def complain(text: str) -> None:
     note(text, "red")
+
+
+def show_rows(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """The first column is never cut, since it is there to be copied."""
+    from rich import box
+    from rich.table import Column, Table
+
+    first = Column(header[0], no_wrap=True, min_width=max(len(str(row[0])) for row in rows))
+    table = Table(first, *header[1:], box=box.SIMPLE_HEAD, pad_edge=False, header_style="dim")
+    for row in rows:
+        table.add_row(
+            *(plain("" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row)
+        )
+    out.print(table, crop=False)
 
 
 def emit_json(document: str) -> None:

@@ -6,7 +6,7 @@ import unicodedata
 from pipelines.errors import InputError
 
 _SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
-_SITE_PAGES = ("methodology", "report")
+RESERVED = ("methodology", "report")
 
 
 def slugify(text: str) -> str:
@@ -16,7 +16,7 @@ def slugify(text: str) -> str:
 
 
 def checked_audience(name: str) -> str:
-    if name in _SITE_PAGES:
+    if name in RESERVED:
         raise InputError(f"The site uses the name {name!r} itself; choose another with --audience.")
     if not _SLUG.fullmatch(name):
         raise InputError(

@@ -9,8 +9,9 @@ import polars as pl
 from pydantic import AfterValidator, Field
 
 from pipelines.config.limits import MAX_TEST_DAYS
+from pipelines.config.reading import InputSettings
 from pipelines.config.section import Section
-from pipelines.config.sources import Source
+from pipelines.config.sources import PullSettings, Source
 
 METHOD_VERSION = 1
 """Raise this whenever the same reviews and settings would give other figures."""
@@ -104,6 +105,8 @@ class Settings(Section):
     questions: QuestionSettings = QuestionSettings()
     personas: PersonaSettings = PersonaSettings()
     report: ReportSettings = ReportSettings()
+    input: InputSettings = InputSettings()
+    pull: PullSettings = PullSettings()
     sources: list[Source] = []
 
     def method(self, overrides: Overrides | None = None) -> Method:

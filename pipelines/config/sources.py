@@ -1,9 +1,9 @@
-"""`[[sources]]`: the stores that `hindcast pull` asks for reviews."""
+"""`[[sources]]` and `[pull]`: the stores that `hindcast pull` asks for reviews, and how patiently."""
 
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pipelines.config.names import checked_audience
 from pipelines.config.section import Section
@@ -19,6 +19,11 @@ def _audience(name: str) -> str:
         raise ValueError("an audience's name is a slug, such as my-app") from error
 
 
+class PullSettings(Section):
+    timeout: float = Field(30, gt=0, le=3600)
+    longest_wait: float = Field(900, ge=0, le=86400)
+
+
 class Source(Section):
     """One app in one store. It holds no secret: keys come from the environment or from a file."""
 
@@ -26,10 +31,10 @@ class Source(Section):
     store: StoreName
     app: Annotated[str, BeforeValidator(lambda app: str(app) if type(app) is int else app)]
     country: str | None = None
-    key_file: str | None = None
+    key_file: str | None = Field(None, repr=False)
     key_id: str | None = None
     issuer_id: str | None = None
-    url: str | None = None
+    url: str | None = Field(None, repr=False)
     """Stands in for the store's own address."""
 
     @property

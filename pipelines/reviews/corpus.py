@@ -20,11 +20,11 @@ Derivation = Callable[[pl.DataFrame], pl.DataFrame]
 _CHUNK = 125_000
 _CHUNKS_AT_ONCE = 2
 """These two bound the memory that a derivation needs."""
-_FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
+FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
 
 
 class Catalogue(Document):
-    """The pointer that makes batches of review versions current. An ingest adds one batch."""
+    """The current batches of review versions, and the scale of their ratings. An ingest adds one batch."""
 
     batches: tuple[str, ...] = ()
     lowest_rating: int = 1
@@ -50,13 +50,15 @@ class Corpus:
     @functools.cached_property
     def versions(self) -> pl.DataFrame:
         """One row per version, without its text."""
-        facts = pl.concat(read_table(path, _FACTS) for path in self._paths)
+        facts = pl.concat(read_table(path, FACTS) for path in self._paths)
         return facts.with_row_index("row").with_columns(day=pl.col("created_at").dt.date()).rechunk()
 
     def digest_until(self, day: dt.date) -> str:
         """Identifies what was known by the end of this day, whatever order or batches it came in."""
         known = self.versions.filter(pl.col("known_from").dt.date() <= day).sort("version", "known_from")
-        return digest(known["version"].to_numpy().tobytes(), known["known_from"].to_numpy().astype(np.int64).tobytes())
+        parts = known["version"].to_numpy().tobytes(), known["known_from"].to_numpy().astype(np.int64).tobytes()
+        scale = self.catalogue.scale
+        return digest(*parts) if scale == Catalogue().scale else digest(*parts, f"{scale[0]}-{scale[-1]}")
 
     def fetch(self, rows: pl.Series, *columns: str) -> pl.DataFrame:
         """Stored columns of a few versions, in the order asked for."""

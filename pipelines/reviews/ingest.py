@@ -1,135 +1,146 @@
-"""Merging files into an audience's stored reviews: all of them, or none."""
+"""Merging exports into an audience's stored reviews: all of them, or none."""
 
+import contextlib
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
 
-from pipelines.reviews import doubling
-from pipelines.reviews.corpus import current_corpus, open_corpus, read_catalogue
-from pipelines.reviews.normalise import read_reviews
-from pipelines.reviews.tables import COLUMNS, find_files
-from pipelines.store.files import Document, as_parquet, write_document, write_immutable
-from pipelines.store.queries import query
+from pipelines.errors import InputError
+from pipelines.exports.export import Delivery
+from pipelines.exports.ratings import spell
+from pipelines.reviews.apps import pooling
+from pipelines.reviews.copies import PROOF
+from pipelines.reviews.corpus import FACTS, open_corpus, read_catalogue
+from pipelines.reviews.merging import Merge, plan_merge
+from pipelines.reviews.receipt import Receipt, holdings_of, summarise
+from pipelines.reviews.register import Ingest, Register, read_register, write_register
+from pipelines.reviews.warnings import data_warnings
+from pipelines.store.files import as_parquet, read_table, write_immutable
 from pipelines.store.store import Shelf, Store
 
 _CALENDAR_REACH = dt.timedelta(days=730)
-_SUSPICIOUS_EDITS = 20
-
-
-class Holdings(Document):
-    """An audience's reviews, each in its newest version."""
-
-    total: int
-    first: dt.datetime
-    last: dt.datetime
-    ratings: dict[str, int]
-
-
-class Receipt(Holdings):
-    """What one ingest did: read = added + updated + duplicates + rejected."""
-
-    audience: str
-    simulated: bool
-    read: int
-    added: int
-    updated: int
-    duplicates: int
-    rejected: int
-    notes: list[str]
+_NAMED_APPS = 20
 
 
 def ingest(
     store: Store,
     audience: str,
-    paths: Sequence[Path],
+    delivery: Delivery,
     *,
     named: bool = True,
-    timezone: str | None,
-    simulated: bool,
+    simulated: bool = False,
+    dry_run: bool = False,
+    pulled: Mapping[str, dt.datetime] = {},
     now: dt.datetime,
 ) -> Receipt:
-    """`named` says that someone chose the audience's name, where otherwise it was taken from a file's."""
+    """`named` says that someone chose the audience's name, where otherwise it was taken from the files."""
     shelf = store.shelf(audience)
-    files = [read_reviews(path, read_catalogue(shelf).scale, timezone, now) for path in find_files(paths)]
-    incoming = pl.concat(_identify(file.reviews) for file in files)
-    rejects = pl.concat(file.rejects for file in files)
-    store.admit(simulated=simulated)
-    notes = [note for file in files for note in file.notes]
-    notes += doubling.twin_audience(shelf, incoming, named=named) + doubling.repeats_within(incoming)
-    with store.lock(f"reviews-{audience}"):
-        doubling.refuse_other_ids(shelf, incoming)
-        if rejects.height:
-            name = write_immutable(shelf.rejects, rejects.write_ndjson().encode(), ".jsonl")
-            notes.append(f"Unusable rows set aside: {rejects.height:,}. {shelf.rejects / name} gives the reasons.")
-        fresh = _append(shelf, incoming, now)
-    after = holdings(shelf)
-    store.extend_calendar(after.last.date() - _CALENDAR_REACH)
-    added = fresh.filter(~pl.col("edit"))["review"].n_unique()
+    store.check_admits(simulated=simulated)
+    with contextlib.nullcontext() if dry_run else store.lock(f"reviews-{audience}"):
+        register = read_register(shelf)
+        scale = _one_scale(delivery, register, audience)
+        merge = plan_merge(shelf, register, delivery.exports, now)
+        notes = [*(note for export in delivery.exports for note in export.notes), *delivery.notes, *merge.notes]
+        notes += _twin_audience(shelf, merge.batch, named=named) + (pooling(delivery, register) if named else [])
+        before = [open_corpus(shelf, register.catalogue).versions.select(FACTS)] if register.batches else []
+        versions = pl.concat([*before, merge.batch.select(FACTS)])
+        if versions.is_empty():
+            raise InputError(f"Every one of these reviews was erased from {audience}, so there is nothing to load.")
+        after, rejects = holdings_of(versions), _rejects(delivery, register)
+        assert after.last
+        record, rejects_file = None, None
+        if not dry_run:
+            store.admit(simulated=simulated)
+            store.extend_calendar(after.last.date() - _CALENDAR_REACH)
+            if rejects.height:
+                rejects_file = shelf.rejects / write_immutable(shelf.rejects, rejects.write_ndjson().encode(), ".jsonl")
+                notes.append(
+                    f"Unusable rows set aside: {rejects.height:,}. {rejects_file} has their lines and reasons."
+                )
+            record = _commit(shelf, register, delivery, merge, rejects_file, pulled, now)
+    usable = sum(export.reviews.height for export in delivery.exports)
     return Receipt(
         audience=audience,
         simulated=simulated,
-        read=incoming.height + rejects.height,
-        added=added,
-        updated=fresh.height - added,
-        duplicates=incoming.height - fresh.height,
+        dry_run=dry_run,
+        ingest_id=record.id if record else None,
+        read=usable + rejects.height,
+        added=merge.added,
+        updated=merge.batch.height - merge.added,
+        duplicates=usable - merge.batch.height,
         rejected=rejects.height,
-        notes=notes + _edit_notes(shelf, fresh, added, incoming.height),
+        rejects_file=str(rejects_file) if rejects_file else None,
+        files=[summarise(export) for export in delivery.exports],
+        notes=notes,
+        warnings=list(data_warnings(versions, scale, after.last.date())),
         **dict(after),
     )
 
 
-def holdings(shelf: Shelf) -> Holdings:
-    stars = query("holdings", {"versions": current_corpus(shelf).versions})
-    return Holdings(
-        total=int(stars["reviews"].sum()),
-        first=min(stars["first"]).replace(tzinfo=dt.UTC),
-        last=max(stars["last"]).replace(tzinfo=dt.UTC),
-        ratings={str(rating): count for rating, count in stars.select("rating", "reviews").iter_rows()},
-    )
-
-
-def _identify(reviews: pl.DataFrame) -> pl.DataFrame:
-    keys = query("identify_reviews", {"incoming": reviews.with_row_index("row")})
-    has_text = pl.col("title").is_not_null() | pl.col("text").is_not_null()
-    return reviews.with_columns(*keys, has_text=has_text)
-
-
-def _append(shelf: Shelf, incoming: pl.DataFrame, now: dt.datetime) -> pl.DataFrame:
-    """Store the versions not seen before as one batch, and return them."""
-    catalogue = read_catalogue(shelf)
-    keys = incoming.select("review", "version", "created_at")
-    stored = open_corpus(shelf, catalogue).versions if catalogue.batches else keys.clear()
-    fresh = query("new_versions", {"incoming": keys.with_row_index("row"), "stored": stored})
-    if fresh.height:
-        # An edit that kept its old time was written at some unknown moment up to now. Counting it any
-        # earlier could put words from the test window into training.
-        seen = pl.max_horizontal("created_at", pl.lit(now.replace(tzinfo=None)))
-        batch = incoming[fresh["row"]].select(
-            *COLUMNS,
-            "review",
-            "version",
-            "wording",
-            "has_text",
-            known_from=pl.when(fresh["undated"]).then(seen).otherwise("created_at"),
+def _commit(
+    shelf: Shelf,
+    register: Register,
+    delivery: Delivery,
+    merge: Merge,
+    rejects: Path | None,
+    pulled: Mapping[str, dt.datetime],
+    now: dt.datetime,
+) -> Ingest | None:
+    """Until the register is replaced, nothing that is written here is read."""
+    record, changed = None, register.model_copy(update={"pulled": register.pulled | dict(pulled)})
+    if merge.batch.height:
+        apps = pl.concat(export.reviews["app"] for export in delivery.exports).drop_nulls().unique().sort()
+        record = Ingest(
+            id=register.last_id + 1,
+            at=now.replace(microsecond=0),
+            sources=tuple(Path(export.source).name for export in delivery.exports),
+            added=merge.added,
+            updated=merge.batch.height - merge.added,
+            batch=write_immutable(shelf.batches, as_parquet(merge.batch), ".parquet"),
+            repeated=write_immutable(shelf.repeated, as_parquet(merge.repeated), ".parquet"),
+            rejects=rejects.name if rejects else None,
+            apps=tuple(apps) if len(apps) <= _NAMED_APPS else (),
         )
-        batches = (*catalogue.batches, write_immutable(shelf.batches, as_parquet(batch), ".parquet"))
-        write_document(shelf.catalogue, catalogue.model_copy(update={"batches": batches}))
-    return fresh
+        scale = delivery.exports[0].scale
+        changed = changed.with_ingests(
+            [*register.ingests, record], last_id=record.id, lowest_rating=scale[0], highest_rating=scale[-1]
+        )
+    if changed != register:
+        write_register(shelf, changed)
+    return record
 
 
-def _edit_notes(shelf: Shelf, fresh: pl.DataFrame, added: int, read: int) -> list[str]:
-    notes = []
-    if undated := fresh.filter("undated")["review"].n_unique():
-        notes.append(
-            f"Reviews with different versions at one created_at: {undated:,}. A version that may be a later edit "
-            "counts only from today, and where the versions came together none is known to be the original. "
-            f"Load exports one at a time, oldest first; to start again, delete {shelf.root}."
+def _one_scale(delivery: Delivery, register: Register, audience: str) -> range:
+    first = delivery.exports[0]
+    holder, scale = (f"the audience {audience}", register.scale) if register.batches else (first.source, first.scale)
+    if other := next((export for export in delivery.exports if export.scale != scale), None):
+        raise InputError(
+            f"{other.source} was read on the scale {spell(other.scale)} and {holder} is on {spell(scale)}; pass "
+            f"--scale {spell(scale)} if it is on that too, or load it into another --audience."
         )
-    if (edits := fresh.filter(~pl.col("undated")).height - added) >= max(_SUSPICIOUS_EDITS, read / 4):
-        notes.append(
-            f"{edits:,} rows reuse a review_id and were read as edits. If the ids are only row numbers, "
-            f"delete {shelf.root} and load the files without that column."
-        )
-    return notes
+    return scale
+
+
+def _rejects(delivery: Delivery, register: Register) -> pl.DataFrame:
+    rejects = pl.concat(export.rejects for export in delivery.exports).drop("app")
+    erased = list(filter(register.has_erased, rejects["review_id"].drop_nulls().unique()))
+    kept = ~pl.col("review_id").is_in(erased).fill_null(False)
+    return rejects.with_columns(pl.when(kept).then(pl.exclude("file", "line", "row", "reason")).name.keep())
+
+
+def _twin_audience(shelf: Shelf, incoming: pl.DataFrame, *, named: bool) -> list[str]:
+    """A new audience that repeats another gets a note if its name was chosen, and is refused if it was guessed."""
+    others = shelf.store.audiences()
+    for other in [] if shelf.audience in others else map(shelf.store.shelf, others):
+        stored = pl.concat(read_table(other.batches / name, ["wording"]) for name in read_catalogue(other).batches)
+        shared, name = incoming["wording"].is_in(stored["wording"].implode()).sum(), other.audience
+        if shared >= PROOF and named:
+            return [f"{shared:,} of these reviews are also in {name}, and the headline will average both audiences."]
+        if shared >= PROOF:
+            raise InputError(
+                f"{shared:,} of these reviews are already in the audience {name}; pass --audience {name} to add "
+                f"the rest there, or --audience {shelf.audience} to keep a second audience."
+            )
+    return []

@@ -30,7 +30,8 @@ def split(corpus: Corpus, windows: Windows) -> Split:
         train_reviews=len(training),
         test_reviews=len(held_out),
     )
-    return Split(training, HeldOutReviews(corpus, held_out, holdout, data_warnings(corpus.versions, windows)))
+    warnings = data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end)
+    return Split(training, HeldOutReviews(corpus, held_out, holdout, warnings))
 
 
 def sides_of(versions: pl.DataFrame, windows: Windows) -> pl.DataFrame:

@@ -52,6 +52,10 @@ class Run(RunBrief):
     personas: list[Persona]
 
 
+def run_id(audience: str, as_of: dt.date, reviews_digest: str, method_id: str, *, experiment: bool) -> str:
+    return digest(audience, str(as_of), reviews_digest, method_id, str(experiment))
+
+
 def score_run(
     synthetic: SyntheticAnswers,
     baselines: Answers,
@@ -73,7 +77,7 @@ def score_run(
     if alarm.status == "warning":
         warnings.append(f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); look for a leak.")
     return Run(
-        run_id=digest(audience, str(holdout.test_end), reviews_digest, method.digest, str(experiment)),
+        run_id=run_id(audience, holdout.test_end, reviews_digest, method.digest, experiment=experiment),
         audience=audience,
         as_of=holdout.test_end,
         measured_at=now.replace(microsecond=0),

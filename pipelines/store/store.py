@@ -35,6 +35,14 @@ class Shelf:
         return self.root / "reviews.json"
 
     @property
+    def emptied(self) -> Path:
+        return self.root / "no-reviews.json"
+
+    @property
+    def repeated(self) -> Path:
+        return self.root / "repeated"
+
+    @property
     def batches(self) -> Path:
         return self.root / "reviews"
 
@@ -91,14 +99,17 @@ class Store:
     def audiences(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("audiences/*/reviews.json"))
 
+    def check_admits(self, *, simulated: bool) -> None:
+        """A store never holds both real and simulated reviews, so no average mixes them."""
+        if self.manifest.simulated != simulated and self.audiences():
+            held = "real reviews" if simulated else "the simulated sample"
+            raise InputError(f"{self.root.parent} holds {held}; choose another folder with --home.")
+
     def admit(self, *, simulated: bool) -> None:
-        """Record which kind of reviews the store holds. It never holds both, so no average mixes them."""
+        """Record which kind of reviews the store holds."""
         with self.lock("manifest"):
-            manifest = self.manifest
-            if self.audiences() and manifest.simulated != simulated:
-                held = "the simulated sample" if manifest.simulated else "real reviews"
-                raise InputError(f"{self.root.parent} holds {held}; choose another folder with --home.")
-            write_document(self.root / "store.json", manifest.model_copy(update={"simulated": simulated}))
+            self.check_admits(simulated=simulated)
+            write_document(self.root / "store.json", self.manifest.model_copy(update={"simulated": simulated}))
 
     def extend_calendar(self, day: dt.date) -> None:
         """Move the first as-of date back, if need be, to include this day."""

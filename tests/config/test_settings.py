@@ -26,6 +26,13 @@ def settings_from(text, home, tmp_path):
         ('[themes.patterns]\nads = "\\bads\\b"', "single quotes"),
         ("themes = 3", r"write it as \[themes\]"),
         ("[themes", "not valid TOML"),
+        ("[input]\nscale = '1-100'", "input.scale cannot be '1-100'.*0-10"),
+        ("[input.map]\nbody = 'Text'", "input.map.body cannot be 'body'.*'text'"),
+        ("[input.files.'*.csv']\ntimzone = 'UTC'", r"nearest one, input.files.\*.csv.timezone"),
+        ("[sources]\napp = '1'", r"\[\[sources\]\]"),
+        ("[[sources]]\naudience = 'a'\nstore = 'apple-feed'\napp = 1", "source 1: apple-feed needs a country"),
+        ("[[sources]]\naudience = 'a'\nstore = 'google-play'\napp = '../x'", "package name"),
+        ("[[sources]]\naudience = 'a'\nstore = 'google-play'\napp = 'a.b'\nkeyfile = 'k'", "sources.key_file"),
     ],
 )
 def test_a_wrong_setting_is_named(text, complaint, home, tmp_path):

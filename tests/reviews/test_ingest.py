@@ -1,11 +1,14 @@
 import datetime as dt
+import json
+from pathlib import Path
 
+import polars as pl
 import pytest
 
 from pipelines.errors import InputError
 from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.ingest import ingest
-from tests.builders import AS_OF, NOW, app_reviews, day, load, sides
+from tests.builders import AS_OF, NOW, app_reviews, by_id, day, delivered, evaluate, load, save, sides
 
 HEADER = "review_id,created_at,rating,text,platform\n"
 
@@ -56,7 +59,7 @@ def test_one_bad_file_stops_the_whole_ingest(store, tmp_path):
     (tmp_path / "a.csv").write_text("created_at,rating\n2025-01-01,5")
     (tmp_path / "b.csv").write_text("created_at\n2025-01-01")
     with pytest.raises(InputError, match=r"b\.csv"):
-        ingest(store, "app", [tmp_path], timezone=None, simulated=False, now=NOW)
+        ingest(store, "app", delivered(tmp_path), now=NOW)
     assert store.audiences() == []
 
 
@@ -94,16 +97,56 @@ def test_rows_without_ids_from_two_countries_are_different_people(store):
     assert receipt.total == 2
 
 
-@pytest.mark.parametrize("dropped", ["review_id", "platform"])
-def test_the_same_reviews_under_other_ids_are_refused(store, dropped):
-    load(store, app_reviews(300))
-    with pytest.raises(InputError, match="already in app under another review_id or platform"):
-        load(store, app_reviews(300).drop(dropped))
-    assert load(store, app_reviews(300)).total == 300
-
-
 def test_a_copy_becomes_a_second_audience_only_when_named(store, app_file):
     load(store, app_file.read_bytes())
     with pytest.raises(InputError, match="pass --audience app to add"):
-        ingest(store, "app-1", [app_file], named=False, timezone=None, simulated=False, now=NOW)
+        ingest(store, "app-1", delivered(app_file), named=False, now=NOW)
     assert "also in app" in load(store, app_file.read_bytes(), "app-1").notes[0]
+
+
+def test_bad_rows_are_set_aside_with_their_lines_reasons_and_values(store):
+    bad = ["2025-02-30,5", "2099-01-01,5", "1970-01-01,5", ",5", "2025-01-01,4.5", "2025-01-01,"]
+    rows = (f"{row},words,someone@example.com" for row in [*bad, *["2025-01-01,5"] * 20])
+    receipt = load(store, "\n".join(["created_at,rating,text,author", *rows]))
+    assert (receipt.read, receipt.added, receipt.rejected) == (26, 20, 6)
+    content = Path(receipt.rejects_file).read_text()
+    rejects = [json.loads(line) for line in content.splitlines()]
+    assert [(reject["line"], reject["row"], reject["text"]) for reject in rejects] == [
+        (n, n, "words") for n in range(2, 8)
+    ]
+    reasons = ["valid date", "future", "before 1995", "created_at is blank", "whole number", "rating is blank"]
+    assert all(reason in reject["reason"] for reject, reason in zip(rejects, reasons, strict=True))
+    assert "someone" not in content
+
+
+def test_a_dry_run_tells_what_an_ingest_would_do_and_writes_nothing(store, home):
+    file = save(f"{HEADER}1,2025-01-01,5,a,ios\n2,2025-03-01,4,,ios\n3,soon,4,c,ios")
+    preview = ingest(store, "app", delivered(file), dry_run=True, now=NOW)
+    assert not home.root.exists()
+    assert (preview.files[0].textless_share, preview.files[0].rejections[0].first_line) == (0.5, 4)
+    differing = {"dry_run", "ingest_id", "rejects_file", "notes"}
+    done = ingest(store, "app", delivered(file), now=NOW)
+    assert preview.model_dump(exclude=differing) == done.model_dump(exclude=differing)
+
+
+def test_an_audience_has_one_scale(store):
+    load(store, f"{HEADER}1,2025-01-01,9,a,ios", scale="0-10")
+    with pytest.raises(InputError, match="on the scale 1-5 and the audience app is on 0-10"):
+        load(store, f"{HEADER}2,2025-01-01,5,a,ios")
+
+
+@pytest.mark.parametrize("scale", [range(2), range(11)])
+def test_other_scales_are_scored_on_their_own_options(store, scale):
+    rescaled = ((pl.col("rating") - 1) * scale[-1] / 4).round().cast(int)
+    load(store, app_reviews(800).with_columns(rescaled), scale=f"0-{scale[-1]}")
+    run = evaluate(store)
+    rating = by_id(run)["rating"]
+    assert list(rating.options) == [str(point) for point in scale]
+    assert rating.ndam["audience"] > 0.85
+    assert run.summary.coverage["audience"] == 1
+
+
+def test_the_same_rows_on_another_scale_are_another_run(store):
+    for name, scale in (("stars", "1-5"), ("points", "0-10")):
+        load(store, app_reviews(50), name, scale=scale)
+    assert len({current_corpus(store.shelf(name)).digest_until(AS_OF) for name in ("stars", "points")}) == 2

@@ -89,15 +89,6 @@ def test_no_window_is_suggested_when_none_would_do(store):
     assert too_few_reviews(sides(store).heldout, method()).suggested_test_days is None
 
 
-def test_only_a_platform_that_stops_unusually_early_is_warned_of(store):
-    daily = [(1, age, 5, "a", "android") for age in range(200)]
-    stopped = [(1, age, 5, "a", "ios") for age in range(20, 200)]
-    always_rare = [(1, age, 5, "a", "web") for age in range(20, 200, 30)]
-    load(store, reviews(*daily, *stopped, *always_rare))
-    (warning,) = sides(store).heldout.warnings
-    assert f"ios stop on {AS_OF - dt.timedelta(20)}" in warning
-
-
 def test_a_window_that_is_mostly_past_the_newest_review_is_not_scored(store):
     load(store, reviews((40, 200, 5, "a"), (40, 46, 5, "b")))
     assert f"--as-of {AS_OF - dt.timedelta(46)}" in past_the_reviews(sides(store).heldout).reason

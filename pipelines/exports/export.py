@@ -1,0 +1,47 @@
+"""One table's reviews, typed, with the rows that had to be set aside."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import polars as pl
+
+from pipelines.errors import InputError
+
+COLUMNS = ("review_id", "created_at", "rating", "title", "text", "platform", "app_version", "country", "language")
+
+
+@dataclass(frozen=True)
+class Export:
+    source: str
+    container: str
+    layout: str
+    mapping: dict[str, str]
+    scale: range
+    reviews: pl.DataFrame
+    """The canonical columns, with `app` and `app_name` where the file shows them."""
+    rejects: pl.DataFrame
+    """`file`, `line`, `row` and `reason`, then the canonical columns and `app` as they were written."""
+    notes: list[str]
+
+    def of_apps(self, apps: list[str]) -> "Export":
+        """An empty name stands for the rows that are of none of the file's apps."""
+        theirs = pl.col("app").is_in(self.reviews["app"].unique().implode())
+        chosen = pl.when(theirs).then("app").otherwise(pl.lit("")).is_in(apps)
+        return dataclasses.replace(self, reviews=self.reviews.filter(chosen), rejects=self.rejects.filter(chosen))
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Everything that one ingest was given."""
+
+    exports: list[Export]
+    notes: list[str]
+
+    def with_notes(self, notes: list[str]) -> "Delivery":
+        return Delivery(self.exports, self.notes + notes)
+
+    def of_apps(self, apps: list[str]) -> "Delivery":
+        parts = [part for export in self.exports if (part := export.of_apps(apps)).reviews.height + part.rejects.height]
+        if not any(part.reviews.height for part in parts):
+            raise InputError(f"These files have no reviews of {', '.join(apps)}; check the apps' ids.")
+        return Delivery(parts, self.notes)

@@ -1,0 +1,60 @@
+"""One spelling for each platform, country and language, so that sources agree."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable
+
+import polars as pl
+from babel import Locale
+from babel.core import get_global
+
+_PLATFORMS = {
+    "android": r"android|gp|play|(google)?play(store|console)?|google",
+    "ios": r"ios|iphone|ipad|ipados|apple|itunes|(apple|ios)?appstore(connect)?|applestore",
+    "amazon": r"amazon",
+    "steam": r"steam",
+    "trustpilot": r"trustpilot",
+}
+
+
+def known_platform(name: str) -> str | None:
+    squashed = re.sub(r"[\W_]", "", _folded(name))
+    return next((platform for platform, spellings in _PLATFORMS.items() if re.fullmatch(spellings, squashed)), None)
+
+
+def platforms(written: pl.Series) -> pl.Series:
+    return _respelt(written, lambda name: known_platform(name) or name)
+
+
+def countries(written: pl.Series) -> pl.Series:
+    """Two-letter codes, from those of three letters and from English names."""
+    return _respelt(written, lambda name: name if len(name) == 2 and name != "uk" else _countries().get(name, name))
+
+
+def languages(written: pl.Series) -> pl.Series:
+    """Tags such as en and pt-br, also from English names."""
+    return _respelt(written, lambda name: name if len(name) == 2 else _languages().get(name, name.replace("_", "-")))
+
+
+def _respelt(written: pl.Series, respell: Callable[[str], str]) -> pl.Series:
+    spellings = {name: respell(_folded(name)) for name in written.drop_nulls().unique()}
+    return written.replace(spellings) if spellings else written
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).lower().strip()
+
+
+@functools.cache
+def _countries() -> dict[str, str]:
+    names = {name.lower(): code.lower() for code, name in Locale("en").territories.items() if code.isalpha()}
+    aliases = get_global("territory_aliases")
+    return names | {alias.lower(): codes[0].lower() for alias, codes in aliases.items() if len(codes) == 1}
+
+
+@functools.cache
+def _languages() -> dict[str, str]:
+    names = {name.lower(): code for code, name in Locale("en").languages.items() if code.isalpha()}
+    steam = {"schinese": "zh-hans", "tchinese": "zh-hant", "koreana": "ko", "brazilian": "pt-br", "latam": "es-419"}
+    return names | steam

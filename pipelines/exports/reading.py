@@ -1,0 +1,84 @@
+"""From files, folders or a store's replies to exports. Nothing here touches the store."""
+
+import datetime as dt
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pipelines.config.reading import InputSettings, ReadOptions
+from pipelines.errors import InputError
+from pipelines.exports.containers import open_tables
+from pipelines.exports.documents import Parsed
+from pipelines.exports.export import Delivery, Export
+from pipelines.exports.finding import find_files
+from pipelines.exports.mapping import header_likeness
+from pipelines.exports.normalise import normalise
+from pipelines.exports.records import read_records
+from pipelines.exports.synonyms import key
+from pipelines.exports.table import NoReviewsError, UnrecognisedError
+
+
+def read_files(paths: Sequence[Path], settings: InputSettings, flags: ReadOptions, now: dt.datetime) -> Delivery:
+    """All the files, or an error about the first that cannot be used."""
+    found = find_files(paths)
+    exports: list[Export] = []
+    passed_over: dict[str, InputError] = {}
+    headers: set[str] = set()
+    try:
+        for path in found.files:
+            options = settings.for_file(path, flags)
+            for source, read in _read_file(path, options, now, headers, optional=path in found.perhaps):
+                if isinstance(read, Export):
+                    exports.append(read)
+                else:
+                    passed_over[source] = read
+        if not exports:
+            raise next(iter(passed_over.values()))
+    except InputError:
+        if len(found.files) == 1:  # A misspelt column is the likelier cause.
+            _refuse_unused(flags, headers)
+        raise
+    _refuse_unused(flags, headers)
+    skipped = [*passed_over, *map(str, found.others)]
+    listed = ", ".join(Path(name).name for name in skipped[:5]) + f" and {len(skipped) - 5} more" * (len(skipped) > 5)
+    return Delivery(exports, [f"No reviews were read from {listed}."] if skipped else [])
+
+
+def read_replies(pages: Sequence[object], source: str, now: dt.datetime) -> Export | None:
+    """A store's JSON pages, which are read as a saved copy of them would be."""
+    try:
+        return normalise(read_records(map(Parsed, pages), source, "JSON", header_likeness({})), ReadOptions(), now)
+    except NoReviewsError:
+        return None
+
+
+def _read_file(
+    path: Path, options: ReadOptions, now: dt.datetime, headers: set[str], *, optional: bool
+) -> Iterator[tuple[str, Export | InputError]]:
+    """Each table's export, or the reason that it has no reviews where that is no fault."""
+    try:
+        tables = open_tables(path, options.encoding, header_likeness(options.map))
+    except UnrecognisedError as error:
+        if not optional:
+            raise
+        yield str(path), error
+        return
+    strangers: list[tuple[int, UnrecognisedError]] = []
+    for table in tables:
+        headers.update(table.header)
+        try:
+            yield table.source, normalise(table, options, now)
+        except NoReviewsError as error:
+            yield table.source, error
+        except UnrecognisedError as error:  # Perhaps a sheet of notes or totals beside the reviews.
+            strangers.append((table.places.height, error))
+            yield table.source, error
+    if len(strangers) == len(tables) and not optional:
+        raise max(strangers, key=lambda stranger: stranger[0])[1]
+
+
+def _refuse_unused(flags: ReadOptions, headers: set[str]) -> None:
+    for field, column in flags.map.items():
+        if column and headers and key(column) not in map(key, headers):
+            nearest = difflib.get_close_matches(column, sorted(headers), n=1, cutoff=0)[0]
+            raise InputError(f"No file has the column {column} that --map gives for {field}; the nearest is {nearest}.")

@@ -1,0 +1,140 @@
+"""Finding the reviews inside JSON values, and flattening each to columns with dotted names."""
+
+import functools
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from pipelines.exports.documents import Parsed
+from pipelines.exports.synonyms import meaning
+from pipelines.exports.table import NOT_TEXT, PLACE, Likeness, Table, check_width
+
+_CHUNK = 50_000
+_LOOKED_AT = 50
+_INHERITED = {"app", "app_name", "platform", "country"}
+_NOT_REVIEWS = re.compile("repl|response|comments|history", re.IGNORECASE)
+
+Flat = dict[str, str | None]
+
+
+def read_records(documents: Iterable[Parsed], source: str, container: str, likeness: Likeness) -> Table:
+    search = _Search(likeness)
+    rows = (
+        (search.flatten(record), document.line, document.fault)
+        for document in documents
+        for record in ([None] if document.fault else search.reviews_in(document.value, alone=bool(document.line)))
+    )
+    cells, places, seen = [], [], dict[str, None]()
+    while chunk := list(itertools.islice(rows, _CHUNK)):
+        records, lines, faults = zip(*chunk, strict=True)
+        seen |= dict.fromkeys(name for record in records for name in record)
+        check_width(source, len(seen))
+        cells.append(pl.DataFrame([_column(name, [record.get(name) for record in records]) for name in seen]))
+        places.append(pl.DataFrame({"row": None, "line": lines, "fault": faults}, PLACE))
+    if not seen:
+        return Table(source, container, [], pl.DataFrame(schema=PLACE))
+    numbered = pl.concat(places).with_columns(row=pl.int_range(pl.len()) + 1)
+    return Table(source, container, pl.concat(cells, how="diagonal").get_columns(), numbered)
+
+
+def _column(name: str, values: list[str | None]) -> pl.Series:
+    try:
+        return pl.Series(name, values, pl.String)
+    except (UnicodeError, TypeError):  # JSON can spell half of an emoji, which no encoding can store.
+        mended = [value and value.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for value in values]
+        return pl.Series(name.encode(errors="replace").decode(), mended, pl.String)
+
+
+class _Search:
+    def __init__(self, likeness: Likeness) -> None:
+        self._likeness = functools.cache(likeness)
+
+    def reviews_in(self, value: object, *, alone: bool) -> Iterable[object]:
+        """The reviews or, failing that, whatever looks most like rows, for an error that can name their columns."""
+        if found := list(self._find(value)):
+            return found
+        rows = max(self._tables_in(value), key=len, default=[])
+        if alone and (not rows or self._merit(value)[1] > self._merit(rows[0])[1]):
+            return [value] if not isinstance(value, dict) or self._merit(value)[1] else []
+        return rows if len(rows) > 1 or any(self._merit(row)[1] > 1 and "im:name" not in row for row in rows) else []
+
+    def flatten(self, record: object, prefix: str = "") -> Flat:
+        if not isinstance(record, dict):
+            return {} if record is None else {"value": NOT_TEXT}
+        flat: Flat = {}
+        for key, value in record.items():
+            if value is None or isinstance(value, str):
+                flat[prefix + key] = value
+            elif isinstance(value, dict):
+                flat |= self.flatten(value, f"{prefix}{key}.")
+            elif isinstance(value, list) and key == "comments" and all(isinstance(item, dict) for item in value):
+                for comment in reversed(value):  # Google Play lists the review itself here, beside the reply.
+                    flat |= self.flatten(comment, f"{prefix}{key}.")
+            elif isinstance(value, list | bytes):
+                flat[prefix + key] = NOT_TEXT if value else None
+            else:
+                flat[prefix + key] = json.dumps(value) if isinstance(value, bool | float) else str(value)
+        return flat
+
+    def _find(self, value: object) -> Iterator[object]:
+        rows = _rows_of(value)
+        if rows and any(map(self._is_review, rows[:_LOOKED_AT])):
+            yield from rows  # All of them: one that lacks a field is rejected, and not passed over.
+        elif isinstance(value, list):
+            for item in value:
+                yield from self._find(item)
+        elif isinstance(value, dict):
+            if self._is_review(value):
+                yield value
+                return
+            shared = _shared(value)
+            for record in itertools.chain.from_iterable(map(self._find, value.values())):
+                yield shared | record if shared and isinstance(record, dict) else record
+
+    def _is_review(self, value: object) -> bool:
+        """An app's own entry may have a date and a rating too, and is told apart by the reviews inside it."""
+        if not isinstance(value, dict) or not self._merit(value)[0]:
+            return False
+        lists = (child for key, child in value.items() if isinstance(child, list) and not _NOT_REVIEWS.search(key))
+        return not any(any(self._find(child)) for child in lists)
+
+    def _merit(self, value: object) -> tuple[bool, int]:
+        return self._likeness(tuple(self.flatten(value)))
+
+    def _tables_in(self, value: object) -> Iterator[list[Any]]:
+        if (rows := _rows_of(value)) and all(isinstance(row, dict) for row in rows):
+            yield rows
+        children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+        for key, child in children:
+            if key != "link":
+                yield from self._tables_in(child)
+
+
+def _shared(wrapper: dict[str, Any]) -> dict[str, str]:
+    """What a wrapper says of all the reviews inside it."""
+    return {key: value for key, value in wrapper.items() if isinstance(value, str) and meaning(key)[0] in _INHERITED}
+
+
+def _rows_of(value: object) -> list[Any]:
+    """The value as a list of records, whether it lists them, keys them by id, or holds columns as pandas does."""
+    if isinstance(value, dict) and isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        value = [value["columns"], *value["data"]]
+    if isinstance(value, list):
+        if len(value) > 1 and all(isinstance(row, list) for row in value) and all(type(n) is str for n in value[0]):
+            return [dict(zip(value[0], row, strict=False)) for row in value[1:]]
+        return value
+    if not isinstance(value, dict) or len(value) < 2:
+        return []
+    columns = list(value.values())
+    if all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    if not all(isinstance(column, dict) for column in columns):
+        return []
+    named = any(meaning(name)[0] for name in value)
+    if all(column.keys() == columns[0].keys() for column in columns) and all(key.isdigit() for key in columns[0]):
+        return [{name: column[index] for name, column in value.items()} for index in columns[0]]
+    return columns if not named and all(re.search(r"\d", key) for key in value) else []

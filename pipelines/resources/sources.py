@@ -1,0 +1,60 @@
+"""Where reviews come from: files, and the stores. No resource holds a secret, since Dagster shows their settings."""
+
+import datetime as dt
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import dagster as dg
+from pydantic import Field
+
+from pipelines.config.reading import InputSettings, ReadOptions
+from pipelines.config.sources import PullSettings, Source, StoreName
+from pipelines.connectors.fetched import Fetched
+from pipelines.exports.export import Delivery
+from pipelines.exports.reading import read_files
+
+
+class ExportFiles:
+    """Reads files. The CLI has to read them first to know their audiences, and hands over what it read."""
+
+    def __init__(self) -> None:
+        self.already_read: list[Delivery] = []
+
+    def read(self, paths: Sequence[Path], settings: InputSettings, flags: ReadOptions, now: dt.datetime) -> Delivery:
+        return self.already_read.pop() if self.already_read else read_files(paths, settings, flags, now)
+
+
+class StoreConnector(dg.ConfigurableResource[None]):
+    store: ClassVar[StoreName]
+
+    timeout: float | None = Field(default=None, description="Seconds for one request, in place of pull.timeout.")
+    longest_wait: float | None = Field(default=None, description="Seconds, in place of pull.longest_wait.")
+
+    def fetch(self, source: Source, since: dt.datetime | None, settings: PullSettings) -> Fetched:
+        from pipelines.connectors.client import Client, Patience  # HTTP and signing would slow every other run.
+        from pipelines.connectors.registry import CONNECTORS
+
+        wait = settings.longest_wait if self.longest_wait is None else self.longest_wait
+        return CONNECTORS[self.store](
+            source, since, Client(Patience(self.timeout or settings.timeout, wait)), os.environ
+        )
+
+
+class AppStoreConnect(StoreConnector):
+    """App Store Connect's customer reviews, with a token signed by an API key."""
+
+    store = "app-store-connect"
+
+
+class GooglePlay(StoreConnector):
+    """The Google Play Developer API's last week of reviews, as a service account."""
+
+    store = "google-play"
+
+
+class AppleFeed(StoreConnector):
+    """Apple's public feed of a country's newest reviews, which needs no key."""
+
+    store = "apple-feed"

@@ -1,0 +1,68 @@
+"""The one pointer that an ingest, an undo or an erasure replaces."""
+
+import datetime as dt
+
+from pydantic import Field
+
+from pipelines.reviews.corpus import Catalogue
+from pipelines.store.files import Document, digest, read_document, write_document
+from pipelines.store.store import Shelf
+
+
+class Ingest(Document):
+    """An ingest that changed the reviews."""
+
+    id: int
+    at: dt.datetime | None = None
+    sources: tuple[str, ...] = ()
+    added: int | None = None
+    updated: int | None = None
+    batch: str | None
+    """The versions that it was the first to bring."""
+    repeated: str | None = None
+    """The versions that it brought again, which undoing an earlier ingest must therefore keep."""
+    rejects: str | None = None
+    apps: tuple[str, ...] = ()
+
+
+class Erasure(Document):
+    """Hashes by which an erased review is turned away, should a file or a store bring it back."""
+
+    name: str
+    reviews: tuple[int, ...]
+    wordings: tuple[int, ...]
+
+
+class Register(Catalogue):
+    ingests: tuple[Ingest, ...] = ()
+    last_id: int = 0
+    erased: tuple[Erasure, ...] = ()
+    pulled: dict[str, dt.datetime] = Field(default_factory=dict)
+    """By source, the newest review that it has given."""
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(batches=self.batches, lowest_rating=self.lowest_rating, highest_rating=self.highest_rating)
+
+    def with_ingests(self, ingests: list[Ingest], **changes: object) -> "Register":
+        batches = tuple(each.batch for each in ingests if each.batch)
+        return self.model_copy(update={"ingests": tuple(ingests), "batches": batches, **changes})
+
+    def has_erased(self, review_id: str) -> bool:
+        return any(each.name == digest(review_id) for each in self.erased)
+
+
+def read_register(shelf: Shelf) -> Register:
+    path = next((path for path in (shelf.catalogue, shelf.emptied) if path.exists()), None)
+    register = read_document(path, Register) if path else Register()
+    if register.ingests:
+        return register
+    # A catalogue may list its batches with no record of the ingests that made them.
+    ingests = [Ingest(id=number, batch=batch) for number, batch in enumerate(register.batches, 1)]
+    return register.with_ingests(ingests, last_id=max(register.last_id, len(ingests)))
+
+
+def write_register(shelf: Shelf, register: Register) -> None:
+    """With no reviews left there is no audience, but what was erased stays erased."""
+    write_document(shelf.catalogue if register.batches else shelf.emptied, register)
+    (shelf.emptied if register.batches else shelf.catalogue).unlink(missing_ok=True)

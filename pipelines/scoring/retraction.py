@@ -1,0 +1,115 @@
+"""Taking reviews out of the store, together with what the stored runs made of them."""
+
+import contextlib
+import datetime as dt
+from collections.abc import Iterator
+
+import polars as pl
+
+from pipelines.reviews import erasing, undoing
+from pipelines.reviews.corpus import Corpus, read_catalogue
+from pipelines.reviews.sweeping import replace_register
+from pipelines.scoring.archive import CurrentRun, current_run_ids, load_run
+from pipelines.scoring.run import run_id
+from pipelines.store.files import Document, write_document
+from pipelines.store.store import Shelf
+
+
+class Undone(Document):
+    audience: str
+    ingest_id: int
+    sources: tuple[str, ...]
+    removed: int
+    """Versions of reviews."""
+    total: int
+    withdrawn: list[dt.date]
+
+
+class Erased(Document):
+    audience: str
+    review_id: str
+    versions: int
+    total: int
+    also_in: list[str]
+
+
+def undo_ingest(shelf: Shelf, ingest_id: int | None) -> Undone:
+    with _locked(shelf):
+        plan = undoing.plan_undo(shelf, ingest_id)
+        withdrawn = _withdraw(shelf, plan)
+        replace_register(shelf, plan.register)
+        return Undone(
+            audience=shelf.audience,
+            ingest_id=plan.ingest.id,
+            sources=plan.ingest.sources,
+            removed=plan.leaving.height,
+            total=_total(shelf),
+            withdrawn=withdrawn,
+        )
+
+
+def erase_review(shelf: Shelf, review_id: str, platform: str | None) -> Erased:
+    with _locked(shelf):
+        versions = erasing.versions_of(shelf, review_id, platform)
+        _forget_typical(shelf, set(versions["version"].cast(pl.String)))
+        erasing.erase(shelf, review_id, versions)
+        return Erased(
+            audience=shelf.audience,
+            review_id=review_id,
+            versions=versions.height,
+            total=_total(shelf),
+            also_in=erasing.other_holders(shelf, versions),
+        )
+
+
+@contextlib.contextmanager
+def _locked(shelf: Shelf) -> Iterator[None]:
+    with shelf.store.lock(f"evaluate-{shelf.audience}"), shelf.store.lock(f"reviews-{shelf.audience}"):
+        yield
+
+
+def _total(shelf: Shelf) -> int:
+    catalogue = read_catalogue(shelf)
+    return Corpus(shelf, catalogue).versions["review"].n_unique() if catalogue.batches else 0
+
+
+def _withdraw(shelf: Shelf, plan: undoing.Undo) -> list[dt.date]:
+    """Return each date to its run without the ingest, or else to having none. The runs themselves are kept."""
+    if plan.leaving.is_empty():
+        return []
+    first: dt.date = plan.leaving.select(pl.min("known_from").dt.date()).item()
+    before, after = Corpus(shelf, read_catalogue(shelf)), Corpus(shelf, plan.register.catalogue)
+    withdrawn = []
+    for day, current in current_run_ids(shelf).items():
+        if day < first and plan.register.batches:
+            continue
+        run = load_run(shelf, current)
+        ids = [
+            run_id(shelf.audience, day, corpus.digest_until(day), run.method_id, experiment=False)
+            for corpus in (before, after)
+            if corpus.catalogue.batches
+        ]
+        if ids[1:] and (shelf.runs / f"{ids[1]}.json").exists():
+            write_document(shelf.scored / f"{day}.json", CurrentRun(run_id=ids[1]))
+        elif current == ids[0] or not ids[1:] or not plan.ingest.at or run.measured_at >= plan.ingest.at:
+            (shelf.scored / f"{day}.json").unlink()
+            withdrawn.append(day)
+    for path in shelf.insufficient.glob("*.json"):
+        if path.stem >= str(first) or not plan.register.batches:
+            path.unlink()
+    return withdrawn
+
+
+def _forget_typical(shelf: Shelf, versions: set[str]) -> None:
+    """The one change ever made to a stored run. It holds no review's text, but may refer to one by its id."""
+    for path in shelf.runs.glob("*.json"):
+        content = path.read_text(encoding="utf-8")
+        if any(version in content for version in versions):
+            run = load_run(shelf, path.stem)
+            personas = [
+                each.model_copy(
+                    update={"typical_reviews": [r for r in each.typical_reviews if r.version not in versions]}
+                )
+                for each in run.personas
+            ]
+            write_document(path, run.model_copy(update={"personas": personas}))

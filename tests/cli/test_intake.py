@@ -1,0 +1,99 @@
+"""Getting reviews in, and out again, through the commands."""
+
+import json
+
+import polars as pl
+import pytest
+
+from pipelines.resources.instance import open_instance
+from tests.builders import app_reviews, day, load, reviews, save
+from tests.exports.samples import LINK, TIME, console
+
+
+def report(home):
+    return json.loads((home.site / "accuracy/report.json").read_text(encoding="utf-8"))
+
+
+def two_apps():
+    for app in ("fern", "moss"):
+        path = save(console((LINK.format(app), TIME, TIME, 5, "", "Fine"), app=f"com.{app}"), f"exports/{app}.csv")
+    return path.parent
+
+
+def test_each_app_gets_an_audience_and_a_line_of_json(hindcast, home):
+    done = hindcast("ingest", two_apps(), "--json")
+    assert [(each["audience"], each["total"]) for each in done.documents] == [("com-fern", 1), ("com-moss", 1)]
+    with open_instance(home) as instance:
+        assert instance.get_dynamic_partitions("audience") == ["com-fern", "com-moss"]
+    assert hindcast("ingest", two_apps(), "--audience", "both", "--json").documents[0]["total"] == 2
+
+
+def test_one_refused_audience_stops_them_all(hindcast, store):
+    load(store, "created_at,rating\n2025-01-01,9", "com-moss", scale="0-10")
+    assert "is on 0-10" in hindcast("ingest", two_apps()).last_words
+    assert store.audiences() == ["com-moss"]
+
+
+def test_a_dry_run_shows_each_file_and_makes_no_home(hindcast, home):
+    save("Wann;Sterne;[b]Was\n02/05/2025;4;gut\n03/05/2025;5;\nbald;5;\n", "de.csv")
+    flags = ("--map", "created_at=Wann", "--map", "text=[b]Was", "--date-order", "dmy", "--timezone", "Europe/Berlin")
+    shown = " ".join(hindcast("ingest", "de.csv", "--dry-run", *flags).out.split())
+    for fact in (
+        "CSV with semicolons",
+        "text from [b]Was",
+        "2025-05-01 22:00 to",
+        "50.0%",
+        "(first on line 4)",
+        "2 added",
+    ):
+        assert fact in shown
+    assert not home.root.exists()
+
+
+def test_settings_say_how_to_read_and_a_name_falls_back_to_the_only_audience(hindcast, home, store):
+    load(store, "created_at,rating\n2025-01-01,9", scale="0-10")
+    home.settings.write_text("[input]\nscale = '0-10'\nmap = { rating = 'NPS-Wert' }")
+    (receipt,) = hindcast("ingest", save("date,NPS-Wert\n2025-01-02,0", "리뷰.csv"), "--json").documents
+    assert (receipt["audience"], receipt["ratings"]) == ("app", {"0": 1, "9": 1})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("ingest app.csv --map text", "FIELD=COLUMN"),
+        ("ingest app.csv --map body=text", "--map cannot be 'body'"),
+        ("ingest app.csv --scale 5", "such as 0-1, 1-5 or 0-10"),
+        ("ingest app.csv --encoding base64", "not an encoding"),
+        ("pull", "[[sources]]"),
+        ("undo", "no reviews yet"),
+        ("undo 1 --list", "either"),
+        ("erase", "--find"),
+    ],
+)
+def test_a_wrong_flag_is_explained(hindcast, app_file, arguments, cause):
+    done = hindcast(*arguments.split())
+    assert (done.status, done.out) == (2, "")
+    assert cause in done.last_words
+
+
+def test_warnings_reach_the_report_and_undo_and_erase_keep_it_true(hindcast, home):
+    gap = pl.col("created_at").cast(pl.String).str.head(10).is_between(pl.lit(day(60)), pl.lit(day(30)))
+    save(app_reviews().filter(~gap).write_csv(), "app.csv")
+    (run,) = hindcast("run", "app.csv", "--json").documents
+    assert "have a gap of" in report(home)["audiences"][0]["run"]["warnings"][0]
+    assert "have a gap of" in home.front_page.read_text(encoding="utf-8")
+
+    save(reviews((40, -1, 1, "wrong app")).write_csv(), "wrong.csv")
+    hindcast("run", "wrong.csv", "--audience", "app")
+    assert report(home)["headline"]["members"][0]["as_of"] == day(-1)
+    assert [each["sources"] for each in hindcast("undo", "--list", "--json").documents] == [["app.csv"], ["wrong.csv"]]
+    assert "removing 40 reviews" in hindcast("undo").out
+    assert report(home)["headline"]["members"][0]["run_id"] == run["run_id"]
+
+    typical = hindcast("personas", "--json").documents[0]["personas"][0]["typical_reviews"][0]
+    assert typical["review_id"] in hindcast("erase", "--find", typical["text"][-30:], "--json").out
+    assert hindcast("erase", typical["review_id"], "--json").documents[0]["versions"] == 1
+    assert typical["version"] not in hindcast("personas", "--json").out
+
+    assert hindcast("undo", "--json").documents[0]["total"] == 0
+    assert (report(home)["status"], report(home)["audiences"]) == ("pending", [])

@@ -1,0 +1,110 @@
+"""One review that comes from two sources, or saved in two ways, counts once. Two people count twice."""
+
+import polars as pl
+import pytest
+
+from pipelines.errors import InputError
+from pipelines.reviews.ingest import ingest
+from tests.builders import NOW, day, delivered, load, save, sides
+from tests.exports.samples import LINK, TEXT, TIME, TITLE, console, play_api
+
+ORIGINAL = pl.DataFrame(
+    {
+        "review_id": f"r{n}",
+        "created_at": f"{day(n // 3)}T10:{n:02}:{n:02}Z",
+        "rating": n % 5 + 1,
+        "title": "Hello" if n % 3 else None,
+        "text": [f"This is review number {n}, and it is a long one", "good", None][n % 3],
+        "platform": "ios",
+    }
+    for n in range(60)
+)
+AT = pl.col("created_at")
+NO_IDS = ORIGINAL.drop("review_id")
+
+
+def counts(receipt):
+    return receipt.added, receipt.updated, receipt.total
+
+
+@pytest.mark.parametrize("api_first", [True, False])
+def test_the_play_api_and_the_console_give_one_review(store, api_first):
+    files = [play_api(), console((LINK.format("r1"), "2025-01-01T00:00:00Z", TIME, 2, TITLE, TEXT.replace(" ", "\n")))]
+    first, second = (load(store, file) for file in files[:: 1 if api_first else -1])
+    assert (counts(first), counts(second), second.duplicates) == ((1, 0, 1), (0, 0, 1), 1)
+
+
+def test_an_edit_in_a_later_months_file_never_reaches_training(store):
+    written, edited, link = f"{day(120)}T08:00:00Z", f"{day(10)}T08:00:00Z", LINK.format("r1")
+    save(console((link, written, edited, 1, "", "after"), ("", written, edited, 2, "", "")), "play/a-later-month.csv")
+    early = save(console((link, written, written, 5, "", "before"), ("", written, written, 4, "", "")), "play/b.csv")
+    assert counts(ingest(store, "app", delivered(early.parent), now=NOW)) == (2, 2, 2)
+    both = sides(store)
+    assert sorted(zip(both.training.facts["rating"], both.training.texts(), strict=True)) == [(4, " "), (5, " before")]
+    assert len(both.heldout) == 0
+
+
+def test_an_edit_whose_original_was_never_seen_counts_when_it_was_edited(store):
+    load(store, console((LINK.format("r1"), f"{day(120)}T08:00:00Z", f"{day(10)}T08:00:00Z", 1, "", "after")))
+    assert (len(sides(store).training), len(sides(store).heldout)) == (0, 1)
+
+
+def test_two_bare_ratings_in_one_second_are_two_people(store):
+    file = console(*[("", TIME, TIME, 5, "", "")] * 2)
+    assert (counts(load(store, file)), counts(load(store, file))) == ((2, 0, 2), (0, 0, 2))
+
+
+GUISES = {
+    "no ids": NO_IDS,
+    "no platform": ORIGINAL.drop("platform"),
+    "other ids": ORIGINAL.with_columns(review_id="x" + pl.col("review_id")),
+    "no ids and more columns": NO_IDS.with_columns(country=pl.lit("gb"), app_version=pl.lit("1.0")),
+    "no seconds": ORIGINAL.with_columns(AT.str.head(16)),
+    "no ids or seconds": NO_IDS.with_columns(AT.str.head(16)),
+    "fractions of seconds": ORIGINAL.with_columns(AT.str.replace("Z", ".250Z")),
+    "title in the text": ORIGINAL.with_columns(
+        text=pl.concat_str("title", "text", separator="\n", ignore_nulls=True), title=None
+    ),
+}
+
+
+@pytest.mark.parametrize("guise", GUISES)
+def test_reviews_in_another_guise_add_nothing_in_any_order(store, guise):
+    load(store, ORIGINAL.head(50), "first")
+    assert counts(load(store, GUISES[guise], "first")) == (10, 0, 60)
+    assert counts(load(store, GUISES[guise], "first")) == counts(load(store, ORIGINAL, "first")) == (0, 0, 60)
+    load(store, GUISES[guise], "last")
+    assert counts(load(store, ORIGINAL, "last")) == (0, 0, 60)
+    files = save(GUISES[guise].write_csv(), "a.csv"), save(ORIGINAL.write_csv(), "b.csv")
+    assert counts(ingest(store, "together", delivered(*files), now=NOW)) == (60, 0, 60)
+
+
+def test_a_copy_without_the_text_does_not_pass_for_an_edit(store):
+    load(store, ORIGINAL)
+    assert counts(load(store, ORIGINAL.drop("title", "text"))) == (0, 0, 60)
+
+
+def test_other_people_and_other_platforms_are_not_taken_for_copies(store):
+    load(store, "review_id,created_at,rating,text\n1,2025-01-01 10:00:05,5,good")
+    assert load(store, "review_id,created_at,rating,text\n2,2025-01-01 10:00:05,5,good").total == 2
+    assert load(store, "created_at,rating,text\n" + "2025-01-01 10:00:05,5,good\n" * 3).total == 3
+    assert load(store, "created_at,rating,text\n2025-01-01 10:00:06,5,good").total == 4
+    assert load(store, "created_at,rating,text,country\n2025-01-01 10:00:06,5,good,gb").total == 4
+    load(store, ORIGINAL, "two")
+    assert load(store, NO_IDS.with_columns(platform=pl.lit("android")), "two").total == 120
+
+
+@pytest.mark.parametrize("moved", [AT.str.replace("Z", "+02:00"), AT.str.head(10)], ids=["zone", "no clock"])
+def test_the_same_reviews_hours_apart_are_refused(store, moved):
+    load(store, NO_IDS)
+    with pytest.raises(InputError, match=r"20 reviews .* differ by hours.*--timezone"):
+        load(store, NO_IDS.with_columns(moved))
+
+
+def test_a_column_of_row_numbers_is_no_id_once_it_restarts(store):
+    first, second = (part.with_row_index("id", 1) for part in (NO_IDS.head(30), NO_IDS.tail(30)))
+    load(store, first)
+    assert counts(load(store, second)) == (30, 0, 60)
+    assert counts(load(store, second)) == counts(load(store, NO_IDS.reverse().with_row_index("id"))) == (0, 0, 60)
+    edited = first.with_columns(pl.when(pl.col("id") == 1).then(pl.lit(day(0))).otherwise(AT).alias("created_at"))
+    assert counts(load(store, edited)) == (0, 1, 60)
