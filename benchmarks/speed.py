@@ -19,6 +19,11 @@ def seconds(*command: str | Path) -> float:
     return time.perf_counter() - start
 
 
+def peak_gib() -> float:
+    """The most memory that any command has used so far."""
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**30
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
@@ -33,8 +38,7 @@ def main() -> None:
     print(f"floor: {floor:.1f} s")
     for name, taken in times.items():
         print(f"{name}: {taken / floor:.1f} floors")
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"peak memory: {peak / 2**30:.1f} GiB")
+    print(f"peak memory: {peak_gib():.1f} GiB")
 
 
 if __name__ == "__main__":

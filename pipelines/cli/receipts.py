@@ -46,4 +46,5 @@ def show_file(file: FileSummary) -> None:
     if not file.rejections:
         table.add_row("Rejected", "none")
     say(file.file, "bold", wrap=False)
-    out.print(Padding(table, (0, 0, 1, 2), expand=False))
+    out.print(Padding(table, (0, 0, 0, 2), expand=False))
+    say()

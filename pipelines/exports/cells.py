@@ -3,6 +3,7 @@
 import polars as pl
 
 _PLACEHOLDERS = ("", "-", "n/a", "#n/a", "nan", "nat", "none", "null", "<na>", "\\n")
+_SEPARATE_ACCENTS = r"[\u0300-\u036f\u1100-\u11ff\u3099\u309a]"
 
 
 def tidy(column: pl.Series) -> pl.Series:
@@ -14,4 +15,6 @@ def tidy(column: pl.Series) -> pl.Series:
 def tidy_words(column: pl.Series) -> pl.Series:
     """A review may well say "None", so only what is blank is missing."""
     text = column.str.replace_all(r"\r\n?", "\n").str.replace_all("\0", "", literal=True).str.strip_chars()
-    return text.set(text.eq("").fill_null(False), None).str.normalize("NFC")
+    apart = text.str.contains(_SEPARATE_ACCENTS).arg_true()  # Composing every review would take seconds.
+    text = text.scatter(apart, text.gather(apart).str.normalize("NFC"))
+    return text.set(text.eq("").fill_null(False), None)

@@ -34,15 +34,22 @@ class Decoded:
 def decode(content: bytes, source: str, told: str | None) -> Decoded:
     """`told` is for files that do not show their encoding, so one flag can serve a mixed folder."""
     shown = next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
-    encoding = shown or _wide(content) or ("utf-8" if _is_utf8(content, damaged=told is None) else told)
+    if not shown and b"\0" not in content and _is_utf8(content):
+        return Decoded(_as_text(content.replace(b"\n" + codecs.BOM_UTF8, b"\n"), source), "utf-8", [])
+    encoding = shown or _wide(content) or told or ("utf-8" if _mostly_utf8(content) else None)
     notes = []
     if encoding is None:
         encoding = _code_page(content, source)
         notes.append(f"{source} is not UTF-8 and was read as {encoding}; --encoding changes that.")
     text = content.decode(encoding, "hindcast.mark").lstrip("\ufeff")
-    if text.count("\0", 0, 1000) > 20 or len(re.findall(r"[\x01-\x08\x0e-\x1a]", text[:1000])) > 20:
+    utf8 = _as_text(text.replace("\n\ufeff", "\n").encode(errors="replace"), source)
+    return Decoded(utf8.replace(b"\0", b""), encoding, notes)
+
+
+def _as_text(utf8: bytes, source: str) -> bytes:
+    if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", utf8[:1000])) > 50:
         raise _not_text(source)
-    return Decoded(text.replace("\0", "").replace("\n\ufeff", "\n").encode(), encoding, notes)
+    return utf8
 
 
 def _wide(content: bytes) -> str | None:
@@ -53,13 +60,19 @@ def _wide(content: bytes) -> str | None:
     return "utf-16-be" if even > odd else "utf-16-le"
 
 
-def _is_utf8(content: bytes, *, damaged: bool) -> bool:
+def _is_utf8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _mostly_utf8(content: bytes) -> bool:
     """A scraper that cuts an emoji in half leaves a few bad bytes among many good characters."""
-    if content.isascii():
-        return True
     text = content.decode("utf-8", "hindcast.mark")
     bad = text.count(NOT_TEXT)
-    return not bad or (damaged and len(text) - len(text.encode("ascii", "ignore")) - bad > 3 * bad)
+    return len(text) - len(text.encode("ascii", "ignore")) - bad >= 3 * bad
 
 
 def _code_page(content: bytes, source: str) -> str:

@@ -70,7 +70,7 @@ def _first_named(names: Sequence[str], columns: Sequence[pl.Series], source: str
 
 def _only(namesakes: Sequence[pl.Series], name: str, source: str) -> pl.Series:
     """Of columns with one name, the one that has values. Records in JSON may spell the name differently."""
-    filled = [column for column in namesakes if tidy(column).count()] or namesakes
+    filled = [column for column in namesakes if len(_sample(column))] or namesakes
     if any(not column.equals(filled[0]) for column in filled[1:]):
         raise InputError(f"{source} has more than one {name} column; remove or rename all but one.")
     return filled[0]

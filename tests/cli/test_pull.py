@@ -8,7 +8,7 @@ import pytest
 from pipelines.reviews.corpus import current_corpus
 from tests.builders import save
 from tests.connectors.loopback import HTML
-from tests.connectors.stores import NICKNAME, AppleFeed, AppStoreConnect, GooglePlay, invented_reviews
+from tests.connectors.stores import NICKNAME, AppleFeed, AppStoreConnect, GooglePlay, invented_reviews, pem
 
 HOUR = dt.timedelta(hours=1)
 
@@ -42,7 +42,7 @@ def test_three_stores_fill_one_audience_and_leave_no_secret_or_name(hindcast, ho
         assert (done.status, counts(done)) == (0, [(30, 30), (0, 30), (20, 50)])
         assert counts(hindcast("pull", "--json")) == [(0, 50)] * 3
         tokens = [request.token for server in (connect, play) for request in server.requests]
-        secrets = [server.key_text.splitlines()[1] for server in (connect, play)]
+        secrets = [pem(key).splitlines()[1] for key in (connect.key, play.tokens.key)]
     platforms = current_corpus(store.shelf("my-app")).versions["platform"].value_counts().sort("platform").rows()
     assert platforms == [("android", 20), ("ios", 30)]
     seen = everything_in(home) + done.out + done.err
