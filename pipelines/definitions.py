@@ -7,25 +7,38 @@ import dagster as dg
 
 from pipelines import jobs
 from pipelines.assets.accuracy_report import accuracy_report
-from pipelines.assets.evaluation import STEPS
+from pipelines.assets.course import Progress
+from pipelines.assets.experiment import ExperimentResource
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import raw_reviews
-from pipelines.assets.wiring import ExperimentResource, Progress, as_asset
+from pipelines.assets.wiring import evaluation_assets
 from pipelines.config.home import Home
 from pipelines.resources.home import HomeResource
 from pipelines.resources.sources import AppleFeed, AppStoreConnect, ExportFiles, GooglePlay
+from pipelines.sensors.alerts import alert_on_failure, alert_on_staleness
+from pipelines.sensors.inbox import ingest_the_inbox
+from pipelines.sensors.nightly import evaluate_the_night, nightly_schedule
 from pipelines.sensors.publishing import publish_new_runs
+from pipelines.sensors.upkeep import fixed_at_load, upkeep_sensor
 
 
 def build_definitions(
     home: Home, settings: Path | None = None, progress: Progress = lambda _: None, files: ExportFiles | None = None
 ) -> dg.Definitions:
     resource = HomeResource(path=str(home.root), settings_path=str(settings.absolute()) if settings else None)
-    partitions = evaluations(resource.store)
+    loaded, partitions = fixed_at_load(resource), evaluations(resource.store)
     return dg.Definitions(
-        assets=[raw_reviews, *(as_asset(step, partitions, progress) for step in STEPS), accuracy_report],
+        assets=[raw_reviews, evaluation_assets(partitions, progress), accuracy_report],
         jobs=[jobs.ingest, jobs.evaluate, jobs.publish, jobs.experiment(progress)],
-        sensors=[publish_new_runs],
+        schedules=[nightly_schedule(resource.timing())],
+        sensors=[
+            ingest_the_inbox,
+            evaluate_the_night,
+            publish_new_runs,
+            alert_on_failure,
+            alert_on_staleness,
+            upkeep_sensor(loaded),
+        ],
         resources={
             "home": resource,
             "experiment": ExperimentResource.configure_at_launch(),
@@ -34,7 +47,7 @@ def build_definitions(
             "google_play": GooglePlay(),
             "apple_feed": AppleFeed(),
         },
-        # A process for each step would import the whole stack ten times over.
+        # Each job is one op, so a process for it would only import the stack again.
         executor=dg.in_process_executor,
     )
 

@@ -15,3 +15,11 @@ class InputError(HindcastError):
 
 class RefusalError(HindcastError):
     """A check failed, or a step's inputs cannot be trusted."""
+
+
+def unusable(error: OSError) -> InputError:
+    """A full disk, or a folder that may not be written."""
+    place = error.filename or "The home"
+    return InputError(
+        f"{place} cannot be used ({error.strerror}); check its permissions and free space, or pass --home."
+    )

@@ -2,8 +2,9 @@
 
 import dagster as dg
 
-from pipelines.assets.evaluation import STEPS, production_personas
-from pipelines.assets.wiring import Progress, as_op
+from pipelines.assets.course import Progress
+from pipelines.assets.evaluation import SCORING
+from pipelines.assets.experiment import experiment_op
 
 ingest = dg.define_asset_job(
     "ingest", ["raw_reviews"], description="Merge files, or pull from the stores, into one audience."
@@ -11,8 +12,8 @@ ingest = dg.define_asset_job(
 
 evaluate = dg.define_asset_job(
     "evaluate",
-    [step.name for step in STEPS if step is not production_personas],
-    description="Score one audience at one as-of date by the configured method.",
+    [step.name for step in SCORING],
+    description="Score one audience at one as-of date, or a range of them, by the configured method.",
 )
 
 publish = dg.define_asset_job("publish", ["accuracy_report"], description="Draw the site from the stored runs.")
@@ -22,8 +23,6 @@ def experiment(progress: Progress) -> dg.JobDefinition:
     @dg.job(name="experiment")
     def job() -> None:
         """The steps and checks of `evaluate` under another method. It never changes a partition or the headline."""
-        before: list[object] = []
-        for step in STEPS:
-            before = [as_op(step, progress)(after=before) if before else as_op(step, progress)()]
+        experiment_op(progress)()
 
     return job

@@ -6,11 +6,7 @@ from dagster._core.workspace.load_target import WorkspaceFileTarget
 
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.definitions import build_definitions
-from pipelines.publishing.site import publish
-from pipelines.resources.home import HomeResource
-from pipelines.scoring.archive import keep
-from pipelines.sensors.publishing import publish_new_runs
-from tests.builders import AS_OF, NOW, app_reviews, evaluate, load, reviews
+from tests.builders import AS_OF, app_reviews, load, reviews
 
 ROOT = Path(__file__).parent.parent
 KEY = dg.MultiPartitionKey({"audience": "app", "as_of": str(AS_OF)})
@@ -60,18 +56,6 @@ def test_too_few_reviews_is_an_outcome_so_a_backfill_goes_on(home, store):
         instance.add_dynamic_partitions(AUDIENCES, ["app"])
         job = build_definitions(home).resolve_job_def("evaluate")
         result = job.execute_in_process(instance=instance, partition_key=KEY)
-    metadata = result.asset_materializations_for_node("scores")[0].metadata
+    metadata = result.asset_materializations_for_node("evaluation")[-1].metadata
     assert (metadata["outcome"].value, metadata["test_reviews"].value) == ("insufficient", 29)
     assert [check.check_name for check in result.get_asset_check_evaluations()] == ["windows_do_not_overlap"]
-
-
-def test_the_sensor_publishes_only_when_the_site_is_behind(home, store):
-    resource = HomeResource(path=str(home.root))
-    load(store, reviews((40, 100, 5, "a"), (40, 1, 5, "a")))
-    publish(home, resource.settings(), NOW)
-    with dg.instance_for_test() as instance:
-        context = dg.build_sensor_context(instance=instance, resources={"home": resource})
-        idle = publish_new_runs(context)
-        assert (idle.run_requests, idle.dynamic_partitions_requests[0].partition_keys) == ([], ["app"])
-        keep(store.shelf("app"), evaluate(store), experiment=False)
-        assert len(publish_new_runs(context).run_requests) == 1

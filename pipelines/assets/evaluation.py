@@ -3,7 +3,6 @@
 import datetime as dt
 
 from pipelines.assets import metadata
-from pipelines.assets.partitions import Evaluation
 from pipelines.assets.step import step
 from pipelines.audience.answers import Answers, SyntheticAnswers
 from pipelines.audience.baselines import answer_as_baselines
@@ -21,6 +20,7 @@ from pipelines.reviews.split import all_reviews, split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient, Windows
 from pipelines.scoring.archive import keep
+from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.real_answers import RealAnswers, count_real_answers
 from pipelines.scoring.run import Run, score_run
 
@@ -124,3 +124,6 @@ STEPS = (
     scores,
 )
 """Each after those that it reads."""
+
+SCORING = tuple(each for each in STEPS if each is not production_personas)
+"""Those that a leakage-safe run needs."""

@@ -72,7 +72,10 @@ def of_run(run: Run) -> Metadata:
     summary = run.summary
     return {
         ROWS: summary.questions,
+        "outcome": run.status,
         "verdict": verdict_sentence(summary),
+        "train_reviews": run.holdout.train_reviews,
+        "test_reviews": run.holdout.test_reviews,
         **{f"ndam/{answerer}": score for answerer, score in summary.ndam.items()},
         "coverage": summary.coverage["audience"],
         "human_ceiling": summary.ceiling,

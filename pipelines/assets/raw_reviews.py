@@ -14,8 +14,10 @@ from pipelines.assets.wiring import GROUP, explained
 from pipelines.config.loading import read_options
 from pipelines.config.reading import ReadOptions
 from pipelines.errors import HindcastError, InputError
+from pipelines.operations.inbox import Inbox
 from pipelines.resources.home import HomeResource
 from pipelines.resources.sources import AppleFeed, AppStoreConnect, ExportFiles, GooglePlay, StoreConnector
+from pipelines.reviews.audiences import refuse_borrower
 from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.ingest import ingest
 from pipelines.reviews.pulling import Pull, pull
@@ -33,12 +35,13 @@ class IngestConfig(dg.Config):
     apps: list[str] = Field(default=[], description="Take only these apps' rows; an empty name is rows with none.")
     named: bool = Field(default=True, description="False refuses a new audience that repeats another's reviews.")
     simulated: bool = Field(default=False, description="Whether these reviews are invented.")
+    inbox: bool = Field(default=False, description="Load the new files in the audience's inbox folder.")
     pull: bool = Field(default=False, description="Ask the audience's [[sources]] for new reviews.")
     source: str | None = Field(default=None, description="Pull only this one, such as google-play com.example.app.")
     full: bool = Field(default=False, description="Pull all that a store has, and not only what is new.")
 
 
-@dg.asset(partitions_def=audiences, group_name=GROUP)
+@dg.asset(partitions_def=audiences, group_name=GROUP, backfill_policy=dg.BackfillPolicy.multi_run(1))
 def raw_reviews(
     context: dg.AssetExecutionContext,
     config: IngestConfig,
@@ -51,38 +54,55 @@ def raw_reviews(
     """One row per version of a review, merged from every file and pull so far. With neither, it only counts them."""
     audience, now = context.partition_key, dt.datetime.now(dt.UTC)
     metadata: dict[str, Any] = {}
+    failures: list[HindcastError] = []
     with explained():
+        settings = home.settings()
         if config.paths:
+            refuse_borrower(audience, settings)
             flags = read_options({name: getattr(config, name) for name in ReadOptions.model_fields})
-            delivery = files.read([Path(path) for path in config.paths], home.settings().input, flags, now)
+            delivery = files.read([Path(path) for path in config.paths], settings.input, flags, now)
             delivery = delivery.of_apps(config.apps) if config.apps else delivery
             receipt = ingest(home.store, audience, delivery, named=config.named, simulated=config.simulated, now=now)
             metadata |= receipt.model_dump(mode="json")
+        if config.inbox:
+            loaded, errors = Inbox(home.folder, settings, audience).load(now)
+            metadata |= loaded.model_dump(mode="json") if loaded else {}
+            failures += map(InputError, errors)
         if config.pull:
-            pulls = _pull(audience, config, home, [app_store_connect, google_play, apple_feed], now)
+            pulls = _pull(audience, config, home, [app_store_connect, google_play, apple_feed], failures)
             metadata["pulls"] = [each.model_dump(mode="json") for each in pulls]
-        if config.pull and audience not in home.store.audiences():
+        if failures:  # What could be loaded has been.
+            raise type(failures[0])(" ".join(map(str, failures)))
+        if (config.pull or config.inbox) and audience not in home.store.audiences():
             metadata |= Holdings(total=0, first=None, last=None, ratings={}).model_dump()
-        elif config.pull or not config.paths:
-            metadata |= holdings_of(current_corpus(home.store.shelf(audience)).versions).model_dump(mode="json")
+        elif config.pull or "total" not in metadata:
+            scope = None if config.pull or config.inbox else settings.scope(audience)
+            metadata |= holdings_of(current_corpus(home.store.shelf(audience), scope).versions).model_dump(mode="json")
     return dg.MaterializeResult(metadata={ROWS: metadata["total"], **metadata})
 
 
 def _pull(
-    audience: str, config: IngestConfig, home: HomeResource, connectors: list[StoreConnector], now: dt.datetime
+    audience: str,
+    config: IngestConfig,
+    home: HomeResource,
+    connectors: list[StoreConnector],
+    failures: list[HindcastError],
 ) -> list[Pull]:
-    """A store that fails does not keep the others from being asked."""
-    settings, pulls, failures = home.settings(), [], []
-    for source in settings.sources:
-        if source.audience == audience and config.source in (None, source.name):
-            connector = next(each for each in connectors if each.store == source.store)
-            fetch = functools.partial(connector.fetch, settings=settings.pull)
-            try:
-                pulls.append(pull(home.store, source, fetch, full=config.full, now=now))
-            except HindcastError as error:
-                failures.append(type(error)(f"{source.name}: {str(error).removeprefix(f'{source.name}: ')}"))
-    if failures:
-        raise type(failures[0])(" ".join(map(str, failures)))
-    if not pulls:
+    """A store that fails joins the failures, and does not keep the others from being asked."""
+    settings, pulls = home.settings(), []
+    if not (
+        sources := [
+            each for each in settings.sources if each.audience == audience and config.source in (None, each.name)
+        ]
+    ):
         raise InputError(f"No such source is set for {audience}; add a [[sources]] section to hindcast.toml.")
+    for source in sources:
+        connector = next(each for each in connectors if each.store == source.store)
+        fetch = functools.partial(connector.fetch, settings=settings.pull)
+        try:
+            pulls.append(pull(home.store, source, fetch, full=config.full, now=dt.datetime.now(dt.UTC)))
+        except HindcastError as error:
+            # A store that is down has refused nothing, so it is no `RefusalError` here.
+            kind = InputError if isinstance(error, InputError) else HindcastError
+            failures.append(kind(f"{source.name}: {str(error).removeprefix(f'{source.name}: ')}"))
     return pulls

@@ -6,16 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pipelines.assets.partitions import Evaluation
 from pipelines.assets.results import load_result, save_result
 from pipelines.checks.suite import Finding
 from pipelines.errors import RefusalError
-from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.windows import Insufficient, Windows
+from pipelines.scoring.evaluation import Evaluation
 from pipelines.store.ledger import Entry
 
 Check = Callable[..., Finding]
-Report = Callable[[Check, Finding], None]
+Findings = dict[str, Finding]
 Metadata = dict[str, Any]
 
 _AMBIENT = {"evaluation", "method", "windows", "reviews_digest"}
@@ -47,32 +46,36 @@ class Step:
             if name not in {*_AMBIENT, "return"}
         }
 
-    def run(self, evaluation: Evaluation, report: Report) -> Metadata:
+    def run(self, evaluation: Evaluation, findings: Findings) -> Metadata:
         """Make the step's result current, and describe it. A shortage of reviews upstream is passed on."""
         values, ancestry = self._load(evaluation)
         shortages = [value for value in values.values() if isinstance(value, Insufficient)]
         result = shortages[0] if shortages else _call(self.compute, values)
-        self._check(result, values, ancestry, report)
+        self._check(result, values, ancestry, findings)
         if self.commit:
             result = self.commit(result, evaluation)
         insufficient, saved = isinstance(result, Insufficient), save_result(evaluation.shelf, result)
         evaluation.ledger.record(
             self.name, Entry(status="insufficient" if insufficient else "done", result=saved, **ancestry)
         )
-        described = _describe_shortage(result) if insufficient else self.describe(result)
+        return self.summarise(evaluation, result)
+
+    def summarise(self, evaluation: Evaluation, result: object) -> Metadata:
+        described = _describe_shortage(result) if isinstance(result, Insufficient) else self.describe(result)
         return described | ({"simulated": True} if evaluation.store.manifest.simulated else {})
 
-    def recheck(self, evaluation: Evaluation, report: Report) -> None:
-        """Run the checks on the current result, without making it again."""
+    def current(self, evaluation: Evaluation) -> Any:
         returns = typing.get_type_hints(self.compute)["return"]
         entry = evaluation.ledger.trusted(self.name)[self.name]
-        result = load_result(evaluation.shelf, entry, next(iter(typing.get_args(returns)), returns))
-        self._check(result, *self._load(evaluation), report)
+        return load_result(evaluation.shelf, entry, next(iter(typing.get_args(returns)), returns))
 
-    def _check(self, result: object, values: dict[str, Any], ancestry: dict[str, Any], report: Report) -> None:
+    def recheck(self, evaluation: Evaluation, findings: Findings) -> None:
+        """Run the checks on the current result, without making it again."""
+        self._check(self.current(evaluation), *self._load(evaluation), findings)
+
+    def _check(self, result: object, values: dict[str, Any], ancestry: dict[str, Any], findings: Findings) -> None:
         for check in () if isinstance(result, Insufficient) else self.checks:
-            finding = _call(check, values | {self.name: result, "result": result})
-            report(check, finding)
+            findings[check.__name__] = finding = _call(check, values | {self.name: result, "result": result})
             if not finding.passed:
                 values["evaluation"].ledger.record(
                     self.name, Entry(status="refused", result=finding.message, **ancestry)
@@ -87,8 +90,7 @@ class Step:
         entries = evaluation.ledger.trusted(*sources.values())
         values = {name: load_result(evaluation.shelf, entries[step], inputs[name]) for name, step in sources.items()}
         if "raw_reviews" in inputs:
-            values["raw_reviews"] = corpus = current_corpus(evaluation.shelf)
-            reviews = corpus.digest_until(evaluation.as_of)
+            values["raw_reviews"], reviews = evaluation.corpus, evaluation.reviews_digest
         else:
             reviews = next(iter(entries.values())).reviews
         values |= {

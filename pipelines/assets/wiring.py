@@ -1,46 +1,27 @@
-"""A step as a Dagster asset of a partition, or as an op of an experiment."""
+"""The steps of an evaluation as Dagster assets."""
 
 import contextlib
 import datetime as dt
 import inspect
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import cast
 
 import dagster as dg
-from pydantic import Field
+from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
 
-from pipelines.assets.partitions import Evaluation
-from pipelines.assets.step import Check, Step
-from pipelines.checks.suite import Finding
-from pipelines.config.settings import Overrides, PersonaKind
-from pipelines.errors import HindcastError
+from pipelines.assets.course import Progress, Taken, take_steps
+from pipelines.assets.evaluation import STEPS
+from pipelines.errors import HindcastError, RefusalError, unusable
 from pipelines.resources.home import HomeResource
-
-Progress = Callable[[str], None]
+from pipelines.scoring.evaluation import Evaluation
 
 GROUP = "accuracy"
 """One group, so that the UI shows the whole lineage unfolded: it is the argument against leakage."""
 
+REFUSED = "refused"
 
-class ExperimentResource(dg.ConfigurableResource[None]):
-    """What to evaluate, and how its method differs from the configured one. Dates are YYYY-MM-DD."""
-
-    audience: str
-    as_of: str
-    test_days: int | None = None
-    train_start: str | None = None
-    train_end: str | None = None
-    personas: str = Field(default="leakage-safe", description="leakage-safe or production")
-
-    def evaluation(self, home: HomeResource) -> Evaluation:
-        overrides = Overrides(
-            test_days=self.test_days,
-            train_start=dt.date.fromisoformat(self.train_start) if self.train_start else None,
-            train_end=dt.date.fromisoformat(self.train_end) if self.train_end else None,
-            personas=cast(PersonaKind, self.personas),
-        )
-        return Evaluation.of(home.store, self.audience, dt.date.fromisoformat(self.as_of), home.settings(), overrides)
+Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 
 
 @contextlib.contextmanager
@@ -49,69 +30,84 @@ def explained() -> Iterator[None]:
     try:
         yield
     except HindcastError as error:
-        raise dg.Failure(str(error), allow_retries=False) from error
+        refused = {REFUSED: True} if isinstance(error, RefusalError) else None
+        raise dg.Failure(str(error), refused, allow_retries=False) from error
+    except OSError as error:
+        raise dg.Failure(str(unusable(error))) from unusable(error)
 
 
-def as_asset(step: Step, partitions: dg.PartitionsDefinition, progress: Progress) -> dg.AssetsDefinition:
+def evaluation_assets(partitions: dg.PartitionsDefinition, progress: Progress) -> dg.AssetsDefinition:
+    specs = [
+        dg.AssetSpec(
+            step.name,
+            deps=list(step.inputs),
+            description=inspect.getdoc(step.compute),
+            group_name=GROUP,
+            partitions_def=partitions,
+        )
+        for step in STEPS
+    ]
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):  # For results by partition.
-        check_specs = [
+        checks = [
             dg.AssetCheckSpec(
                 check.__name__, asset=step.name, description=check.__doc__, blocking=True, partitions_def=partitions
             )
+            for step in STEPS
             for check in step.checks
         ]
-    spec = dg.AssetSpec(
-        step.name,
-        deps=list(step.inputs),
-        description=inspect.getdoc(step.compute),
-        group_name=GROUP,
-        partitions_def=partitions,
-    )
 
-    # Only in a subsettable asset are results optional, and a check that did not run must not be shown as passed.
-    @dg.multi_asset(name=step.name, specs=[spec], check_specs=check_specs, can_subset=True)
-    def asset(
-        context: dg.AssetExecutionContext, home: HomeResource
-    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        progress(step.progress)
-        key = cast(dg.MultiPartitionKey, context.partition_key).keys_by_dimension
-        selected = {check.name for check in context.selected_asset_check_keys}
-        results: list[dg.AssetCheckResult] = []
-
-        def report(check: Check, finding: Finding) -> None:
-            if check.__name__ in selected:
-                results.append(
-                    dg.AssetCheckResult(check_name=check.__name__, passed=finding.passed, description=finding.message)
-                )
-
-        try:
-            with explained():
-                as_of = dt.date.fromisoformat(key["as_of"])
-                evaluation = Evaluation.of(home.store, key["audience"], as_of, home.settings())
-                if context.selected_asset_keys:
-                    yield dg.MaterializeResult(metadata=step.run(evaluation, report))
-                else:
-                    step.recheck(evaluation, report)
-        except dg.Failure:
-            yield from results
-            raise
-        yield from results
-
-    return asset
-
-
-def as_op(step: Step, progress: Progress) -> dg.OpDefinition:
-    """The same step with no asset key, so that nothing it does is recorded against a partition."""
-
-    @dg.op(name=f"try_{step.name}", description=inspect.getdoc(step.compute), ins={"after": dg.In(dg.Nothing)})
-    def op(context: dg.OpExecutionContext, home: HomeResource, experiment: ExperimentResource) -> None:
-        def report(check: Check, finding: Finding) -> None:
-            context.log.info("%s %s: %s", check.__name__, "passed" if finding.passed else "failed", finding.message)
-
+    # One op takes each date through all its steps, and reports by events where others return outputs. An output would
+    # stand for every date of a range, and so would a failure.
+    @dg.multi_asset(specs=specs, check_specs=checks, can_subset=True, backfill_policy=dg.BackfillPolicy.single_run())
+    def evaluation(context: dg.AssetExecutionContext, home: HomeResource) -> Iterator[Event]:
+        making = [step for step in STEPS if dg.AssetKey(step.name) in context.selected_asset_keys]
+        checked = {check.asset_key for check in context.selected_asset_check_keys}
+        checking = [step for step in STEPS if dg.AssetKey(step.name) in checked and step not in making]
+        keys, failures = cast(list[dg.MultiPartitionKey], context.partition_keys), []
         with explained():
-            evaluation = experiment.evaluation(home)
-            if step.name != ("personas" if evaluation.method.personas == "production" else "production_personas"):
-                progress(step.progress)
-                context.add_output_metadata(step.run(evaluation, report))
+            for key in keys:
+                audience, as_of = (
+                    key.keys_by_dimension["audience"],
+                    dt.date.fromisoformat(key.keys_by_dimension["as_of"]),
+                )
+                try:
+                    one = Evaluation.of(home.store, audience, as_of, home.settings())
+                    for taken in take_steps(one, making, checking, progress):
+                        yield from _events(context, key, taken)
+                except HindcastError as error:
+                    context.log.error("%s as of %s: %s", audience, as_of, error)
+                    failures.append((as_of, error))
+            if failures and len(keys) > 1:
+                as_of, first = failures[0]
+                raise type(first)(f"{len(failures)} of {len(keys)} dates failed, the first being {as_of}: {first}")
+            if failures:
+                raise failures[0][1]
 
-    return op
+    return evaluation
+
+
+def _events(context: dg.AssetExecutionContext, key: dg.MultiPartitionKey, taken: Taken) -> Iterator[Event]:
+    asset, target = dg.AssetKey(taken.step.name), None
+    if taken.metadata is not None:
+        yield dg.AssetMaterialization(asset, partition=key, metadata=taken.metadata)
+    findings = {
+        name: finding
+        for name, finding in taken.findings.items()
+        if dg.AssetCheckKey(asset, name) in context.selected_asset_check_keys
+    }
+    if findings:  # The UI shows a result only beside the materialisation that it names.
+        newest = dg.AssetRecordsFilter(asset, asset_partitions=[key])
+        for record in context.instance.fetch_materializations(newest, limit=1).records:
+            target = AssetCheckEvaluationTargetMaterializationData(
+                storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
+            )
+    for name, finding in findings.items():
+        yield dg.AssetCheckEvaluation(
+            asset,
+            name,
+            finding.passed,
+            target_materialization_data=target,
+            description=finding.message,
+            blocking=True,
+            partition=key,
+        )

@@ -45,8 +45,9 @@ def backtest(
 
         folder = Home.find(home)
         store, settings = Store(folder.store), load_settings(folder, config)
-        name = choices.stored_audience(audience, store)
-        dates = _dates(as_of or choices.newest_day(store, name), every or settings.holdout.test_days, count)
+        name = choices.stored_audience(audience, store, settings)
+        step = every or settings.method(audience=name).test_days
+        dates = _dates(as_of or choices.newest_day(store, name, settings), step, count)
         store.extend_calendar(dates[-1])
 
         from pipelines.cli.launcher import Launcher

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from pipelines.config.home import Home
 from pipelines.config.names import checked_audience, slugify
+from pipelines.config.settings import Settings
 from pipelines.errors import InputError
+from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.store.store import Store
 
@@ -22,9 +24,9 @@ def audience_of_files(paths: Sequence[Path], store: Store) -> str:
     raise InputError(f"No audience name can be made from {shared.name!r}; give one with --audience.")
 
 
-def stored_audience(given: str | None, store: Store) -> str:
-    """The name given, else the home's only audience."""
-    known = store.audiences()
+def stored_audience(given: str | None, store: Store, settings: Settings | None = None) -> str:
+    """The name given, else the home's only audience. Without settings, only those with reviews of their own count."""
+    known = all_audiences(store, settings) if settings else store.audiences()
     if given is not None:
         checked_audience(given)
     sample = Home(store.root.parent).sample
@@ -40,6 +42,5 @@ def stored_audience(given: str | None, store: Store) -> str:
     return given
 
 
-def newest_day(store: Store, audience: str) -> dt.date:
-    day: dt.date = current_corpus(store.shelf(audience)).versions.select("day").max().item()
-    return day
+def newest_day(store: Store, audience: str, settings: Settings) -> dt.date:
+    return current_corpus(store.shelf(audience), settings.scope(audience)).newest_day

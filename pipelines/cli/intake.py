@@ -40,7 +40,7 @@ def take_in(
 ) -> list[Load]:
     if audience is not None:
         checked_audience(audience)
-    with working(f"Reading {paths[0].absolute().name if len(paths) == 1 else f'{len(paths)} files'}"):
+    with working(f"Reading {paths[0].absolute().name if len(paths) == 1 else 'the files'}"):
         delivery = read_files(paths, settings, flags, dt.datetime.now(dt.UTC))
         if audience is not None:
             return [Load(audience, paths, flags, delivery, [], named=True)]

@@ -3,14 +3,14 @@
 import contextlib
 import datetime as dt
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from pipelines.assets.partitions import AUDIENCES, Evaluation
-from pipelines.assets.results import load_result
+from pipelines.assets.evaluation import scores
+from pipelines.assets.partitions import AUDIENCES, partition_key
 from pipelines.cli.intake import Load
 from pipelines.cli.terminal import working
 from pipelines.config.home import Home
@@ -19,10 +19,13 @@ from pipelines.config.sources import Source
 from pipelines.definitions import build_definitions
 from pipelines.errors import HindcastError
 from pipelines.resources.instance import open_instance
+from pipelines.resources.liveness import end_dead_runs
 from pipelines.resources.sources import ExportFiles
 from pipelines.reviews.pulling import Pull
 from pipelines.reviews.receipt import Receipt
 from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.archive import load_run
+from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.run import Run
 from pipelines.store.store import Store
 
@@ -38,6 +41,7 @@ class Launcher:
         self._definitions: dict[dt.date | None, dg.Definitions] = {}
         self._files = ExportFiles()
         self._instance = open_instance(home)
+        end_dead_runs(home, self._instance)
 
     def ingest(self, load: Load) -> Receipt:
         config = {
@@ -55,6 +59,11 @@ class Launcher:
         return Pull.model_validate(
             self._materialise_reviews(source.audience, f"Asking {source.name}", config)["pulls"][0]
         )
+
+    def gather(self, audience: str, *, pull: bool) -> list[str]:
+        """Load its inbox and perhaps pull its sources, and return the notes."""
+        metadata = self._materialise_reviews(audience, f"Gathering {audience}", {"inbox": True, "pull": pull})
+        return [*metadata.get("notes", []), *(note for each in metadata.get("pulls", []) for note in each["notes"])]
 
     def recount(self, audience: str) -> None:
         """Let Dagster know that the audience has fewer reviews, or none."""
@@ -78,16 +87,18 @@ class Launcher:
     def evaluate(self, audience: str, as_of: dt.date, overrides: Overrides | None, task: str) -> Run | Insufficient:
         """The partition or, with overrides, an experiment."""
         evaluation = Evaluation.of(self._store, audience, as_of, self._settings, overrides)
-        with self._working(task), self._store.lock(f"evaluate-{audience}"):
+        with self._working(task):
             if overrides:
                 config = {"audience": audience, "as_of": str(as_of), **overrides.model_dump(mode="json")}
-                self._execute("experiment", None, resources={"experiment": {"config": config}})
+                result = self._execute("experiment", None, resources={"experiment": {"config": config}})
             else:
                 self._store.extend_calendar(as_of)
                 self._instance.add_dynamic_partitions(AUDIENCES, [audience])
-                self._execute("evaluate", evaluation.partition_key)
-            entry = evaluation.ledger.trusted("scores")["scores"]
-        outcome: Run | Insufficient = load_result(evaluation.shelf, entry, Run)
+                result = self._execute("evaluate", partition_key(audience, as_of))
+        # Reviews may have come meanwhile, so the run is the one that the job names.
+        if named := _reported(result).get("run_id"):
+            return load_run(evaluation.shelf, str(named.value))
+        outcome: Run | Insufficient = scores.current(evaluation)
         return outcome
 
     def publish(self) -> None:
@@ -115,3 +126,10 @@ class Launcher:
             raise
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+
+
+def _reported(result: dg.ExecuteInProcessResult) -> Mapping[str, dg.MetadataValue[Any]]:
+    """The metadata of a job's last materialisation or, in an experiment, of its output."""
+    if made := result.get_asset_materialization_events():
+        return made[-1].materialization.metadata
+    return next(event for event in result.all_events if event.is_successful_output).step_output_data.metadata

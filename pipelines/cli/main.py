@@ -3,13 +3,29 @@
 import gc
 import io
 import signal
+import sqlite3
 import sys
 
 import click
 
-from pipelines.cli import backtest, erase, ingest, personas, pull, run, serve, ui, undo
+from pipelines.cli import (
+    backtest,
+    cleanup,
+    erase,
+    ingest,
+    init,
+    nightly,
+    personas,
+    pull,
+    refresh,
+    run,
+    serve,
+    status,
+    ui,
+    undo,
+)
 from pipelines.cli.terminal import complain
-from pipelines.errors import HindcastError, InputError
+from pipelines.errors import HindcastError, InputError, unusable
 
 
 @click.group(
@@ -23,6 +39,11 @@ from pipelines.errors import HindcastError, InputError
         personas.personas,
         serve.serve,
         ui.ui,
+        init.init,
+        nightly.nightly,
+        status.status,
+        refresh.refresh,
+        cleanup.gc,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 refused by a check or too few reviews, 2 unusable input.",
@@ -58,9 +79,20 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout = sys.stderr  # The reader has gone, as `head` does; leave nothing to flush to it.
         return 141
     except OSError as error:
-        place = error.filename or "The home"
-        complain(f"{place} cannot be used ({error.strerror}); check its permissions and free space, or pass --home.")
+        complain(str(unusable(error)))
         return InputError.exit_status
     except click.Abort:
         complain("Interrupted; nothing stored was harmed, so run it again to finish.")
         return 130
+    except Exception as error:
+        if not (cause := _database_fault(error)):
+            raise
+        complain(f"Dagster's database in the home cannot be used ({cause}); check its free space and permissions.")
+        return InputError.exit_status
+
+
+def _database_fault(error: BaseException | None) -> str | None:
+    """Dagster's storage wraps a full disk in several layers of its own."""
+    while error and not isinstance(error, sqlite3.DatabaseError):
+        error = error.__cause__ or error.__context__
+    return str(error) if error else None

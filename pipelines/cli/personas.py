@@ -26,19 +26,23 @@ def personas(
     from rich.padding import Padding
 
     from pipelines.cli.choices import stored_audience
+    from pipelines.config.loading import load_settings
     from pipelines.publishing.wording import kind_of, percent
     from pipelines.reviews.corpus import current_corpus
     from pipelines.scoring.archive import current_run_ids, load_run
     from pipelines.store.store import Store
 
-    store = Store(Home.find(home).store)
-    shelf = store.shelf(stored_audience(audience, store))
+    folder = Home.find(home)
+    store, settings = Store(folder.store), load_settings(folder, config)
+    shelf = store.shelf(stored_audience(audience, store, settings))
     scored = current_run_ids(shelf)
     if not scored or (as_of and as_of not in scored):
         date = f" --as-of {as_of}" if as_of else ""
         raise InputError(f"There is no such run yet; make it with `hindcast run --audience {shelf.audience}{date}`.")
     run = load_run(shelf, scored[as_of or max(scored)])
-    texts = current_corpus(shelf).quote([review.version for each in run.personas for review in each.typical_reviews])
+    texts = current_corpus(shelf, settings.scope(shelf.audience)).quote(
+        [review.version for each in run.personas for review in each.typical_reviews]
+    )
 
     if as_json:
         document = run.model_dump(mode="json", include={"audience", "as_of", "run_id", "simulated", "personas"})

@@ -1,9 +1,8 @@
 """What an ingest did, or would do, as a person reads it in a terminal."""
 
-from rich.padding import Padding
-from rich.table import Column, Table
+import itertools
 
-from pipelines.cli.terminal import note, out, plain, say, warn
+from pipelines.cli.terminal import Fact, note, show_facts, warn
 from pipelines.exports.normalise import spell_mapping
 from pipelines.reviews.receipt import FileSummary, Receipt
 
@@ -37,14 +36,9 @@ def show_file(file: FileSummary) -> None:
     if file.first and file.textless_share is not None:
         facts["Dates"] = f"{file.first:%Y-%m-%d %H:%M} to {file.last:%Y-%m-%d %H:%M} UTC"
         facts["No text"] = f"{file.textless_share:.1%}"
-    table = Table.grid(Column(style="dim"), Column(overflow="fold"), padding=(0, 2))
-    for name, fact in facts.items():
-        table.add_row(name, plain(fact))
-    for each in file.rejections:
-        place = f"line {each.first_line}" if each.first_line else f"row {each.first_row}"
-        table.add_row("Rejected", plain(f"{each.rows:,}: {each.reason} (first on {place})", "yellow"))
-    if not file.rejections:
-        table.add_row("Rejected", "none")
-    say(file.file, "bold", wrap=False)
-    out.print(Padding(table, (0, 0, 0, 2), expand=False))
-    say()
+    rejections = [
+        Fact("Rejected", f"{each.rows:,}: {each.reason} (first on {place})", "yellow")
+        for each in file.rejections
+        for place in [f"line {each.first_line}" if each.first_line else f"row {each.first_row}"]
+    ]
+    show_facts(file.file, [*itertools.starmap(Fact, facts.items()), *(rejections or [Fact("Rejected", "none")])])

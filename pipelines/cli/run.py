@@ -69,17 +69,18 @@ def run(
         store, settings = Store(folder.store), load_settings(folder, config)
         overrides = Overrides(**{name: flags.pop(name) for name in Overrides.model_fields})
         reading = read_options(flags)
-        experiment = settings.method(overrides) != settings.method()
-        if as_of:
-            Windows.ending(as_of, settings.method(overrides))
     if sample:
         loads = sample_home.write_reviews(folder, audience)
     else:
         loads = take_in(files, audience, reading, settings.input, store) if files else []
-    names = [load.audience for load in loads] or [choices.stored_audience(audience, store)]
+    names = [load.audience for load in loads] or [choices.stored_audience(audience, store, settings)]
+    experiments = {name for name in names if settings.method(overrides, name) != settings.method(None, name)}
+    if as_of:
+        for name in names:
+            Windows.ending(as_of, settings.method(overrides, name))
     with working("Preparing"):
         from pipelines.cli.launcher import Launcher
-        from pipelines.publishing.site import write_experiment_page
+        from pipelines.publishing.site import experiment_page
 
         launcher = Launcher(folder, settings, config, verbose=verbose)
 
@@ -90,12 +91,14 @@ def run(
             note(receipts.sentence(receipt))
             receipts.show_notes(receipt)
         for name in names:
-            day = as_of or choices.newest_day(store, name)
+            day = as_of or choices.newest_day(store, name, settings)
             outcomes.append(
-                launcher.evaluate(name, day, overrides if experiment else None, f"Scoring {name} as of {day}")
+                launcher.evaluate(name, day, overrides if name in experiments else None, f"Scoring {name} as of {day}")
             )
     finally:
-        if (outcomes and not experiment) or (store.audiences() and not folder.front_page.exists()):
+        if any(each.audience not in experiments for each in outcomes) or (
+            store.audiences() and not folder.front_page.exists()
+        ):
             launcher.publish()
 
     for outcome in outcomes:
@@ -103,14 +106,17 @@ def run(
             emit_json(outcome.model_dump_json())
         if not isinstance(outcome, Insufficient):
             warn(outcome.warnings)
-            if not experiment and (newest := max(current_run_ids(store.shelf(outcome.audience)))) > outcome.as_of:
+            if (
+                not outcome.experiment
+                and (newest := max(current_run_ids(store.shelf(outcome.audience)))) > outcome.as_of
+            ):
                 note(f"This run joins the track record; the headline stays at the newest date, {newest}.")
-            page = write_experiment_page(folder, outcome) if experiment else folder.front_page
+            page = experiment_page(folder, outcome) if outcome.experiment else folder.front_page
             if as_json:
                 note(f"Report: {page}")
             else:
                 display.show_run(outcome)
-                if experiment or outcome is outcomes[-1]:
+                if outcome.experiment or outcome is outcomes[-1]:
                     display.show_page(page)
     if sample:
         note(f"To explore the sample with backtest, personas, serve or ui, pass --home {shlex.quote(str(folder.root))}")

@@ -4,6 +4,7 @@ import contextlib
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.text import Text
@@ -35,6 +36,24 @@ def warn(warnings: Sequence[str]) -> None:
 
 def complain(text: str) -> None:
     note(text, "red")
+
+
+class Fact(NamedTuple):
+    name: str
+    value: str
+    style: str = ""
+
+
+def show_facts(title: str, facts: Sequence[Fact]) -> None:
+    from rich.padding import Padding
+    from rich.table import Column, Table
+
+    table = Table.grid(Column(style="dim"), Column(overflow="fold"), padding=(0, 2))
+    for fact in facts:
+        table.add_row(fact.name, plain(fact.value, fact.style))
+    say(title, "bold", wrap=False)
+    out.print(Padding(table, (0, 0, 0, 2), expand=False))
+    say()
 
 
 def show_rows(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -11,13 +11,13 @@ from pipelines.cli.terminal import note
 from pipelines.config.home import Home
 
 
-@click.command(short_help="Open the same pipeline in Dagster.")
+@click.command(short_help="Start Dagster, with the nightly run and the inbox.")
 @click.option("--port", type=ports.PORT, default=3000, metavar="N", help="[default: 3000]")
 @options.home
 @options.config
 @options.verbose
 def ui(port: int, home: Path | None, config: Path | None, verbose: bool) -> None:
-    """Start Dagster's web UI and daemon on this machine, until Ctrl-C. Runs made there reach the report."""
+    """Start Dagster's web UI and daemon on this machine, until Ctrl-C, with the nightly run and the inbox on."""
     from pipelines.config.loading import load_settings
     from pipelines.resources.instance import open_instance
 
@@ -25,10 +25,12 @@ def ui(port: int, home: Path | None, config: Path | None, verbose: bool) -> None
     load_settings(folder, config)
     ports.require_free(port)
     open_instance(folder).dispose()
+    folder.inbox.mkdir(exist_ok=True)
     environment = os.environ | {
         "DAGSTER_HOME": str(folder.dagster),
         "HINDCAST_HOME": str(folder.root),
         "HINDCAST_CONFIG": str(config.absolute()) if config else "",
+        "HINDCAST_UI_URL": f"http://{ports.HOST}:{port}",
     }
     note(f"Dagster is starting at http://{ports.HOST}:{port}; Ctrl-C stops it.", "")
     if not verbose:

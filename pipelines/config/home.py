@@ -26,6 +26,10 @@ class Home:
         return self.root / "hindcast.toml"
 
     @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
     def store(self) -> Path:
         return self.root / "store"
 

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from pipelines.errors import InputError
 
@@ -24,3 +27,12 @@ def checked_audience(name: str) -> str:
             f"underscores; try --audience {slugify(name) or 'my-app'}."
         )
     return name
+
+
+def _as_setting(name: str) -> str:
+    if name in RESERVED or not _SLUG.fullmatch(name):
+        raise ValueError(f"an audience's name is a slug such as my-app, and not {' or '.join(RESERVED)}")
+    return name
+
+
+AudienceName = Annotated[str, AfterValidator(_as_setting)]

@@ -3,13 +3,16 @@
 import datetime as dt
 import hashlib
 import json
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
 import polars as pl
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
+from pipelines.config.automation import AlertSettings, InboxSettings, NightlySettings
 from pipelines.config.limits import MAX_TEST_DAYS
+from pipelines.config.names import AudienceName
 from pipelines.config.reading import InputSettings
+from pipelines.config.scope import Scope
 from pipelines.config.section import Section
 from pipelines.config.sources import PullSettings, Source
 
@@ -70,6 +73,14 @@ class ReportSettings(Section):
     stale_after_days: int = Field(14, ge=0)
 
 
+class AudienceSettings(Scope):
+    """What one audience does otherwise than the rest."""
+
+    test_days: int | None = Field(None, ge=1, le=MAX_TEST_DAYS)
+    themes: TopicSettings = TopicSettings()
+    features: TopicSettings = TopicSettings()
+
+
 class Overrides(Section):
     """What a flag may change. Any real change makes the run an experiment."""
 
@@ -92,10 +103,12 @@ class Method(Section):
     themes: TopicSettings
     features: TopicSettings
     questions: QuestionSettings
+    scope: Scope | None = None
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.model_dump(mode="json"), sort_keys=True).encode()).hexdigest()[:16]
+        choices = self.model_dump(mode="json", exclude=None if self.scope else {"scope"})
+        return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class Settings(Section):
@@ -108,16 +121,36 @@ class Settings(Section):
     input: InputSettings = InputSettings()
     pull: PullSettings = PullSettings()
     sources: list[Source] = []
+    audiences: dict[AudienceName, AudienceSettings] = {}
+    nightly: NightlySettings = NightlySettings()
+    inbox: InboxSettings = InboxSettings()
+    alerts: AlertSettings = AlertSettings()
 
-    def method(self, overrides: Overrides | None = None) -> Method:
-        overrides = overrides or Overrides()
+    @model_validator(mode="after")
+    def _apps_have_their_own_reviews(self) -> Self:
+        borrowers = {name: each.app for name, each in self.audiences.items() if each.app}
+        for name, app in borrowers.items():
+            if app in borrowers:
+                raise ValueError(f"audiences.{name}.app must name an audience with reviews of its own; change {app!r}")
+            if any(source.audience == name for source in self.sources):
+                raise ValueError(f"sources.audience cannot be {name!r}, which takes the reviews of {app}; use that")
+        return self
+
+    def scope(self, audience: str | None) -> Scope | None:
+        own = self.audiences.get(audience or "", AudienceSettings())
+        scope = Scope(app=own.app, **{facet: tuple(sorted(set(names))) for facet, names in own.narrowing.items()})
+        return scope if scope.app or scope.narrowing else None
+
+    def method(self, overrides: Overrides | None = None, audience: str | None = None) -> Method:
+        overrides, own = overrides or Overrides(), self.audiences.get(audience or "", AudienceSettings())
         return Method(
-            test_days=overrides.test_days or self.holdout.test_days,
+            test_days=overrides.test_days or own.test_days or self.holdout.test_days,
             train_start=overrides.train_start,
             train_end=overrides.train_end,
             personas=overrides.personas,
             persona_count=self.personas.count,
-            themes=self.themes,
-            features=self.features,
+            themes=self.themes.model_copy(update=own.themes.model_dump(exclude_unset=True)),
+            features=self.features.model_copy(update=own.features.model_dump(exclude_unset=True)),
             questions=self.questions,
+            scope=self.scope(audience),
         )

@@ -3,20 +3,12 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from pipelines.config.names import checked_audience
+from pipelines.config.names import AudienceName
 from pipelines.config.section import Section
-from pipelines.errors import InputError
 
 StoreName = Literal["app-store-connect", "google-play", "apple-feed"]
-
-
-def _audience(name: str) -> str:
-    try:
-        return checked_audience(name)
-    except InputError as error:
-        raise ValueError("an audience's name is a slug, such as my-app") from error
 
 
 class PullSettings(Section):
@@ -27,7 +19,7 @@ class PullSettings(Section):
 class Source(Section):
     """One app in one store. It holds no secret: keys come from the environment or from a file."""
 
-    audience: Annotated[str, AfterValidator(_audience)]
+    audience: AudienceName
     store: StoreName
     app: Annotated[str, BeforeValidator(lambda app: str(app) if type(app) is int else app)]
     country: str | None = None

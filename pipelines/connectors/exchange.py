@@ -32,11 +32,15 @@ class Failure:
     cure: str = "pull again later"
 
 
-def exchange(url: str, headers: Mapping[str, str], form: Mapping[str, str] | None, timeout: float) -> Reply | Failure:
-    """GET, or POST a form. Redirects are not followed."""
+def exchange(
+    url: str, headers: Mapping[str, str], form: Mapping[str, str] | None, timeout: float, *, json: object = None
+) -> Reply | Failure:
+    """GET, or POST a form or JSON. Redirects are not followed."""
     for name in ("urllib3.connection", "urllib3.connectionpool", "urllib3.response"):
         logging.getLogger(name).addFilter(_is_from_elsewhere)
-    request = requests.Request("POST" if form else "GET", url, headers={**_HEADERS, **headers}, data=form)
+    request = requests.Request(
+        "POST" if form or json else "GET", url, headers={**_HEADERS, **headers}, data=form, json=json
+    )
     outcome: queue.SimpleQueue[Reply | Failure] = queue.SimpleQueue()
     # A socket's timeout restarts with every byte and does not cover DNS, so the deadline is kept from outside.
     threading.Thread(target=lambda: outcome.put(_attempt(request, timeout)), name=_THREAD, daemon=True).start()

@@ -9,6 +9,8 @@ import polars as pl
 from babel import Locale
 from babel.core import get_global
 
+from pipelines.config.scope import Scope
+
 _PLATFORMS = {
     "android": r"android|gp|play|(google)?play(store|console)?|google",
     "ios": r"ios|iphone|ipad|ipados|apple|itunes|(apple|ios)?appstore(connect)?|applestore",
@@ -35,6 +37,16 @@ def countries(written: pl.Series) -> pl.Series:
 def languages(written: pl.Series) -> pl.Series:
     """Tags such as en and pt-br, also from English names."""
     return _respelt(written, lambda name: name if len(name) == 2 else _languages().get(name, name.replace("_", "-")))
+
+
+def in_scope(reviews: pl.DataFrame, scope: Scope) -> pl.Series:
+    """Whether each review has one of the scope's names for every facet. A language takes in its regions."""
+    spellings, chosen = {"platform": platforms, "country": countries, "language": languages}, []
+    for facet, names in scope.narrowing.items():
+        wanted, given = spellings[facet](pl.Series(names)).implode(), spellings[facet](reviews[facet])
+        broad = given.str.extract(r"^([^-]+)") if facet == "language" else given
+        chosen.append(given.is_in(wanted) | broad.is_in(wanted))
+    return pl.select(pl.all_horizontal(chosen).fill_null(False)).to_series()
 
 
 def _respelt(written: pl.Series, respell: Callable[[str], str]) -> pl.Series:

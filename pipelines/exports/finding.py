@@ -28,7 +28,7 @@ def find_files(paths: Sequence[Path]) -> Found:
         if not path.is_dir():
             found.files.append(path)
             continue
-        below = _files_below(path)
+        below = files_below(path)
         wanted = [file for file in below if kind_of(file) in _DATA | _PERHAPS]
         if not wanted:
             held = f"only files such as {below[0].name}" if below else "no files"
@@ -43,7 +43,7 @@ def kind_of(file: Path) -> str:
     return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
-def _files_below(folder: Path) -> list[Path]:
+def files_below(folder: Path) -> list[Path]:
     try:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith(_CLUTTER))
     except OSError as error:
@@ -53,7 +53,7 @@ def _files_below(folder: Path) -> list[Path]:
         if not entry.is_dir():
             files += [entry] if entry.is_file() or not entry.exists() else []  # A broken link is named, not skipped.
         elif not _is_home(entry) and not folder.resolve().is_relative_to(entry.resolve()):
-            files += _files_below(entry)
+            files += files_below(entry)
     return files
 
 

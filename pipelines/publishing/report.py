@@ -64,7 +64,7 @@ class Report(Document):
 def build_report(
     histories: Sequence[History], settings: ReportSettings, now: dt.datetime, *, simulated: bool
 ) -> Report:
-    audiences = [_audience(history, now.date() - dt.timedelta(settings.stale_after_days)) for history in histories]
+    audiences = [audience_report(history, settings, now) for history in histories]
     newest = [history.runs[-1] for history in histories if history.runs]
     headline, families = None, list[FamilyFigures]()
     if newest:
@@ -88,7 +88,7 @@ def build_report(
     )
 
 
-def _audience(history: History, fresh_from: dt.date) -> AudienceReport:
+def audience_report(history: History, settings: ReportSettings, now: dt.datetime) -> AudienceReport:
     run, shortage = history.runs[-1] if history.runs else None, history.shortage
     if shortage and run and shortage.as_of <= run.as_of:
         shortage = None
@@ -96,7 +96,7 @@ def _audience(history: History, fresh_from: dt.date) -> AudienceReport:
         audience=history.audience,
         status="scored" if run else "insufficient" if shortage else "pending",
         reason=shortage.reason if shortage else None if run else "It has not been evaluated yet.",
-        stale=run.as_of < fresh_from if run else None,
+        stale=(now.date() - run.as_of).days > settings.stale_after_days if run else None,
         run=RunBrief(**dict(run)) if run else None,
         track_record=track_record(history.runs),
     )

@@ -1,5 +1,8 @@
 """Figures in words, the same in the terminal, the UI and the site."""
 
+from typing import Any
+
+from pipelines.config.scope import FACETS
 from pipelines.scoring.intervals import Interval
 from pipelines.scoring.run import RunBrief
 from pipelines.scoring.summary import Summary
@@ -76,3 +79,8 @@ def _claim(comparison: Comparison) -> str:
     if comparison.verdict == "too close to call":
         return f"it is too close to call whether the synthetic audience beats {_BASELINE}"
     return f"the synthetic audience {'beats' if comparison.verdict == 'beats' else 'loses to'} {_BASELINE}"
+
+
+def scope_sentence(scope: dict[str, Any]) -> str:
+    limits = [f"{facet} {' or '.join(scope[facet])}" for facet in FACETS if scope[facet]]
+    return f"This audience is the reviewers of {scope['app'] or 'the app'}{' with ' * bool(limits)}{', '.join(limits)}."

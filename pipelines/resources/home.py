@@ -1,16 +1,22 @@
 """The home folder and its settings."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 import dagster as dg
 
+from pipelines.config.automation import NightlySettings
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
+from pipelines.errors import InputError
+from pipelines.resources.liveness import alive
 from pipelines.store.store import Store
 
 
-class HomeResource(dg.ConfigurableResource[None]):
+class HomeResource(dg.ConfigurableResource["HomeResource"]):
     """Where Hindcast keeps its store and site, and which settings it reads."""
 
     path: str
@@ -24,5 +30,21 @@ class HomeResource(dg.ConfigurableResource[None]):
     def store(self) -> Store:
         return Store(self.folder.store)
 
+    @property
+    def stand_in(self) -> Path | None:
+        return Path(self.settings_path) if self.settings_path else None
+
     def settings(self) -> Settings:
-        return load_settings(self.folder, Path(self.settings_path) if self.settings_path else None)
+        return load_settings(self.folder, self.stand_in)
+
+    def timing(self) -> NightlySettings:
+        """A wrong setting must not take down the definitions, and with them the sensors that report it."""
+        try:
+            return self.settings().nightly
+        except InputError:
+            return NightlySettings()
+
+    @contextlib.contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        with alive(self.folder, context.run.run_id) if context.run else contextlib.nullcontext():
+            yield self

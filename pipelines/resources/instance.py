@@ -13,9 +13,13 @@ nux:
   enabled: false
 concurrency:
   runs:
+    max_concurrent_runs: 4
     tag_concurrency_limits:
       - key: dagster/backfill
         limit: 2
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 600
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
@@ -24,7 +28,9 @@ compute_logs:
 
 def open_instance(home: Home) -> dg.DagsterInstance:
     """The home's instance. Its `dagster.yaml` is written once and is the user's to change."""
-    with Store(home.store).lock("dagster"):  # Two first runs would otherwise race to create the databases.
+    store = Store(home.store)
+    _ = store.manifest  # A newer Hindcast's home is left as it is.
+    with store.lock("dagster"):  # Two first runs would otherwise race to create the databases.
         if not (path := home.dagster / "dagster.yaml").exists():
             write_atomically(path, _SETTINGS)
         return dg.DagsterInstance.from_config(str(home.dagster))

@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 import functools
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,8 +11,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from pipelines.config.scope import Scope
 from pipelines.errors import InputError
-from pipelines.store.files import Document, as_parquet, digest, read_document, read_table, write_atomically
+from pipelines.exports.facets import in_scope
+from pipelines.store.files import Document, as_parquet, digest, read_document, read_table, verified, write_atomically
 from pipelines.store.store import Shelf
 
 Derivation = Callable[[pl.DataFrame], pl.DataFrame]
@@ -42,33 +45,55 @@ def read_catalogue(shelf: Shelf) -> Catalogue:
 class Corpus:
     """Every version of every review in a catalogue. A version's `row` is its place in the batches, end to end."""
 
-    def __init__(self, shelf: Shelf, catalogue: Catalogue) -> None:
-        self.shelf = shelf
-        self.catalogue = catalogue
+    def __init__(self, shelf: Shelf, catalogue: Catalogue, scope: Scope | None = None) -> None:
+        self.shelf, self.catalogue, self.scope = shelf, catalogue, scope
+        self._source = source_of(shelf, scope)
         self._derived: dict[str, pl.DataFrame] = {}
 
     @functools.cached_property
-    def versions(self) -> pl.DataFrame:
-        """One row per version, without its text."""
-        facts = pl.concat(read_table(path, FACTS) for path in self._paths)
+    def stored(self) -> pl.DataFrame:
+        """One row per version, without its text, whether it is in the scope or not."""
+        facts = pl.concat(read_table(path, FACTS) for path in self.paths)
         return facts.with_row_index("row").with_columns(day=pl.col("created_at").dt.date()).rechunk()
+
+    @functools.cached_property
+    def versions(self) -> pl.DataFrame:
+        """Those that are in the scope."""
+        if not (self.scope and self.scope.narrowing):
+            return self.stored
+        facets = pl.concat(read_table(path, list(self.scope.narrowing)) for path in self.paths)
+        return self.stored.filter(in_scope(facets, self.scope))
+
+    @property
+    def newest_day(self) -> dt.date:
+        if self.versions.is_empty():
+            raise InputError(
+                f"No review of {self._source.audience} has the platform, country and language that "
+                f"audiences.{self.shelf.audience} asks for; change those settings, or ingest such reviews."
+            )
+        day: dt.date = self.versions.select("day").max().item()
+        return day
 
     def digest_until(self, day: dt.date) -> str:
         """Identifies what was known by the end of this day, whatever order or batches it came in."""
-        known = self.versions.filter(pl.col("known_from").dt.date() <= day).sort("version", "known_from")
+        known = self._by_version.filter(pl.col("known_from").dt.date() <= day)
         parts = known["version"].to_numpy().tobytes(), known["known_from"].to_numpy().astype(np.int64).tobytes()
         scale = self.catalogue.scale
         return digest(*parts) if scale == Catalogue().scale else digest(*parts, f"{scale[0]}-{scale[-1]}")
 
+    @functools.cached_property
+    def _by_version(self) -> pl.DataFrame:
+        return self.versions.select("version", "known_from").sort("version", "known_from")
+
     def fetch(self, rows: pl.Series, *columns: str) -> pl.DataFrame:
         """Stored columns of a few versions, in the order asked for."""
-        stored = pl.scan_parquet(self._paths, glob=False).select(columns).with_row_index("row")
+        stored = pl.scan_parquet(self.paths, glob=False).select(columns).with_row_index("row")
         found = stored.filter(pl.col("row").is_in(rows.implode())).collect()
         return rows.to_frame("row").join(found, on="row", how="left", maintain_order="left").drop("row")
 
     def quote(self, versions: Sequence[str]) -> dict[str, str]:
         """The title and text of a few versions, by their ids in decimal."""
-        found = self.versions.filter(pl.col("version").cast(pl.String).is_in(list(versions)))
+        found = self.stored.filter(pl.col("version").cast(pl.String).is_in(list(versions)))
         texts = self.fetch(found["row"], "title", "text").select(
             pl.concat_str(pl.all(), separator=": ", ignore_nulls=True)
         )
@@ -77,16 +102,17 @@ class Corpus:
     def derived(self, key: str, derive: Derivation) -> pl.DataFrame:
         """One row per version, computed once per batch. The key names the model or pattern that makes it."""
         if key not in self._derived:
-            self._derived[key] = pl.concat(self._derive(path, key, derive) for path in self._paths)
+            self._derived[key] = pl.concat(self._derive(path, key, derive) for path in self.paths)
         return self._derived[key]
 
-    @property
-    def _paths(self) -> list[Path]:
-        return [self.shelf.batches / name for name in self.catalogue.batches]
+    @functools.cached_property
+    def paths(self) -> list[Path]:
+        return [verified(self._source.batches / name) for name in self.catalogue.batches]
 
     def _derive(self, batch: Path, key: str, derive: Derivation) -> pl.DataFrame:
-        path = self.shelf.derived / batch.stem / f"{digest(key)}.parquet"
-        with contextlib.suppress(InputError):  # Only a cache: what is missing or damaged is made again.
+        path = self._source.derived / batch.stem / f"{digest(key)}.parquet"
+        with contextlib.suppress(InputError, OSError):  # Only a cache: what is missing or damaged is made again.
+            os.utime(path)  # `gc` frees what has not been used for a while.
             return read_table(path)
         with ThreadPoolExecutor(_CHUNKS_AT_ONCE) as pool:
             table = pl.concat(pool.map(derive, _texts(batch).iter_slices(_CHUNK)))
@@ -100,16 +126,22 @@ def _texts(batch: Path) -> pl.DataFrame:
 
 
 @functools.lru_cache(maxsize=1)
-def open_corpus(shelf: Shelf, catalogue: Catalogue) -> Corpus:
+def open_corpus(shelf: Shelf, catalogue: Catalogue, scope: Scope | None) -> Corpus:
     """Batches never change, so the steps and dates that one process runs share one copy."""
-    return Corpus(shelf, catalogue)
+    return Corpus(shelf, catalogue, scope)
 
 
-def current_corpus(shelf: Shelf) -> Corpus:
-    catalogue = read_catalogue(shelf)
+def source_of(shelf: Shelf, scope: Scope | None) -> Shelf:
+    """Where an audience's reviews are kept."""
+    return shelf.store.shelf(scope.app) if scope and scope.app else shelf
+
+
+def current_corpus(shelf: Shelf, scope: Scope | None = None) -> Corpus:
+    source = source_of(shelf, scope)
+    catalogue = read_catalogue(source)
     if not catalogue.batches:
         raise InputError(
-            f"The audience {shelf.audience} has no reviews; load some with "
-            f"`hindcast ingest FILE --audience {shelf.audience}`."
+            f"The audience {source.audience} has no reviews; load some with "
+            f"`hindcast ingest FILE --audience {source.audience}`."
         )
-    return open_corpus(shelf, catalogue)
+    return open_corpus(shelf, catalogue, scope)

@@ -6,7 +6,7 @@ import polars as pl
 
 from pipelines.errors import InputError
 from pipelines.exports.facets import platforms
-from pipelines.reviews.corpus import read_catalogue
+from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.register import Erasure, read_register
 from pipelines.reviews.sweeping import holding, replace_register
 from pipelines.store.files import digest, read_table, write_atomically
@@ -72,4 +72,4 @@ def _erase_rejects(shelf: Shelf, review_id: str) -> bool:
 
 
 def _scan(shelf: Shelf) -> pl.LazyFrame:
-    return pl.scan_parquet([shelf.batches / name for name in read_catalogue(shelf).batches], glob=False)
+    return pl.scan_parquet(current_corpus(shelf).paths, glob=False)

@@ -44,7 +44,7 @@ def ingest(
         merge = plan_merge(shelf, register, delivery.exports, now)
         notes = [*(note for export in delivery.exports for note in export.notes), *delivery.notes, *merge.notes]
         notes += _twin_audience(shelf, merge.batch, named=named) + (pooling(delivery, register) if named else [])
-        before = [open_corpus(shelf, register.catalogue).versions.select(FACTS)] if register.batches else []
+        before = [open_corpus(shelf, register.catalogue, None).versions.select(FACTS)] if register.batches else []
         versions = pl.concat([*before, merge.batch.select(FACTS)])
         if versions.is_empty():
             raise InputError(f"Every one of these reviews was erased from {audience}, so there is nothing to load.")

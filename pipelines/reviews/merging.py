@@ -71,8 +71,9 @@ class _Known:
     """The stored versions, and those accepted from the files so far."""
 
     def __init__(self, shelf: Shelf, register: Register) -> None:
-        self._paths = [shelf.batches / name for name in register.batches]
-        versions = open_corpus(shelf, register.catalogue).versions if self._paths else pl.DataFrame(schema=_KEYS)
+        corpus = open_corpus(shelf, register.catalogue, None)
+        self._paths = corpus.paths
+        versions = corpus.versions if self._paths else pl.DataFrame(schema=_KEYS)
         self.stored = self.keys = versions.select(_KEYS.names())
         self.accepted: list[pl.DataFrame] = []
 

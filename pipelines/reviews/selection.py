@@ -29,7 +29,7 @@ class Selection:
 
     @functools.cached_property
     def facts(self) -> pl.DataFrame:
-        return self.corpus.versions.select("review", "version", "day", "rating", "platform", "has_text")[self.rows]
+        return self.corpus.stored.select("review", "version", "day", "rating", "platform", "has_text")[self.rows]
 
     def derived(self, key: str, derive: Derivation, *columns: str) -> pl.DataFrame:
         return self.corpus.derived(key, derive).select(columns)[self.rows]

@@ -37,7 +37,7 @@ def no_question(heldout: HeldOutReviews, method: Method) -> Insufficient:
 def past_the_reviews(heldout: HeldOutReviews) -> Insufficient | None:
     """Most of the test window lies after the newest review, so its few days must not pass for a whole one."""
     newest = heldout.corpus.versions.select("day").max().item()
-    if 2 * (heldout.windows.test_end - newest).days <= heldout.windows.test_days:
+    if newest is None or 2 * (heldout.windows.test_end - newest).days <= heldout.windows.test_days:
         return None
     cause = f"has no reviews after {newest}, which leaves most of the test window empty"
     return _outcome(heldout, f"{cause}; ingest newer ones, or give --as-of {newest}", None)

@@ -18,7 +18,8 @@ def holding(shelf: Shelf, ingest: Ingest, versions: pl.DataFrame) -> Ingest:
 def replace_register(shelf: Shelf, register: Register) -> None:
     """Also delete the files that it no longer lists, and all that was worked out from them. Runs stay."""
     rejects = {each.rejects for each in read_register(shelf).ingests} - {each.rejects for each in register.ingests}
-    for folder in (shelf.steps, shelf.work):  # They refer to reviews by their place in the batches.
+    # These refer to reviews by their place in the batches.
+    for folder in (folder for each in shelf.with_borrowers() for folder in (each.steps, each.work)):
         if folder.exists():
             shutil.rmtree(folder)
     write_register(shelf, register)

@@ -1,7 +1,9 @@
 """Stored runs, and which of them is current for each as-of date."""
 
 import datetime as dt
+from pathlib import Path
 
+from pipelines.errors import InputError
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
 from pipelines.store.files import Document, read_document, write_document
@@ -24,7 +26,7 @@ def keep(shelf: Shelf, outcome: Run | Insufficient, *, experiment: bool) -> Run 
     path = shelf.runs / f"{outcome.run_id}.json"
     if not path.exists():
         write_document(path, outcome)
-    stored = read_document(path, Run)
+    stored = load_run(shelf, outcome.run_id)
     if not experiment:
         write_document(shelf.scored / f"{outcome.as_of}.json", CurrentRun(run_id=outcome.run_id))
         (shelf.insufficient / f"{outcome.as_of}.json").unlink(missing_ok=True)
@@ -33,14 +35,34 @@ def keep(shelf: Shelf, outcome: Run | Insufficient, *, experiment: bool) -> Run 
 
 def current_run_ids(shelf: Shelf) -> dict[dt.date, str]:
     """By as-of date, oldest first."""
-    pointers = sorted(shelf.scored.glob("*.json"))
-    return {dt.date.fromisoformat(path.stem): read_document(path, CurrentRun).run_id for path in pointers}
+    return {day: read_document(shelf.scored / f"{day}.json", CurrentRun).run_id for day in dates_in(shelf.scored)}
+
+
+def dates_in(folder: Path) -> list[dt.date]:
+    """Oldest first."""
+    days = []
+    for path in sorted(folder.glob("[!.]*.json")):
+        try:
+            days.append(dt.date.fromisoformat(path.stem))
+        except ValueError:
+            raise InputError(f"{path} was not written by Hindcast; move it out of the store.") from None
+    return days
 
 
 def load_run(shelf: Shelf, run_id: str) -> Run:
-    return read_document(shelf.runs / f"{run_id}.json", Run)
+    path = shelf.runs / f"{run_id}.json"
+    try:
+        run = read_document(path, Run)
+    except InputError:
+        run = None
+    if run is None or run.run_id != run_id:
+        raise InputError(
+            f"The stored file {path} is missing or damaged; restore it from a backup, or delete it and "
+            "score its date again."
+        )
+    return run
 
 
 def newest_shortage(shelf: Shelf) -> Insufficient | None:
-    paths = sorted(shelf.insufficient.glob("*.json"))
-    return read_document(paths[-1], Insufficient) if paths else None
+    days = dates_in(shelf.insufficient)
+    return read_document(shelf.insufficient / f"{days[-1]}.json", Insufficient) if days else None

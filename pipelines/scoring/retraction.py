@@ -2,12 +2,14 @@
 
 import contextlib
 import datetime as dt
+import functools
 from collections.abc import Iterator
 
 import polars as pl
 
+from pipelines.config.scope import Scope
 from pipelines.reviews import erasing, undoing
-from pipelines.reviews.corpus import Corpus, read_catalogue
+from pipelines.reviews.corpus import Corpus, read_catalogue, source_of
 from pipelines.reviews.sweeping import replace_register
 from pipelines.scoring.archive import CurrentRun, current_run_ids, load_run
 from pipelines.scoring.run import run_id
@@ -36,7 +38,7 @@ class Erased(Document):
 def undo_ingest(shelf: Shelf, ingest_id: int | None) -> Undone:
     with _locked(shelf):
         plan = undoing.plan_undo(shelf, ingest_id)
-        withdrawn = _withdraw(shelf, plan)
+        withdrawn = sorted({day for each in shelf.with_borrowers() for day in _withdraw(each, shelf, plan)})
         replace_register(shelf, plan.register)
         return Undone(
             audience=shelf.audience,
@@ -51,7 +53,8 @@ def undo_ingest(shelf: Shelf, ingest_id: int | None) -> Undone:
 def erase_review(shelf: Shelf, review_id: str, platform: str | None) -> Erased:
     with _locked(shelf):
         versions = erasing.versions_of(shelf, review_id, platform)
-        _forget_typical(shelf, set(versions["version"].cast(pl.String)))
+        for each in shelf.with_borrowers():
+            _forget_typical(each, set(versions["version"].cast(pl.String)))
         erasing.erase(shelf, review_id, versions)
         return Erased(
             audience=shelf.audience,
@@ -73,21 +76,27 @@ def _total(shelf: Shelf) -> int:
     return Corpus(shelf, catalogue).versions["review"].n_unique() if catalogue.batches else 0
 
 
-def _withdraw(shelf: Shelf, plan: undoing.Undo) -> list[dt.date]:
+def _withdraw(shelf: Shelf, source: Shelf, plan: undoing.Undo) -> list[dt.date]:
     """Return each date to its run without the ingest, or else to having none. The runs themselves are kept."""
     if plan.leaving.is_empty():
         return []
     first: dt.date = plan.leaving.select(pl.min("known_from").dt.date()).item()
-    before, after = Corpus(shelf, read_catalogue(shelf)), Corpus(shelf, plan.register.catalogue)
+    corpus, catalogues = (
+        functools.cache(functools.partial(Corpus, shelf)),
+        (read_catalogue(source), plan.register.catalogue),
+    )
     withdrawn = []
     for day, current in current_run_ids(shelf).items():
         if day < first and plan.register.batches:
             continue
         run = load_run(shelf, current)
-        ids = [
-            run_id(shelf.audience, day, corpus.digest_until(day), run.method_id, experiment=False)
-            for corpus in (before, after)
-            if corpus.catalogue.batches
+        scope = Scope.model_validate(run.method["scope"]) if run.method.get("scope") else None
+        if source_of(shelf, scope) != source:
+            continue
+        ids = [  # With the ingest, and without it.
+            run_id(shelf.audience, day, corpus(catalogue, scope).digest_until(day), run.method_id, experiment=False)
+            for catalogue in catalogues
+            if catalogue.batches
         ]
         if ids[1:] and (shelf.runs / f"{ids[1]}.json").exists():
             write_document(shelf.scored / f"{day}.json", CurrentRun(run_id=ids[1]))

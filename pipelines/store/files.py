@@ -38,6 +38,9 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # A full disk does not say where.
+        raise
     finally:
         draft.unlink(missing_ok=True)
 
@@ -50,6 +53,18 @@ def write_immutable(folder: Path, content: bytes, suffix: str) -> str:
     return path.name
 
 
+def verified(path: Path) -> Path:
+    """A file from `write_immutable`, provided that it still holds what its name says."""
+    try:
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").digest()
+    except FileNotFoundError as error:
+        raise damaged(path) from error
+    if hashlib.sha256(content).hexdigest()[:20] != path.stem:
+        raise damaged(path)
+    return path
+
+
 def as_parquet(table: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
     table.write_parquet(buffer, row_group_size=50_000)
@@ -59,8 +74,8 @@ def as_parquet(table: pl.DataFrame) -> bytes:
 def read_table(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
     try:
         return pl.read_parquet(path, columns=columns, glob=False)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise _damaged(path) from error
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise damaged(path) from error
 
 
 def write_document(path: Path, document: BaseModel) -> None:
@@ -71,8 +86,8 @@ def read_document(path: Path, kind: type[D]) -> D:
     try:
         return kind.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
 
 
-def _damaged(path: Path) -> InputError:
+def damaged(path: Path) -> InputError:
     return InputError(f"The stored file {path} is missing or damaged; restore it from a backup.")

@@ -26,6 +26,10 @@ class Ledger:
     def record(self, step: str, entry: Entry) -> None:
         write_document(self.folder / f"{step}.json", entry)
 
+    def entry(self, step: str) -> Entry | None:
+        path = self.folder / f"{step}.json"
+        return read_document(path, Entry) if path.exists() else None
+
     def trusted(self, *steps: str) -> dict[str, Entry]:
         """The steps' entries, provided that they and all their ancestors passed their checks and belong together."""
         lineage: dict[str, Entry] = {}
@@ -48,10 +52,8 @@ class Ledger:
         """Add the step's ancestors and then itself."""
         if step in lineage:
             return
-        path = self.folder / f"{step}.json"
-        if not path.exists():
+        if (entry := self.entry(step)) is None:
             raise RefusalError(f"{step} has no result for this audience and date; materialise it first.")
-        entry = read_document(path, Entry)
         if entry.status == "refused":
             raise RefusalError(f"{step} failed its check, so nothing may read it until it passes: {entry.result}")
         for parent in entry.inputs:

@@ -1,20 +1,25 @@
 """The store's layout. docs/architecture.md describes each file."""
 
 import datetime as dt
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
 from pipelines.config.names import checked_audience
 from pipelines.errors import InputError
-from pipelines.store.files import Document, read_document, write_document
+from pipelines.store.files import Document, damaged, read_document, write_document
+from pipelines.store.locks import holding
 
 FORMAT = 1
 
 
-class Manifest(Document):
+class Format(Document):
+    """The one field that every format's manifest has."""
+
     format: int = FORMAT
+
+
+class Manifest(Format):
     simulated: bool = False
     calendar_start: dt.date | None = None
 
@@ -37,6 +42,10 @@ class Shelf:
     @property
     def emptied(self) -> Path:
         return self.root / "no-reviews.json"
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "inbox.json"
 
     @property
     def repeated(self) -> Path:
@@ -74,6 +83,13 @@ class Shelf:
     def insufficient(self) -> Path:
         return self.root / "insufficient"
 
+    def borrow_from(self, source: "Shelf") -> None:
+        """Note that this audience's results are made from another's reviews, for when those are undone or erased."""
+        (self.root / "borrows" / source.audience).mkdir(parents=True, exist_ok=True)
+
+    def with_borrowers(self) -> list["Shelf"]:
+        return [self, *(each for each in self.store.shelves() if (each.root / "borrows" / self.audience).exists())]
+
 
 @dataclass(frozen=True)
 class Store:
@@ -82,22 +98,37 @@ class Store:
     @property
     def manifest(self) -> Manifest:
         path = self.root / "store.json"
-        manifest = read_document(path, Manifest) if path.exists() else Manifest()
-        if manifest.format > FORMAT:
+        if not path.exists():
+            if any(self.root.glob("audiences/*/reviews.json")) and not path.exists():
+                raise damaged(path)
+            return Manifest()
+        if (written := read_document(path, Format).format) > FORMAT:
             raise InputError(
-                f"{self.root} is in format {manifest.format} and this Hindcast reads up to {FORMAT}; upgrade Hindcast."
+                f"{self.root} is in format {written}, from a newer Hindcast, and this one reads up to {FORMAT}; "
+                "upgrade Hindcast."
             )
-        return manifest
+        return read_document(path, Manifest)
 
-    def lock(self, name: str) -> FileLock:
-        self.root.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.root / f".{name}.lock")
+    def lock(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
+        return holding(self.root / f".{name}.lock", shared=shared)
 
     def shelf(self, audience: str) -> Shelf:
         return Shelf(self, checked_audience(audience))
 
     def audiences(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob("audiences/*/reviews.json"))
+        """Those that have reviews of their own."""
+        _ = self.manifest  # A newer format may keep them elsewhere.
+        names = []
+        for shelf in self.shelves():
+            used = any(shelf.batches.glob("*.parquet")) and any(shelf.scored.glob("*.json"))
+            if shelf.catalogue.exists():
+                names.append(shelf.audience)
+            elif used and not shelf.emptied.exists():
+                raise damaged(shelf.catalogue)
+        return names
+
+    def shelves(self) -> list[Shelf]:
+        return [Shelf(self, path.name) for path in sorted(self.root.glob("audiences/*/"))]
 
     def check_admits(self, *, simulated: bool) -> None:
         """A store never holds both real and simulated reviews, so no average mixes them."""

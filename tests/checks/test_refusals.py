@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime as dt
+import shutil
 
 import dagster as dg
 import polars as pl
@@ -130,6 +131,7 @@ AFTER_QUESTIONS = {"synthetic_answers", "baseline_answers", "scores"}
 )
 def test_a_failed_check_blocks_now_and_later(launch, store, monkeypatch, fault, asset, check, blocked):
     assert launch().success, "good results from before must not let a later run slip past the failure"
+    shutil.rmtree(store.shelf("app").runs)  # A stored run is not computed again.
     with monkeypatch.context() as patch:
         fault(patch, store)
         refused = launch()

@@ -19,6 +19,7 @@ class Request:
     headers: dict
     form: dict
     time: float
+    body: str = ""
 
     @property
     def token(self):
@@ -76,8 +77,9 @@ class Server:
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, address = self.server.owner, urlsplit(self.path)
-        form = dict(parse_qsl(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()))
-        request = Request(address.path, dict(parse_qsl(address.query)), dict(self.headers), form, server.now())
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        query, form = dict(parse_qsl(address.query)), dict(parse_qsl(body))
+        request = Request(address.path, query, dict(self.headers), form, server.now(), body)
         server.requests.append(request)
         answer = (server.faults.popleft() if server.faults else None) or server.answer
         answer = answer(request) if callable(answer) else answer

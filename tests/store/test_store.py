@@ -52,7 +52,7 @@ def test_a_newer_format_is_refused_before_anything_is_written(store):
     (store.root / "store.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="upgrade Hindcast"):
         load(store, reviews((1, 0, 5, "a")))
-    assert store.audiences() == []
+    assert [path.name for path in store.root.iterdir()] == ["store.json"]
 
 
 def test_real_and_simulated_reviews_never_share_a_store(store):

@@ -1,0 +1,73 @@
+"""The steps of an evaluation with no asset key, so that nothing they do is recorded against a partition."""
+
+import datetime as dt
+from typing import Literal
+
+import dagster as dg
+from pydantic import Field
+
+from pipelines.assets.course import Progress, steps_of, take_steps
+from pipelines.assets.wiring import explained
+from pipelines.config.limits import EARLIEST, MAX_TEST_DAYS
+from pipelines.config.settings import Overrides
+from pipelines.errors import InputError
+from pipelines.publishing.site import write_experiment_page
+from pipelines.resources.home import HomeResource
+from pipelines.reviews.corpus import current_corpus
+from pipelines.scoring.evaluation import Evaluation
+
+
+class ExperimentResource(dg.ConfigurableResource[None]):
+    """What to evaluate, and how its method differs from the configured one."""
+
+    audience: str
+    as_of: str | None = Field(default=None, description="YYYY-MM-DD. By default, the newest review's day.")
+    test_days: int | None = Field(default=None, description="The test window's length.")
+    train_start: str | None = Field(default=None, description="The first day of training, as YYYY-MM-DD.")
+    train_end: str | None = Field(default=None, description="The last day of training, as YYYY-MM-DD.")
+    personas: Literal["leakage-safe", "production"] = Field(
+        default="leakage-safe", description="Production personas also see the held-out reviews."
+    )
+
+    def evaluation(self, home: HomeResource) -> Evaluation:
+        if self.test_days is not None and not 1 <= self.test_days <= MAX_TEST_DAYS:
+            raise InputError(f"test_days cannot be {self.test_days}; give a number from 1 to {MAX_TEST_DAYS}.")
+        overrides = Overrides(
+            test_days=self.test_days,
+            train_start=self._day("train_start"),
+            train_end=self._day("train_end"),
+            personas=self.personas,
+        )
+        store, settings = home.store, home.settings()
+        as_of = (
+            self._day("as_of") or current_corpus(store.shelf(self.audience), settings.scope(self.audience)).newest_day
+        )
+        return Evaluation.of(store, self.audience, as_of, settings, overrides)
+
+    def _day(self, name: str) -> dt.date | None:
+        if (written := getattr(self, name)) is None:
+            return None
+        try:
+            if EARLIEST <= (day := dt.date.fromisoformat(written)) <= dt.datetime.now(dt.UTC).date():
+                return day
+        except ValueError:
+            pass
+        raise InputError(f"{name} cannot be {written!r}; give a day up to today, in the form 2025-05-26.")
+
+
+def experiment_op(progress: Progress) -> dg.OpDefinition:
+    @dg.op
+    def try_method(context: dg.OpExecutionContext, home: HomeResource, experiment: ExperimentResource) -> None:
+        """Score the audience under the experiment's method, and write its private page."""
+        with explained():
+            evaluation = experiment.evaluation(home)
+            metadata = {}
+            for taken in take_steps(evaluation, steps_of(evaluation), [], progress):
+                metadata = taken.metadata or {}
+                for name, finding in taken.findings.items():
+                    context.log.info("%s %s: %s", name, "passed" if finding.passed else "failed", finding.message)
+            if run := evaluation.stored_run():
+                metadata["page"] = dg.MetadataValue.path(write_experiment_page(home.folder, run))
+        context.add_output_metadata(metadata)
+
+    return try_method

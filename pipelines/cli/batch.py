@@ -1,0 +1,65 @@
+"""Scoring many partitions in turn, where one that fails never stops another or the report."""
+
+import datetime as dt
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from pipelines.cli.launcher import Launcher
+from pipelines.cli.terminal import emit_json, say, warn
+from pipelines.errors import HindcastError, RefusalError
+from pipelines.publishing.wording import verdict_sentence
+from pipelines.reviews.windows import Insufficient
+
+
+@dataclass(frozen=True)
+class Setback:
+    job: str
+    audience: str | None
+    as_of: dt.date | None
+    error: HindcastError
+
+    def __str__(self) -> str:
+        where = " as of ".join(str(part) for part in (self.audience, self.as_of) if part)
+        return f"{where}: {self.error}" if where else str(self.error)
+
+
+@dataclass
+class Batch:
+    launcher: Launcher
+    as_json: bool
+    setbacks: list[Setback] = field(default_factory=list)
+    shortages: list[str] = field(default_factory=list)
+
+    def attempt(self, job: str, audience: str | None, as_of: dt.date | None, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except HindcastError as error:
+            self.setbacks.append(Setback(job, audience, as_of, error))
+        except Exception as error:  # A fault in one audience is no reason to lose the others' night.
+            unexpected = HindcastError(f"An unexpected {type(error).__name__}; see the run's log in `hindcast ui`.")
+            self.setbacks.append(Setback(job, audience, as_of, unexpected))
+
+    def score(self, partitions: Sequence[tuple[str, dt.date]]) -> None:
+        """Evaluate each, and publish."""
+        for number, (audience, day) in enumerate(partitions, 1):
+            task = f"Scoring {audience} as of {day} ({number} of {len(partitions)})"
+            self.attempt("evaluate", audience, day, functools.partial(self._score, audience, day, task))
+        self.attempt("publish", None, None, self.launcher.publish)
+
+    def finish(self) -> None:
+        """Raise the first failure, after showing the others."""
+        sentences = [*map(str, self.setbacks), *self.shortages]
+        warn(sentences[1:])
+        if sentences:
+            raise (type(self.setbacks[0].error) if self.setbacks else RefusalError)(sentences[0])
+
+    def _score(self, audience: str, day: dt.date, task: str) -> None:
+        outcome = self.launcher.evaluate(audience, day, None, task)
+        if self.as_json:
+            emit_json(outcome.model_dump_json())
+        if isinstance(outcome, Insufficient):
+            self.shortages.append(outcome.reason)
+        elif not self.as_json:
+            summary = outcome.summary
+            say(f"{audience} as of {day}: NDAM {summary.ndam['audience']:.3f}. {verdict_sentence(summary)}")

@@ -1,0 +1,26 @@
+"""`hindcast gc`"""
+
+import datetime as dt
+from pathlib import Path
+
+import click
+
+from pipelines.cli import options
+from pipelines.cli.terminal import emit_json, say, working
+from pipelines.config.home import Home
+
+
+@click.command(short_help="Free superseded working files.")
+@options.home
+@options.config
+@options.as_json
+def gc(home: Path | None, config: Path | None, as_json: bool) -> None:
+    """Delete working files that nothing current refers to. It waits for runs at work, and never deletes a run."""
+    with working("Freeing files"):
+        from pipelines.operations.cleanup import collect_garbage
+
+        freed = collect_garbage(Home.find(home), dt.datetime.now(dt.UTC))
+    if as_json:
+        emit_json(freed.model_dump_json())
+    else:
+        say(f"Freed {freed.bytes / 2**20:,.1f} MiB in {freed.files:,} files. Every run and review is kept.")

@@ -1,0 +1,65 @@
+"""`hindcast nightly`"""
+
+import datetime as dt
+import functools
+from pathlib import Path
+
+import click
+
+from pipelines.cli import options
+from pipelines.cli.terminal import complain, note, warn, working
+from pipelines.config.home import Home
+from pipelines.errors import HindcastError, InputError, RefusalError
+
+
+@click.command(short_help="Do one night's work now, as cron would.")
+@options.home
+@options.config
+@options.as_json
+@options.verbose
+def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool) -> None:
+    """Pull, ingest the inbox, score each audience as of the last settled day, and publish.
+
+    `hindcast ui` does this on a schedule. An audience that fails stops no other, and calls the webhook.
+    """
+    with working("Starting"):
+        from pipelines.config.loading import alert_settings, load_settings
+        from pipelines.operations.alerts import Alert, send
+
+        folder = Home.find(home)
+
+    def alert(job: str, audience: str | None, day: dt.date | None, error: HindcastError) -> None:
+        refused = isinstance(error, RefusalError) and job == "evaluate"
+        facts = {"job": job, "audience": audience, "as_of": day and str(day), "reason": str(error)}
+        try:
+            send(Alert(event="refusal" if refused else "failure", **facts), alert_settings(folder, config))
+        except HindcastError as undelivered:
+            complain(str(undelivered))
+
+    try:
+        with working("Preparing"):
+            from pipelines.cli.batch import Batch
+            from pipelines.cli.launcher import Launcher
+            from pipelines.operations.nightly import intakes
+            from pipelines.reviews.audiences import all_audiences
+            from pipelines.store.store import Store
+
+            settings = load_settings(folder, config)
+            if not (pulls := intakes(folder, settings)):
+                raise InputError(f"{folder.root} has no reviews, sources or inbox folders; start with `hindcast init`.")
+            batch = Batch(Launcher(folder, settings, config, verbose=verbose), as_json)
+    except HindcastError as error:
+        alert("nightly", None, None, error)
+        raise
+
+    def gather(audience: str, pull: bool) -> None:
+        warn(batch.launcher.gather(audience, pull=pull))
+
+    for audience, pull in pulls.items():
+        batch.attempt("ingest", audience, None, functools.partial(gather, audience, pull))
+    day = settings.nightly.settled_day(dt.datetime.now(dt.UTC))
+    batch.score([(audience, day) for audience in all_audiences(Store(folder.store), settings)])
+    for each in batch.setbacks:
+        alert(each.job, each.audience, each.as_of, each.error)
+    batch.finish()
+    note(f"Report: {folder.front_page}")

@@ -1,0 +1,46 @@
+"""A home's status as a person reads it in a terminal."""
+
+from collections.abc import Iterator
+
+from pipelines.cli.terminal import Fact, say, show_facts
+from pipelines.operations.status import AudienceStatus, Status
+from pipelines.publishing.wording import counted, verdict_sentence
+
+_CHANGES = {"reviews": "late or removed reviews", "settings": "changed settings"}
+_LISTED = 4
+
+
+def show_status(status: Status) -> None:
+    for each in status.audiences:
+        show_facts(each.audience + " (simulated)" * status.simulated, list(_facts(each)))
+    if status.inbox:
+        show_facts("Inbox", [Fact("", problem, "yellow") for problem in status.inbox])
+    if not status.audiences:
+        say(f"{status.home} has no reviews yet; try `hindcast run FILE` or `hindcast run --sample`.", wrap=False)
+    elif stale := sum(len(each.stale or []) for each in status.audiences):
+        say(f"`hindcast refresh` redoes the {counted(stale, 'stale date')} and publishes.", "bold")
+    elif status.site_is_current is False:
+        say("Nothing is stale, but the site is behind the store; `hindcast refresh` publishes it.", "bold")
+    elif status.site_is_current:
+        say("Nothing is stale, and the site is up to date.", "bold")
+
+
+def _facts(status: AudienceStatus) -> Iterator[Fact]:
+    if (held := status.reviews) is None:
+        yield Fact("Damaged", status.error or "", "red")
+        return
+    span = f", from {held.first:%Y-%m-%d} to {held.last:%Y-%m-%d}" if held.total else ""
+    yield Fact("Reviews", f"{held.total:,}{span}")
+    if run := status.run:
+        figures = f"NDAM {run.summary.ndam['audience']:.3f} on {counted(run.summary.questions, 'question')}"
+        dates = f"newest of {counted(status.scored_dates or 0, 'date')}"
+        yield Fact("Run", f"as of {run.as_of} ({'old; ' * bool(status.old)}{dates}), {figures}")
+        yield Fact("", verdict_sentence(run.summary))
+    if status.reason:
+        yield Fact("Not scored", status.reason, "yellow")
+    for changed, cause in _CHANGES.items():
+        if days := [str(each.as_of) for each in status.stale or [] if each.changed == changed]:
+            more = f" and {len(days) - _LISTED:,} more" * (len(days) > _LISTED)
+            yield Fact("Stale", f"{', '.join(days[:_LISTED])}{more}, after {cause}", "yellow")
+    yield from (Fact("Refused", f"{each.as_of}: {each.reason}", "red") for each in (status.refused or [])[:_LISTED])
+    yield from (Fact("Warning", warning, "yellow") for warning in status.warnings or [])

@@ -1,0 +1,32 @@
+"""What `hindcast init` writes."""
+
+TEMPLATE = """\
+# Hindcast's settings. The values shown are the defaults; a section that starts with # is an example.
+
+[holdout]
+test_days = 90            # the latest days, hidden from the audience and used to score it
+
+[nightly]
+at = "03:00"              # in UTC
+lag_days = 3              # score as of this many days ago, since stores show reviews late
+
+[report]
+stale_after_days = 14
+
+# [alerts]                # called when a run fails or is refused, or the report goes stale
+# webhook = "https://example.com/hook"
+
+# [[sources]]             # pulled every night; files can also be dropped in inbox/my-app/
+# audience = "my-app"
+# store = "apple-feed"    # or app-store-connect, or google-play
+# app = "123456789"
+# country = "us"
+
+# [themes.patterns]       # your own themes, as regular expressions in single quotes
+# refunds = 'refund|money back'
+
+# [audiences.my-app-ios]  # part of an app's reviews, with settings of its own
+# app = "my-app"
+# platform = "ios"        # also country and language; each may be a list
+# test_days = 120
+"""

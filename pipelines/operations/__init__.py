@@ -1,0 +1,1 @@
+"""Keeping a home in order while nobody is there: the inbox, staleness, clean-up and alerts."""

@@ -1,0 +1,75 @@
+"""Freeing files that nothing current refers to. Runs, reviews and rejects are never among them."""
+
+import contextlib
+import datetime as dt
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipelines.config.home import Home
+from pipelines.publishing.site import old_editions
+from pipelines.reviews.register import read_register
+from pipelines.store.files import Document, read_document
+from pipelines.store.ledger import Entry
+from pipelines.store.store import Shelf, Store
+
+_UNUSED = dt.timedelta(days=30)
+_DATE = "????-??-??"
+
+
+class Freed(Document):
+    files: int
+    bytes: int
+
+
+def collect_garbage(home: Home, now: dt.datetime) -> Freed:
+    store = Store(home.store)
+    store.audiences()  # Without its pointer, every batch of an audience would look unused.
+    if not store.root.exists():
+        return Freed(files=0, bytes=0)
+    shelves = store.shelves()
+    with contextlib.ExitStack() as locks:
+        # A writer stores a file before it moves the pointer, so none may be at work.
+        for name in (
+            *(f"{kind}-{each.audience}" for kind in ("evaluate", "inbox", "reviews") for each in shelves),
+            "publish",
+        ):
+            locks.enter_context(store.lock(name))
+        garbage = {path for shelf in shelves for path in _garbage(shelf, now)} | set(old_editions(home, now))
+        files = {
+            each for path in garbage for each in (path, *path.rglob("*")) if each.is_file() and not each.is_symlink()
+        }
+        freed = Freed(files=len(files), bytes=sum(file.stat().st_size for file in files))
+        for path in garbage:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+    return freed
+
+
+def _garbage(shelf: Shelf, now: dt.datetime) -> Iterator[Path]:
+    register = read_register(shelf)
+    needed = {*register.batches, *(each.repeated for each in register.ingests), *_working_files(shelf)}
+    # A batch with no register at all is kept: the register may be what was lost.
+    folders = (shelf.work, shelf.repeated, *[shelf.batches] * bool(register.last_id))
+    yield from (path for folder in folders for path in folder.glob("*") if path.name not in needed)
+    yield from (folder for folder in shelf.steps.glob("*") if not folder.match(_DATE))  # Experiments' pointers.
+    yield from shelf.root.rglob(".*.draft")
+    for folder in shelf.derived.glob("*"):
+        if f"{folder.name}.parquet" not in register.batches:
+            yield folder
+        else:
+            yield from (path for path in folder.iterdir() if path.stat().st_mtime < (now - _UNUSED).timestamp())
+
+
+def _working_files(shelf: Shelf) -> Iterator[str]:
+    for pointer in shelf.steps.glob(f"{_DATE}/*.json"):
+        entry = read_document(pointer, Entry)
+        if entry.status == "refused":
+            continue
+        yield entry.result
+        if not entry.inputs:  # Reviews, whose row numbers are in a file of their own.
+            with contextlib.suppress(FileNotFoundError, ValueError, KeyError):
+                yield json.loads((shelf.work / entry.result).read_bytes())["rows"]

@@ -1,0 +1,105 @@
+"""What a home holds, and what in it needs attention. Reading it all is also a check for damage."""
+
+import datetime as dt
+
+from pipelines.config.home import Home
+from pipelines.config.settings import Settings
+from pipelines.errors import InputError
+from pipelines.operations import inbox
+from pipelines.operations.staleness import Stale, stale_partitions
+from pipelines.publishing.report import audience_report
+from pipelines.publishing.site import history_of, is_current
+from pipelines.reviews.audiences import all_audiences
+from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.receipt import Holdings, holdings_of
+from pipelines.reviews.warnings import data_warnings
+from pipelines.scoring.run import RunBrief
+from pipelines.store.files import Document, read_document
+from pipelines.store.ledger import Entry
+from pipelines.store.store import Shelf, Store
+
+
+class Refused(Document):
+    as_of: dt.date
+    reason: str
+
+
+class AudienceStatus(Document):
+    audience: str
+    error: str | None = None
+    """A damaged file. The rest is then unknown."""
+    reviews: Holdings | None = None
+    run: RunBrief | None = None
+    reason: str | None = None
+    """Why there is no run, or none for a newer date that was tried."""
+    old: bool | None = None
+    scored_dates: int | None = None
+    stale: list[Stale] | None = None
+    refused: list[Refused] | None = None
+    warnings: list[str] | None = None
+
+
+class Status(Document):
+    home: str
+    simulated: bool
+    site_is_current: bool | None
+    audiences: list[AudienceStatus]
+    inbox: list[str]
+
+
+def status_of(home: Home, settings: Settings, only: str | None, now: dt.datetime) -> Status:
+    store, audiences = Store(home.store), []
+    for name in [only] if only else all_audiences(store, settings):
+        try:
+            audiences.append(_audience(store.shelf(name), settings, now))
+        except InputError as error:
+            audiences.append(AudienceStatus(audience=name, error=str(error)))
+    boxes = [inbox.Inbox(home, settings, name) for name in inbox.folders(home) if only in (None, name)]
+    return Status(
+        home=str(home.root),
+        simulated=store.manifest.simulated,
+        site_is_current=None if any(each.error for each in audiences) else is_current(home, settings, now),
+        audiences=audiences,
+        inbox=[
+            *(problem for box in boxes for problem in box.refused()),
+            *(
+                f"{path} is waiting for `hindcast ui` or `hindcast nightly`."
+                for box in boxes
+                for path in box.waiting(now)
+            ),
+            *inbox.strays(home),
+        ],
+    )
+
+
+def _audience(shelf: Shelf, settings: Settings, now: dt.datetime) -> AudienceStatus:
+    corpus, history = current_corpus(shelf, settings.scope(shelf.audience)), history_of(shelf)
+    held, report = holdings_of(corpus.versions), audience_report(history, settings.report, now)
+    if held.last:
+        warnings = data_warnings(corpus.versions, corpus.catalogue.scale, held.last.date())
+    else:
+        warnings = (f"No review has the platform, country and language that audiences.{shelf.audience} asks for.",)
+    # The run's own warnings on the reviews are as of its date, so today's would mostly repeat them.
+    of_run = [each for each in report.run.warnings if not each.startswith("Reviews ")] if report.run else []
+    return AudienceStatus(
+        audience=shelf.audience,
+        reviews=held,
+        run=report.run,
+        reason=report.reason,
+        old=report.stale,
+        scored_dates=len(history.runs),
+        stale=stale_partitions(shelf.store, shelf.audience, settings),
+        refused=_refused(shelf),
+        warnings=[*warnings, *of_run],
+    )
+
+
+def _refused(shelf: Shelf) -> list[Refused]:
+    pointers = {
+        path: read_document(path, Entry) for path in sorted(shelf.steps.glob("????-??-??/*.json"), reverse=True)
+    }
+    return [
+        Refused(as_of=dt.date.fromisoformat(path.parent.name), reason=entry.result)
+        for path, entry in pointers.items()
+        if entry.status == "refused"
+    ]

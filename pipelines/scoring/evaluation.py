@@ -1,0 +1,69 @@
+"""What is being scored, and where its results are kept."""
+
+import contextlib
+import datetime as dt
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pipelines.config.settings import Method, Overrides, Settings
+from pipelines.reviews.corpus import Corpus, current_corpus, source_of
+from pipelines.scoring.archive import load_run
+from pipelines.scoring.run import Run, run_id
+from pipelines.store.ledger import Ledger
+from pipelines.store.locks import holding
+from pipelines.store.store import Shelf, Store
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One audience at one as-of date under one method: a partition, or an experiment beside it."""
+
+    store: Store
+    audience: str
+    as_of: dt.date
+    method: Method
+    experiment: bool
+
+    @classmethod
+    def of(
+        cls, store: Store, audience: str, as_of: dt.date, settings: Settings, overrides: Overrides | None = None
+    ) -> "Evaluation":
+        return cls(store, audience, as_of, settings.method(overrides, audience), experiment=overrides is not None)
+
+    @property
+    def shelf(self) -> Shelf:
+        return self.store.shelf(self.audience)
+
+    @property
+    def ledger(self) -> Ledger:
+        folder = f"{self.as_of}-{self.method.digest}" if self.experiment else str(self.as_of)
+        return Ledger(self.shelf.steps / folder, self.method.digest)
+
+    @functools.cached_property
+    def corpus(self) -> Corpus:
+        """The reviews as they were when first asked for, so that an ingest meanwhile cannot split the steps."""
+        return current_corpus(self.shelf, self.method.scope)
+
+    @functools.cached_property
+    def reviews_digest(self) -> str:
+        return self.corpus.digest_until(self.as_of)
+
+    @property
+    def run_id(self) -> str:
+        return run_id(self.audience, self.as_of, self.reviews_digest, self.method.digest, experiment=self.experiment)
+
+    def stored_run(self) -> Run | None:
+        """The run that these reviews and this method give, if it has been computed."""
+        return load_run(self.shelf, self.run_id) if (self.shelf.runs / f"{self.run_id}.json").exists() else None
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Other dates go on meanwhile. Another run of this one waits, as does whatever deletes the reviews' files."""
+        source = source_of(self.shelf, self.method.scope)
+        if source.audience not in self.store.audiences():
+            current_corpus(source)  # It says what is wrong, before any folder is made.
+        if source != self.shelf:
+            self.shelf.borrow_from(source)
+        with self.store.lock(f"evaluate-{source.audience}", shared=True), holding(self.ledger.folder / ".lock"):
+            yield

@@ -1,0 +1,87 @@
+"""Starting Hindcast's servers on loopback, and talking to Dagster as its UI does."""
+
+import contextlib
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import psutil
+
+HINDCAST = Path(sys.executable).with_name("hindcast")
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(probe, seconds=240):
+    """The probe's first true result. The deadline is only there to end a hang."""
+    deadline = time.monotonic() + seconds
+    while not (result := probe()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.5)
+    return result
+
+
+def is_listening(port):
+    with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+@contextlib.contextmanager
+def serving(command):
+    """The address of `hindcast serve` or `hindcast ui`, which Ctrl-C must then stop, with all that it started."""
+    port = free_port()
+    process = subprocess.Popen([HINDCAST, command, "--port", str(port)])
+    try:
+        eventually(lambda: process.poll() is not None or is_listening(port))
+        assert process.poll() is None
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        children = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        process.send_signal(signal.SIGINT)
+        status = process.wait(90)
+        left = [each for each in psutil.wait_procs(children, 30)[1] if each.status() != psutil.STATUS_ZOMBIE]
+        for each in left:
+            each.kill()
+    assert (status, left) == (0, [])
+
+
+def graphql(address, query, **variables):
+    body = json.dumps({"query": query, "variables": variables}).encode()
+    reply = json.load(
+        DIRECT.open(urllib.request.Request(f"{address}/graphql", body, {"Content-Type": "application/json"}))
+    )
+    assert "errors" not in reply, reply["errors"]
+    return reply["data"]
+
+
+def launch_backfill(address, assets, partitions):
+    launch = """mutation($backfill: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $backfill) {
+        ... on LaunchBackfillSuccess { backfillId } ... on Error { message } } }"""
+    backfill = {"assetSelection": [{"path": [name]} for name in assets], "partitionNames": partitions}
+    launched = graphql(address, launch, backfill=backfill)["launchPartitionBackfill"]
+    assert "backfillId" in launched, launched
+    return launched["backfillId"]
+
+
+def finished_backfill(address, backfill):
+    """Its status and runs once it has ended, and otherwise None."""
+    query = """query($id: String!) { partitionBackfillOrError(backfillId: $id) {
+        ... on PartitionBackfill { status error { message } runs { status } } } }"""
+    found = graphql(address, query, id=backfill)["partitionBackfillOrError"]
+    return found if found["status"] not in ("REQUESTED", "FAILING", "CANCELING") else None
+
+
+def dagster_runs(address):
+    return graphql(address, "{ runsOrError { ... on Runs { results { id jobName status } } } }")["runsOrError"][
+        "results"
+    ]
