@@ -41,7 +41,7 @@ class IngestConfig(dg.Config):
     full: bool = Field(default=False, description="Pull all that a store has, and not only what is new.")
 
 
-@dg.asset(partitions_def=audiences, group_name=GROUP, backfill_policy=dg.BackfillPolicy.multi_run(1))
+@dg.asset(partitions_def=audiences, group_name=GROUP)
 def raw_reviews(
     context: dg.AssetExecutionContext,
     config: IngestConfig,

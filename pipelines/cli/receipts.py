@@ -1,12 +1,12 @@
 """What an ingest did, or would do, as a person reads it in a terminal."""
 
 import itertools
+import re
 
-from pipelines.cli.terminal import Fact, note, show_facts, warn
+from pipelines.cli.terminal import Fact, show_facts, warn
 from pipelines.exports.normalise import spell_mapping
+from pipelines.publishing.wording import counted
 from pipelines.reviews.receipt import FileSummary, Receipt
-
-_MOST_NOTES = 12
 
 
 def sentence(receipt: Receipt) -> str:
@@ -20,9 +20,18 @@ def sentence(receipt: Receipt) -> str:
 
 
 def show_notes(receipt: Receipt) -> None:
-    warn(receipt.notes[-_MOST_NOTES:])
-    if (unsaid := len(receipt.notes) - _MOST_NOTES) > 0:
-        note(f"--json has {unsaid:,} more notes like these.")
+    """What is said of many files is said once."""
+    sources = sorted((file.file for file in receipt.files), key=len, reverse=True)
+    alike: dict[str, list[str]] = {}
+    for note in receipt.notes:
+        source = next((source for source in sources if note.startswith(source)), "")
+        alike.setdefault(re.sub(r" \([\d,]+ of them\)", "", note.removeprefix(source)), []).append(note)
+    warn(
+        [
+            first + f" The same holds for {counted(len(rest), 'more file')}." * bool(rest)
+            for first, *rest in alike.values()
+        ]
+    )
 
 
 def show_file(file: FileSummary) -> None:

@@ -30,7 +30,7 @@ def undo(
 ) -> None:
     """Remove the reviews that an ingest or a pull brought: by default, the newest one that changed anything.
 
-    Reviews that a later ingest brought again stay. Runs that used the removed reviews leave the report.
+    Reviews that a later one on the list brought again stay. Runs that used the removed reviews leave the report.
     """
     if listing and ingest_id:
         raise InputError("--list changes nothing; leave out either it or the ID.")

@@ -41,7 +41,9 @@ def date_reviews(rows: pl.DataFrame, names: dict[str, str], layout: Layout, opti
                 f"{source}: {names['edited_at']} is later for most reviews, so it was taken for a time of copying and "
                 f"not of editing; if reviewers set it, pass {flag('created_at', names['edited_at'])}."
             )
-    if times.order and not options.date_order:
+    elif layout.dates_edits:
+        notes.append(f"{source} has no column for the last update, so edited reviews count too early; export it whole.")
+    if times.order and times.order != options.date_order:
         notes.append(f"{source}: dates were read {ORDERS[times.order]}, the one order that fits them.")
     zoneless = frame.filter(pl.col("time").is_not_null())["zoneless"].sum()
     if zoneless and not utc and not options.timezone:

@@ -43,7 +43,7 @@ _ZONES = {
     "pst": -8,
 }
 """Hours from UTC. CST, IST and BST each name several zones, so they need --timezone."""
-_NO_ZONE = {"uhr", "h", "hrs", "on", "am"}
+_NO_ZONE = {"uhr", "h", "hrs", "on", "am", "mon", "tue", "wed", "thu", "fri", "sat", "sun"}
 ORDERS = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 Numbers = tuple[str, str, str]
@@ -61,11 +61,12 @@ class Surroundings:
 
 def read_surroundings(before: str, after: str) -> Surroundings:
     """From the lower-case text on either side of the clock."""
-    after = re.sub(r"\[.*\]|\((?![a-z]{3}\)).*\)", " ", after)
+    # After an offset, brackets only repeat it in words. Otherwise they hold the zone itself.
+    after = re.sub(r"[\[(].*" if re.match(r"[^\[(]*[+-]\d", after) else r"[\[\]()]", " ", after)
     afternoon = None
     if half := re.match(r"\s*([ap])\.? ?m\b\.?", after):
         afternoon, after = half[1] == "p", after[half.end() :]
-    elif half := re.search(r"(오후|下午|午後)|오전|上午|午前", before):
+    elif half := re.search(r"(오후|下午|午後|\bp\.?m\.? *$)|오전|上午|午前|\ba\.?m\.? *$", before):
         afternoon = bool(half[1])
     offset = None
     if shift := re.match(r"\s*(?:utc|gmt)? ?([+-])(\d\d?)(?::?([0-5]\d))?\b", after):
@@ -129,13 +130,8 @@ def settle_order(rows: Mapping[Numbers, int], told: DateOrder | None, source: st
             examples.setdefault(shows, "/".join(numbers))
             only.update({shows: count} if shows else {})
     order: DateOrder = "dmy" if only["dmy"] >= only["mdy"] else "mdy"
-    if told and told not in (order, "ymd") and only[order] > 20 * only[told]:
-        raise InputError(
-            f"{source}: dates such as {examples[order]} cannot be {ORDERS[told]}; pass --date-order {order}, or "
-            "give files of each order their own [input.files] section."
-        )
-    if told:
-        return told
+    if told:  # A few dates against the flag are typing mistakes, and many are a file that it was not meant for.
+        return order if told != "ymd" and only[order] > max(20 * only[told], sum(rows.values()) / 5) else told
     if _span(rows, "ymd") < min(_span(rows, "dmy"), _span(rows, "mdy")):
         raise InputError(
             f"{source}: dates such as {'/'.join(next(iter(rows)))} could start with the year, the day or the month; "

@@ -10,7 +10,7 @@ import polars as pl
 
 from pipelines.config.limits import MAX_REVIEW_LENGTH
 from pipelines.errors import InputError
-from pipelines.exports.table import PLACE, Likeness, Table, check_width, find_header
+from pipelines.exports.table import PLACE, SHORT, Likeness, Table, check_width, find_header
 
 _SEPARATORS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 _HEADER_WITHIN = 50
@@ -92,7 +92,7 @@ class _Body:
         last = at == len(self.lines) - 1 and not self.lines[at].endswith((b"\n", b"\r"))
         if last and 1 < len(values) < width and at > self.start and len(self._bare(at - 1)) == width:
             return self._broken(at, "the file ends in the middle of it")
-        return at + 1, (values + [""] * width)[:width], None
+        return at + 1, (values + [""] * width)[:width], SHORT if 1 < len(values) < width and any(values) else None
 
     def _alone(self, at: int) -> Record:
         """A line whose quotes break the rules, as in files that were written with no quoting at all."""

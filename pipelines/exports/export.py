@@ -18,7 +18,7 @@ class Export:
     mapping: dict[str, str]
     scale: range
     reviews: pl.DataFrame
-    """The canonical columns, with `app` and `app_name` where the file shows them."""
+    """The canonical columns, with `app`, `app_name` and any `former_id` where the file shows them."""
     rejects: pl.DataFrame
     """`file`, `line`, `row` and `reason`, then the canonical columns and `app` as they were written."""
     notes: list[str]

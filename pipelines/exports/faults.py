@@ -1,6 +1,7 @@
 """Which rows are set aside, and when that is too many for the rest to be trusted."""
 
 import datetime as dt
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -8,7 +9,7 @@ from pipelines.config.limits import EARLIEST, MAX_REVIEW_LENGTH
 from pipelines.errors import InputError
 from pipelines.exports.export import COLUMNS
 from pipelines.exports.ratings import on_scale, parse_ratings, spell
-from pipelines.exports.table import NOT_TEXT
+from pipelines.exports.table import NOT_TEXT, SHORT, Table
 from pipelines.exports.times import ROUNDED
 
 _MOST_OFF_SCALE = 0.05
@@ -37,6 +38,29 @@ def reason(scale: range, now: dt.datetime) -> pl.Expr:
         _bad_rating(scale): ~pl.col("stars").is_in([float(point) for point in scale]).fill_null(False),
     }
     return pl.coalesce("fault", *(pl.when(holds).then(pl.lit(words)) for words, holds in reasons.items()))
+
+
+def of_syntax(table: Table, used: Sequence[pl.Series]) -> pl.Expr:
+    """A short row usually lacks only empty cells at its end.
+
+    It is a fault where few rows are short and an unread column, such as a name, could have slid into a field.
+    """
+    read = [any(column is each for each in used) for column in table.columns]
+    risky = read != sorted(read, reverse=True) and table.places["fault"].eq(SHORT).sum() * 20 <= table.places.height
+    return pl.when(risky | pl.col("fault").ne(SHORT)).then("fault")
+
+
+def refuse_other_header(rows: pl.DataFrame, names: dict[str, str], table: Table) -> None:
+    """Files that were joined end to end repeat their header, which is harmless only if it is the same."""
+    headings = rows.filter(pl.col("created_at").is_in(table.header), pl.col("rating").is_in(table.header))
+    fields = [field for field in COLUMNS if field in names]
+    other = headings.filter(
+        pl.any_horizontal(pl.col(field).str.strip_chars().ne_missing(names[field]) for field in fields)
+    )
+    if other.height:
+        raise InputError(
+            f"{table.source} has a second header on {place(other)}, in another order; split the file there."
+        )
 
 
 def refuse_overlong(rows: pl.DataFrame, source: str) -> None:

@@ -33,6 +33,11 @@ def header_likeness(told: Mapping[Field, str]) -> Likeness:
     return likeness
 
 
+def has_words(header: Sequence[str], told: Mapping[Field, str]) -> bool:
+    chosen = {key(told.get(field) or "") for field in ("title", "text")}
+    return any(meaning(name)[0] in ("title", "text") or key(name) in chosen for name in header)
+
+
 def map_columns(table: Table, layout: Layout, told: Mapping[Field, str]) -> dict[str, pl.Series]:
     """The column of each field that the table has, and of the layout's extras. No other column goes further."""
     chosen: dict[str, pl.Series] = {}
@@ -134,6 +139,7 @@ _CLOCKS = {key(name) for name in ("uhrzeit", "zeit", "heure", "hora", "ora", "ho
 _PLAUSIBLE: dict[str, Callable[[pl.Series], bool]] = {
     "review_id": _are_ids,
     "created_at": look_like_times,
+    "edited_at": look_like_times,
     "rating": look_like_ratings,
     "text": lambda values: _mostly(values.str.contains(r"[^\d.,]")) and not look_like_ratings(values),
     "platform": lambda values: _mostly(values.is_in([name for name in values.unique() if known_platform(name)])),

@@ -1,5 +1,6 @@
 """From a table's text to typed reviews."""
 
+import dataclasses
 import datetime as dt
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from pipelines.config.reading import ReadOptions
 from pipelines.exports import facets, faults
-from pipelines.exports.cells import tidy, tidy_words
+from pipelines.exports.cells import null_marks, tidy, tidy_words
 from pipelines.exports.dating import date_reviews
 from pipelines.exports.export import COLUMNS, Export
 from pipelines.exports.layouts.layout import Layout
@@ -25,6 +26,10 @@ _GARBLED = r"Ã[\u00a0-\u00bf]|â€|ðŸ"
 def normalise(table: Table, options: ReadOptions, now: dt.datetime) -> Export:
     if not table.columns:
         raise NoReviewsError(f"{table.source} has no reviews in it; export them again.")
+    if marks := null_marks(table.columns):
+        blanked = [column.set(column.is_in(marks).fill_null(False), None) for column in table.columns]
+        note = f"{table.source}: a cell that says only {' or '.join(marks)} was read as empty."
+        table = dataclasses.replace(table, columns=blanked, notes=[*table.notes, note])
     layout = recognise(table.header)
     columns = map_columns(table, layout, options.map)
     names = {field: column.name for field, column in columns.items()}
@@ -39,7 +44,7 @@ def normalise(table: Table, options: ReadOptions, now: dt.datetime) -> Export:
     rows = rows.with_columns(reason=faults.reason(scale, now), app=_apps(rows))
     faults.refuse_if_unsound(rows, names, scale, table.source)
     good, bad = (rows.filter(pl.col("reason").is_null() == kept) for kept in (True, False))
-    reviews = good.select(*COLUMNS, "app", "app_name").with_columns(
+    reviews = good.select(*COLUMNS, "app", "app_name", "former_id").with_columns(
         facets.platforms(good["platform"].fill_null(pl.lit(layout.platform or options.platform, pl.String))),
         facets.countries(good["country"]),
         facets.languages(good["language"]),
@@ -54,7 +59,10 @@ def normalise(table: Table, options: ReadOptions, now: dt.datetime) -> Export:
     rejects = bad.select(
         pl.lit(Path(table.source).name).alias("file"),
         *("line", "row", "reason"),
-        pl.col(*COLUMNS, "app").str.replace_all(NOT_TEXT, "\ufffd"),
+        # With neither a time nor a rating in its place, a row is out of step, and any cell may be a name.
+        pl.when(pl.col("fault").is_null(), pl.col("time").is_not_null() | pl.col("stars").is_not_null())
+        .then(pl.col(*COLUMNS, "app").str.replace_all(NOT_TEXT, "\ufffd"))
+        .name.keep(),
     )
     return Export(table.source, table.container, layout.name, mapping, scale, reviews, rejects, notes)
 
@@ -66,10 +74,12 @@ def spell_mapping(mapping: dict[str, str]) -> str:
 def _tidied(table: Table, columns: dict[str, pl.Series], layout: Layout) -> pl.DataFrame:
     """Every field as text or null, without blank rows or repeats of the header."""
     rows = table.places.with_columns(
-        **dict.fromkeys((*FIELDS, *layout.extras, "clock"), pl.lit(None, pl.String))
+        **dict.fromkeys((*FIELDS, *layout.extras, "clock", "former_id"), pl.lit(None, pl.String))
         | {field: column if field in _WORDS else tidy(column) for field, column in columns.items()}
     )
     filled = pl.DataFrame({str(at): column.str.contains(r"\S") for at, column in enumerate(table.columns)})
+    faults.refuse_other_header(rows, {field: column.name for field, column in columns.items()}, table)
+    rows = rows.with_columns(fault=faults.of_syntax(table, list(columns.values())))
     heading = pl.all_horizontal(pl.col(field).eq_missing(columns[field].name) for field in ("created_at", "rating"))
     rows = rows.filter(filled.select(pl.any_horizontal(pl.all())).to_series() | pl.col("fault").is_not_null(), ~heading)
     rows = rows.with_columns(pl.col("review_id", "app").str.replace(r"^(\d+)\.0$", "$1"))
@@ -86,7 +96,7 @@ def _scale(written: pl.Series, layout: Layout, options: ReadOptions) -> range:
 
 def _apps(rows: pl.DataFrame) -> pl.Series:
     """Each row's app by its id, else its name. Where the file names only one, that is every row's."""
-    apps = rows["app"] if rows["app"].count() else rows["app_name"]
+    apps = rows["app"] if rows["app"].count() else rows["app_name"].str.to_lowercase()
     return apps.fill_null(apps.drop_nulls()[0]) if apps.drop_nulls().n_unique() == 1 else apps
 
 

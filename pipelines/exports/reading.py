@@ -11,7 +11,7 @@ from pipelines.exports.containers import open_tables
 from pipelines.exports.documents import Parsed
 from pipelines.exports.export import Delivery, Export
 from pipelines.exports.finding import find_files
-from pipelines.exports.mapping import header_likeness
+from pipelines.exports.mapping import has_words, header_likeness
 from pipelines.exports.normalise import normalise
 from pipelines.exports.records import read_records
 from pipelines.exports.synonyms import key
@@ -34,9 +34,11 @@ def read_files(paths: Sequence[Path], settings: InputSettings, flags: ReadOption
                     passed_over[source] = read
         if not exports:
             raise next(iter(passed_over.values()))
-    except InputError:
+    except InputError as error:
         if len(found.files) == 1:  # A misspelt column is the likelier cause.
             _refuse_unused(flags, headers)
+        elif isinstance(error, UnrecognisedError):
+            raise InputError(f"{error} If it is not a file of reviews, move it away.") from error
         raise
     _refuse_unused(flags, headers)
     skipped = [*passed_over, *map(str, found.others)]
@@ -56,13 +58,19 @@ def _read_file(
     path: Path, options: ReadOptions, now: dt.datetime, headers: set[str], *, optional: bool
 ) -> Iterator[tuple[str, Export | InputError]]:
     """Each table's export, or the reason that it has no reviews where that is no fault."""
+    likeness = header_likeness(options.map)
     try:
-        tables = open_tables(path, options.encoding, header_likeness(options.map))
+        tables = open_tables(path, options.encoding, likeness)
     except UnrecognisedError as error:
         if not optional:
             raise
         yield str(path), error
         return
+    worded = [table for table in tables if has_words(table.header, options.map) and likeness(table.header)[0]]
+    for table in tables if worded else []:
+        if not any(table is each for each in worded):  # Beside a sheet of reviews, dates and ratings alone are totals.
+            yield table.source, NoReviewsError(f"{table.source} has no text.")
+    tables = worded or tables
     strangers: list[tuple[int, UnrecognisedError]] = []
     for table in tables:
         headers.update(table.header)

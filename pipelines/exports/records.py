@@ -134,7 +134,16 @@ def _rows_of(value: object) -> list[Any]:
         return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
     if not all(isinstance(column, dict) for column in columns):
         return []
-    named = any(meaning(name)[0] for name in value)
-    if all(column.keys() == columns[0].keys() for column in columns) and all(key.isdigit() for key in columns[0]):
-        return [{name: column[index] for name, column in value.items()} for index in columns[0]]
-    return columns if not named and all(re.search(r"\d", key) for key in value) else []
+    if all(column.keys() == columns[0].keys() for column in columns) and _are_labels(columns[0]):
+        return [_with_id({name: column[index] for name, column in value.items()}, index) for index in columns[0]]
+    return [_with_id(record, index) for index, record in value.items()] if _are_labels(value) else []
+
+
+def _are_labels(keys: Iterable[str]) -> bool:
+    """Ids or row numbers, and not the names of columns."""
+    return all(re.search(r"\d", key) and not meaning(key)[0] for key in keys)
+
+
+def _with_id(record: dict[str, Any], label: str) -> dict[str, Any]:
+    named = any(meaning(name)[0] == "review_id" for name in record)
+    return record if named or re.fullmatch(r"\d{1,7}", label) else {"review_id": label, **record}

@@ -49,15 +49,11 @@ _SYNONYMS = {
         "land pays país paese negara страна 국가",
     ),
     "language": ("language", "review_language reviewer_language language_code", "lang locale sprache langue idioma"),
-    "edited_at": (
-        "edited_at",
-        "edited updated_at updated updated_date date_updated last_updated last_modified modified modified_at "
-        "update_time",
-        "",
-    ),
+    "edited_at": ("edited_at", "", ""),
     "app": ("app_id", "package_name package bundle_id application_id track_id company_domain", ""),
     "app_name": ("app_name", "app application app_title company_name", ""),
 }
+_EDITED = re.compile(r"(review|last|latest|date|time|timestamp|of|zuletzt)*(update|edit|modif|geandert|aktualisiert)")
 _WRAPPERS = {"attributes", "data", "node", "fields", "review", "_source", "dates"}
 _LEAVES = {"label", "value", "$date", "$oid", "seconds"}
 
@@ -86,4 +82,4 @@ _MEANINGS = {
 
 def meaning(name: str) -> tuple[str | None, int]:
     """The field that a name stands for, and how loosely: 0 is the field's own name and 2 a common word."""
-    return _MEANINGS.get(key(name), (None, 0))
+    return _MEANINGS.get(key(name), ("edited_at", 2) if _EDITED.match(key(name)) else (None, 0))

@@ -13,6 +13,8 @@ NOT_TEXT = "\ufdd0"
 
 PLACE = pl.Schema({"row": pl.Int64, "line": pl.Int64, "fault": pl.String})
 
+SHORT = "it has fewer values than the header, so they may be out of step"
+
 Likeness = Callable[[Sequence[str]], tuple[bool, int]]
 """How much some names look like a header: whether they give the required fields, and how many fields in all."""
 

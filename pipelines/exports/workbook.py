@@ -30,7 +30,16 @@ def read_workbook(content: bytes, source: str, likeness: Likeness) -> list[Table
         if not sheets:
             raise UnrecognisedError(f"{source} is an empty workbook; export the reviews again, or remove it.")
         return [_table(sheet, f"{source} [{sheet.name}]" if sheets[1:] else source, likeness) for sheet in sheets]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OverflowError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        OverflowError,
+        ValueError,
+        OSError,
+    ) as error:
         raise InputError(
             f"{source} is a damaged, incomplete or password-protected workbook; save it again as XLSX or CSV."
         ) from error

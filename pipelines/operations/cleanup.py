@@ -51,7 +51,7 @@ def collect_garbage(home: Home, now: dt.datetime) -> Freed:
 
 def _garbage(shelf: Shelf, now: dt.datetime) -> Iterator[Path]:
     register = read_register(shelf)
-    needed = {*register.batches, *(each.repeated for each in register.ingests), *_working_files(shelf)}
+    needed = {*register.files, *_working_files(shelf)}
     # A batch with no register at all is kept: the register may be what was lost.
     folders = (shelf.work, shelf.repeated, *[shelf.batches] * bool(register.last_id))
     yield from (path for folder in folders for path in folder.glob("*") if path.name not in needed)

@@ -7,9 +7,11 @@ import polars as pl
 from pipelines.errors import InputError
 from pipelines.exports.facets import platforms
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.register import Erasure, read_register
+from pipelines.reviews.known import among
+from pipelines.reviews.register import read_aliases, read_register, with_aliases
 from pipelines.reviews.sweeping import holding, replace_register
-from pipelines.store.files import digest, read_table, write_atomically
+from pipelines.reviews.tombstones import tombstone
+from pipelines.store.files import read_table, write_atomically
 from pipelines.store.store import Shelf
 
 _HANDLE = pl.coalesce("review_id", pl.col("review").cast(pl.String))
@@ -25,13 +27,20 @@ def find(shelf: Shelf, words: str) -> pl.DataFrame:
 
 
 def versions_of(shelf: Shelf, handle: str, platform: str | None) -> pl.DataFrame:
-    found = _scan(shelf).filter(_HANDLE.eq(handle)).collect()
-    places = platforms(found["platform"]).fill_null("none")
-    chosen = found.filter(places == platforms(pl.Series([platform]))[0]) if platform else found
-    if found.height and chosen["review"].n_unique() != 1:
+    """Every version of the review that has come under this id."""
+    aliases = read_aliases(shelf, read_register(shelf)).filter(review_id=handle)
+    named = pl.concat(
+        [
+            _scan(shelf).filter(_HANDLE.eq(handle)).select("review", "platform").collect(),
+            aliases.select("review", "platform"),
+        ]
+    )
+    places = platforms(named["platform"]).fill_null("none")
+    chosen = named.filter(places == platforms(pl.Series([platform]))[0]) if platform else named
+    if named.height and chosen["review"].n_unique() != 1:
         names = " and ".join(places.unique().sort())
         raise InputError(f"{shelf.audience} has a review {handle} on {names}; name one of those with --platform.")
-    return chosen
+    return _scan(shelf).filter(among("review", chosen)).collect()
 
 
 def erase(shelf: Shelf, handle: str, versions: pl.DataFrame) -> None:
@@ -40,22 +49,23 @@ def erase(shelf: Shelf, handle: str, versions: pl.DataFrame) -> None:
     rejected = _erase_rejects(shelf, handle)
     if not (versions.height or rejected or register.has_erased(handle)):
         raise InputError(f"{shelf.audience} has no review {handle}; `hindcast erase --find WORDS` looks for its id.")
-    its = pl.col("review").is_in(versions["review"].implode())
+    its = among("review", versions)
     ingests = [
         holding(shelf, each, read_table(shelf.batches / each.batch).filter(~its))
         if each.batch and read_table(shelf.batches / each.batch, ["review"]).filter(its).height
         else each
         for each in register.ingests
     ]
-    keys = {"reviews": versions["review"].unique(), "wordings": versions["wording"].drop_nulls()}
-    erasure = Erasure(name=digest(handle), **{name: tuple(values) for name, values in keys.items()})
+    aliases = read_aliases(shelf, register)
+    erasure = tombstone(handle, versions, aliases.filter(its))
+    register = with_aliases(shelf, register, aliases.filter(~its))
     again = versions.is_empty() and register.has_erased(handle)
     replace_register(shelf, register.with_ingests(ingests, erased=register.erased + (erasure,) * (not again)))
 
 
 def other_holders(shelf: Shelf, versions: pl.DataFrame) -> list[str]:
     """The other audiences that have one of these versions."""
-    same = pl.any_horizontal(pl.col(key).is_in(versions[key].drop_nulls().implode()) for key in ("version", "wording"))
+    same = among("version", versions) | among("wording", versions)
     others = (shelf.store.shelf(name) for name in shelf.store.audiences() if name != shelf.audience)
     return [other.audience for other in others if _scan(other).filter(same).select(pl.len()).collect().item()]
 

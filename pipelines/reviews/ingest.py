@@ -15,7 +15,7 @@ from pipelines.reviews.copies import PROOF
 from pipelines.reviews.corpus import FACTS, open_corpus, read_catalogue
 from pipelines.reviews.merging import Merge, plan_merge
 from pipelines.reviews.receipt import Receipt, holdings_of, summarise
-from pipelines.reviews.register import Ingest, Register, read_register, write_register
+from pipelines.reviews.register import Ingest, Register, read_register, with_aliases, write_register
 from pipelines.reviews.warnings import data_warnings
 from pipelines.store.files import as_parquet, read_table, write_immutable
 from pipelines.store.store import Shelf, Store
@@ -89,7 +89,10 @@ def _commit(
     now: dt.datetime,
 ) -> Ingest | None:
     """Until the register is replaced, nothing that is written here is read."""
-    record, changed = None, register.model_copy(update={"pulled": register.pulled | dict(pulled)})
+    record, changed = (
+        None,
+        with_aliases(shelf, register, merge.aliases).model_copy(update={"pulled": register.pulled | dict(pulled)}),
+    )
     if merge.batch.height:
         apps = pl.concat(export.reviews["app"] for export in delivery.exports).drop_nulls().unique().sort()
         record = Ingest(

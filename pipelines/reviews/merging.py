@@ -7,16 +7,15 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipelines.exports.export import COLUMNS, Export
+from pipelines.exports.layouts.registry import UNKNOWN
 from pipelines.exports.synonyms import meaning
 from pipelines.reviews import copies
-from pipelines.reviews.corpus import open_corpus
+from pipelines.reviews.known import KEYS, Known, among
 from pipelines.reviews.register import Register
-from pipelines.store.files import digest
+from pipelines.reviews.tombstones import are_erased
 from pipelines.store.queries import query
 from pipelines.store.store import Shelf
 
-_KEYS = pl.Schema({"review": pl.UInt64(), "version": pl.UInt64(), "created_at": pl.Datetime("us")})
-_NEARBY = dt.timedelta(days=1)
 _SUSPICIOUS_EDITS = 20
 
 
@@ -27,78 +26,65 @@ class Merge:
     added: int
     repeated: pl.DataFrame
     """`version`, for the stored versions that came again."""
+    aliases: pl.DataFrame
     notes: list[str]
 
 
 def plan_merge(shelf: Shelf, register: Register, exports: Sequence[Export], now: dt.datetime) -> Merge:
-    known, notes, repeated, erased = _Known(shelf, register), [], [], 0
+    known, notes, repeated, erased = Known(shelf, register), [], [], 0
     # Where two files hold one review, the copy that has an id, and then a platform, is the one to keep.
     for export in sorted(exports, key=lambda it: [it.reviews[name].has_nulls() for name in ("review_id", "platform")]):
         rows = identify(export.reviews)
         if _numbers_its_rows(export, rows, known.keys):
             notes.append(f"{export.source}: {export.mapping['review_id']} only numbers its rows, so it is no id.")
             rows = identify(export.reviews.with_columns(review_id=pl.lit(None, pl.String)))
-        kept = rows.filter(~_erased(register, rows))
-        unseen = kept.filter(~_among("version", known.keys))
-        pairs, strangers = _copies(unseen, rows, known, export.source)
-        if strangers:
-            notes.append(f"{export.source}: {strangers:,} reviews were already loaded under another id, or none.")
-        known.accept(unseen.filter(~_among("version", pairs)))
-        repeated += [kept["version"], pairs["version_known"]]
+        kept = rows.filter(~are_erased(rows, register)) if register.erased else rows
+        fresh, met, remarks = _sift(kept, known, export.source)
+        known.accept(fresh)
+        repeated.append(met)
+        notes += remarks + _shared_ids(export, fresh)
         erased += rows.height - kept.height
     if erased:
         notes.append(f"Rows of erased reviews, which stay out and count as duplicates: {erased:,}.")
 
-    incoming = pl.concat(known.accepted)
-    keys = incoming.select(_KEYS.names()).with_row_index("row")
+    assert known.accepted is not None
+    incoming = known.accepted.drop("former_id")
+    keys = incoming.select(KEYS.names()).with_row_index("row")
     fresh = query("new_versions", {"incoming": keys, "stored": known.stored})
     # An edit that kept its old time was written at some unknown moment up to now. Counting it any
     # earlier could put words from the test window into training.
     seen = pl.max_horizontal("created_at", pl.lit(now.replace(tzinfo=None)))
     batch = incoming[fresh["row"]].with_columns(known_from=pl.when(fresh["undated"]).then(seen).otherwise("created_at"))
     added = fresh.filter(~pl.col("edit"))["review"].n_unique()
-    again = known.stored.filter(_among("version", pl.concat(repeated).to_frame("version"))).select("version")
-    return Merge(batch, added, again.sort("version"), notes + _remarks(batch, fresh, added))
+    again = known.stored.filter(among("version", pl.concat(repeated).to_frame("version"))).select("version")
+    return Merge(batch, added, again.sort("version"), known.aliases, notes + _remarks(batch, fresh, added))
 
 
 def identify(reviews: pl.DataFrame) -> pl.DataFrame:
-    reviews = reviews.select(COLUMNS)
+    reviews = reviews.select(*COLUMNS, "former_id")
     keys = query("identify_reviews", {"incoming": reviews.with_row_index("row")})
     return reviews.with_columns(*keys, has_text=pl.col("title").is_not_null() | pl.col("text").is_not_null())
 
 
-class _Known:
-    """The stored versions, and those accepted from the files so far."""
-
-    def __init__(self, shelf: Shelf, register: Register) -> None:
-        corpus = open_corpus(shelf, register.catalogue, None)
-        self._paths = corpus.paths
-        versions = corpus.versions if self._paths else pl.DataFrame(schema=_KEYS)
-        self.stored = self.keys = versions.select(_KEYS.names())
-        self.accepted: list[pl.DataFrame] = []
-
-    def accept(self, rows: pl.DataFrame) -> None:
-        self.accepted.append(rows)
-        self.keys = pl.concat([self.keys, rows.select(_KEYS.names())])
-
-    def near(self, times: pl.Series) -> pl.DataFrame | None:
-        """Those within a day of some times. Only their texts are read."""
-        span = pl.col("created_at").is_between(times.min() - _NEARBY, times.max() + _NEARBY)  # type: ignore[operator]
-        if self.keys.filter(span).is_empty():
-            return None
-        parts = [pl.scan_parquet(path, glob=False) for path in self._paths] + [rows.lazy() for rows in self.accepted]
-        near = pl.concat(part.filter(span).select(copies.COMPARED) for part in parts).collect()
-        return near.unique("version", maintain_order=True)
-
-
-def _copies(unseen: pl.DataFrame, rows: pl.DataFrame, known: _Known, source: str) -> tuple[pl.DataFrame, int]:
-    """The unseen versions that are known ones in another guise, and how many of them had another key."""
-    if unseen.is_empty() or (near := known.near(unseen["created_at"])) is None:
-        return unseen.select("version", version_known="version").clear(), 0
+def _sift(rows: pl.DataFrame, known: Known, source: str) -> tuple[pl.DataFrame, pl.Series, list[str]]:
+    """One file's rows that say something new, the known versions that the others repeat, and notes."""
+    rows = known.resolve(rows)
+    unseen = rows.filter(~among("version", known.keys))
+    if unseen.is_empty() or known.keys.is_empty() or (near := known.near(unseen)).is_empty():
+        return unseen, rows["version"], []
     ours, theirs = copies.comparable(unseen.unique("version", maintain_order=True)), copies.comparable(near)
-    strangers, others = ours.filter(~_among("review", known.keys)), theirs.filter(~_among("review", rows))
-    renamed = copies.under_other_keys(strangers, others, source)
-    return pl.concat([copies.restated(ours, theirs), renamed]), renamed.height
+    strangers, others = ours.filter(~among("review", known.keys)), theirs.filter(~among("review", rows))
+    links = copies.links(strangers, others, rows.filter(among("review", known.keys)).height, source)
+    known.link(links, rows)
+    same = copies.restated(known.resolve(ours), theirs)
+    notes = [f"{source}: {links.height:,} reviews were already loaded under another id, or none."] * bool(links.height)
+    if moved := same.filter("moved")["version"].n_unique():
+        notes.append(
+            f"{source}: {moved:,} reviews were already loaded with the same words at another time, which is kept; "
+            "to use this file's times, `hindcast undo` the earlier ingest first."
+        )
+    fresh = known.resolve(unseen.filter(~among("version", same)))
+    return fresh, pl.concat([rows["version"], same["version_known"]]), notes
 
 
 def _numbers_its_rows(export: Export, rows: pl.DataFrame, known: pl.DataFrame) -> bool:
@@ -106,21 +92,19 @@ def _numbers_its_rows(export: Export, rows: pl.DataFrame, known: pl.DataFrame) -
     numbers = rows["review_id"].cast(pl.Int64, strict=False)
     if not meaning(export.mapping.get("review_id", ""))[1] or numbers.has_nulls() or not numbers.le(1).any():
         return False
-    reused = rows.filter(_among("review", known))
+    reused = rows.filter(among("review", known))
     return 2 * reused.join(known, on=("review", "created_at"), how="semi").height < reused.height
 
 
-def _erased(register: Register, rows: pl.DataFrame) -> pl.Expr:
-    names = {each.name for each in register.erased if not each.reviews}  # Erased when it was only a rejected row.
-    ids = [name for name in rows["review_id"].drop_nulls() if digest(name) in names] if names else []
-    reviews = pl.Series([key for each in register.erased for key in each.reviews], dtype=pl.UInt64)
-    wordings = pl.Series([key for each in register.erased for key in each.wordings], dtype=pl.UInt64)
-    signs = {"review": reviews, "wording": wordings, "review_id": pl.Series(ids, dtype=pl.String)}
-    return pl.any_horizontal(pl.col(name).is_in(values.implode()) for name, values in signs.items()).fill_null(False)
-
-
-def _among(column: str, rows: pl.DataFrame) -> pl.Expr:
-    return pl.col(column).is_in(rows[column].implode())
+def _shared_ids(export: Export, fresh: pl.DataFrame) -> list[str]:
+    """In a layout that is not known, the column taken for an id may be a reviewer's or a product's."""
+    name = export.mapping.get("review_id", "")
+    if export.layout != UNKNOWN.name or not (extra := fresh["version"].n_unique() - fresh["review"].n_unique()):
+        return []
+    return [
+        f"{export.source}: {extra:,} rows share their {name} with another and were read as its edits; if they are "
+        "other reviews, run `hindcast undo` and load the file with --map review_id=."
+    ]
 
 
 def _remarks(batch: pl.DataFrame, fresh: pl.DataFrame, added: int) -> list[str]:

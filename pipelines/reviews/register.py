@@ -2,10 +2,20 @@
 
 import datetime as dt
 
+import polars as pl
 from pydantic import Field
 
 from pipelines.reviews.corpus import Catalogue
-from pipelines.store.files import Document, digest, read_document, write_document
+from pipelines.store.files import (
+    Document,
+    as_parquet,
+    digest,
+    read_document,
+    read_table,
+    verified,
+    write_document,
+    write_immutable,
+)
 from pipelines.store.store import Shelf
 
 
@@ -30,12 +40,15 @@ class Erasure(Document):
 
     name: str
     reviews: tuple[int, ...]
-    wordings: tuple[int, ...]
+    marks: dict[str, int]
+    """For each version, a hash of its minute, rating and words, and that minute."""
 
 
 class Register(Catalogue):
     ingests: tuple[Ingest, ...] = ()
     last_id: int = 0
+    aliases: str | None = None
+    """The file of other keys under which stored reviews have come."""
     erased: tuple[Erasure, ...] = ()
     pulled: dict[str, dt.datetime] = Field(default_factory=dict)
     """By source, the newest review that it has given."""
@@ -43,6 +56,11 @@ class Register(Catalogue):
     @property
     def catalogue(self) -> Catalogue:
         return Catalogue(batches=self.batches, lowest_rating=self.lowest_rating, highest_rating=self.highest_rating)
+
+    @property
+    def files(self) -> set[str]:
+        """The names of the Parquet files that it refers to."""
+        return {name for name in (*self.batches, self.aliases, *(each.repeated for each in self.ingests)) if name}
 
     def with_ingests(self, ingests: list[Ingest], **changes: object) -> "Register":
         batches = tuple(each.batch for each in ingests if each.batch)
@@ -60,6 +78,21 @@ def read_register(shelf: Shelf) -> Register:
     # A catalogue may list its batches with no record of the ingests that made them.
     ingests = [Ingest(id=number, batch=batch) for number, batch in enumerate(register.batches, 1)]
     return register.with_ingests(ingests, last_id=max(register.last_id, len(ingests)))
+
+
+def read_aliases(shelf: Shelf, register: Register) -> pl.DataFrame:
+    """One row per other key: that `alias`, the `review` that it stands for, and its `review_id` and `platform`."""
+    if register.aliases is None:
+        return pl.DataFrame(
+            schema={"alias": pl.UInt64, "review": pl.UInt64, "review_id": pl.String, "platform": pl.String}
+        )
+    return read_table(verified(shelf.repeated / register.aliases))
+
+
+def with_aliases(shelf: Shelf, register: Register, aliases: pl.DataFrame) -> Register:
+    if aliases.equals(read_aliases(shelf, register)):
+        return register
+    return register.model_copy(update={"aliases": write_immutable(shelf.repeated, as_parquet(aliases), ".parquet")})
 
 
 def write_register(shelf: Shelf, register: Register) -> None:

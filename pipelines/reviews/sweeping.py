@@ -23,7 +23,7 @@ def replace_register(shelf: Shelf, register: Register) -> None:
         if folder.exists():
             shutil.rmtree(folder)
     write_register(shelf, register)
-    current = {*register.batches, *(each.repeated for each in register.ingests)}
+    current = register.files
     for path in (*shelf.batches.glob("*"), *shelf.repeated.glob("*")):
         if path.name not in current:
             path.unlink()

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipelines.errors import InputError
-from pipelines.reviews.register import Ingest, Register, read_register
+from pipelines.reviews.known import among
+from pipelines.reviews.register import Ingest, Register, read_aliases, read_register, with_aliases
 from pipelines.reviews.sweeping import holding
 from pipelines.store.files import read_table
 from pipelines.store.store import Shelf
@@ -34,5 +35,8 @@ def plan_undo(shelf: Shelf, ingest_id: int | None) -> Undo:
                 each, leaving = holding(shelf, each, pl.concat([passed, *own])), leaving.filter(~again)
         if each.id != chosen.id:
             others.append(each)
+    aliases = read_aliases(shelf, register)
+    staying = [read_table(shelf.batches / each.batch, ["review"]) for each in others if each.batch]
+    register = with_aliases(shelf, register, aliases.filter(among("review", pl.concat(staying)) if staying else False))
     # The next pull asks for everything, since it cannot know which of its reviews have gone.
     return Undo(chosen, leaving, register.with_ingests(others, pulled={}))

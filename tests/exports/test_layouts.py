@@ -17,6 +17,7 @@ def test_each_layout_is_recognised_and_read(layout, file, fields, store, home):
     export = read(file)
     (review,) = export.reviews.iter_rows(named=True)
     assert (export.layout, export.rejects.height, f"{review.pop('created_at').isoformat()}Z") == (layout, 0, TIME)
+    del review["former_id"]
     assert review == dict.fromkeys(review) | fields
     load(store, file)
     stored = [repr(pl.read_parquet(path).rows()) for path in home.root.rglob("*.parquet")]

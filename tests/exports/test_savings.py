@@ -70,6 +70,13 @@ SAVINGS = {
     "stores' names": CLEAN.replace("ios", "App Store").replace("android", "Google Play"),
     "ids as floats": CLEAN.replace("\n7,", "\n7.0,").replace("\n8,", '\n="8",'),
     "separate accents": CLEAN.replace("é", "e\u0301"),
+    **{
+        f"{mark} for nothing": CLEAN.replace(",,,", f",{mark},{mark},")
+        .replace(",platform", ",platform,x")
+        .replace("ios\n", f"ios,{mark}\n")
+        .replace("android\n", f"android,{mark}\n")
+        for mark in ("NA", "NULL", "\\N", "nan")
+    },
     "gzip": gzip.compress(CLEAN.encode()),
     "json": json.dumps(RECORDS, indent=1),
     "json in UTF-16": json.dumps(RECORDS, ensure_ascii=False).encode("utf-16"),
@@ -81,6 +88,10 @@ SAVINGS = {
     "json rows": json.dumps([HEADER, *ROWS]),
     "json columns": json.dumps(pl.DataFrame(RECORDS).to_dict(as_series=False)),
     **{f"pandas {way}": pl.DataFrame(RECORDS).to_pandas().to_json(orient=way) for way in ("columns", "index", "split")},
+    **{
+        f"pandas {way} by id": pl.DataFrame(RECORDS).to_pandas().set_axis(["a7", "a8", "a9"]).to_json(orient=way)
+        for way in ("columns", "index")
+    },
     "json lines": LINES,
     "json lines of pages": f"{json.dumps({'data': RECORDS[:2]})}\n{{}}\n{json.dumps({'data': RECORDS[2:]})}",
     "json lines gzipped": gzip.compress(LINES.replace("\n", "\r\n\r\n").encode()),
@@ -182,6 +193,8 @@ REFUSALS = [
     (json.dumps(RECORDS)[:-1] + ",]", "not valid JSON at line 1"),
     (gzip.compress(CLEAN.encode())[:-20], "incomplete gzip"),
     (workbook(reviews=[HEADER, *ROWS])[:-200], "damaged"),
+    (SAVINGS["xlsx"][:900] + SAVINGS["xlsx"][923:], "damaged, incomplete"),
+    ("created_at,rating,author,text\n2025-01-01,5,a,b\ncreated_at,rating,text,author\n", "second header on line 3"),
     (workbook(blank=[]), "empty workbook"),
     (b"\xd0\xcf\x11\xe0 locked", "password"),
     (b"PAR1 cut short", "damaged"),
@@ -218,6 +231,15 @@ def test_a_reject_gives_its_line_in_the_file_and_its_row_in_a_spreadsheet():
     assert export.reviews.height == 4
     assert export.rejects.select("line", "row", "text").rows() == [(7, 6, "words"), (8, 7, None)]
     assert "out of step" in export.rejects["reason"][1]
+
+
+def test_a_row_that_is_out_of_step_leaves_no_name_anywhere():
+    rows = ["r1,a@example.com,2025-01-01,5,words,Somebody"] * 40
+    export = read(
+        "\n".join(["id,email,date,stars,text,author", *rows, "r2,b,2025-01-01,5,Somebody", "Somebody,x,y,z,,", ""])
+    )
+    assert export.rejects["line"].to_list() == [42, 43]
+    assert "Somebody" not in repr(export.reviews.rows() + export.rejects.rows())
 
 
 def test_a_last_row_that_is_cut_short_is_no_review():
@@ -259,7 +281,10 @@ def test_parquet_with_uuids_loads_and_other_odd_types_are_explained(tmp_path):
 
 
 def test_every_sheet_of_reviews_is_read():
-    path = save(workbook(ios=[HEADER, ROWS[0]], totals=[["Stars", "Count"], [4, 1]], play=[HEADER, ROWS[1]]), "a.xlsx")
+    path = save(
+        workbook(ios=[HEADER, ROWS[0]], totals=[["Date", "Rating"], ["2025-05-26", 4.5]], play=[HEADER, ROWS[1]]),
+        "a.xlsx",
+    )
     delivery = delivered(path)
     assert [export.source.split("/")[-1] for export in delivery.exports] == ["a.xlsx [ios]", "a.xlsx [play]"]
     assert delivery.notes == ["No reviews were read from a.xlsx [totals]."]

@@ -28,6 +28,9 @@ def times(*written, **flags):
         "2025-07-14 15:02:35 UTC",
         "2025-07-14T17:02:35+02:00[Europe/Paris]",
         "2025-07-14 08:02:35 PDT",
+        "2025-07-14 17:02:35 (CEST)",
+        "2025-07-14 17:02:35 (UTC+2)",
+        "2025/07/14 PM 03:02:35",
         "2025-07-14T15:02:35,000",
         "2025/07/14 15:02:35",
         "2025.7.14 3:02:35 pm",
@@ -102,14 +105,28 @@ def test_the_whole_file_settles_the_order_of_day_and_month():
         (["01/01/2025", "02/05/2025"], {}, "02/05/2025 could be day-first or month-first; pass --date-order"),
         (["25/06/19", "25/07/01"], {}, "could start with the year"),
         (["13/05/2025", "05/14/2025"], {}, "mixes day-first"),
-        (["02/05/2025", "03/05/2025", "13/05/2025"], {"date_order": "mdy"}, "cannot be month-first"),
         (["1.75251E+12"], {}, "rounded by a spreadsheet"),
         (["2025-07-14 15:02 IST"], {}, "--timezone"),
+        (["2025-07-14 15:02 (Pacific Time)"], {}, "--timezone"),
+        (["2025-07-14T15:02[Europe/Berlin]"], {}, "--timezone"),
     ],
 )
 def test_an_ambiguous_time_is_refused_with_what_settles_it(written, flags, complaint):
     with pytest.raises(InputError, match=complaint):
         times(*written, **flags)
+
+
+def test_a_file_that_shows_its_order_outranks_the_flag_and_a_typing_mistake_does_not():
+    shown = read(file_of("02/05/2025", "13/05/2025", "14/05/2025"), date_order="mdy")
+    assert (shown.reviews["created_at"].dt.month().to_list(), "day-first" in shown.notes[0]) == ([5, 5, 5], True)
+    mistyped = read(file_of(*["02/05/2025"] * 9, "13/05/2025"), date_order="mdy")
+    assert (set(mistyped.reviews["created_at"].dt.month()), mistyped.rejects.height) == ({2}, 1)
+
+
+@pytest.mark.parametrize("name", ["last_updated_at", "Last Edited", "date_modified", "Updated On", "Review Updated"])
+def test_an_edits_time_is_found_by_many_names(name):
+    export = read(f"created_at,rating,isEdited,{name}\n2025-01-01,5,true,2025-03-01\n2025-01-01,5,false,")
+    assert export.reviews["created_at"].dt.month().to_list() == [3, 1]
 
 
 def test_dates_that_a_spreadsheet_half_converted_are_refused():

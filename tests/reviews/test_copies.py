@@ -4,7 +4,9 @@ import polars as pl
 import pytest
 
 from pipelines.errors import InputError
+from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.ingest import ingest
+from pipelines.scoring.retraction import erase_review
 from tests.builders import NOW, day, delivered, load, save, sides
 from tests.exports.samples import LINK, TEXT, TIME, TITLE, console, play_api
 
@@ -97,7 +99,7 @@ def test_other_people_and_other_platforms_are_not_taken_for_copies(store):
 @pytest.mark.parametrize("moved", [AT.str.replace("Z", "+02:00"), AT.str.head(10)], ids=["zone", "no clock"])
 def test_the_same_reviews_hours_apart_are_refused(store, moved):
     load(store, NO_IDS)
-    with pytest.raises(InputError, match=r"20 reviews .* differ by hours.*--timezone"):
+    with pytest.raises(InputError, match=r"20 reviews are already loaded.* would count twice"):
         load(store, NO_IDS.with_columns(moved))
 
 
@@ -106,5 +108,67 @@ def test_a_column_of_row_numbers_is_no_id_once_it_restarts(store):
     load(store, first)
     assert counts(load(store, second)) == (30, 0, 60)
     assert counts(load(store, second)) == counts(load(store, NO_IDS.reverse().with_row_index("id"))) == (0, 0, 60)
-    edited = first.with_columns(pl.when(pl.col("id") == 1).then(pl.lit(day(0))).otherwise(AT).alias("created_at"))
+    edited = pl.concat([first.head(1).with_columns(created_at=pl.lit(day(-1)), text=pl.lit("Edited")), first.slice(1)])
     assert counts(load(store, edited)) == (0, 1, 60)
+
+
+@pytest.mark.parametrize("guise", ["no ids", "no platform", "other ids", "no seconds", "no ids or seconds"])
+@pytest.mark.parametrize("seen_unedited", [True, False])
+def test_an_edit_under_a_copys_key_is_an_edit_and_never_reaches_training(store, guise, seen_unedited):
+    load(store, GUISES[guise])
+    if seen_unedited or guise in ("other ids", "no ids or seconds"):
+        load(store, ORIGINAL)
+    edited = ORIGINAL.with_columns(text=pl.when(review_id="r3").then(pl.lit("Zorblat")).otherwise("text"))
+    assert counts(load(store, edited)) == (0, 1, 60)
+    assert counts(load(store, edited)) == (0, 0, 60)
+    versions = current_corpus(store.shelf("app")).versions
+    assert versions["known_from"][-1] == NOW.replace(tzinfo=None)
+    assert erase_review(store.shelf("app"), "r3", None).versions == 2
+    assert load(store, GUISES[guise]).total == load(store, edited).total == 59
+
+
+@pytest.mark.parametrize(
+    "lose",
+    [
+        lambda it: it.drop("title"),
+        lambda it: it.drop("title", "text"),
+        lambda it: it.with_columns(pl.col("text").str.replace("👍", "??")),
+    ],
+    ids=["titles", "all words", "emoji"],
+)
+def test_a_copy_without_ids_that_has_lost_some_words_adds_nothing(store, lose):
+    whole = NO_IDS.with_columns(pl.col("text") + " 👍")
+    load(store, whole)
+    assert counts(load(store, lose(whole))) == (0, 0, 60)
+
+
+def test_known_words_never_count_from_an_earlier_time(store):
+    load(store, f"review_id,created_at,rating,text\n1,{day(10)},1,after")
+    receipt = load(store, f"review_id,created_at,rating,text\n1,{day(200)},1,after")
+    assert (counts(receipt), len(sides(store).training)) == ((0, 0, 1), 0)
+    assert "same words at another time" in receipt.notes[-1]
+
+
+def test_the_same_ids_in_another_zone_are_no_edits(store):
+    load(store, ORIGINAL)
+    assert counts(load(store, ORIGINAL.with_columns(AT.str.replace("Z", "-04:00")))) == (0, 0, 60)
+
+
+def test_the_same_reviews_in_the_other_date_order_are_refused(store):
+    rows = "".join(f"{n}/{n % 6 + 1}/2025,5,This is review number {n} and it is long\n" for n in range(7, 13))
+    file = "created_at,rating,text\n" + rows + rows.replace("/2025", "/2024").replace("long", "longer")
+    load(store, file + "1/1/2024,5,a\n12/12/2025,5,b", date_order="dmy")
+    with pytest.raises(InputError, match="day and month swapped"):
+        load(store, file, date_order="mdy")
+
+
+def test_a_bare_rating_is_one_review_however_it_is_saved_and_when_it_gains_text(store):
+    load(store, console(("", TIME, TIME, 5, "", "")))
+    respelt = TIME.replace("T", " ").replace("Z", "+00:00")
+    assert counts(load(store, console(("", respelt, respelt, 5, "", "")))) == (0, 0, 1)
+    assert counts(load(store, console((LINK.format("r1"), TIME, "2025-09-01T00:00:00Z", 1, "", "Now")))) == (0, 1, 1)
+
+
+def test_rows_that_share_a_guessed_id_are_pointed_out(store):
+    receipt = load(store, "id,date,stars\nu1,2025-01-01,5\nu1,2025-02-01,1\nu2,2025-01-01,5")
+    assert "1 rows share their id" in receipt.notes[-1]

@@ -5,6 +5,9 @@ import polars as pl
 from pipelines.exports.layouts.layout import Layout
 from pipelines.exports.ratings import STARS
 
+STAND_IN = "submitted:"
+"""Starts an id that Hindcast made."""
+
 
 def id_in_link(link: pl.Expr) -> pl.Expr:
     """The id that the API gives the same review."""
@@ -14,10 +17,10 @@ def id_in_link(link: pl.Expr) -> pl.Expr:
 
 def _identify(rows: pl.DataFrame, preamble: str) -> pl.DataFrame:
     """A rating with no text has no link, so it is known by what an edit leaves alone: when and where it was given."""
-    given = pl.concat_str(pl.lit("submitted"), "created_at", pl.col("device").fill_null(""), separator=" ")
+    given = pl.concat_str(pl.lit(STAND_IN), "created_at", pl.col("device").fill_null(""), separator=" ")
     namesake = pl.int_range(pl.len()).over("created_at", "device", "edited_at", pl.col("link").is_null())
     stand_in = pl.when(namesake > 0).then(pl.format("{} {}", given, namesake + 1)).otherwise(given)
-    return rows.with_columns(review_id=pl.coalesce("review_id", id_in_link(pl.col("link")), stand_in))
+    return rows.with_columns(review_id=pl.coalesce("review_id", id_in_link(pl.col("link")), stand_in), former_id=given)
 
 
 def _split_title(rows: pl.DataFrame, preamble: str) -> pl.DataFrame:
@@ -45,6 +48,7 @@ CONSOLE = Layout(
     utc=True,
     extras={"link": ("Review Link",), "device": ("Device",)},
     refine=_identify,
+    dates_edits=True,
 )
 
 API = Layout(

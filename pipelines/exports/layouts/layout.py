@@ -22,6 +22,8 @@ class Layout:
     scale: range | None = None
     utc: bool = False
     """Its times are in UTC even where they name no zone."""
+    dates_edits: bool = False
+    """Its first time is the original's, even beside edited words, so a file without `edited_at` earns a note."""
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Columns that only `refine` reads."""
     refine: Refinement | None = None

@@ -14,4 +14,5 @@ REVIEWS = Layout(
     "steam",
     range(2),
     utc=True,
+    dates_edits=True,
 )

@@ -1,0 +1,38 @@
+"""Turning an erased review away when a file or a store brings it back, by hashes alone."""
+
+import polars as pl
+
+from pipelines.reviews.copies import LONG, SQUASHED
+from pipelines.reviews.register import Erasure, Register
+from pipelines.store.files import digest
+
+_MINUTE = pl.col("created_at").dt.epoch("s") // 60
+
+
+def tombstone(handle: str, versions: pl.DataFrame, aliases: pl.DataFrame) -> Erasure:
+    return Erasure(
+        name=digest(handle),
+        reviews=tuple(pl.concat([versions["review"], aliases["alias"]]).unique().sort()),
+        marks=dict(zip(_marks(versions), versions.select(_MINUTE).to_series(), strict=True)),
+    )
+
+
+def are_erased(rows: pl.DataFrame, register: Register) -> pl.Series:
+    """By key, or by minute, rating and words where those could hardly be someone else's."""
+    keys = pl.Series([key for each in register.erased for key in each.reviews], dtype=pl.UInt64)
+    erased = rows["review"].is_in(keys.implode())
+    if names := {each.name for each in register.erased if not each.reviews}:  # They were only ever rejected rows.
+        erased |= pl.Series(
+            [name is not None and digest(name) in names for name in rows["review_id"]], dtype=pl.Boolean
+        )
+    marks = {mark: minute for each in register.erased for mark, minute in each.marks.items()}
+    suspects = rows.with_row_index().filter(_MINUTE.is_in(list(marks.values())))
+    telling = (SQUASHED.str.len_chars() >= LONG) | (pl.col("review_id").is_null() & (_MINUTE % 1440 > 0))
+    suspects = suspects.filter(telling)
+    return erased.scatter(
+        [at for at, mark in zip(suspects["index"], _marks(suspects), strict=True) if mark in marks], True
+    )
+
+
+def _marks(versions: pl.DataFrame) -> list[str]:
+    return [digest(*map(str, row)) for row in versions.select(_MINUTE, "rating", SQUASHED).iter_rows()]
