@@ -1,4 +1,4 @@
-"""The two ways in which Hindcast says no. Each message is one sentence with the cause and the cure."""
+"""The ways in which Hindcast says no. Each message is one sentence with the cause and the cure."""
 
 
 class HindcastError(Exception):
@@ -11,6 +11,10 @@ class InputError(HindcastError):
     """A file, setting, argument or home that cannot be used."""
 
     exit_status = 2
+
+
+class DamageError(InputError):
+    """A stored file is missing, or is not as it was written."""
 
 
 class RefusalError(HindcastError):

@@ -52,9 +52,10 @@ def app_reviews(size=2000, bad_release=112):
 
 
 def save(content, name="file"):
-    """Write text or bytes in the test's own folder."""
+    """Write text, bytes or JSON in the test's own folder."""
     path = Path(name).absolute()
     path.parent.mkdir(parents=True, exist_ok=True)
+    content = json.dumps(content) if isinstance(content, list | dict) else content
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
 
@@ -72,7 +73,7 @@ def workbook(**sheets):
 
 def read(content, **flags):
     """The export in a file's text or bytes, or in a list or dict saved as JSON."""
-    (export,) = delivered(save(json.dumps(content) if isinstance(content, list | dict) else content), **flags).exports
+    (export,) = delivered(save(content), **flags).exports
     return export
 
 
@@ -83,7 +84,7 @@ def delivered(*paths, settings=None, **flags):
 def load(store, content, audience="app", *, now=NOW, **flags):
     """Ingest a frame, a file's text or bytes, or JSON."""
     content = content.write_csv() if isinstance(content, pl.DataFrame) else content
-    path = save(json.dumps(content) if isinstance(content, list | dict) else content, f"{uuid.uuid4().hex}.csv")
+    path = save(content, f"{uuid.uuid4().hex}.csv")
     return ingest(store, audience, delivered(path, **flags), now=now)
 
 

@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("HINDCAST_HOME", "HINDCAST_CONFIG", "DAGSTER_HOME"):
+    for name in ("HINDCAST_HOME", "HINDCAST_CONFIG", "HINDCAST_WEBHOOK", "HINDCAST_UI_URL", "DAGSTER_HOME"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -38,8 +38,8 @@ def cause(problem: ErrorDetails) -> str:
 
 
 def _nearest(wrong: str, right: Sequence[str]) -> str:
-    """A key that is spelt rightly but stands in the wrong section comes before a similar one."""
-    moved = [key for key in right if key.split(".")[-1] == wrong.split(".")[-1]]
+    """A key that is cut short, or stands in the wrong section, comes before a merely similar one."""
+    moved = [key for key in right if key.split(".")[-1].startswith(wrong.split(".")[-1])]
     return difflib.get_close_matches(wrong, moved or right, n=1, cutoff=0)[0]
 
 

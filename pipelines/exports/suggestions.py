@@ -34,9 +34,10 @@ def insist_on_fields(table: Table, found: set[str], unused: Sequence[pl.Series])
                 "the ratings alone."
             )
         return
-    if len(lacking) == 2 and any(look_like_times(pl.Series([name])) for name in table.header):
+    if len(lacking) == 2 and any(_is_a_value(name) for name in table.header):
         raise UnrecognisedError(
-            f"{table.source} has no header; add a first row that names the columns, such as created_at,rating,text."
+            f"{table.source} has no header, or an unusual separator; start it with a row that names the columns, "
+            "such as created_at,rating,text."
         )
     names = ", ".join(name[:30] for name in table.header[:_LISTED]) + ", …" * (len(table.header) > _LISTED)
     others = " ".join(flag(field, "COLUMN") for field in lacking if field not in likely)
@@ -44,6 +45,10 @@ def insist_on_fields(table: Table, found: set[str], unused: Sequence[pl.Series])
     raise UnrecognisedError(
         f"{table.source} has no {' or '.join(_WORDS[field] for field in lacking)} column among {names}; {cure}."
     )
+
+
+def _is_a_value(name: str) -> bool:
+    return bool(re.search(r"\d{4}\D\d\d\D\d\d|\w@\w", name)) or look_like_times(pl.Series([name]))
 
 
 def _likeliest(field: str, columns: Sequence[pl.Series]) -> str | None:

@@ -25,7 +25,7 @@ class Freed(Document):
 
 def collect_garbage(home: Home, now: dt.datetime) -> Freed:
     store = Store(home.store)
-    store.audiences()  # Without its pointer, every batch of an audience would look unused.
+    _ = store.manifest  # A newer format may need what this one does not.
     if not store.root.exists():
         return Freed(files=0, bytes=0)
     shelves = store.shelves()

@@ -8,7 +8,7 @@ from pipelines.config.home import Home
 from pipelines.config.names import RESERVED, slugify
 from pipelines.config.reading import ReadOptions
 from pipelines.config.settings import Settings
-from pipelines.errors import InputError
+from pipelines.errors import DamageError, InputError
 from pipelines.exports.export import Delivery, Export
 from pipelines.exports.finding import files_below, kind_of
 from pipelines.exports.reading import read_files
@@ -97,6 +97,8 @@ class Inbox:
 
         try:
             return attempt(list(exports), dry_run=False)
+        except DamageError:  # No fault of the files, which go on waiting.
+            raise
         except InputError:
             accepted: list[Path] = []
         for path in exports:

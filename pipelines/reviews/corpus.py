@@ -39,7 +39,7 @@ class Catalogue(Document):
 
 
 def read_catalogue(shelf: Shelf) -> Catalogue:
-    return read_document(shelf.catalogue, Catalogue) if shelf.catalogue.exists() else Catalogue()
+    return read_document(shelf.catalogue, Catalogue) if shelf.has_reviews else Catalogue()
 
 
 class Corpus:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pipelines.errors import InputError
+from pipelines.errors import DamageError, InputError
 from pipelines.exports.export import Delivery
 from pipelines.exports.ratings import spell
 from pipelines.reviews.apps import pooling
@@ -137,7 +137,10 @@ def _twin_audience(shelf: Shelf, incoming: pl.DataFrame, *, named: bool) -> list
     """A new audience that repeats another gets a note if its name was chosen, and is refused if it was guessed."""
     others = shelf.store.audiences()
     for other in [] if shelf.audience in others else map(shelf.store.shelf, others):
-        stored = pl.concat(read_table(other.batches / name, ["wording"]) for name in read_catalogue(other).batches)
+        try:
+            stored = pl.concat(read_table(other.batches / name, ["wording"]) for name in read_catalogue(other).batches)
+        except DamageError:  # That audience's own runs name it, and it must not stop this one.
+            continue
         shared, name = incoming["wording"].is_in(stored["wording"].implode()).sum(), other.audience
         if shared >= PROOF and named:
             return [f"{shared:,} of these reviews are also in {name}, and the headline will average both audiences."]

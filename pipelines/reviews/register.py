@@ -71,8 +71,8 @@ class Register(Catalogue):
 
 
 def read_register(shelf: Shelf) -> Register:
-    path = next((path for path in (shelf.catalogue, shelf.emptied) if path.exists()), None)
-    register = read_document(path, Register) if path else Register()
+    path = shelf.catalogue if shelf.has_reviews else shelf.emptied
+    register = read_document(path, Register) if shelf.has_reviews or path.exists() else Register()
     if register.ingests:
         return register
     # A catalogue may list its batches with no record of the ingests that made them.

@@ -10,7 +10,7 @@ from typing import TypeVar
 import polars as pl
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from pipelines.errors import InputError
+from pipelines.errors import DamageError
 
 
 class Document(BaseModel):
@@ -89,5 +89,5 @@ def read_document(path: Path, kind: type[D]) -> D:
         raise damaged(path) from error
 
 
-def damaged(path: Path) -> InputError:
-    return InputError(f"The stored file {path} is missing or damaged; restore it from a backup.")
+def damaged(path: Path) -> DamageError:
+    return DamageError(f"The stored file {path} is missing or damaged; restore it from a backup.")

@@ -83,6 +83,13 @@ class Shelf:
     def insufficient(self) -> Path:
         return self.root / "insufficient"
 
+    @property
+    def has_reviews(self) -> bool:
+        """Also where the catalogue has been lost, so that reading it names the loss."""
+        if self.catalogue.exists():
+            return True
+        return any(self.batches.glob("*.parquet")) and any(self.scored.glob("*.json")) and not self.emptied.exists()
+
     def borrow_from(self, source: "Shelf") -> None:
         """Note that this audience's results are made from another's reviews, for when those are undone or erased."""
         (self.root / "borrows" / source.audience).mkdir(parents=True, exist_ok=True)
@@ -118,14 +125,7 @@ class Store:
     def audiences(self) -> list[str]:
         """Those that have reviews of their own."""
         _ = self.manifest  # A newer format may keep them elsewhere.
-        names = []
-        for shelf in self.shelves():
-            used = any(shelf.batches.glob("*.parquet")) and any(shelf.scored.glob("*.json"))
-            if shelf.catalogue.exists():
-                names.append(shelf.audience)
-            elif used and not shelf.emptied.exists():
-                raise damaged(shelf.catalogue)
-        return names
+        return [shelf.audience for shelf in self.shelves() if shelf.has_reviews]
 
     def shelves(self) -> list[Shelf]:
         return [Shelf(self, path.name) for path in sorted(self.root.glob("audiences/*/"))]

@@ -187,6 +187,7 @@ REFUSALS = [
     ("[]", "no reviews"),
     ("created_at,rating,rating\n2025-01-01,5,4", "more than one rating"),
     ("2025-01-01,5,fine\n2025-01-02,4,good", "no header"),
+    ("created_at rating text\n2025-01-01 5 Fine, so far, thanks", "unusual separator"),
     ("created_at,rating,text\nfine,5,2025-01-01", "created_at is not a valid date.*line 2.*--map created_at"),
     ('created_at,rating,text\n2025-01-01,5,a\n2025-01-01,5,"cut sh', "never closed.*line 3.*cut short"),
     (json.dumps(RECORDS, indent=1)[:-40], "JSON that is cut short"),

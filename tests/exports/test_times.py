@@ -36,6 +36,7 @@ def times(*written, **flags):
         "2025.7.14 3:02:35 pm",
         "20250714T150235Z",
         "20250714150235",
+        "2025-07-14 15.02.35",
         "14.07.2025 15:02:35",
         "14.7.2025 15.02.35",
         "14/07/2025, 15:02:35",
@@ -66,7 +67,9 @@ def test_one_moment_in_every_spelling(written):
     assert times(written) == ["2025-07-14T15:02:35"]
 
 
-@pytest.mark.parametrize("written", ["2025-07-14", "20250714", "45852", "Jul 14, 2025", "7/14/2025 12:00 AM"])
+@pytest.mark.parametrize(
+    "written", ["2025-07-14", "20250714", "202507140000", "45852", "Jul 14, 2025", "7/14/2025 12:00 AM"]
+)
 def test_a_day_is_its_midnight(written):
     assert times(written) == ["2025-07-14T00:00:00"]
 

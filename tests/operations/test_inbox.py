@@ -1,0 +1,71 @@
+import datetime as dt
+
+import pytest
+
+from pipelines.config.settings import Settings
+from pipelines.operations import inbox as module
+from pipelines.operations.inbox import Inbox, folders, strays
+from pipelines.scoring.retraction import undo_ingest
+from tests.builders import day, save, sides
+
+HEADER = "review_id,created_at,rating,text\n"
+
+
+def later(seconds=60):
+    return dt.datetime.now(dt.UTC) + dt.timedelta(seconds=seconds)
+
+
+@pytest.fixture
+def inbox(home):
+    return Inbox(home, Settings(), "app")
+
+
+def test_a_file_is_loaded_once_it_stops_growing_and_then_only_if_it_changes(inbox, home, store):
+    path = save(f"{HEADER}1,2025-01-01,5,a\n", home.inbox / "app/deep/a.csv")
+    save("half", home.inbox / "app/b.csv.crdownload"), save("Drop files here.", home.inbox / "app/README.txt")
+    assert inbox.load(later(0)) == (None, [])
+    receipt, errors = inbox.load(later())
+    assert (receipt.added, errors, inbox.waiting(later())) == (1, [], {})
+    undo_ingest(store.shelf("app"), None)
+    assert inbox.load(later()) == (None, [])
+    save(f"{HEADER}1,2025-01-01,5,a\n2,2025-01-02,5,b\n", path)
+    assert inbox.load(later())[0].total == 2
+
+
+def test_a_file_that_grows_while_it_is_read_is_left_for_later(inbox, home, store, monkeypatch):
+    path, read_files = save(f"{HEADER}1,2025-01-01,5,cut sh", home.inbox / "app/a.csv"), module.read_files
+
+    def read_and_grow(*arguments):
+        delivery = read_files(*arguments)
+        save(f"{HEADER}1,2025-01-01,5,cut short no more\n", path)
+        return delivery
+
+    monkeypatch.setattr(module, "read_files", read_and_grow)
+    assert (inbox.load(later()), store.audiences(), list(inbox.waiting(later()))) == ((None, []), [], [path])
+
+
+def test_a_refused_file_stops_no_other_and_is_tried_again_under_new_settings(inbox, home):
+    save(f"{HEADER}1,2025-01-01,5,a", home.inbox / "app/good.csv")
+    save("Wann,rating\n2025-01-02,4", home.inbox / "app/odd.csv")
+    save([{"voted_up": True, "timestamp_created": 1752505355}], home.inbox / "app/steam.json")
+    receipt, errors = inbox.load(later())
+    assert receipt.total == 1
+    assert ["--map created_at=Wann" in errors[0], "on the scale 0-1" in errors[1]] == [True, True]
+    assert (inbox.refused(), inbox.waiting(later())) == (errors, {})
+    told = Inbox(home, Settings.model_validate({"input": {"map": {"created_at": "Wann"}}}), "app")
+    assert (told.load(later())[0].total, len(told.refused())) == (2, 1)
+
+
+def test_versions_dropped_together_are_not_taken_in_turn(inbox, home, store):
+    """The edit might be read first, and pass for the original."""
+    for name, text in (("a", "edited"), ("b", "original")):
+        save(f"{HEADER}1,{day(200)},5,{text}", home.inbox / f"app/{name}.csv")
+    inbox.load(later())
+    assert len(sides(store).training) == 0
+
+
+def test_a_folders_name_becomes_a_slug_and_the_rest_is_pointed_out(home):
+    for name in ("My App/a.csv", "리뷰/a.csv", "loose.csv", ".hidden/a.csv"):
+        save(HEADER, home.inbox / name)
+    assert list(folders(home)) == ["my-app"]
+    assert [stray.split(" is not read")[0].split("/")[-1] for stray in strays(home)] == ["loose.csv", "리뷰"]

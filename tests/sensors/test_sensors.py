@@ -1,0 +1,182 @@
+"""The schedule and the sensors, ticked by hand on a real instance."""
+
+import datetime as dt
+
+import dagster as dg
+import pytest
+from dagster._core.definitions.partitions.context import partition_loading_context
+
+from pipelines.assets import evaluation
+from pipelines.definitions import build_definitions
+from pipelines.publishing.site import publish
+from pipelines.resources import liveness
+from pipelines.resources.home import HomeResource
+from pipelines.scoring.archive import current_run_ids, dates_in, keep
+from pipelines.sensors import publishing
+from pipelines.sensors.alerts import alert_on_failure
+from tests.builders import AS_OF, app_reviews, evaluate, load, reviews, save
+from tests.connectors.stores import AppleFeed
+from tests.connectors.webhook import Webhook
+
+ENOUGH = reviews((40, 100, 5, "a"), (40, 1, 5, "a"))
+
+
+class Daemon:
+    def __init__(self, home, instance):
+        self.instance, self.definitions, self.cursors = instance, build_definitions(home), {}
+        self.home = HomeResource(path=str(home.root))
+
+    def tick(self, name):
+        context = dg.build_sensor_context(
+            self.instance, self.cursors.get(name), definitions=self.definitions, resources={"home": self.home}
+        )
+        with context, partition_loading_context(dynamic_partitions_store=self.instance):
+            result = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
+        self.cursors[name] = result.cursor
+        return result
+
+    def launch(self, job, request):
+        return self.definitions.resolve_job_def(job).execute_in_process(
+            request.run_config, self.instance, request.partition_key, raise_on_error=False, tags=request.tags
+        )
+
+    def started(self, job):
+        run = self.instance.create_run_for_job(
+            self.definitions.resolve_job_def(job), status=dg.DagsterRunStatus.STARTED
+        )
+        self.instance.report_engine_event("Working.", run)
+        return run
+
+
+@pytest.fixture
+def daemon(home):
+    with dg.instance_for_test() as instance:
+        yield Daemon(home, instance)
+
+
+def now():
+    return dt.datetime.now(dt.UTC)
+
+
+def test_all_automation_starts_switched_on_even_with_a_wrong_setting(home):
+    save("[nightly]\nat = '22:30'", home.settings)
+    definitions = build_definitions(home)
+    assert definitions.resolve_schedule_def("nightly").cron_schedule == "30 22 * * *"
+    assert {each.default_status.value for each in (*definitions.schedules, *definitions.sensors)} == {"RUNNING"}
+    save("[nightly]\nat = 'late'", home.settings)
+    dg.Definitions.validate_loadable(build_definitions(home))
+
+
+def test_a_night_scores_every_audience_though_a_store_fails_and_one_is_small(daemon, home, store):
+    load(store, app_reviews(800))
+    save(reviews((5, 1, 5, "a")).write_csv(), home.inbox / "small/a.csv")
+    with AppleFeed() as feed:
+        feed.fail(500, times=99)
+        narrowed = "[audiences.app-ios]\napp = 'app'\nplatform = 'ios'\ntest_days = 180\n"
+        save(
+            "[nightly]\nlag_days = 2\n[inbox]\nsettle_seconds = 0\n[pull]\nlongest_wait = 0\n"
+            + narrowed
+            + feed.toml("app"),
+            home.settings,
+        )
+        night = dt.datetime.combine(AS_OF + dt.timedelta(2), dt.time(3), dt.UTC)
+        with dg.build_schedule_context(
+            daemon.instance,
+            night,
+            repository_def=daemon.definitions.get_repository_def(),
+            resources={"home": daemon.home},
+        ) as context:
+            requests = daemon.definitions.resolve_schedule_def("nightly").evaluate_tick(context).run_requests
+        assert daemon.tick("evaluate_the_night").run_requests == []
+        assert [daemon.launch("ingest", request).success for request in requests] == [False, True]
+    requests = daemon.tick("evaluate_the_night").run_requests
+    assert sorted(each.partition_key for each in requests) == [
+        f"{AS_OF}|{name}" for name in ("app", "app-ios", "small")
+    ]
+    assert all(daemon.launch("evaluate", request).success for request in requests)
+    assert [each.run_key for each in daemon.tick("evaluate_the_night").run_requests] == [
+        each.run_key for each in requests
+    ]
+    assert [list(current_run_ids(store.shelf(name))) for name in ("app", "app-ios")] == [[AS_OF]] * 2
+    assert dates_in(store.shelf("small").insufficient) == [AS_OF]
+
+
+def test_the_inbox_sensor_makes_an_audience_of_a_new_folder(daemon, home):
+    save(ENOUGH.write_csv(), home.inbox / "New App/a.csv")
+    assert daemon.tick("ingest_the_inbox").run_requests == []
+    save("[inbox]\nsettle_seconds = 0", home.settings)
+    result = daemon.tick("ingest_the_inbox")
+    assert (
+        [each.partition_key for each in result.run_requests]
+        == result.dynamic_partitions_requests[0].partition_keys
+        == ["new-app"]
+    )
+
+
+def test_publishing_waits_for_runs_at_work_but_not_for_ever(daemon, home, store, monkeypatch):
+    load(store, ENOUGH)
+    publish(home, daemon.home.settings(), now())
+    assert daemon.tick("publish_new_runs").run_requests == []
+    keep(store.shelf("app"), evaluate(store), experiment=False)
+    daemon.started("evaluate")
+    assert daemon.tick("publish_new_runs").run_requests == []
+    monkeypatch.setattr(publishing, "_LONGEST_WAIT", dt.timedelta(0))
+    assert len(daemon.tick("publish_new_runs").run_requests) == 1
+    daemon.started("publish")
+    assert daemon.tick("publish_new_runs").run_requests == []
+
+
+def test_yesterdays_site_is_published_again_and_a_stale_one_is_flagged_once(daemon, home, store):
+    load(store, ENOUGH)
+    keep(store.shelf("app"), evaluate(store), experiment=False)
+    with Webhook() as webhook:
+        for days, fresh in ((36500, True), (0, False)):
+            save(f"[report]\nstale_after_days = {days}\n[alerts]\nwebhook = '{webhook.url}'", home.settings)
+            publish(home, daemon.home.settings(), now() - dt.timedelta(1))
+            (request,) = daemon.tick("publish_new_runs").run_requests
+            result = daemon.launch("publish", request)
+            assert (result.success, [check.passed for check in result.get_asset_check_evaluations()]) == (True, [fresh])
+            daemon.tick("alert_on_staleness"), daemon.tick("alert_on_staleness")
+            assert [alert["event"] for alert in webhook.received] == ["stale"] * (not fresh)
+
+
+@pytest.mark.parametrize("fault", ["refusal", "failure"])
+def test_a_refusal_or_a_crash_calls_the_webhook_and_quotes_no_review(daemon, home, store, monkeypatch, fault):
+    def crash(*_):
+        raise KeyError("a review's words")
+
+    load(store, ENOUGH)
+    if fault == "refusal":
+        ending = evaluation.Windows.ending
+        monkeypatch.setattr(
+            evaluation.Windows, "ending", lambda *given: ending(*given).model_copy(update={"train_end": AS_OF})
+        )
+    else:
+        monkeypatch.setattr(evaluation, "split", crash)
+    daemon.tick("keep_in_step")
+    result = daemon.launch("evaluate", dg.RunRequest(partition_key=f"{AS_OF}|app"))
+    with Webhook() as webhook:
+        save(f"[alerts]\nwebhook = '{webhook.url}'", home.settings)
+        context = dg.build_run_status_sensor_context(
+            "alert",
+            result.get_run_failure_event(),
+            daemon.instance,
+            result.dagster_run,
+            resources={"home": daemon.home},
+        )
+        with context.for_run_failure() as failure:
+            alert_on_failure(failure)
+    (alert,) = webhook.alerts
+    assert (alert["event"], alert["job"], alert["audience"], alert["as_of"]) == (fault, "evaluate", "app", str(AS_OF))
+    assert {"refusal": "overlap", "failure": "unexpected KeyError"}[fault] in alert["reason"]
+    assert "words" not in str(alert)
+
+
+def test_only_a_run_whose_process_is_gone_is_ended(daemon, home, monkeypatch):
+    living, killed, unseen = (daemon.started("evaluate").run_id for _ in range(3))
+    save("", home.dagster / "running" / killed)
+    with liveness.alive(home, living):
+        assert liveness.end_dead_runs(home, daemon.instance) == [killed]
+        monkeypatch.setattr(liveness, "_GRACE_SECONDS", -1)
+        assert liveness.end_dead_runs(home, daemon.instance) == [unseen]
+    assert daemon.instance.get_run_by_id(killed).status == dg.DagsterRunStatus.FAILURE

@@ -1,0 +1,102 @@
+"""A range of dates as one run, and runs that are not computed twice."""
+
+import datetime as dt
+
+import dagster as dg
+import pytest
+
+from pipelines.assets import evaluation
+from pipelines.assets.partitions import AUDIENCES
+from pipelines.definitions import build_definitions
+from pipelines.scoring.archive import current_run_ids, load_run
+from tests.builders import AS_OF, app_reviews, day, evaluate, load, save
+
+DATES = [AS_OF - dt.timedelta(age) for age in (2, 1, 0)]
+RANGE = {"dagster/asset_partition_range_start": f"{day(2)}|app", "dagster/asset_partition_range_end": f"{day(0)}|app"}
+
+
+@pytest.fixture
+def launch(home, store):
+    load(store, app_reviews(800))
+    definitions = build_definitions(home)
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(AUDIENCES, ["app"])
+
+        def launch(job="evaluate", tags=RANGE, **config):
+            job = definitions.resolve_job_def(job)
+            return job.execute_in_process(config, instance, tags=tags, raise_on_error=False)
+
+        yield launch
+
+
+def scores(result):
+    made = (event.materialization for event in result.get_asset_materialization_events())
+    return {each.partition[:10]: each.metadata for each in made if each.asset_key == dg.AssetKey("scores")}
+
+
+def test_each_date_of_a_range_has_its_own_figures_and_checks(launch, store):
+    result = launch()
+    for date, run_id in current_run_ids(store.shelf("app")).items():
+        run, shown = load_run(store.shelf("app"), run_id), scores(result)[str(date)]
+        assert run.summary == evaluate(store, as_of=date).summary
+        assert (shown["ndam/audience"].value, shown["test_reviews"].value) == (
+            run.summary.ndam["audience"],
+            run.holdout.test_reviews,
+        )
+    checks = result.get_asset_check_evaluations()
+    assert [sum(each.passed and each.partition == f"{date}|app" for each in checks) for date in DATES] == [7] * 3
+    assert all(each.target_materialization_data for each in checks)
+
+
+def test_a_refused_date_fails_the_run_and_stops_no_other_date(launch, store, monkeypatch):
+    ending = evaluation.Windows.ending
+
+    def overlapping(as_of, method):
+        return ending(as_of, method).model_copy(update={"train_end": as_of} if as_of == DATES[1] else {})
+
+    monkeypatch.setattr(evaluation.Windows, "ending", overlapping)
+    result = launch()
+    assert (result.success, list(scores(result))) == (False, [day(2), day(0)])
+    assert list(current_run_ids(store.shelf("app"))) == [DATES[0], DATES[2]]
+    failure = result.get_step_failure_events()[0].step_failure_data.user_failure_data
+    assert f"1 of 3 dates failed, the first being {day(1)}" in failure.description
+
+
+def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, home, store, monkeypatch):
+    first = launch()
+    before = current_run_ids(store.shelf("app"))
+    save("[personas]\ncount = 2", home.settings)
+    launch()
+    assert not set(current_run_ids(store.shelf("app")).values()) & set(before.values())
+    home.settings.unlink()
+    monkeypatch.setattr(evaluation, "split", None)
+    again = launch()
+    assert (again.success, current_run_ids(store.shelf("app"))) == (True, before)
+    assert scores(again)[day(0)]["ndam/audience"] == scores(first)[day(0)]["ndam/audience"]
+    assert "is stored" in scores(again)[day(0)]["reused"].value
+
+
+def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, store, monkeypatch):
+    split = evaluation.split
+
+    def split_then_ingest(*arguments):
+        load(store, f"created_at,rating\n{day(100)},1\n")
+        return split(*arguments)
+
+    monkeypatch.setattr(evaluation, "split", split_then_ingest)
+    result = launch()
+    counts = [shown["train_reviews"].value + shown["test_reviews"].value for shown in scores(result).values()]
+    assert result.success
+    assert counts[-1] == 801
+
+
+def test_an_experiment_from_the_launchpad_is_typed_and_writes_its_page(launch, home, store):
+    def experiment(**config):
+        return launch("experiment", None, resources={"experiment": {"config": {"audience": "app", **config}}})
+
+    assert experiment(test_days=120, personas="production").success
+    assert (len(list(home.experiments.iterdir())), current_run_ids(store.shelf("app"))) == (1, {})
+    with pytest.raises(dg.DagsterInvalidConfigError, match="leakage-safe"):
+        experiment(personas="safe")
+    failure = experiment(train_end="26/05/2025").get_step_failure_events()[0].step_failure_data.user_failure_data
+    assert "train_end cannot be '26/05/2025'" in failure.description
