@@ -13,7 +13,7 @@ ingest = dg.define_asset_job(
 evaluate = dg.define_asset_job(
     "evaluate",
     [step.name for step in SCORING],
-    description="Score one audience at one as-of date, or a range of them, by the configured method.",
+    description="Score an audience at a date, or a range of them, by the configured method. Backfill from here.",
 )
 
 publish = dg.define_asset_job("publish", ["accuracy_report"], description="Draw the site from the stored runs.")

@@ -65,9 +65,14 @@ def graphql(address, query, **variables):
 
 
 def launch_backfill(address, assets, partitions):
+    """Of some assets, as from the lineage, or with none of the evaluate job, as from its page."""
     launch = """mutation($backfill: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $backfill) {
         ... on LaunchBackfillSuccess { backfillId } ... on Error { message } } }"""
-    backfill = {"assetSelection": [{"path": [name]} for name in assets], "partitionNames": partitions}
+    location = {"repositoryName": "__repository__", "repositoryLocationName": "pipelines.definitions"}
+    job = {"selector": {"partitionSetName": "evaluate_partition_set", "repositorySelector": location}}
+    backfill = {"partitionNames": partitions} | (
+        {"assetSelection": [{"path": [name]} for name in assets]} if assets else job
+    )
     launched = graphql(address, launch, backfill=backfill)["launchPartitionBackfill"]
     assert "backfillId" in launched, launched
     return launched["backfillId"]

@@ -13,6 +13,7 @@ from tests.builders import AS_OF, app_reviews, day, evaluate, load, save
 
 DATES = [AS_OF - dt.timedelta(age) for age in (2, 1, 0)]
 RANGE = {"dagster/asset_partition_range_start": f"{day(2)}|app", "dagster/asset_partition_range_end": f"{day(0)}|app"}
+RANGE |= {"dagster/partition/as_of": day(9), "dagster/partition/audience": "other"}  # As a job's backfill adds them.
 
 
 @pytest.fixture

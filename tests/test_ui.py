@@ -1,5 +1,6 @@
 """The real web server and daemon, from an empty home to a published backfill."""
 
+import functools
 import json
 
 import pytest
@@ -38,9 +39,11 @@ def test_the_inbox_and_a_backfill_reach_the_site(hindcast, home, store):
             eventually(lambda: store.audiences() == ["app", "tiny-app"])
 
             (newest,) = hindcast("run", "--audience", "app", "--json").documents
-            backfill = launch_backfill(address, [step.name for step in SCORING], wanted)
-            ended = eventually(lambda: finished_backfill(address, backfill))
-            assert ended == {"status": "COMPLETED_SUCCESS", "error": None, "runs": [{"status": "SUCCESS"}] * 2}
+            for assets in ([], [step.name for step in SCORING]):
+                backfill = launch_backfill(address, assets, wanted)
+                ended = eventually(functools.partial(finished_backfill, address, backfill))
+                assert ended == {"status": "COMPLETED_SUCCESS", "error": None, "runs": [{"status": "SUCCESS"}] * 2}
+                assert list(map(str, current_run_ids(store.shelf("app")))) == [*OLD, str(AS_OF)]
             eventually(lambda: report()["audiences"][1]["status"] == "insufficient")
 
             shown = graphql(address, SHOWN, key=wanted[0])["assetNodeOrError"]["assetMaterializations"][0]
@@ -52,7 +55,6 @@ def test_the_inbox_and_a_backfill_reach_the_site(hindcast, home, store):
     assert (alert["event"], alert["job"], alert["audience"]) == ("failure", "ingest", "tiny-app")
     assert "unrated.csv has no rating column" in alert["reason"]
     assert report()["headline"]["members"] == [{"audience": "app", "as_of": str(AS_OF), "run_id": newest["run_id"]}]
-    assert list(map(str, current_run_ids(store.shelf("app")))) == [*OLD, str(AS_OF)]
     assert list(map(str, dates_in(store.shelf("tiny-app").insufficient))) == OLD
     history = (home.site / "accuracy/audiences/app/index.html").read_text()
     assert all(f"{date.day} {date:%b %Y}" in history for date in current_run_ids(store.shelf("app")))

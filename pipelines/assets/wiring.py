@@ -1,17 +1,16 @@
 """The steps of an evaluation as Dagster assets."""
 
 import contextlib
-import datetime as dt
 import inspect
 import warnings
 from collections.abc import Iterator
-from typing import cast
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
 
 from pipelines.assets.course import Progress, Taken, take_steps
 from pipelines.assets.evaluation import STEPS
+from pipelines.assets.partitions import AUDIENCES, partition_key, partitions_of
 from pipelines.errors import HindcastError, RefusalError, unusable
 from pipelines.resources.home import HomeResource
 from pipelines.scoring.evaluation import Evaluation
@@ -63,17 +62,14 @@ def evaluation_assets(partitions: dg.PartitionsDefinition, progress: Progress) -
         making = [step for step in STEPS if dg.AssetKey(step.name) in context.selected_asset_keys]
         checked = {check.asset_key for check in context.selected_asset_check_keys}
         checking = [step for step in STEPS if dg.AssetKey(step.name) in checked and step not in making]
-        keys, failures = cast(list[dg.MultiPartitionKey], context.partition_keys), []
+        failures = []
         with explained():
-            for key in keys:
-                audience, as_of = (
-                    key.keys_by_dimension["audience"],
-                    dt.date.fromisoformat(key.keys_by_dimension["as_of"]),
-                )
+            keys = partitions_of(context.run.tags, context.instance.get_dynamic_partitions(AUDIENCES))
+            for audience, as_of in keys:
                 try:
                     one = Evaluation.of(home.store, audience, as_of, home.settings())
                     for taken in take_steps(one, making, checking, progress):
-                        yield from _events(context, key, taken)
+                        yield from _events(context, partition_key(audience, as_of), taken)
                 except HindcastError as error:
                     context.log.error("%s as of %s: %s", audience, as_of, error)
                     failures.append((as_of, error))

@@ -10,6 +10,8 @@ from pipelines.cli import options, ports
 from pipelines.cli.terminal import note
 from pipelines.config.home import Home
 
+_MODULE = "pipelines.definitions"
+
 
 @click.command(short_help="Start Dagster, with the nightly run and the inbox.")
 @click.option("--port", type=ports.PORT, default=3000, metavar="N", help="[default: 3000]")
@@ -33,12 +35,13 @@ def ui(port: int, home: Path | None, config: Path | None, verbose: bool) -> None
         "HINDCAST_UI_URL": f"http://{ports.HOST}:{port}",
     }
     note(f"Dagster is starting at http://{ports.HOST}:{port}; Ctrl-C stops it.", "")
+    note(f"To backfill, choose Materialize all at http://{ports.HOST}:{port}/locations/{_MODULE}/jobs/evaluate")
     if not verbose:
         note(f"Its log is {folder.dagster / 'ui.log'}")
         with (folder.dagster / "ui.log").open("w") as log:
             os.dup2(log.fileno(), sys.stdout.fileno())
             os.dup2(log.fileno(), sys.stderr.fileno())
-    command = [sys.executable, "-m", "dagster", "dev", "--module-name", "pipelines.definitions"]
+    command = [sys.executable, "-m", "dagster", "dev", "--module-name", _MODULE]
     command += ["--host", ports.HOST, "--port", str(port)]
     os.chdir(folder.dagster)  # Dagster imports from its working folder, which may have a `pipelines` of its own.
     os.execve(sys.executable, command, environment)

@@ -5,7 +5,7 @@ import datetime as dt
 import dagster as dg
 
 from pipelines import jobs
-from pipelines.assets.partitions import audiences
+from pipelines.assets.partitions import AUDIENCES
 from pipelines.operations.inbox import Inbox, folders
 from pipelines.resources.home import HomeResource
 from pipelines.sensors.runs import ingest_request, unfinished
@@ -22,8 +22,5 @@ def ingest_the_inbox(context: dg.SensorEvaluationContext, home: HomeResource) ->
             # A run that dies leaves its files waiting, and they are tried once more each hour.
             key = digest(ascii(waiting), settings.model_dump_json(), f"{now:%F %H}")
             requests[audience] = ingest_request(audience, key, inbox=True)
-    return dg.SensorResult(
-        run_requests=list(requests.values()),
-        skip_reason=None if requests else "No new file has settled.",
-        dynamic_partitions_requests=[audiences.build_add_request(list(requests))] if requests else [],
-    )
+    context.instance.add_dynamic_partitions(AUDIENCES, list(requests))
+    return dg.SensorResult(list(requests.values()), None if requests else "No new file has settled.")

@@ -108,7 +108,7 @@ def test_the_inbox_sensor_makes_an_audience_of_a_new_folder(daemon, home):
     result = daemon.tick("ingest_the_inbox")
     assert (
         [each.partition_key for each in result.run_requests]
-        == result.dynamic_partitions_requests[0].partition_keys
+        == daemon.instance.get_dynamic_partitions("audience")
         == ["new-app"]
     )
 
