@@ -44,6 +44,7 @@ def test_each_date_of_a_range_has_its_own_figures_and_checks(launch, store):
             run.summary.ndam["audience"],
             run.holdout.test_reviews,
         )
+    assert "no_suspected_leak" in shown["checks"].value
     checks = result.get_asset_check_evaluations()
     assert [sum(each.passed and each.partition == f"{date}|app" for each in checks) for date in DATES] == [7] * 3
     assert all(each.target_materialization_data for each in checks)
@@ -93,7 +94,7 @@ def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, stor
 
 def test_an_experiment_from_the_launchpad_is_typed_and_writes_its_page(launch, home, store):
     def experiment(**config):
-        return launch("experiment", None, resources={"experiment": {"config": {"audience": "app", **config}}})
+        return launch("experiment", None, resources={"experiment": {"config": config}})
 
     assert experiment(test_days=120, personas="production").success
     assert (len(list(home.experiments.iterdir())), current_run_ids(store.shelf("app"))) == (1, {})

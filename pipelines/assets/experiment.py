@@ -13,6 +13,7 @@ from pipelines.config.settings import Overrides
 from pipelines.errors import InputError
 from pipelines.publishing.site import write_experiment_page
 from pipelines.resources.home import HomeResource
+from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.evaluation import Evaluation
 
@@ -20,7 +21,7 @@ from pipelines.scoring.evaluation import Evaluation
 class ExperimentResource(dg.ConfigurableResource[None]):
     """What to evaluate, and how its method differs from the configured one."""
 
-    audience: str
+    audience: str | None = Field(default=None, description="By default, the home's only audience.")
     as_of: str | None = Field(default=None, description="YYYY-MM-DD. By default, the newest review's day.")
     test_days: int | None = Field(default=None, description="The test window's length.")
     train_start: str | None = Field(default=None, description="The first day of training, as YYYY-MM-DD.")
@@ -39,10 +40,14 @@ class ExperimentResource(dg.ConfigurableResource[None]):
             personas=self.personas,
         )
         store, settings = home.store, home.settings()
-        as_of = (
-            self._day("as_of") or current_corpus(store.shelf(self.audience), settings.scope(self.audience)).newest_day
-        )
-        return Evaluation.of(store, self.audience, as_of, settings, overrides)
+        known = all_audiences(store, settings)
+        audience = self.audience or (known[0] if len(known) == 1 else "")
+        if audience not in known:
+            raise InputError(
+                f"audience must be one of {', '.join(known) or 'the audiences, once there are any'}; set it."
+            )
+        as_of = self._day("as_of") or current_corpus(store.shelf(audience), settings.scope(audience)).newest_day
+        return Evaluation.of(store, audience, as_of, settings, overrides)
 
     def _day(self, name: str) -> dt.date | None:
         if (written := getattr(self, name)) is None:

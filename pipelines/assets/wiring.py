@@ -19,6 +19,7 @@ GROUP = "accuracy"
 """One group, so that the UI shows the whole lineage unfolded: it is the argument against leakage."""
 
 REFUSED = "refused"
+_ALL_PASSED = "Passed: " + ", ".join(dict.fromkeys(check.__name__ for step in STEPS for check in step.checks))
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 
@@ -85,7 +86,9 @@ def evaluation_assets(partitions: dg.PartitionsDefinition, progress: Progress) -
 def _events(context: dg.AssetExecutionContext, key: dg.MultiPartitionKey, taken: Taken) -> Iterator[Event]:
     asset, target = dg.AssetKey(taken.step.name), None
     if taken.metadata is not None:
-        yield dg.AssetMaterialization(asset, partition=key, metadata=taken.metadata)
+        # A partition's page in the UI has no place for checks. A run is stored only if all before it have passed.
+        checks = {"checks": _ALL_PASSED} if "run_id" in taken.metadata else {}
+        yield dg.AssetMaterialization(asset, partition=key, metadata=taken.metadata | checks)
     findings = {
         name: finding
         for name, finding in taken.findings.items()
