@@ -3,9 +3,10 @@
 import contextlib
 import datetime as dt
 import logging
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 
 import dagster as dg
 
@@ -119,13 +120,27 @@ class Launcher:
         config["loggers"] = {"console": {"config": {"log_level": self._log_level}}}
         try:
             definition = self._definitions[calendar].resolve_job_def(job)
-            return definition.execute_in_process(config, instance=self._instance, partition_key=partition)
+            with contextlib.redirect_stderr(cast(TextIO, _WithoutSql(sys.stderr))):
+                return definition.execute_in_process(config, instance=self._instance, partition_key=partition)
         except dg.Failure as failure:
             if isinstance(failure.__cause__, HindcastError):
                 raise failure.__cause__ from None
             raise
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+
+
+class _WithoutSql:
+    """Dagster prints the statement that its database refused, and then raises what `main` says in one sentence."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return len(text) if text.startswith("Exception while writing logger call") else self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def _reported(result: dg.ExecuteInProcessResult) -> Mapping[str, dg.MetadataValue[Any]]:
