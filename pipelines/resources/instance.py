@@ -1,5 +1,7 @@
 """Dagster's own state, kept in the home so that a run from the CLI shows in the UI."""
 
+import shutil
+
 import dagster as dg
 
 from pipelines.config.home import Home
@@ -33,4 +35,12 @@ def open_instance(home: Home) -> dg.DagsterInstance:
     with store.lock("dagster"):  # Two first runs would otherwise race to create the databases.
         if not (path := home.dagster / "dagster.yaml").exists():
             write_atomically(path, _SETTINGS)
-        return dg.DagsterInstance.from_config(str(home.dagster))
+        # Dagster never completes a database whose creation was cut short, so that one is made anew.
+        if (creating := home.dagster / ".creating").exists():
+            for folder in ("history", "schedules"):
+                shutil.rmtree(home.dagster / folder, ignore_errors=True)
+        elif not (home.dagster / "history").exists():
+            creating.touch()
+        instance = dg.DagsterInstance.from_config(str(home.dagster))
+        creating.unlink(missing_ok=True)
+        return instance
