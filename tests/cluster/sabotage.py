@@ -1,0 +1,32 @@
+"""Imported by the test's workers: it spoils one audience's split, and can hold a run half-way."""
+
+import dataclasses
+import os
+import signal
+from pathlib import Path
+
+from celery.signals import task_prerun
+
+
+@task_prerun.connect
+def sabotage(**_):
+    import polars as pl  # Only after the fork, as in a real worker.
+
+    from pipelines.assets import evaluation
+
+    split, answer = evaluation.split, evaluation.answer_as_audience
+
+    def leaking(corpus, windows):
+        both = split(corpus, windows)
+        if corpus.shelf.audience != "leaky":
+            return both
+        rows = pl.concat([both.training.rows.tail(1), both.heldout.rows])
+        return dataclasses.replace(both, heldout=dataclasses.replace(both.heldout, rows=rows))
+
+    def stalling(*arguments):
+        if (order := Path(os.environ["HINDCAST_HOME"], "stall")).exists():
+            order.replace(order.with_name("stalled"))
+            signal.pause()
+        return answer(*arguments)
+
+    evaluation.split, evaluation.answer_as_audience = leaking, stalling
