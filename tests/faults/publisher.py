@@ -1,0 +1,14 @@
+"""Runs the publish job over and over, until its standard input is closed."""
+
+import select
+import sys
+
+from pipelines.cli.launcher import Launcher
+from pipelines.config.home import Home
+from pipelines.config.loading import load_settings
+
+home = Home.find()
+launcher = Launcher(home, load_settings(home, None), None, verbose=False)
+launcher.publish()
+while not select.select([sys.stdin], [], [], 1)[0]:
+    launcher.publish()
