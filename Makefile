@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint test-install test-ui setup
+.PHONY: demo test lint test-install test-ui test-faults test-faults-quick test-cluster setup
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
@@ -23,6 +23,16 @@ test-install: setup ## Install from a wheel and from a git URL outside the check
 
 test-ui: setup ## Drive the real web server and daemon, from the inbox to a published backfill
 	$(BIN)/pytest -m ui
+
+test-faults: setup ## Kill runs at twenty moments, fill the disk at twelve, and race runs against a reader
+	$(BIN)/pytest -n 2 -m faults
+
+test-faults-quick: setup ## The race, and a few of those moments
+	$(BIN)/pytest -n 2 -m "faults and not thorough"
+
+test-cluster: $(UV) ## Score on two Celery workers; needs the programs redis-server and postgres
+	$(UV) sync --frozen --python $(PYTHON) --extra cluster
+	$(BIN)/pytest -m cluster
 
 setup: $(UV) ## Install the locked dependencies into .venv
 	$(UV) sync --frozen --python $(PYTHON)
