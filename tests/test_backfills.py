@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from pipelines.assets import evaluation
-from pipelines.assets.partitions import AUDIENCES
+from pipelines.assets.partitions import AUDIENCES, partitions_of
 from pipelines.definitions import build_definitions
 from pipelines.scoring.archive import current_run_ids, load_run
 from tests.builders import AS_OF, app_reviews, day, evaluate, load, save
@@ -48,6 +48,11 @@ def test_each_date_of_a_range_has_its_own_figures_and_checks(launch, store):
     checks = result.get_asset_check_evaluations()
     assert [sum(each.passed and each.partition == f"{date}|app" for each in checks) for date in DATES] == [7] * 3
     assert all(each.target_materialization_data for each in checks)
+
+
+def test_a_range_may_also_run_across_audiences():
+    tags = {f"dagster/asset_partition_range_{end}": f"{AS_OF}|{name}" for end, name in (("start", "z"), ("end", "b"))}
+    assert partitions_of(tags, ["a", "z", "m", "b", "c"]) == [("z", AS_OF), ("m", AS_OF), ("b", AS_OF)]
 
 
 def test_a_refused_date_fails_the_run_and_stops_no_other_date(launch, store, monkeypatch):
