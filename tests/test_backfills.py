@@ -66,7 +66,8 @@ def test_a_refused_date_fails_the_run_and_stops_no_other_date(launch, store, mon
     assert (result.success, list(scores(result))) == (False, [day(2), day(0)])
     assert list(current_run_ids(store.shelf("app"))) == [DATES[0], DATES[2]]
     failure = result.get_step_failure_events()[0].step_failure_data.user_failure_data
-    assert f"1 of 3 dates failed, the first being {day(1)}" in failure.description
+    assert f"1 of 3 partitions failed, the first being app as of {day(1)}" in failure.description
+    assert failure.metadata["as_of"].value == day(1)
 
 
 def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, home, store, monkeypatch):

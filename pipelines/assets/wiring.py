@@ -25,13 +25,13 @@ Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 
 
 @contextlib.contextmanager
-def explained() -> Iterator[None]:
+def explained(**where: str) -> Iterator[None]:
     """Show an expected failure in the UI by its sentence, and never retry it."""
     try:
         yield
     except HindcastError as error:
-        refused = {REFUSED: True} if isinstance(error, RefusalError) else None
-        raise dg.Failure(str(error), refused, allow_retries=False) from error
+        refused = {REFUSED: "yes"} if isinstance(error, RefusalError) else {}
+        raise dg.Failure(str(error), refused | where, allow_retries=False) from error
     except OSError as error:
         raise dg.Failure(str(unusable(error))) from unusable(error)
 
@@ -73,12 +73,12 @@ def evaluation_assets(partitions: dg.PartitionsDefinition, progress: Progress) -
                         yield from _events(context, partition_key(audience, as_of), taken)
                 except HindcastError as error:
                     context.log.error("%s as of %s: %s", audience, as_of, error)
-                    failures.append((as_of, error))
-            if failures and len(keys) > 1:
-                as_of, first = failures[0]
-                raise type(first)(f"{len(failures)} of {len(keys)} dates failed, the first being {as_of}: {first}")
-            if failures:
-                raise failures[0][1]
+                    failures.append((audience, as_of, error))
+        if failures:
+            audience, as_of, first = failures[0]
+            several = f"{len(failures)} of {len(keys)} partitions failed, the first being {audience} as of {as_of}: "
+            with explained(audience=audience, as_of=str(as_of)):
+                raise type(first)(several * (len(keys) > 1) + str(first))
 
     return evaluation
 

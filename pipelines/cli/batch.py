@@ -60,6 +60,8 @@ class Batch:
             emit_json(outcome.model_dump_json())
         if isinstance(outcome, Insufficient):
             self.shortages.append(outcome.reason)
-        elif not self.as_json:
+            return
+        warn([f"{audience}: {warning}" for warning in outcome.warnings])
+        if not self.as_json:
             summary = outcome.summary
             say(f"{audience} as of {day}: NDAM {summary.ndam['audience']:.3f}. {verdict_sentence(summary)}")

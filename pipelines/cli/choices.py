@@ -38,6 +38,7 @@ def stored_audience(given: str | None, store: Store, settings: Settings | None =
         return known[0]
     if given is None or given not in known:
         problem = "This home has several audiences" if given is None else f"This home has no audience {given}"
+        problem += " with reviews of its own" * (given is not None and settings is None)
         raise InputError(f"{problem}; pass --audience with one of {', '.join(known)}.")
     return given
 

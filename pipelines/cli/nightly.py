@@ -41,12 +41,12 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
             from pipelines.cli.batch import Batch
             from pipelines.cli.launcher import Launcher
             from pipelines.operations.nightly import intakes
-            from pipelines.reviews.audiences import all_audiences
+            from pipelines.reviews.audiences import all_audiences, unmatched
             from pipelines.store.store import Store
 
             settings = load_settings(folder, config)
             if not (pulls := intakes(folder, settings)):
-                raise InputError(f"{folder.root} has no reviews, sources or inbox folders; start with `hindcast init`.")
+                raise InputError(f"{folder.root} has nothing to score; add a source, or files in inbox/my-app/.")
             batch = Batch(Launcher(folder, settings, config, verbose=verbose), as_json)
     except HindcastError as error:
         alert("nightly", None, None, error)
@@ -57,6 +57,7 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
 
     for audience, pull in pulls.items():
         batch.attempt("ingest", audience, None, functools.partial(gather, audience, pull))
+    warn(unmatched(Store(folder.store), settings))
     day = settings.nightly.settled_day(dt.datetime.now(dt.UTC))
     batch.score([(audience, day) for audience in all_audiences(Store(folder.store), settings)])
     for each in batch.setbacks:

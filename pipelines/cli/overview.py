@@ -13,8 +13,9 @@ _LISTED = 4
 def show_status(status: Status) -> None:
     for each in status.audiences:
         show_facts(each.audience + " (simulated)" * status.simulated, list(_facts(each)))
-    if status.inbox:
-        show_facts("Inbox", [Fact("", problem, "yellow") for problem in status.inbox])
+    for title, problems in (("Inbox", status.inbox), ("Settings", status.settings)):
+        if problems:
+            show_facts(title, [Fact("", problem, "yellow") for problem in problems])
     if not status.audiences:
         say(f"{status.home} has no reviews yet; try `hindcast run FILE` or `hindcast run --sample`.", wrap=False)
     elif stale := sum(len(each.stale or []) for each in status.audiences):
@@ -27,7 +28,7 @@ def show_status(status: Status) -> None:
 
 def _facts(status: AudienceStatus) -> Iterator[Fact]:
     if (held := status.reviews) is None:
-        yield Fact("Damaged", status.error or "", "red")
+        yield Fact("Error", status.error or "", "red")
         return
     span = f", from {held.first:%Y-%m-%d} to {held.last:%Y-%m-%d}" if held.total else ""
     yield Fact("Reviews", f"{held.total:,}{span}")

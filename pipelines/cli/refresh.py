@@ -1,5 +1,7 @@
 """`hindcast refresh`"""
 
+import datetime as dt
+import functools
 from pathlib import Path
 
 import click
@@ -31,8 +33,14 @@ def refresh(audience: str | None, home: Path | None, config: Path | None, as_jso
         known = [] if audience else all_audiences(store, settings)
         names = known or [stored_audience(audience, store, settings)]
         batch = Batch(Launcher(folder, settings, config, verbose=verbose), as_json)
-        stale = [(name, each.as_of) for name in names for each in stale_partitions(store, name, settings)]
-    if not stale:
+        stale: list[tuple[str, dt.date]] = []
+
+        def look_at(name: str) -> None:
+            stale.extend((name, each.as_of) for each in stale_partitions(store, name, settings))
+
+        for name in names:
+            batch.attempt("evaluate", name, None, functools.partial(look_at, name))
+    if not stale and not batch.setbacks:
         note("Nothing is stale.")
     batch.score(stale)
     batch.finish()

@@ -1,6 +1,8 @@
 """Reading `hindcast.toml`, and the flags that mirror its `[input]`."""
 
+import contextlib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,11 +38,14 @@ def load_settings(home: Home, stand_in: Path | None = None) -> Settings:
 
 def alert_settings(home: Home, stand_in: Path | None) -> AlertSettings:
     """Read on their own, since a mistake elsewhere in the file is something to send an alert about."""
-    try:
-        document = tomllib.loads((stand_in or home.settings).read_text(encoding="utf-8-sig"))
-        return AlertSettings.model_validate(document.get("alerts", {}))
-    except (OSError, ValueError):
-        return AlertSettings()
+    with contextlib.suppress(OSError, ValueError):
+        text = (stand_in or home.settings).read_text(encoding="utf-8-sig", errors="replace")
+        try:
+            return AlertSettings(webhook=tomllib.loads(text).get("alerts", {}).get("webhook"))
+        except (tomllib.TOMLDecodeError, AttributeError):
+            line = re.search(r"""(?m)^\s*(?:alerts\.)?webhook\s*=\s*["']([^"']+)""", text)
+            return AlertSettings(webhook=line[1] if line else None)
+    return AlertSettings()
 
 
 def read_options(flags: Mapping[str, object]) -> ReadOptions:

@@ -12,7 +12,7 @@ FACETS = ("platform", "country", "language")
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 _Names = Annotated[
     tuple[_Name, ...],
-    BeforeValidator(lambda given: (given,) if isinstance(given, str) else given),
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else (given,)),
     Field(strict=False),
 ]
 

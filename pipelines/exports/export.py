@@ -22,6 +22,8 @@ class Export:
     rejects: pl.DataFrame
     """`file`, `line`, `row` and `reason`, then the canonical columns and `app` as they were written."""
     notes: list[str]
+    backdates_edits: bool
+    """It gives edited words under the time of the original."""
 
     def of_apps(self, apps: list[str]) -> "Export":
         """An empty name stands for the rows that are of none of the file's apps."""

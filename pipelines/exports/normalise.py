@@ -64,7 +64,8 @@ def normalise(table: Table, options: ReadOptions, now: dt.datetime) -> Export:
         .then(pl.col(*COLUMNS, "app").str.replace_all(NOT_TEXT, "\ufffd"))
         .name.keep(),
     )
-    return Export(table.source, table.container, layout.name, mapping, scale, reviews, rejects, notes)
+    backdates = layout.dates_edits and "edited_at" not in names
+    return Export(table.source, table.container, layout.name, mapping, scale, reviews, rejects, notes, backdates)
 
 
 def spell_mapping(mapping: dict[str, str]) -> str:

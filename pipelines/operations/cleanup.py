@@ -10,8 +10,8 @@ from pathlib import Path
 from pipelines.config.home import Home
 from pipelines.publishing.site import old_editions
 from pipelines.reviews.register import read_register
-from pipelines.store.files import Document, read_document
-from pipelines.store.ledger import Entry
+from pipelines.store.files import Document
+from pipelines.store.ledger import read_entry
 from pipelines.store.store import Shelf, Store
 
 _UNUSED = dt.timedelta(days=30)
@@ -52,8 +52,7 @@ def collect_garbage(home: Home, now: dt.datetime) -> Freed:
 def _garbage(shelf: Shelf, now: dt.datetime) -> Iterator[Path]:
     register = read_register(shelf)
     needed = {*register.files, *_working_files(shelf)}
-    # A batch with no register at all is kept: the register may be what was lost.
-    folders = (shelf.work, shelf.repeated, *[shelf.batches] * bool(register.last_id))
+    folders = (shelf.work, shelf.repeated, shelf.batches)
     yield from (path for folder in folders for path in folder.glob("*") if path.name not in needed)
     yield from (folder for folder in shelf.steps.glob("*") if not folder.match(_DATE))  # Experiments' pointers.
     yield from shelf.root.rglob(".*.draft")
@@ -66,7 +65,7 @@ def _garbage(shelf: Shelf, now: dt.datetime) -> Iterator[Path]:
 
 def _working_files(shelf: Shelf) -> Iterator[str]:
     for pointer in shelf.steps.glob(f"{_DATE}/*.json"):
-        entry = read_document(pointer, Entry)
+        entry = read_entry(pointer)
         if entry.status == "refused":
             continue
         yield entry.result

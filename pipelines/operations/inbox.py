@@ -1,6 +1,7 @@
 """Files dropped in `inbox/<audience>/`. They are read where they lie, and never moved or deleted."""
 
 import datetime as dt
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from pipelines.config.reading import ReadOptions
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
 from pipelines.exports.export import Delivery, Export
-from pipelines.exports.finding import files_below, kind_of
+from pipelines.exports.finding import files_below
 from pipelines.exports.reading import read_files
 from pipelines.exports.table import NoReviewsError, UnrecognisedError
 from pipelines.reviews.audiences import refuse_borrower
@@ -20,7 +21,7 @@ from pipelines.store.files import Document, digest, read_document, write_documen
 from pipelines.store.store import Store
 
 _UNFINISHED = {".part", ".partial", ".crdownload", ".download", ".tmp", ".filepart"}
-_NOTES = {".txt", ".md"}
+_NOTES = re.compile(r"(readme|notes?)\b|.*\.md$", re.IGNORECASE)
 
 
 class Tried(Document):
@@ -65,7 +66,7 @@ class Inbox:
                 try:
                     exports[path] = self._read(path, now)
                 except InputError as error:
-                    errors[path] = str(error)
+                    errors[path] = _for_the_inbox(error)
             unchanged = self.waiting(now)
             waiting = {path: signature for path, signature in waiting.items() if unchanged.get(path) == signature}
             receipt = self._ingest(
@@ -84,7 +85,7 @@ class Inbox:
         try:
             return read_files([path], self.settings.input, ReadOptions(), now).exports
         except (NoReviewsError, UnrecognisedError) as error:
-            if isinstance(error, NoReviewsError) or kind_of(path) in _NOTES:
+            if isinstance(error, NoReviewsError) or _NOTES.match(path.name):
                 return []
             raise
 
@@ -106,7 +107,7 @@ class Inbox:
                 attempt([*accepted, path], dry_run=True)
                 accepted.append(path)
             except InputError as error:
-                errors[path] = str(error)
+                errors[path] = _for_the_inbox(error)
         return attempt(accepted, dry_run=False)
 
     def _files(self) -> dict[Path, tuple[str, float]]:
@@ -121,7 +122,10 @@ class Inbox:
 
     def _log(self) -> dict[str, Tried]:
         path = Store(self.home.store).shelf(self.audience).inbox
-        return read_document(path, Log).files if path.exists() else {}
+        try:
+            return read_document(path, Log).files if path.exists() else {}
+        except DamageError:
+            raise DamageError(f"The stored file {path} is damaged; delete it, and the inbox is read again.") from None
 
     def _name(self, path: Path) -> str:
         return ascii(str(path.relative_to(self.home.inbox)))[1:-1]
@@ -129,6 +133,10 @@ class Inbox:
     @property
     def _settings(self) -> str:
         return digest(self.settings.model_dump_json(include={"input", "audiences"}))
+
+
+def _for_the_inbox(error: InputError) -> str:
+    return str(error) + " For the inbox, set such flags under [input] in hindcast.toml." * (" --" in str(error))
 
 
 def folders(home: Home) -> dict[str, list[Path]]:

@@ -9,13 +9,13 @@ from pipelines.operations import inbox
 from pipelines.operations.staleness import Stale, stale_partitions
 from pipelines.publishing.report import audience_report
 from pipelines.publishing.site import history_of, is_current
-from pipelines.reviews.audiences import all_audiences
+from pipelines.reviews.audiences import all_audiences, unmatched
 from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.receipt import Holdings, holdings_of
 from pipelines.reviews.warnings import data_warnings
 from pipelines.scoring.run import RunBrief
-from pipelines.store.files import Document, read_document
-from pipelines.store.ledger import Entry
+from pipelines.store.files import Document
+from pipelines.store.ledger import read_entry
 from pipelines.store.store import Shelf, Store
 
 
@@ -45,6 +45,7 @@ class Status(Document):
     site_is_current: bool | None
     audiences: list[AudienceStatus]
     inbox: list[str]
+    settings: list[str]
 
 
 def status_of(home: Home, settings: Settings, only: str | None, now: dt.datetime) -> Status:
@@ -60,26 +61,30 @@ def status_of(home: Home, settings: Settings, only: str | None, now: dt.datetime
         simulated=store.manifest.simulated,
         site_is_current=None if any(each.error for each in audiences) else is_current(home, settings, now),
         audiences=audiences,
-        inbox=[
-            *(problem for box in boxes for problem in box.refused()),
-            *(
-                f"{path} is waiting for `hindcast ui` or `hindcast nightly`."
-                for box in boxes
-                for path in box.waiting(now)
-            ),
-            *inbox.strays(home),
-        ],
+        inbox=[*(problem for box in boxes for problem in _problems(box, now)), *inbox.strays(home)],
+        settings=unmatched(store, settings),
     )
+
+
+def _problems(box: inbox.Inbox, now: dt.datetime) -> list[str]:
+    try:
+        return [
+            *box.refused(),
+            *(f"{path} is waiting for `hindcast ui` or `hindcast nightly`." for path in box.waiting(now)),
+        ]
+    except InputError as error:
+        return [str(error)]
 
 
 def _audience(shelf: Shelf, settings: Settings, now: dt.datetime) -> AudienceStatus:
     corpus, history = current_corpus(shelf, settings.scope(shelf.audience)), history_of(shelf)
     held, report = holdings_of(corpus.versions), audience_report(history, settings.report, now)
-    if held.last:
-        warnings = data_warnings(corpus.versions, corpus.catalogue.scale, held.last.date())
+    if held.last:  # As of the latest date that was tried, by which a feed that has died looks stopped.
+        days = [held.last.date(), *(each.as_of for each in (*history.runs[-1:], history.shortage) if each)]
+        warnings = data_warnings(corpus.versions, corpus.catalogue.scale, max(days))
     else:
         warnings = (f"No review has the platform, country and language that audiences.{shelf.audience} asks for.",)
-    # The run's own warnings on the reviews are as of its date, so today's would mostly repeat them.
+    # The run's own warnings on the reviews are as of its date, and these stand in for them.
     of_run = [each for each in report.run.warnings if not each.startswith("Reviews ")] if report.run else []
     return AudienceStatus(
         audience=shelf.audience,
@@ -97,9 +102,7 @@ def _audience(shelf: Shelf, settings: Settings, now: dt.datetime) -> AudienceSta
 
 
 def _refused(shelf: Shelf) -> list[Refused]:
-    pointers = {
-        path: read_document(path, Entry) for path in sorted(shelf.steps.glob("????-??-??/*.json"), reverse=True)
-    }
+    pointers = {path: read_entry(path) for path in sorted(shelf.steps.glob("????-??-??/*.json"), reverse=True)}
     return [
         Refused(as_of=dt.date.fromisoformat(path.parent.name), reason=entry.result)
         for path, entry in pointers.items()

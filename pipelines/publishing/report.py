@@ -28,7 +28,7 @@ class AudienceReport(Document):
     audience: str
     status: Literal["scored", "insufficient", "pending"]
     reason: str | None
-    """Why there is no score, or none for a newer date that was tried."""
+    """Why there is no score, or none for the latest attempt."""
     stale: bool | None
     run: RunBrief | None
     track_record: TrackRecord | None
@@ -90,12 +90,15 @@ def build_report(
 
 def audience_report(history: History, settings: ReportSettings, now: dt.datetime) -> AudienceReport:
     run, shortage = history.runs[-1] if history.runs else None, history.shortage
-    if shortage and run and shortage.as_of <= run.as_of:
-        shortage = None
+    reason = shortage.reason if shortage else None if run else "It has not been evaluated yet."
+    if shortage and run and shortage.as_of < run.as_of:
+        reason = None
+    elif shortage and run and shortage.as_of == run.as_of:  # Scoring a date removes its shortage, so this came later.
+        reason = f"{reason} The run shown is from earlier settings or reviews."
     return AudienceReport(
         audience=history.audience,
         status="scored" if run else "insufficient" if shortage else "pending",
-        reason=shortage.reason if shortage else None if run else "It has not been evaluated yet.",
+        reason=reason,
         stale=(now.date() - run.as_of).days > settings.stale_after_days if run else None,
         run=RunBrief(**dict(run)) if run else None,
         track_record=track_record(history.runs),

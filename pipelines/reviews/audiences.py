@@ -1,5 +1,7 @@
 """The audiences of a home: those with reviews of their own, and those that the settings narrow from them."""
 
+import difflib
+
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.store.store import Store
@@ -7,9 +9,17 @@ from pipelines.store.store import Store
 
 def all_audiences(store: Store, settings: Settings) -> list[str]:
     stored = store.audiences()
-    for name in stored:
-        refuse_borrower(name, settings)
-    return sorted([*stored, *(name for name, each in settings.audiences.items() if each.app in stored)])
+    return sorted({*stored, *(name for name, each in settings.audiences.items() if each.app in stored)})
+
+
+def unmatched(store: Store, settings: Settings) -> list[str]:
+    """Sections for audiences that have no reviews. That is no error, since they may come, but may be a misspelling."""
+    stored, sentences = store.audiences(), []
+    for name, each in settings.audiences.items():
+        if (wanted := each.app or name) not in stored:
+            nearest = "".join(f"; the nearest is {near}" for near in difflib.get_close_matches(wanted, stored, 1, 0))
+            sentences.append(f"[audiences.{name}] has no effect, since no audience {wanted} has reviews{nearest}.")
+    return sentences
 
 
 def sharing(app: str, settings: Settings) -> list[str]:

@@ -40,7 +40,7 @@ def comparable(versions: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def restated(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+def restated(incoming: pl.DataFrame, known: pl.DataFrame, *, backdates_edits: bool) -> pl.DataFrame:
     """`version` and `version_known` where a known review says nothing new, and whether its time has `moved`."""
     pairs = incoming.join(
         known.with_columns(only=pl.len().over("review") == 1), on=("review", "rating"), suffix="_known"
@@ -51,8 +51,7 @@ def restated(incoming: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         | (_same("body") & ~pl.col("titled"))
         | (_same("letters") & (pl.col("lossy") | pl.col("lossy_known")))
     )
-    # Words that are known to be from one time must never count from an earlier one: they could reach training.
-    backdated = (pl.col("length") > 0) & (_TIME < _THEIRS)
+    backdated = (_TIME < _THEIRS) & backdates_edits  # Under the original's time, an edit could reach training.
     moved = _same("words") & (backdated | (pl.col("only") & (_APART <= _DAY)))
     pairs = pairs.filter((nothing_new & _same_moment()) | moved)
     return pairs.select("version", "version_known", moved=~_same_moment())

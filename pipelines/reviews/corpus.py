@@ -138,6 +138,11 @@ def source_of(shelf: Shelf, scope: Scope | None) -> Shelf:
 
 def current_corpus(shelf: Shelf, scope: Scope | None = None) -> Corpus:
     source = source_of(shelf, scope)
+    if source != shelf and shelf.has_reviews:
+        raise InputError(
+            f"{shelf.audience} has reviews of its own, so it cannot take those of {source.audience}; remove "
+            f"audiences.{shelf.audience}.app, or give that section another name."
+        )
     catalogue = read_catalogue(source)
     if not catalogue.batches:
         raise InputError(

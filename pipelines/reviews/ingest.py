@@ -53,6 +53,8 @@ def ingest(
         record, rejects_file = None, None
         if not dry_run:
             store.admit(simulated=simulated)
+            if not register.batches:  # A batch with no register at all then means that the register was lost.
+                write_register(shelf, register)
             store.extend_calendar(after.last.date() - _CALENDAR_REACH)
             if rejects.height:
                 rejects_file = shelf.rejects / write_immutable(shelf.rejects, rejects.write_ndjson().encode(), ".jsonl")

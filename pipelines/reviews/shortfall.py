@@ -19,8 +19,10 @@ def too_few_reviews(heldout: HeldOutReviews, method: Method) -> Insufficient:
         cause = f"{holdout.train_reviews} training reviews up to {holdout.train_end}"
     else:
         cause = f"{holdout.test_reviews} held-out reviews from {holdout.test_start} to {holdout.test_end}"
-    if days:
-        cure = f"a test window of {days} days would do (holdout.test_days, or `run --test-days {days}`)"
+    if heldout.corpus.versions.is_empty():
+        cure = f"no review has what audiences.{heldout.corpus.shelf.audience} asks for, so change that"
+    elif days:
+        cure = f"a test window of {days} days would do (test_days in the settings, or `run --test-days {days}`)"
     elif method.train_start or method.train_end:
         cure = "choose other dates for --train-start, --train-end or --as-of"
     else:

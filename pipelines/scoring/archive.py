@@ -1,13 +1,16 @@
 """Stored runs, and which of them is current for each as-of date."""
 
+import contextlib
 import datetime as dt
 from pathlib import Path
 
-from pipelines.errors import InputError
+from pipelines.errors import DamageError, InputError
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
-from pipelines.store.files import Document, read_document, write_document
+from pipelines.store.files import Document, digest, read_document, write_atomically, write_document
 from pipelines.store.store import Shelf
+
+_SEAL = b'{"checksum":"'
 
 
 class CurrentRun(Document):
@@ -22,10 +25,13 @@ def keep(shelf: Shelf, outcome: Run | Insufficient, *, experiment: bool) -> Run 
     if isinstance(outcome, Insufficient):
         if not experiment:
             write_document(shelf.insufficient / f"{outcome.as_of}.json", outcome)
+            pointer = shelf.scored / f"{outcome.as_of}.json"
+            if pointer.exists() and not (shelf.runs / f"{read_document(pointer, CurrentRun).run_id}.json").exists():
+                pointer.unlink()  # Its run was deleted, and cannot be made again.
         return outcome
     path = shelf.runs / f"{outcome.run_id}.json"
     if not path.exists():
-        write_document(path, outcome)
+        write_run(shelf, outcome)
     stored = load_run(shelf, outcome.run_id)
     if not experiment:
         write_document(shelf.scored / f"{outcome.as_of}.json", CurrentRun(run_id=outcome.run_id))
@@ -49,18 +55,24 @@ def dates_in(folder: Path) -> list[dt.date]:
     return days
 
 
+def write_run(shelf: Shelf, run: Run) -> None:
+    """Its first field is a hash of the rest, since a changed digit would still parse."""
+    rest = run.model_dump_json().encode().removeprefix(b"{")
+    write_atomically(shelf.runs / f"{run.run_id}.json", _SEAL + digest(rest).encode() + b'",' + rest)
+
+
 def load_run(shelf: Shelf, run_id: str) -> Run:
     path = shelf.runs / f"{run_id}.json"
-    try:
-        run = read_document(path, Run)
-    except InputError:
-        run = None
-    if run is None or run.run_id != run_id:
-        raise InputError(
-            f"The stored file {path} is missing or damaged; restore it from a backup, or delete it and "
-            "score its date again."
-        )
-    return run
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        content = path.read_bytes()
+        checksum, _, rest = content.removeprefix(_SEAL).partition(b'",')
+        run = Run.model_validate_json(content)
+        if run.run_id == run_id and (not content.startswith(_SEAL) or checksum == digest(rest).encode()):
+            return run
+    raise DamageError(
+        f"The stored file {path} is missing or damaged; restore it from a backup, or delete it and run "
+        "`hindcast refresh`."
+    )
 
 
 def newest_shortage(shelf: Shelf) -> Insufficient | None:

@@ -11,7 +11,7 @@ from pipelines.config.scope import Scope
 from pipelines.reviews import erasing, undoing
 from pipelines.reviews.corpus import Corpus, read_catalogue, source_of
 from pipelines.reviews.sweeping import replace_register
-from pipelines.scoring.archive import CurrentRun, current_run_ids, load_run
+from pipelines.scoring.archive import CurrentRun, current_run_ids, load_run, write_run
 from pipelines.scoring.run import run_id
 from pipelines.store.files import Document, write_document
 from pipelines.store.store import Shelf
@@ -121,4 +121,4 @@ def _forget_typical(shelf: Shelf, versions: set[str]) -> None:
                 )
                 for each in run.personas
             ]
-            write_document(path, run.model_copy(update={"personas": personas}))
+            write_run(shelf, run.model_copy(update={"personas": personas}))

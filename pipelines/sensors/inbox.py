@@ -6,6 +6,7 @@ import dagster as dg
 
 from pipelines import jobs
 from pipelines.assets.partitions import AUDIENCES
+from pipelines.errors import InputError
 from pipelines.operations.inbox import Inbox, folders
 from pipelines.resources.home import HomeResource
 from pipelines.sensors.runs import ingest_request, unfinished
@@ -18,7 +19,11 @@ def ingest_the_inbox(context: dg.SensorEvaluationContext, home: HomeResource) ->
     settings, now, requests = home.settings(), dt.datetime.now(dt.UTC), {}
     busy = {run.tags.get("dagster/partition") for run in unfinished(context.instance) if run.job_name == "ingest"}
     for audience in folders(home.folder).keys() - busy:
-        if waiting := Inbox(home.folder, settings, audience).waiting(now):
+        try:
+            waiting: object = Inbox(home.folder, settings, audience).waiting(now)
+        except (InputError, OSError) as error:  # The run will fail with this, where it is seen and sends an alert.
+            waiting = str(error)
+        if waiting:
             # A run that dies leaves its files waiting, and they are tried once more each hour.
             key = digest(ascii(waiting), settings.model_dump_json(), f"{now:%F %H}")
             requests[audience] = ingest_request(audience, key, inbox=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pipelines.errors import RefusalError
+from pipelines.errors import DamageError, RefusalError
 from pipelines.store.files import Document, read_document, write_document
 
 
@@ -18,6 +18,13 @@ class Entry(Document):
     """The result of each step that this one read."""
 
 
+def read_entry(path: Path) -> Entry:
+    try:
+        return read_document(path, Entry)
+    except DamageError:
+        raise DamageError(f"The working file {path} is damaged; delete it, which loses no run.") from None
+
+
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
@@ -28,7 +35,7 @@ class Ledger:
 
     def entry(self, step: str) -> Entry | None:
         path = self.folder / f"{step}.json"
-        return read_document(path, Entry) if path.exists() else None
+        return read_entry(path) if path.exists() else None
 
     def trusted(self, *steps: str) -> dict[str, Entry]:
         """The steps' entries, provided that they and all their ancestors passed their checks and belong together."""

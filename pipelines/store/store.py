@@ -88,7 +88,7 @@ class Shelf:
         """Also where the catalogue has been lost, so that reading it names the loss."""
         if self.catalogue.exists():
             return True
-        return any(self.batches.glob("*.parquet")) and any(self.scored.glob("*.json")) and not self.emptied.exists()
+        return any(self.batches.glob("*.parquet")) and not self.emptied.exists()
 
     def borrow_from(self, source: "Shelf") -> None:
         """Note that this audience's results are made from another's reviews, for when those are undone or erased."""

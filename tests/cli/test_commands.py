@@ -70,6 +70,8 @@ def test_experiments_and_refusals_leave_the_partition_and_the_headline_alone(hin
     assert "needs 30" in short.last_words
     assert report(home)["headline"] == headline
     assert current_run_ids(store.shelf("app")) == {AS_OF: run["run_id"]}
+    assert "from earlier settings" in report(home)["audiences"][0]["reason"]
+    assert "so this is an earlier run" in home.front_page.read_text(encoding="utf-8")
 
 
 def test_a_backtest_goes_on_past_a_date_with_no_training(hindcast, home, app_file, caplog):

@@ -9,6 +9,8 @@ import pytest
 
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
+from pipelines.operations.staleness import grown_old
+from pipelines.publishing.site import publish
 from pipelines.reviews.corpus import open_corpus
 from pipelines.scoring.archive import current_run_ids
 from tests.builders import AS_OF, app_reviews, day, load, reviews, save
@@ -101,6 +103,10 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
         ("audiences/app/reviews/*.parquet", lambda path: save(path.read_bytes().replace(b"PAR1", b"PAR2", 1), path)),
         ("audiences/app/reviews.json", lambda path: path.unlink()),
         ("audiences/app/runs/*.json", lambda path: save(path.read_bytes()[:-9], path)),
+        (
+            "audiences/app/runs/*.json",
+            lambda path: save(path.read_text().replace('"ceiling":1', '"ceiling":0', 1), path),
+        ),
         ("audiences/app/scored/*.json", lambda path: save("", path)),
         ("store.json", lambda path: path.unlink()),
     ],
@@ -114,6 +120,35 @@ def test_a_damaged_file_is_named_and_the_site_stands(hindcast, home, store, patt
         done = hindcast(command)
         assert (done.status, f"{path} is missing or damaged" in done.last_words) == (2, True)
     assert report(home)["headline"] == before
+
+
+def test_a_deleted_run_is_made_again_and_a_run_with_no_checksum_opens(hindcast, store):
+    (run,) = hindcast(
+        "run", save(reviews((40, 100, 5, "a"), (40, 1, 5, "a")).write_csv(), "app.csv"), "--json"
+    ).documents
+    (path,) = store.shelf("app").runs.iterdir()
+    path.unlink()
+    assert "hindcast refresh" in hindcast("status").last_words
+    assert hindcast("refresh", "--json").documents[0]["run_id"] == run["run_id"]
+    save(run, path)
+    assert hindcast("status").status == 0
+
+
+def test_reviews_whose_catalogue_is_lost_are_never_replaced_or_collected(hindcast, store):
+    load(store, reviews((1, 1, 5, "a")))
+    store.shelf("app").catalogue.unlink()
+    for command in (["status"], ["gc"], ["ingest", save("created_at,rating\n2025-01-01,5", "app.csv")]):
+        assert "reviews.json is missing or damaged" in hindcast(*command).last_words
+    assert len(list(store.shelf("app").batches.iterdir())) == 1
+
+
+def test_a_feed_that_has_died_shows_in_the_status_and_is_old_before_its_run_is(hindcast, home, store):
+    load(store, reviews(*((1, age, age % 5 + 1, "a") for age in range(30, 200))))
+    hindcast("run", "--as-of", AS_OF)
+    assert f"stop on {day(30)}" in hindcast("status", "--json").documents[0]["audiences"][0]["warnings"][0]
+    then = dt.datetime.combine(AS_OF + dt.timedelta(3), dt.time(), dt.UTC)
+    publish(home, Settings(), then)
+    assert grown_old(home, Settings(), then) == [f"The newest review of app is from {day(30)}."]
 
 
 @pytest.mark.parametrize("command", ["status", "gc", "refresh", "nightly", "run", "personas", "undo", "serve", "ui"])

@@ -35,6 +35,8 @@ def test_an_undelivered_alert_is_an_error_that_keeps_the_address_secret():
 def test_the_webhook_is_known_even_when_another_setting_is_wrong(home, monkeypatch):
     save("[holdout]\ntest_day = 3\n[alerts]\nwebhook = 'http://127.0.0.1:1/a'", home.settings)
     assert alert_settings(home, None).address == "http://127.0.0.1:1/a"
+    save("[alerts]\nwebhook = 'http://127.0.0.1:1/c'\n[oops", home.settings)
+    assert alert_settings(home, None).address == "http://127.0.0.1:1/c"
     save("[holdout", home.settings)
     monkeypatch.setenv("HINDCAST_WEBHOOK", "http://127.0.0.1:1/b")
     assert alert_settings(home, None).address == "http://127.0.0.1:1/b"

@@ -46,7 +46,7 @@ def test_a_file_that_grows_while_it_is_read_is_left_for_later(inbox, home, store
 
 def test_a_refused_file_stops_no_other_and_is_tried_again_under_new_settings(inbox, home):
     save(f"{HEADER}1,2025-01-01,5,a", home.inbox / "app/good.csv")
-    save("Wann,rating\n2025-01-02,4", home.inbox / "app/odd.csv")
+    save("Wann,rating\n2025-01-02,4", home.inbox / "app/odd.txt")
     save([{"voted_up": True, "timestamp_created": 1752505355}], home.inbox / "app/steam.json")
     receipt, errors = inbox.load(later())
     assert receipt.total == 1

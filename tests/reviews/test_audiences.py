@@ -5,7 +5,7 @@ import pytest
 
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
-from pipelines.reviews.audiences import all_audiences
+from pipelines.reviews.audiences import all_audiences, unmatched
 from pipelines.reviews.corpus import current_corpus
 from tests.builders import AS_OF, load
 
@@ -67,5 +67,15 @@ def test_a_narrowed_audience_exists_once_its_app_does_and_has_no_reviews_of_its_
     load(store, FILE)
     assert all_audiences(store, settings()) == ["app", "part"]
     load(store, FILE, "part")
-    with pytest.raises(InputError, match="can have none of its own"):
-        all_audiences(store, settings())
+    with pytest.raises(InputError, match="has reviews of its own"):
+        current_corpus(store.shelf("part"), settings().scope("part"))
+
+
+def test_a_misspelt_audience_is_pointed_out(store):
+    load(store, FILE)
+    (sentence,) = unmatched(store, settings(app="apq"))
+    assert ("no audience apq" in sentence, "nearest is app" in sentence, unmatched(store, settings())) == (
+        True,
+        True,
+        [],
+    )

@@ -142,9 +142,11 @@ def test_a_copy_without_ids_that_has_lost_some_words_adds_nothing(store, lose):
     assert counts(load(store, lose(whole))) == (0, 0, 60)
 
 
-def test_known_words_never_count_from_an_earlier_time(store):
-    load(store, f"review_id,created_at,rating,text\n1,{day(10)},1,after")
-    receipt = load(store, f"review_id,created_at,rating,text\n1,{day(200)},1,after")
+def test_a_file_that_has_lost_its_last_updates_backdates_no_known_edit(store):
+    whole = console((LINK.format("r1"), f"{day(200)}T08:00:00Z", f"{day(10)}T08:00:00Z", 1, "", "after"))
+    load(store, whole)
+    receipt = load(store, pl.read_csv(whole.decode("utf-16").encode()).drop("Review Last Update Date and Time"))
+    assert "count too early" in receipt.notes[0]
     assert (counts(receipt), len(sides(store).training)) == ((0, 0, 1), 0)
     assert "same words at another time" in receipt.notes[-1]
 

@@ -113,6 +113,18 @@ def test_the_inbox_sensor_makes_an_audience_of_a_new_folder(daemon, home):
     )
 
 
+def test_one_audiences_damaged_log_stops_no_other_inbox(daemon, home, store):
+    save("[inbox]\nsettle_seconds = 0", home.settings)
+    for name in ("damaged", "sound"):
+        save(ENOUGH.write_csv(), home.inbox / name / "a.csv")
+    save("x", store.shelf("damaged").inbox)
+    requests = daemon.tick("ingest_the_inbox").run_requests
+    assert {each.partition_key: daemon.launch("ingest", each).success for each in requests} == {
+        "damaged": False,
+        "sound": True,
+    }
+
+
 def test_publishing_waits_for_runs_at_work_but_not_for_ever(daemon, home, store, monkeypatch):
     load(store, ENOUGH)
     publish(home, daemon.home.settings(), now())
