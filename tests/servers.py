@@ -16,6 +16,11 @@ HINDCAST = Path(sys.executable).with_name("hindcast")
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
+def no_night():
+    """Settings that keep the nightly schedule from firing during a test."""
+    return f"[nightly]\nat = '{(time.gmtime().tm_hour + 12) % 24}:00'\n"
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

@@ -9,7 +9,7 @@ from pipelines.assets.evaluation import SCORING
 from pipelines.scoring.archive import current_run_ids, dates_in
 from tests.builders import AS_OF, app_reviews, day, reviews, save
 from tests.connectors.webhook import Webhook
-from tests.servers import dagster_runs, eventually, finished_backfill, graphql, launch_backfill, serving
+from tests.servers import dagster_runs, eventually, finished_backfill, graphql, launch_backfill, no_night, serving
 
 pytestmark = pytest.mark.ui
 
@@ -25,7 +25,7 @@ def test_the_inbox_and_a_backfill_reach_the_site(hindcast, home, store):
         return json.loads(path.read_text()) if path.exists() else {"audiences": [], "headline": None}
 
     with Webhook() as webhook:
-        save(f"[inbox]\nsettle_seconds = 1\n[alerts]\nwebhook = '{webhook.url}'", home.settings)
+        save(f"{no_night()}[inbox]\nsettle_seconds = 1\n[alerts]\nwebhook = '{webhook.url}'", home.settings)
         with serving("ui") as address:
             save(app_reviews().write_csv(), home.inbox / "app/reviews.csv")
             save(reviews((9, 600, 5, "a"), (9, 510, 5, "b")).write_csv(), home.inbox / "Tiny App/reviews.csv")

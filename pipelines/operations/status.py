@@ -90,9 +90,7 @@ def _audience(shelf: Shelf, settings: Settings, now: dt.datetime) -> AudienceSta
         audience=shelf.audience,
         reviews=held,
         run=report.run,
-        reason=f"As of {history.shortage.as_of}, {report.reason}"
-        if history.shortage and report.reason
-        else report.reason,
+        reason=report.reason,
         old=report.stale,
         scored_dates=len(history.runs),
         stale=stale_partitions(shelf.store, shelf.audience, settings),

@@ -19,8 +19,9 @@ from pipelines.scoring.run import Run
 from pipelines.scoring.summary import Summary
 
 
-def front_page(report: Report) -> str:
-    return _render("index.html", root="", simulated=report.simulated, report=report)
+def front_page(report: Report, newest: Sequence[Run]) -> str:
+    borrowers = [run.audience for run in newest if (run.method.get("scope") or {}).get("app")]
+    return _render("index.html", borrowers=borrowers, root="", simulated=report.simulated, report=report)
 
 
 def methodology_page(settings: Settings, *, simulated: bool) -> str:

@@ -95,6 +95,8 @@ def audience_report(history: History, settings: ReportSettings, now: dt.datetime
         reason = None
     elif shortage and run and shortage.as_of == run.as_of:  # Scoring a date removes its shortage, so this came later.
         reason = f"{reason} The run shown is from earlier settings or reviews."
+    elif shortage and run:
+        reason = f"A later date, {shortage.as_of}, was not scored: {reason}"
     return AudienceReport(
         audience=history.audience,
         status="scored" if run else "insufficient" if shortage else "pending",

@@ -30,7 +30,7 @@ def publish(home: Home, settings: Settings, now: dt.datetime) -> Report:
         report = build_report(histories, settings.report, now, simulated=store.manifest.simulated)
         files = {
             "report.json": report.model_dump_json(indent=2),
-            "index.html": pages.front_page(report),
+            "index.html": pages.front_page(report, [history.runs[-1] for history in histories if history.runs]),
             "methodology/index.html": pages.methodology_page(settings, simulated=report.simulated),
         }
         for entry, history in zip(report.audiences, histories, strict=True):

@@ -67,6 +67,7 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
         == app_reviews(800).filter(platform="ios").height
     )
     assert "reviewers of app with platform ios" in (home.site / "accuracy/audiences/app-ios/index.html").read_text()
+    assert "from another (app-ios)" in home.front_page.read_text()
     assert "Nothing is stale, and the site is up to date" in hindcast("status").out
 
     load(store, f"created_at,rating,platform\n{day(50)},1,android\n")

@@ -11,7 +11,7 @@ from pipelines.resources.liveness import DIED
 from pipelines.store.store import Store
 from tests.builders import app_reviews, day, evaluate, save
 from tests.cluster.services import Cluster, kill_tree
-from tests.servers import eventually, graphql, launch_backfill
+from tests.servers import eventually, graphql, launch_backfill, no_night
 
 pytestmark = pytest.mark.cluster
 
@@ -26,7 +26,7 @@ def cluster(tmp_path_factory):
     """Its workers have loaded three audiences from the inbox, and its calendar has grown to reach them."""
     folder = tmp_path_factory.mktemp("cluster")
     with Cluster(Home(folder / "home"), folder) as cluster, pytest.MonkeyPatch.context() as patch:
-        save("[inbox]\nsettle_seconds = 1", cluster.home.settings)
+        save(f"{no_night()}[inbox]\nsettle_seconds = 1", cluster.home.settings)
         for audience, size in SIZES.items():
             save(app_reviews(size).write_csv(), cluster.home.inbox / audience / "reviews.csv")
         cluster.start()
