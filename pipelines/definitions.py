@@ -14,6 +14,7 @@ from pipelines.assets.raw_reviews import raw_reviews
 from pipelines.assets.wiring import evaluation_assets
 from pipelines.config.home import Home
 from pipelines.resources.home import HomeResource
+from pipelines.resources.report import PublishedReport
 from pipelines.resources.sources import AppleFeed, AppStoreConnect, ExportFiles, GooglePlay
 from pipelines.sensors.alerts import alert_on_failure, alert_on_staleness
 from pipelines.sensors.inbox import ingest_the_inbox
@@ -41,6 +42,7 @@ def build_definitions(
         ],
         resources={
             "home": resource,
+            "published_report": PublishedReport(home=resource),
             "experiment": ExperimentResource.configure_at_launch(),
             "files": files or ExportFiles(),
             "app_store_connect": AppStoreConnect(),

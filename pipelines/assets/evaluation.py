@@ -4,7 +4,7 @@ import datetime as dt
 
 from pipelines.assets import metadata
 from pipelines.assets.step import step
-from pipelines.audience.answers import Answers, SyntheticAnswers
+from pipelines.audience.answers import BaselineAnswers, SyntheticAnswers
 from pipelines.audience.baselines import answer_as_baselines
 from pipelines.audience.local_engine import answer_as_audience
 from pipelines.audience.personas import Personas, build_personas
@@ -80,7 +80,7 @@ def synthetic_answers(
 
 
 @step("Counting the baselines", metadata.of_answers, checks=[answers_are_distributions])
-def baseline_answers(questions: Questionnaire, themes: Codebook, training_reviews: TrainingReviews) -> Answers:
+def baseline_answers(questions: Questionnaire, themes: Codebook, training_reviews: TrainingReviews) -> BaselineAnswers:
     """One row per question for each of the flat guess and the corpus, recent and trend priors."""
     return answer_as_baselines(questions, themes, training_reviews)
 
@@ -93,7 +93,7 @@ def _archive(outcome: Run | Insufficient, evaluation: Evaluation) -> Run | Insuf
 def scores(
     real_answers: RealAnswers,
     synthetic_answers: SyntheticAnswers,
-    baseline_answers: Answers,
+    baseline_answers: BaselineAnswers,
     evaluation: Evaluation,
     reviews_digest: str,
 ) -> Run:
@@ -108,6 +108,7 @@ def scores(
         experiment=evaluation.experiment,
         simulated=evaluation.shelf.store.manifest.simulated,
         now=dt.datetime.now(dt.UTC),
+        occasion=evaluation.occasion,
     )
 
 

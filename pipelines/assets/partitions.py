@@ -11,6 +11,9 @@ from pipelines.store.store import Store
 AUDIENCES = "audience"
 audiences = dg.DynamicPartitionsDefinition(name=AUDIENCES)
 
+NIGHTLY = "hindcast/nightly"
+"""The tag of a night's runs. Its value is the as-of date."""
+
 
 def evaluations(store: Store) -> dg.MultiPartitionsDefinition:
     """Every audience on every day from the home's calendar start to today."""

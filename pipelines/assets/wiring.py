@@ -1,6 +1,7 @@
 """The steps of an evaluation as Dagster assets."""
 
 import contextlib
+import dataclasses
 import inspect
 import warnings
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetC
 
 from pipelines.assets.course import Progress, Taken, take_steps
 from pipelines.assets.evaluation import STEPS
-from pipelines.assets.partitions import AUDIENCES, partition_key, partitions_of
+from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key, partitions_of
 from pipelines.errors import HindcastError, RefusalError, unusable
 from pipelines.resources.home import HomeResource
 from pipelines.scoring.evaluation import Evaluation
@@ -69,6 +70,8 @@ def evaluation_assets(partitions: dg.PartitionsDefinition, progress: Progress) -
             for audience, as_of in keys:
                 try:
                     one = Evaluation.of(home.store, audience, as_of, home.settings())
+                    if context.run.tags.get(NIGHTLY) == str(as_of):
+                        one = dataclasses.replace(one, occasion="night")
                     for taken in take_steps(one, making, checking, progress):
                         yield from _events(context, partition_key(audience, as_of), taken)
                 except HindcastError as error:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from pipelines.audience.personas import Persona
 from pipelines.questions.family import Shares
@@ -36,6 +36,17 @@ class Answers(Document):
     """By answerer, then by question id."""
 
     by_answerer: dict[str, dict[str, Answer]]
+
+
+class TrainingCounts(Document):
+    """How many training reviews picked each option: in the last `test_days` of training, and in all of it."""
+
+    last_window: list[int]
+    ever: list[int]
+
+
+class BaselineAnswers(Answers):
+    training_counts: dict[str, TrainingCounts] = Field(default_factory=dict)
 
 
 class Evidence(Document):

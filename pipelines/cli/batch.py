@@ -28,6 +28,7 @@ class Setback:
 class Batch:
     launcher: Launcher
     as_json: bool
+    night: bool = False
     setbacks: list[Setback] = field(default_factory=list)
     shortages: list[str] = field(default_factory=list)
 
@@ -55,7 +56,7 @@ class Batch:
             raise (type(self.setbacks[0].error) if self.setbacks else RefusalError)(sentences[0])
 
     def _score(self, audience: str, day: dt.date, task: str) -> None:
-        outcome = self.launcher.evaluate(audience, day, None, task)
+        outcome = self.launcher.evaluate(audience, day, None, task, night=self.night)
         if self.as_json:
             emit_json(outcome.model_dump_json())
         if isinstance(outcome, Insufficient):

@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from pipelines.audience.answers import ANSWERERS
 from pipelines.cli.terminal import out, say
 from pipelines.publishing import wording
+from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
 from pipelines.scoring.track_record import track_record
 from pipelines.scoring.verdicts import Comparison
@@ -51,7 +52,7 @@ def show_backtest(runs: Sequence[Run]) -> None:
             str(run.as_of), f"{run.holdout.test_reviews:,}", *scores, _against(run.summary.versus["recent_prior"])
         )
     out.print(table)
-    record = track_record(runs)
+    record = track_record([Point.of(run) for run in runs])
     too_few = "A verdict over time needs three windows that do not overlap; raise --count."
     say(wording.track_record_sentence(record) if record else too_few, "bold")
 

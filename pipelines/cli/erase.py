@@ -63,11 +63,13 @@ def erase(
 
     with working("Erasing"):
         from pipelines.cli.launcher import Launcher
+        from pipelines.publishing.site import forget_earlier_sites
 
         launcher = Launcher(folder, settings, config, verbose=verbose)
         erased = erase_review(shelf, review_id, platform)
     launcher.recount(shelf.audience)
     launcher.publish()
+    forget_earlier_sites(folder)  # They may quote it.
     for other in erased.also_in:
         note(f"{other} has this review too; erase it there with --audience {other}.", "yellow")
     if as_json:

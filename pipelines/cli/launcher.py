@@ -11,14 +11,15 @@ from typing import Any, TextIO, cast
 import dagster as dg
 
 from pipelines.assets.evaluation import scores
-from pipelines.assets.partitions import AUDIENCES, partition_key
+from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key
 from pipelines.cli.intake import Load
-from pipelines.cli.terminal import working
+from pipelines.cli.terminal import warn, working
 from pipelines.config.home import Home
 from pipelines.config.settings import Overrides, Settings
 from pipelines.config.sources import Source
 from pipelines.definitions import build_definitions
 from pipelines.errors import HindcastError
+from pipelines.publishing.privacy import unexplained_privacy
 from pipelines.resources.instance import open_instance
 from pipelines.resources.liveness import end_dead_runs
 from pipelines.resources.sources import ExportFiles
@@ -85,7 +86,9 @@ class Launcher:
         metadata = result.asset_materializations_for_node("raw_reviews")[0].metadata
         return {name: entry.value for name, entry in metadata.items()}
 
-    def evaluate(self, audience: str, as_of: dt.date, overrides: Overrides | None, task: str) -> Run | Insufficient:
+    def evaluate(
+        self, audience: str, as_of: dt.date, overrides: Overrides | None, task: str, *, night: bool = False
+    ) -> Run | Insufficient:
         """The partition or, with overrides, an experiment."""
         evaluation = Evaluation.of(self._store, audience, as_of, self._settings, overrides)
         with self._working(task):
@@ -95,23 +98,28 @@ class Launcher:
             else:
                 self._store.extend_calendar(as_of)
                 self._instance.add_dynamic_partitions(AUDIENCES, [audience])
-                result = self._execute("evaluate", partition_key(audience, as_of))
+                result = self._execute(
+                    "evaluate", partition_key(audience, as_of), {NIGHTLY: str(as_of)} if night else None
+                )
         # Reviews may have come meanwhile, so the run is the one that the job names.
         if named := _reported(result).get("run_id"):
             return load_run(evaluation.shelf, str(named.value))
         outcome: Run | Insufficient = scores.current(evaluation)
         return outcome
 
-    def publish(self) -> None:
+    def publish(self, *, afresh: bool = False) -> None:
         with self._working("Publishing"):
-            self._execute("publish", None)
+            self._execute("publish", None, ops={"accuracy_report": {"config": {"afresh": afresh}}})
+        warn(unexplained_privacy(self._store, self._settings))
 
     @contextlib.contextmanager
     def _working(self, task: str) -> Iterator[None]:
         with working(task) as self._progress:
             yield
 
-    def _execute(self, job: str, partition: str | None, **config: Any) -> dg.ExecuteInProcessResult:
+    def _execute(
+        self, job: str, partition: str | None, tags: Mapping[str, str] | None = None, **config: Any
+    ) -> dg.ExecuteInProcessResult:
         calendar = self._store.manifest.calendar_start
         if calendar not in self._definitions:
             self._definitions[calendar] = build_definitions(
@@ -121,7 +129,9 @@ class Launcher:
         try:
             definition = self._definitions[calendar].resolve_job_def(job)
             with contextlib.redirect_stderr(cast(TextIO, _WithoutSql(sys.stderr))):
-                return definition.execute_in_process(config, instance=self._instance, partition_key=partition)
+                return definition.execute_in_process(
+                    config, instance=self._instance, partition_key=partition, tags=tags
+                )
         except dg.Failure as failure:
             if isinstance(failure.__cause__, HindcastError):
                 raise failure.__cause__ from None

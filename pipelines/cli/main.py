@@ -16,6 +16,7 @@ from pipelines.cli import (
     init,
     nightly,
     personas,
+    publish,
     pull,
     refresh,
     run,
@@ -23,6 +24,7 @@ from pipelines.cli import (
     status,
     ui,
     undo,
+    verify,
 )
 from pipelines.cli.terminal import complain
 from pipelines.errors import HindcastError, InputError, unusable
@@ -37,6 +39,8 @@ from pipelines.errors import HindcastError, InputError, unusable
         erase.erase,
         backtest.backtest,
         personas.personas,
+        publish.publish,
+        verify.verify,
         serve.serve,
         ui.ui,
         init.init,

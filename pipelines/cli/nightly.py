@@ -47,7 +47,7 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
             settings = load_settings(folder, config)
             if not (pulls := intakes(folder, settings)):
                 raise InputError(f"{folder.root} has nothing to score; add a source, or files in inbox/my-app/.")
-            batch = Batch(Launcher(folder, settings, config, verbose=verbose), as_json)
+            batch = Batch(Launcher(folder, settings, config, verbose=verbose), as_json, night=True)
     except HindcastError as error:
         alert("nightly", None, None, error)
         raise

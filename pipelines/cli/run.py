@@ -80,6 +80,7 @@ def run(
             Windows.ending(as_of, settings.method(overrides, name))
     with working("Preparing"):
         from pipelines.cli.launcher import Launcher
+        from pipelines.publishing.privacy import private_audiences
         from pipelines.publishing.site import experiment_page
 
         launcher = Launcher(folder, settings, config, verbose=verbose)
@@ -111,6 +112,8 @@ def run(
                 and (newest := max(current_run_ids(store.shelf(outcome.audience)))) > outcome.as_of
             ):
                 note(f"This run joins the track record; the headline stays at the newest date, {newest}.")
+            if not outcome.experiment and outcome.audience in private_audiences(store, settings):
+                note(f"{outcome.audience} is private, so only /app/accuracy in `hindcast serve` shows this run.")
             page = experiment_page(folder, outcome) if outcome.experiment else folder.front_page
             if as_json:
                 note(f"Report: {page}")

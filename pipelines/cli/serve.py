@@ -1,31 +1,52 @@
 """`hindcast serve`"""
 
+import datetime as dt
+import os
 from pathlib import Path
 
 import click
 
 from pipelines.cli import options, ports
-from pipelines.cli.terminal import note
+from pipelines.cli.terminal import note, warn
 from pipelines.config.home import Home
+from pipelines.errors import InputError
+
+_SHORT_TOKEN = 16
 
 
 @click.command(short_help="Serve the report.")
 @click.option("--port", type=ports.PORT, default=8000, metavar="N", help="[default: 8000]")
+@click.option("--host", default=ports.HOST, metavar="ADDRESS", help=f"Where to listen.  [default: {ports.HOST}]")
 @options.home
 @options.config
-def serve(port: int, home: Path | None, config: Path | None) -> None:
-    """Serve the public report on this machine, until Ctrl-C."""
+def serve(port: int, host: str, home: Path | None, config: Path | None) -> None:
+    """Serve the public report at /accuracy, until Ctrl-C.
+
+    /app/accuracy adds the private audiences, experiments, usage and quoted reviews. It needs the token in
+    HINDCAST_APP_TOKEN, and is closed without one.
+    """
     import uvicorn
 
     from pipelines.config.loading import load_settings
     from pipelines.publishing.server import build_app
+    from pipelines.publishing.site import is_current
 
-    folder = Home.find(home)
+    folder, token = Home.find(home), os.environ.get("HINDCAST_APP_TOKEN", "").strip()
     settings = load_settings(folder, config)
-    ports.require_free(port)
+    ports.require_free(port, host)
     if not folder.front_page.exists():
         from pipelines.cli.launcher import Launcher
 
         Launcher(folder, settings, config, verbose=False).publish()
-    note(f"The report is at http://{ports.HOST}:{port}/accuracy; Ctrl-C stops it.", "")
-    uvicorn.run(build_app(folder), host=ports.HOST, port=port, log_level="warning")
+    try:
+        if not is_current(folder, settings, dt.datetime.now(dt.UTC)):
+            warn(["The site is not up to date with the runs, the settings or the day; `hindcast publish` draws it."])
+    except InputError as error:  # The site that stands is still worth serving.
+        warn([str(error)])
+    if 0 < len(token) < _SHORT_TOKEN:
+        warn([f"HINDCAST_APP_TOKEN is short enough to guess; use {_SHORT_TOKEN} random characters or more."])
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    note(f"The app is at {address}/app/accuracy." if token else "The app is closed, as HINDCAST_APP_TOKEN is not set.")
+    note(f"The report is at {address}/accuracy; Ctrl-C stops it.", "")
+    app = build_app(folder, lambda: load_settings(folder, config), token)
+    uvicorn.run(app, host=host, port=port, log_level="warning")

@@ -42,6 +42,10 @@ class Home:
         return self.site / "accuracy" / "index.html"
 
     @property
+    def report(self) -> Path:
+        return self.site / "accuracy" / "report.json"
+
+    @property
     def experiments(self) -> Path:
         return self.root / "experiments"
 

@@ -12,6 +12,7 @@ from pipelines.config.automation import AlertSettings, InboxSettings, NightlySet
 from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.config.names import AudienceName
 from pipelines.config.reading import InputSettings
+from pipelines.config.report import ReportSettings
 from pipelines.config.scope import Scope
 from pipelines.config.section import Section
 from pipelines.config.sources import PullSettings, Source
@@ -69,13 +70,10 @@ class PersonaSettings(Section):
     count: int = Field(10, ge=1, le=50)
 
 
-class ReportSettings(Section):
-    stale_after_days: int = Field(14, ge=0)
-
-
 class AudienceSettings(Scope):
     """What one audience does otherwise than the rest."""
 
+    private: bool | None = None
     test_days: int | None = Field(None, ge=1, le=MAX_TEST_DAYS)
     themes: TopicSettings = TopicSettings()
     features: TopicSettings = TopicSettings()

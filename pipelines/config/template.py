@@ -12,6 +12,7 @@ lag_days = 3              # score as of this many days ago, since stores show re
 
 [report]
 stale_after_days = 14
+quote_reviews = false     # whether the public site may quote each persona's typical reviews
 
 # [alerts]                # called when a run fails or is refused, or the report goes stale
 # webhook = "https://example.com/hook"
@@ -29,4 +30,5 @@ stale_after_days = 14
 # app = "my-app"
 # platform = "ios"        # also country and language; each may be a list
 # test_days = 120
+# private = true          # keep it off the public site
 """

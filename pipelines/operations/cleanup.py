@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipelines.config.home import Home
-from pipelines.publishing.site import old_editions
+from pipelines.publishing.editions import old_editions
 from pipelines.reviews.register import read_register
 from pipelines.store.files import Document
 from pipelines.store.ledger import read_entry

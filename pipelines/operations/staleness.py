@@ -7,7 +7,7 @@ from typing import Literal
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
-from pipelines.publishing.site import published_report
+from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.archive import current_run_ids, dates_in, load_run
 from pipelines.scoring.evaluation import Evaluation
@@ -40,15 +40,16 @@ def stale_partitions(store: Store, audience: str, settings: Settings) -> list[St
 
 
 def grown_old(home: Home, settings: Settings, now: dt.datetime) -> list[str]:
-    """A sentence for each audience whose published run is old or, sooner, whose reviews have stopped coming."""
-    report, sentences = published_report(home), []
-    settled = settings.nightly.settled_day(now)
-    for each in report.audiences if report else []:
-        if each.run and each.stale:
-            sentences.append(f"The newest run of {each.audience} is as of {each.run.as_of}.")
-        elif each.run:
-            with contextlib.suppress(InputError):  # Its runs report that.
-                corpus = current_corpus(Store(home.store).shelf(each.audience), settings.scope(each.audience))
-                if (settled - corpus.newest_day).days > settings.report.stale_after_days:
-                    sentences.append(f"The newest review of {each.audience} is from {corpus.newest_day}.")
+    """A sentence for each audience whose newest run is old or, sooner, whose reviews have stopped coming."""
+    store, sentences = Store(home.store), []
+    for shelf in map(store.shelf, all_audiences(store, settings)):
+        with contextlib.suppress(InputError):  # Its runs report that.
+            if not (scored := dates_in(shelf.scored)):
+                continue
+            if now.date() > settings.report.fresh_until(scored[-1]):
+                sentences.append(f"The newest run of {shelf.audience} is as of {scored[-1]}.")
+                continue
+            newest_day = current_corpus(shelf, settings.scope(shelf.audience)).newest_day
+            if settings.nightly.settled_day(now) > settings.report.fresh_until(newest_day):
+                sentences.append(f"The newest review of {shelf.audience} is from {newest_day}.")
     return sentences

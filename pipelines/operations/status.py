@@ -7,8 +7,10 @@ from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.operations import inbox
 from pipelines.operations.staleness import Stale, stale_partitions
+from pipelines.publishing.history import history_of
+from pipelines.publishing.privacy import unexplained_privacy, unknown_experiments
 from pipelines.publishing.report import audience_report
-from pipelines.publishing.site import history_of, is_current
+from pipelines.publishing.site import is_current
 from pipelines.reviews.audiences import all_audiences, unmatched
 from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.receipt import Holdings, holdings_of
@@ -62,7 +64,11 @@ def status_of(home: Home, settings: Settings, only: str | None, now: dt.datetime
         site_is_current=None if any(each.error for each in audiences) else is_current(home, settings, now),
         audiences=audiences,
         inbox=[*(problem for box in boxes for problem in _problems(box, now)), *inbox.strays(home)],
-        settings=unmatched(store, settings),
+        settings=[
+            *unmatched(store, settings),
+            *unexplained_privacy(store, settings),
+            *unknown_experiments(store, settings),
+        ],
     )
 
 
@@ -77,10 +83,10 @@ def _problems(box: inbox.Inbox, now: dt.datetime) -> list[str]:
 
 
 def _audience(shelf: Shelf, settings: Settings, now: dt.datetime) -> AudienceStatus:
-    corpus, history = current_corpus(shelf, settings.scope(shelf.audience)), history_of(shelf)
+    corpus, history = current_corpus(shelf, settings.scope(shelf.audience)), history_of(shelf, afresh=True)
     held, report = holdings_of(corpus.versions), audience_report(history, settings.report, now)
     if held.last:  # As of the latest date that was tried, by which a feed that has died looks stopped.
-        days = [held.last.date(), *(each.as_of for each in (*history.runs[-1:], history.shortage) if each)]
+        days = [held.last.date(), *(each.as_of for each in (history.newest, history.shortage) if each)]
         warnings = data_warnings(corpus.versions, corpus.catalogue.scale, max(days))
     else:
         warnings = (f"No review has the platform, country and language that audiences.{shelf.audience} asks for.",)
@@ -92,7 +98,7 @@ def _audience(shelf: Shelf, settings: Settings, now: dt.datetime) -> AudienceSta
         run=report.run,
         reason=report.reason,
         old=report.stale,
-        scored_dates=len(history.runs),
+        scored_dates=len(history.points),
         stale=stale_partitions(shelf.store, shelf.audience, settings),
         refused=_refused(shelf),
         warnings=[*warnings, *of_run],

@@ -1,71 +1,117 @@
-"""Rendering the templates in `reports/`. Everything is escaped, and a missing value is an error."""
+"""What each page is drawn from."""
 
-import datetime as dt
-import functools
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-import jinja2
-
-from pipelines.audience.answers import ANSWERERS
-from pipelines.bundled import REPORTS
-from pipelines.config.settings import Settings
 from pipelines.publishing import wording
-from pipelines.publishing.report import AudienceReport, Report
-from pipelines.publishing.roll_up import roll_up
-from pipelines.questions.registry import FAMILIES
-from pipelines.scoring import intervals, leak_alarm
+from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
+from pipelines.publishing.dataset import dataset
+from pipelines.publishing.history import History
+from pipelines.publishing.rendering import render
+from pipelines.publishing.report import AudienceDocument, Report, build_report
+from pipelines.publishing.usage import Usage
+from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
-from pipelines.scoring.summary import Summary
 
 
-def front_page(report: Report, newest: Sequence[Run]) -> str:
-    borrowers = [run.audience for run in newest if (run.method.get("scope") or {}).get("app")]
-    return _render("index.html", borrowers=borrowers, root="", simulated=report.simulated, report=report)
+@dataclass(frozen=True)
+class Page:
+    """What the parts in `reports/parts/` share."""
+
+    path: str | None
+    """From the site's root. Null for a page that stands alone."""
+    simulated: bool
+    signed_in: bool = False
+    runs: Sequence[Run] = ()
+    figures: Overall | None = None
+    groups: Breakdown | None = None
+    downloads: dict[str, str] = field(default_factory=dict)
+    """Paths by format."""
+    address: str | None = None
+
+    @property
+    def root(self) -> str:
+        return "../" * (self.path or "").count("/")
+
+    @property
+    def period(self) -> str:
+        return wording.period(self.runs)
+
+    @property
+    def names(self) -> dict[str, str]:
+        return wording.answerer_names(self.period)
+
+    @property
+    def dataset(self) -> dict[str, object] | None:
+        if self.signed_in or not (self.figures and self.path):
+            return None
+        return dataset(self.runs, self.figures, self.path, list(self.downloads.values()), self.address or self.root)
+
+    def advice(self, sentence: str) -> str:
+        """Its cure is for whoever runs Hindcast, so the public gets only the cause."""
+        return sentence if self.signed_in or self.path is None else wording.without_cure(sentence)
 
 
-def methodology_page(settings: Settings, *, simulated: bool) -> str:
-    return _render(
-        "methodology.html", root="../", simulated=simulated, settings=settings, intervals=intervals, alarm=leak_alarm
+def front_page(report: Report, view: View) -> bytes:
+    downloads = {"JSON": "report.json", "CSV": "questions.csv", "Parquet": "questions.parquet"}
+    return render(
+        "index.html",
+        page=_page("index.html", view, view.newest, report.headline, report, downloads),
+        report=report,
+        view=view,
+        rows=[
+            (entry, history, overall([history.newest]) if history.newest else None)
+            for entry, history in zip(report.audiences, view.histories, strict=True)
+        ],
+        public=build_report(view.public()) if view.private else None,
+        usage=[Usage.of(history) for history in view.histories] if view.signed_in else None,
     )
 
 
-def audience_page(entry: AudienceReport, runs: Sequence[Run]) -> str:
-    return _run_page(runs[-1], root="../../", entry=entry, history=runs)
+def audience_page(document: AudienceDocument, history: History, view: View) -> bytes:
+    run, path = history.newest, f"audiences/{history.audience}/index.html"
+    downloads = (_downloads(run) if run else {}) | {"JSON": f"{history.audience}.json"}
+    return render(
+        "audience.html",
+        page=_page(path, view, [run] if run else [], document.headline, document, downloads),
+        entry=document,
+        history=history,
+        private=history.audience in view.private,
+        quotes=view.quotes(run) if run else {},
+    )
 
 
-def experiment_page(run: Run) -> str:
+def run_page(run: Run, view: View) -> bytes:
+    """The public one depends on the run alone, so it is drawn once. It never quotes, since a review can be erased."""
+    page = _page(f"runs/{run.run_id}.html", view, [run], overall([run]), break_down([run]), _downloads(run))
+    quotes = view.quotes(run) if view.signed_in else {}
+    return render("run.html", page=page, run=run, private=run.audience in view.private, quotes=quotes)
+
+
+def experiment_page(run: Run) -> bytes:
     """A page that stands alone, with no link to the site."""
-    return _run_page(run, root=None, entry=None, history=[])
+    page = Page(None, run.simulated, runs=[run], figures=overall([run]), groups=break_down([run]))
+    return render("run.html", page=page, run=run, private=False, quotes={})
 
 
-def _run_page(run: Run, **values: object) -> str:
-    return _render("run.html", simulated=run.simulated, run=run, by_family=roll_up([run])[1], **values)
+def methodology_page(view: View) -> bytes:
+    page = Page("methodology/index.html", view.simulated, view.signed_in, view.newest)
+    methods = [(history, view.settings.method(audience=history.audience)) for history in view.histories]
+    answered = ((run, each) for run in view.newest for each in run.questions if each.answers["audience"])
+    example = next(answered, None)
+    return render("methodology.html", page=page, settings=view.settings, methods=methods, example=example)
 
 
-def _render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+def notice_page(title: str, sentence: str, *, sign_in: str | None = None) -> bytes:
+    """With a form, where `sign_in` says which page that leads to."""
+    return render("notice.html", page=Page(None, simulated=False), title=title, sentence=sentence, sign_in=sign_in)
 
 
-def _axis_start(summary: Summary) -> float:
-    """The round figure at which the chart starts, so that everything but the flat guess is on it."""
-    lows = [(summary.interval[name] or [score])[0] for name, score in summary.ndam.items() if name != "uniform"]
-    return max(0.0, math.floor(min(*lows, summary.ceiling) * 20 - 0.1) / 20)
+def _page(
+    path: str, view: View, runs: Sequence[Run], figures: Overall | None, groups: Breakdown, downloads: dict[str, str]
+) -> Page:
+    return Page(path, view.simulated, view.signed_in, runs, figures, groups, downloads, view.settings.report.url)
 
 
-def _day(day: dt.date) -> str:
-    return f"{day.day} {day:%b %Y}"
-
-
-@functools.cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(REPORTS),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(answerers=ANSWERERS, families=FAMILIES, wording=wording, axis_start=_axis_start)
-    environment.filters.update(score="{:.3f}".format, count="{:,}".format, percent=wording.percent, day=_day)
-    return environment
+def _downloads(run: Run) -> dict[str, str]:
+    return {kind: f"runs/{run.run_id}.{kind.lower()}" for kind in ("JSON", "CSV", "Parquet")}

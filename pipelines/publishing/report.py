@@ -1,27 +1,18 @@
-"""`report.json`: what other sites read. Every figure in it comes from a stored run."""
+"""The JSON that other sites read. Every figure in it comes from a stored run, and every page from it."""
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
-from pipelines.config.settings import ReportSettings
-from pipelines.publishing.roll_up import FamilyFigures, roll_up
+from pipelines.config.report import ReportSettings
+from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
+from pipelines.publishing.history import History
+from pipelines.publishing.view import View
 from pipelines.publishing.wording import verdict_sentence
-from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run, RunBrief
-from pipelines.scoring.summary import Summary
 from pipelines.scoring.track_record import TrackRecord, track_record
 from pipelines.store.files import Document
-
-
-@dataclass(frozen=True)
-class History:
-    """What the store has for one audience: its current runs, oldest first, and its newest shortage of reviews."""
-
-    audience: str
-    runs: list[Run]
-    shortage: Insufficient | None
 
 
 class AudienceReport(Document):
@@ -30,7 +21,13 @@ class AudienceReport(Document):
     reason: str | None
     """Why there is no score, or none for the latest attempt."""
     stale: bool | None
+    """Whether the run was old at `published_at`."""
+    fresh_until: dt.date | None
+    """The last day on which it is not. Compare this with today, in case publishing has stopped."""
     run: RunBrief | None
+    """That of the newest scored date."""
+    run_url: str | None
+    """The whole run, at an address that does not change. It is relative to this document."""
     track_record: TrackRecord | None
 
 
@@ -40,68 +37,101 @@ class Member(Document):
     run_id: str
 
 
-class Headline(Summary):
+class Headline(Overall):
     """The mean over audiences, each at its newest scored as-of date. It is stale if any of them is."""
 
     verdict: str
     members: list[Member]
     measured_at: dt.datetime
+    """When the latest member was."""
     leakage_safe: bool
     simulated: bool
     stale: bool
+    fresh_until: dt.date
 
 
-class Report(Document):
+class Findings(Breakdown):
     schema_version: Literal[1] = 1
-    status: Literal["pending", "published"]
     simulated: bool
+    """Whether the reviews are invented."""
     published_at: dt.datetime
     headline: Headline | None
-    families: list[FamilyFigures]
+    """Null while pending."""
+
+
+class Report(Findings):
+    """How Hindcast's synthetic audiences did on real reviews that they never saw. Later releases may add fields."""
+
+    status: Literal["pending", "published"]
     audiences: list[AudienceReport]
 
 
-def build_report(
-    histories: Sequence[History], settings: ReportSettings, now: dt.datetime, *, simulated: bool
-) -> Report:
-    audiences = [audience_report(history, settings, now) for history in histories]
-    newest = [history.runs[-1] for history in histories if history.runs]
-    headline, families = None, list[FamilyFigures]()
-    if newest:
-        overall, families = roll_up(newest)
-        headline = Headline(
-            **dict(overall),
-            verdict=verdict_sentence(overall),
-            members=[Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in newest],
-            measured_at=max(run.measured_at for run in newest),
-            leakage_safe=all(run.leakage_safe for run in newest),
-            simulated=any(run.simulated for run in newest),
-            stale=any(audience.stale for audience in audiences),
-        )
+class AudienceDocument(AudienceReport, Findings):
+    """The report for one audience, with its record. Later releases may add fields."""
+
+    run_id: str | None
+    measured_at: dt.datetime | None
+    history: list[Point]
+    """The current run of each scored date, oldest first."""
+
+
+def build_report(view: View) -> Report:
     return Report(
-        status="published" if headline else "pending",
-        simulated=simulated,
-        published_at=now.replace(microsecond=0),
-        headline=headline,
-        families=families,
-        audiences=audiences,
+        **dict(_findings(view.newest, view)),
+        status="published" if view.newest else "pending",
+        audiences=[audience_report(history, view.settings.report, view.now) for history in view.histories],
+    )
+
+
+def audience_document(history: History, view: View) -> AudienceDocument:
+    run = history.newest
+    return AudienceDocument(
+        **dict(_findings([run] if run else [], view)),
+        **dict(audience_report(history, view.settings.report, view.now)),
+        run_id=run.run_id if run else None,
+        measured_at=run.measured_at if run else None,
+        history=history.points,
     )
 
 
 def audience_report(history: History, settings: ReportSettings, now: dt.datetime) -> AudienceReport:
-    run, shortage = history.runs[-1] if history.runs else None, history.shortage
+    run, shortage = history.newest, history.shortage
     reason = shortage.reason if shortage else None if run else "It has not been evaluated yet."
     if shortage and run and shortage.as_of < run.as_of:
         reason = None
     elif shortage and run and shortage.as_of == run.as_of:  # Scoring a date removes its shortage, so this came later.
-        reason = f"{reason} The run shown is from earlier settings or reviews."
+        reason = f"The run shown is from earlier settings or reviews: {reason}"
     elif shortage and run:
         reason = f"A later date, {shortage.as_of}, was not scored: {reason}"
     return AudienceReport(
         audience=history.audience,
         status="scored" if run else "insufficient" if shortage else "pending",
         reason=reason,
-        stale=(now.date() - run.as_of).days > settings.stale_after_days if run else None,
+        stale=now.date() > settings.fresh_until(run.as_of) if run else None,
+        fresh_until=settings.fresh_until(run.as_of) if run else None,
         run=RunBrief(**dict(run)) if run else None,
-        track_record=track_record(history.runs),
+        run_url=f"runs/{run.run_id}.json" if run else None,
+        track_record=track_record(history.points),
     )
+
+
+def public_run(run: Run) -> Run:
+    """Without the references to single reviews, which are the one part of a run that can be erased."""
+    return run.model_copy(update={"personas": [p.model_copy(update={"typical_reviews": []}) for p in run.personas]})
+
+
+def _findings(runs: Sequence[Run], view: View) -> Findings:
+    headline = None
+    if runs:
+        figures, fresh_until = overall(runs), view.settings.report.fresh_until(min(run.as_of for run in runs))
+        headline = Headline(
+            **dict(figures),
+            verdict=verdict_sentence(figures),
+            members=[Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs],
+            measured_at=max(run.measured_at for run in runs),
+            leakage_safe=all(run.leakage_safe for run in runs),
+            simulated=any(run.simulated for run in runs),
+            stale=view.now.date() > fresh_until,
+            fresh_until=fresh_until,
+        )
+    return Findings(**dict(break_down(runs)), simulated=view.simulated, published_at=view.now, headline=headline)

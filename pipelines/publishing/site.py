@@ -1,58 +1,68 @@
-"""Writing the site. `site` is a link to a finished folder, so a reader finds the old site or the new, never a mix."""
+"""Publishing the public site."""
 
-import contextlib
 import datetime as dt
-import os
-import shutil
-import uuid
 from pathlib import Path
 
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
-from pipelines.errors import InputError
 from pipelines.publishing import pages
-from pipelines.publishing.report import History, Report, build_report
+from pipelines.publishing.design import design
+from pipelines.publishing.documents import changing_documents, run_documents, run_paths
+from pipelines.publishing.editions import current_edition, discard, new_edition, other_editions
+from pipelines.publishing.privacy import private_audiences, remember_privacy
+from pipelines.publishing.view import View, whole_view
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
 from pipelines.scoring.run import Run
-from pipelines.store.files import digest, read_document, write_atomically
-from pipelines.store.store import Shelf, Store
-
-_EDITIONS = ".sites"
-_LINGER = dt.timedelta(minutes=1)
+from pipelines.store.files import digest, write_atomically
+from pipelines.store.store import Store
 
 
-def publish(home: Home, settings: Settings, now: dt.datetime) -> Report:
+def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = False) -> View:
+    """Draw what has changed, or everything, and swap the site. The view that is returned has the private parts too."""
     store = Store(home.store)
     with store.lock("publish"):
-        edition = f"{contents(store, settings, now)}-{uuid.uuid4().hex[:8]}"
-        histories = [history_of(store.shelf(audience)) for audience in all_audiences(store, settings)]
-        report = build_report(histories, settings.report, now, simulated=store.manifest.simulated)
-        files = {
-            "report.json": report.model_dump_json(indent=2),
-            "index.html": pages.front_page(report, [history.runs[-1] for history in histories if history.runs]),
-            "methodology/index.html": pages.methodology_page(settings, simulated=report.simulated),
-        }
-        for entry, history in zip(report.audiences, histories, strict=True):
-            if history.runs:
-                files[f"audiences/{entry.audience}/index.html"] = pages.audience_page(entry, history.runs)
-        _swap_in(home, edition, files)
-    return report
-
-
-def history_of(shelf: Shelf) -> History:
-    runs = [load_run(shelf, run) for run in current_run_ids(shelf).values()]
-    return History(shelf.audience, runs, newest_shortage(shelf))
+        remember_privacy(store, settings)
+        look = digest(design(), settings.report.url or "")
+        name, reusable = f"{contents(store, settings, now)}-{look}", look in current_edition(home)
+        whole = whole_view(store, settings, now, afresh=afresh)
+        view = whole.public()
+        with new_edition(home, name) as draft:
+            for path, draw in changing_documents(view).items():
+                draft.write(path, draw())
+            for history in view.histories:
+                for run_id in history.run_ids:
+                    unchanged = reusable and run_id not in history.changed
+                    missing = [path for path in run_paths(run_id) if not (unchanged and draft.carry_over(path))]
+                    documents = run_documents(load_run(history.shelf, run_id), view) if missing else {}
+                    for path in missing:
+                        draft.write(path, documents[path]())
+        for history in whole.histories:  # Only now, or a failure above would leave a changed run with its old files.
+            history.remember()
+    return whole
 
 
 def is_current(home: Home, settings: Settings, now: dt.datetime) -> bool:
     """Whether the site was drawn today, from what the store holds now."""
-    return home.front_page.exists() and home.site.resolve().name.startswith(contents(Store(home.store), settings, now))
+    return home.front_page.exists() and current_edition(home).startswith(contents(Store(home.store), settings, now))
 
 
-def published_report(home: Home) -> Report | None:
-    path = home.site / "accuracy/report.json"
-    return read_document(path, Report) if path.exists() else None
+def contents(store: Store, settings: Settings, now: dt.datetime) -> str:
+    """Identifies all that a site is drawn from. The day is part of it, since a run goes stale by waiting."""
+    private = private_audiences(store, settings)
+    audiences = (
+        f"{shelf.audience} {shelf.audience in private} {settings.method(audience=shelf.audience).digest} "
+        f"{list(current_run_ids(shelf).values())} {sorted(path.name for path in shelf.withdrawn.glob('*'))} "
+        f"{newest_shortage(shelf)}"
+        for shelf in map(store.shelf, all_audiences(store, settings))
+    )
+    return digest(*audiences, settings.method().digest, settings.report.model_dump_json(), design(), str(now.date()))
+
+
+def forget_earlier_sites(home: Home) -> None:
+    """At once, whoever may still be reading them."""
+    with Store(home.store).lock("publish"):
+        discard(other_editions(home))
 
 
 def experiment_page(home: Home, run: Run) -> Path:
@@ -62,42 +72,5 @@ def experiment_page(home: Home, run: Run) -> Path:
 
 def write_experiment_page(home: Home, run: Run) -> Path:
     path = experiment_page(home, run)
-    write_atomically(path, pages.experiment_page(run).encode())
+    write_atomically(path, pages.experiment_page(run))
     return path
-
-
-def contents(store: Store, settings: Settings, now: dt.datetime) -> str:
-    """Identifies all that a site is drawn from. The day is part of it, since a run goes stale by waiting."""
-    shelves = map(store.shelf, all_audiences(store, settings))
-    runs = (f"{shelf.audience} {current_run_ids(shelf)} {newest_shortage(shelf)}" for shelf in shelves)
-    return digest(*runs, settings.method().digest, settings.report.model_dump_json(), str(now.date()))
-
-
-def old_editions(home: Home, now: dt.datetime) -> list[Path]:
-    """Those that no reader can still be in: neither current, nor replaced within the last minute."""
-    others = (path for path in (home.root / _EDITIONS).glob("*") if path.name != home.site.resolve().name)
-    return [path for path in others if path.lstat().st_mtime < (now - _LINGER).timestamp()]
-
-
-def _swap_in(home: Home, edition: str, files: dict[str, str]) -> None:
-    editions = home.root / _EDITIONS
-    for name, content in files.items():
-        write_atomically(editions / edition / "accuracy" / name, content.encode())
-    if home.site.is_dir() and not home.site.is_symlink():
-        _clear_copy(home.site, editions)
-    with contextlib.suppress(FileNotFoundError):
-        os.utime(home.site)  # From now on, its time says when it was replaced.
-    link = editions / f"{edition}.link"
-    link.symlink_to(Path(_EDITIONS, edition), target_is_directory=True)
-    link.replace(home.site)
-    for old in old_editions(home, dt.datetime.now(dt.UTC)):
-        old.unlink() if old.is_symlink() else shutil.rmtree(old, ignore_errors=True)
-
-
-def _clear_copy(site: Path, editions: Path) -> None:
-    """Copying a home can turn the link into a folder. Anything else there is somebody's own, and stays."""
-    if {path.name for path in site.iterdir()} - {"accuracy"} or (
-        any(site.iterdir()) and not (site / "accuracy/report.json").exists()
-    ):
-        raise InputError(f"{site} holds files that Hindcast did not write; move them, or choose another --home.")
-    site.replace(editions / uuid.uuid4().hex)

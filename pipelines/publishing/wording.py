@@ -1,15 +1,22 @@
 """Figures in words, the same in the terminal, the UI and the site."""
 
+import datetime as dt
+import shlex
+from collections.abc import Sequence
 from typing import Any
 
+from pipelines.audience.answers import ANSWERERS
 from pipelines.config.scope import FACETS
 from pipelines.scoring.intervals import Interval
-from pipelines.scoring.run import RunBrief
+from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.summary import Summary
 from pipelines.scoring.track_record import TrackRecord
 from pipelines.scoring.verdicts import Comparison
 
-_BASELINE = "repeating the last window"
+_ANY_PERIOD = "the last window"
+_QUARTER = range(89, 93)
+
+MOVEMENTS = {"moved": "Opinion moved", "thin_history": "History was thin", "steady": "No clear change"}
 
 ABOVE_CEILING = (
     "The score is above the human ceiling. That does not mean better than people: the ceiling compares two half "
@@ -44,20 +51,58 @@ def signed_span(interval: Interval) -> str:
     return f"{signed(interval[0])} to {signed(interval[1])}"
 
 
-def verdict_sentence(summary: Summary) -> str:
-    comparison = summary.versus["recent_prior"]
+def day(date: dt.date) -> str:
+    return f"{date.day} {date:%b %Y}"
+
+
+def days(dates: Sequence[dt.date]) -> str:
+    return " to ".join(dict.fromkeys(map(day, (min(dates), max(dates)))))
+
+
+def whose(runs: Sequence[RunBrief]) -> str:
+    return runs[0].audience if len(runs) == 1 else f"{len(runs)} audiences"
+
+
+def period(runs: Sequence[RunBrief]) -> str:
+    """What the recent prior repeats, as a reader would say it."""
+    lengths = {run.holdout.test_days for run in runs}
+    if lengths and lengths <= set(_QUARTER):
+        return "last quarter"
+    return f"the previous {counted(max(lengths), 'day')}" if len(lengths) == 1 else _ANY_PERIOD
+
+
+def answerer_names(repeated: str) -> dict[str, str]:
+    return ANSWERERS | {"recent_prior": f"Repeating {repeated}"}
+
+
+def without_cure(sentence: str) -> str:
+    """A warning ends with what to do about it, after its last semicolon."""
+    cause, _, _ = sentence.rpartition("; ")
+    return f"{cause}." if cause else sentence
+
+
+def command(run: Run) -> str:
+    """What makes this run again, in a home with the same reviews and settings."""
+    words = ["hindcast", "run", *["--sample"] * run.simulated, "--audience", run.audience, "--as-of", str(run.as_of)]
+    for name in ("test_days", "train_start", "train_end", "personas") if run.experiment else ():
+        if run.method.get(name) not in (None, "leakage-safe"):
+            words += [f"--{name.replace('_', '-')}", str(run.method[name])]
+    return shlex.join(words)
+
+
+def verdict_sentence(summary: Summary, repeated: str = _ANY_PERIOD) -> str:
+    comparison, baseline = summary.versus["recent_prior"], f"repeating {repeated}"
     if comparison is None:
-        return f"There is no verdict, because the synthetic audience and {_BASELINE} answered no question in common."
+        return f"There is no verdict, because the synthetic audience and {baseline} answered no question in common."
     if comparison.verdict is None:
-        return f"There is no verdict against {_BASELINE}, because {summary.no_interval_reason}."
-    return f"{_claim(comparison).capitalize()}."
+        return f"There is no verdict against {baseline}, because {summary.no_interval_reason}."
+    return f"{_claim(comparison, repeated).capitalize()}."
 
 
-def track_record_sentence(record: TrackRecord) -> str:
+def track_record_sentence(record: TrackRecord, repeated: str = _ANY_PERIOD) -> str:
     comparison = record.versus_recent_prior
-    return (
-        f"Over {len(record.as_of_dates)} windows that do not overlap, {_claim(comparison)}: {difference(comparison)}."
-    )
+    windows = len(record.as_of_dates)
+    return f"Over {windows} windows that do not overlap, {_claim(comparison, repeated)}: {difference(comparison)}."
 
 
 def difference(comparison: Comparison) -> str:
@@ -75,10 +120,10 @@ def kind_of(run: RunBrief) -> list[str]:
     ]
 
 
-def _claim(comparison: Comparison) -> str:
+def _claim(comparison: Comparison, repeated: str) -> str:
     if comparison.verdict == "too close to call":
-        return f"it is too close to call whether the synthetic audience beats {_BASELINE}"
-    return f"the synthetic audience {'beats' if comparison.verdict == 'beats' else 'loses to'} {_BASELINE}"
+        return f"it is too close to call whether the synthetic audience beats repeating {repeated}"
+    return f"the synthetic audience {'beats' if comparison.verdict == 'beats' else 'loses to'} repeating {repeated}"
 
 
 def scope_sentence(scope: dict[str, Any]) -> str:

@@ -36,7 +36,18 @@ def keep(shelf: Shelf, outcome: Run | Insufficient, *, experiment: bool) -> Run 
     if not experiment:
         write_document(shelf.scored / f"{outcome.as_of}.json", CurrentRun(run_id=outcome.run_id))
         (shelf.insufficient / f"{outcome.as_of}.json").unlink(missing_ok=True)
+    (shelf.withdrawn / outcome.run_id).unlink(missing_ok=True)
     return stored
+
+
+def withdraw(shelf: Shelf, run_id: str) -> None:
+    """Keep a run off every page until it is scored again."""
+    write_atomically(shelf.withdrawn / run_id, b"")
+
+
+def standing_run_ids(shelf: Shelf) -> set[str]:
+    """Every stored run that has not been withdrawn: current, superseded or an experiment."""
+    return {path.stem for path in shelf.runs.glob("[!.]*.json")} - {path.name for path in shelf.withdrawn.glob("*")}
 
 
 def current_run_ids(shelf: Shelf) -> dict[dt.date, str]:

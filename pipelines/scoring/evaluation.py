@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pipelines.config.settings import Method, Overrides, Settings
 from pipelines.reviews.corpus import Corpus, current_corpus, source_of
 from pipelines.scoring.archive import load_run
-from pipelines.scoring.run import Run, run_id
+from pipelines.scoring.run import Occasion, Run, run_id
 from pipelines.store.ledger import Ledger
 from pipelines.store.locks import holding
 from pipelines.store.store import Shelf, Store
@@ -24,6 +24,7 @@ class Evaluation:
     as_of: dt.date
     method: Method
     experiment: bool
+    occasion: Occasion = "backtest"
 
     @classmethod
     def of(

@@ -1,6 +1,7 @@
 """How close two distributions are. Options are the last axis."""
 
 import warnings
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from pipelines.questions.family import Shares
 
 Scores = NDArray[np.float64]
+Value = TypeVar("Value", float, Scores)
 
 
 def ndam(said: Shares, real: Shares) -> Scores:
@@ -18,6 +20,11 @@ def ndam(said: Shares, real: Shares) -> Scores:
 def one_minus_mae(said: Shares, real: Shares) -> Scores:
     """1 − mean |said − real|. It equals 1 − 2(1 − NDAM) ÷ K, so it is comparable only at equal K."""
     return np.asarray(1 - np.abs(said - real).mean(axis=-1))
+
+
+def as_one_minus_mae(overlap: Value, options: Value) -> Value:
+    """The 1-MAE of an answer with this NDAM."""
+    return 1 - 2 * (1 - overlap) / options
 
 
 def family_mean(scores: Scores, families: NDArray[np.str_]) -> Scores:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipelines.audience.answers import Answer
+from pipelines.audience.answers import Answer, TrainingCounts
 from pipelines.config.settings import FamilyName
 from pipelines.scoring.metrics import ndam, one_minus_mae
 from pipelines.scoring.real_answers import RealAnswer
@@ -26,9 +26,17 @@ class ScoredQuestion(Document):
     ndam: dict[str, float | None]
     one_minus_mae: dict[str, float | None]
     abstentions: dict[str, str]
+    training_counts: TrainingCounts | None = None
+    """Null in a run that was stored without them."""
+
+    @property
+    def counts(self) -> list[int]:
+        return [sum(option) for option in zip(*self.weekly_counts, strict=True)]
 
 
-def score_question(truth: RealAnswer, answers: dict[str, Answer]) -> ScoredQuestion:
+def score_question(
+    truth: RealAnswer, answers: dict[str, Answer], training_counts: TrainingCounts | None = None
+) -> ScoredQuestion:
     counts, question = truth.counts, truth.question
     real = counts / counts.sum()
     said = {name: np.array(answer.shares) for name, answer in answers.items() if answer.shares}
@@ -46,4 +54,5 @@ def score_question(truth: RealAnswer, answers: dict[str, Answer]) -> ScoredQuest
         ndam={name: float(ndam(said[name], real)) if name in said else None for name in answers},
         one_minus_mae={name: float(one_minus_mae(said[name], real)) if name in said else None for name in answers},
         abstentions={name: answer.abstention for name, answer in answers.items() if answer.abstention},
+        training_counts=training_counts,
     )

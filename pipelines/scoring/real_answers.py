@@ -28,6 +28,7 @@ class Skipped(Document):
     id: str
     n: int
     reason: str
+    text: str | None = None
 
 
 class RealAnswers(Document):
@@ -51,7 +52,12 @@ def count_real_answers(heldout: HeldOutReviews, codebook: Codebook, settings: Qu
     return RealAnswers(
         answers=asked,
         skipped=[
-            Skipped(id=answer.question.id, n=n, reason=f"{n} real answers, where {settings.min_answers} are needed")
+            Skipped(
+                id=answer.question.id,
+                n=n,
+                reason=f"{n} real answers, where {settings.min_answers} are needed",
+                text=answer.question.text,
+            )
             for answer in counted
             if (n := int(answer.counts.sum())) < settings.min_answers
         ],

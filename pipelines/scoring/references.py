@@ -13,8 +13,7 @@ def human_ceiling(counts: NDArray[np.int64]) -> float:
     n = int(counts.sum())
     half, distance = n // 2, 0.0
     for count in counts:
-        x = np.arange(max(0, count - (n - half)), min(count, half) + 1)
-        chance = np.exp(_log_choose(count, x) + _log_choose(n - count, half - x) - _log_choose(n, half))
+        x, chance = hypergeometric(n, count, half)
         distance += (chance * np.abs(x / half - (count - x) / (n - half))).sum()
     return 1 - float(distance) / 2
 
@@ -29,6 +28,12 @@ def noise_limit(counts: NDArray[np.int64]) -> float:
     p, k = mixed / n, mixed + 1
     chance = np.exp(_log_choose(n, k) + xlogy(k, p) + xlog1py(n - k, -p))
     return 1 - float((k * (1 - p) * chance).sum()) / n
+
+
+def hypergeometric(n: int, marked: int, drawn: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Each number of marked answers that a draw from the n can hold, and its chance."""
+    x = np.arange(max(0, marked - (n - drawn)), min(marked, drawn) + 1)
+    return x, np.exp(_log_choose(marked, x) + _log_choose(n - marked, drawn - x) - _log_choose(n, drawn))
 
 
 def _log_choose(n: int, k: int | NDArray[np.int64]) -> NDArray[np.float64]:

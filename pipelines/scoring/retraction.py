@@ -11,9 +11,9 @@ from pipelines.config.scope import Scope
 from pipelines.reviews import erasing, undoing
 from pipelines.reviews.corpus import Corpus, read_catalogue, source_of
 from pipelines.reviews.sweeping import replace_register
-from pipelines.scoring.archive import CurrentRun, current_run_ids, load_run, write_run
-from pipelines.scoring.run import run_id
-from pipelines.store.files import Document, write_document
+from pipelines.scoring.archive import current_run_ids, keep, load_run, standing_run_ids, withdraw, write_run
+from pipelines.scoring.run import Run, run_id
+from pipelines.store.files import Document
 from pipelines.store.store import Shelf
 
 
@@ -85,12 +85,12 @@ def _withdraw(shelf: Shelf, source: Shelf, plan: undoing.Undo) -> list[dt.date]:
         functools.cache(functools.partial(Corpus, shelf)),
         (read_catalogue(source), plan.register.catalogue),
     )
-    withdrawn = []
-    for day, current in current_run_ids(shelf).items():
+    withdrawn, before = [], current_run_ids(shelf)
+    for day, current in before.items():
         if day < first and plan.register.batches:
             continue
         run = load_run(shelf, current)
-        scope = Scope.model_validate(run.method["scope"]) if run.method.get("scope") else None
+        scope = _scope(run)
         if source_of(shelf, scope) != source:
             continue
         ids = [  # With the ingest, and without it.
@@ -99,14 +99,26 @@ def _withdraw(shelf: Shelf, source: Shelf, plan: undoing.Undo) -> list[dt.date]:
             if catalogue.batches
         ]
         if ids[1:] and (shelf.runs / f"{ids[1]}.json").exists():
-            write_document(shelf.scored / f"{day}.json", CurrentRun(run_id=ids[1]))
+            keep(shelf, load_run(shelf, ids[1]), experiment=False)
         elif current == ids[0] or not ids[1:] or not plan.ingest.at or run.measured_at >= plan.ingest.at:
             (shelf.scored / f"{day}.json").unlink()
             withdrawn.append(day)
+    current_now = set(current_run_ids(shelf).values())
+    for name in standing_run_ids(shelf) - current_now:
+        run = load_run(shelf, name)
+        used = not plan.register.batches or (
+            run.as_of >= first and run.measured_at >= (plan.ingest.at or run.measured_at)
+        )
+        if name in before.values() or (used and source_of(shelf, _scope(run)) == source):
+            withdraw(shelf, name)
     for path in shelf.insufficient.glob("*.json"):
         if path.stem >= str(first) or not plan.register.batches:
             path.unlink()
     return withdrawn
+
+
+def _scope(run: Run) -> Scope | None:
+    return Scope.model_validate(run.method["scope"]) if run.method.get("scope") else None
 
 
 def _forget_typical(shelf: Shelf, versions: set[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pipelines.audience.answers import ANSWERERS, Answers, SyntheticAnswers
+from pipelines.audience.answers import ANSWERERS, BaselineAnswers, SyntheticAnswers
 from pipelines.audience.personas import Persona
 from pipelines.config.settings import Method
 from pipelines.labels.topics import Topic
@@ -16,7 +16,10 @@ from pipelines.scoring.real_answers import RealAnswers, Skipped
 from pipelines.scoring.summary import Summary, summarise
 from pipelines.store.files import Document, digest
 
-_SEED = 0
+SEED = 0
+
+Occasion = Literal["night", "backtest"]
+"""Whether the nightly run scored the date as it came, or someone asked for it afterwards."""
 
 
 class RunBrief(Document):
@@ -33,6 +36,7 @@ class RunBrief(Document):
     simulated: bool
     experiment: bool
     frame: str = "live"
+    occasion: Occasion = "backtest"
     labels: str = "model-labelled"
     method_id: str
     holdout: Holdout
@@ -58,7 +62,7 @@ def run_id(audience: str, as_of: dt.date, reviews_digest: str, method_id: str, *
 
 def score_run(
     synthetic: SyntheticAnswers,
-    baselines: Answers,
+    baselines: BaselineAnswers,
     real: RealAnswers,
     *,
     audience: str,
@@ -67,10 +71,16 @@ def score_run(
     experiment: bool,
     simulated: bool,
     now: dt.datetime,
+    occasion: Occasion = "backtest",
 ) -> Run:
     given, holdout = synthetic.by_answerer | baselines.by_answerer, real.holdout
     questions = [
-        score_question(truth, {name: given[name][truth.question.id] for name in ANSWERERS}) for truth in real.answers
+        score_question(
+            truth,
+            {name: given[name][truth.question.id] for name in ANSWERERS},
+            baselines.training_counts.get(truth.question.id),
+        )
+        for truth in real.answers
     ]
     alarm = leak_alarm(questions)
     warnings = list(real.warnings)
@@ -85,10 +95,11 @@ def score_run(
         leakage_safe=synthetic.personas_built_through < holdout.test_start,
         simulated=simulated,
         experiment=experiment,
+        occasion=occasion,
         method_id=method.digest,
         method=method.model_dump(mode="json"),
         holdout=holdout,
-        summary=summarise(questions, holdout.test_days, np.random.default_rng(_SEED)),
+        summary=summarise(questions, holdout.test_days, np.random.default_rng(SEED)),
         leak_alarm=alarm,
         warnings=warnings,
         questions=questions,

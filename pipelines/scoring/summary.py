@@ -1,13 +1,13 @@
 """A run's figures from its questions' scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.scoring import intervals
 from pipelines.scoring.intervals import Interval
-from pipelines.scoring.metrics import Scores, family_mean, ndam
+from pipelines.scoring.metrics import Scores, as_one_minus_mae, family_mean, ndam
 from pipelines.scoring.question_scores import ScoredQuestion
 from pipelines.scoring.verdicts import Comparison
 from pipelines.store.files import Document
@@ -28,6 +28,8 @@ class Figures(Document):
 
 class Summary(Figures):
     interval: dict[str, Interval | None]
+    one_minus_mae_interval: Interval | None = None
+    """The audience's. Null also in a run that was stored without it."""
     no_interval_reason: str | None
     versus: dict[str, Comparison | None]
     """By baseline; null where it and the audience answered no question in common."""
@@ -51,11 +53,16 @@ def summarise(
     enough = min(weeks, test_days // 7) >= intervals.LEAST_WEEKS
     drawn = _resample(questions, busy, intervals.draw_weeks(weeks, draws, random)) if enough else None
 
-    def interval(name: str) -> Interval | None:
+    def interval(name: str, scale: Callable[[Scores], Scores] = lambda overlaps: overlaps) -> Interval | None:
         if drawn is None:
             return None
-        low, high = intervals.bootstrap_interval(mean(scores[name]), family_mean(drawn[name], families), weeks)
+        estimate, spread = mean(scale(scores[name])), family_mean(scale(drawn[name]), families)
+        low, high = intervals.bootstrap_interval(estimate, spread, weeks)
         return max(0.0, low), min(1.0, high)
+
+    def as_mae(overlaps: Scores) -> Scores:
+        sizes = np.array([len(question.options) for question in questions], np.float64)
+        return as_one_minus_mae(overlaps, sizes) * answered["audience"]
 
     def versus(name: str) -> Comparison | None:
         both = answered["audience"] & answered[name]
@@ -78,6 +85,7 @@ def summarise(
         noise_limit=mean(limits),
         above_ceiling=mean(scores["audience"]) > ceiling,
         interval={name: interval(name) for name in answerers},
+        one_minus_mae_interval=interval("audience", as_mae),
         no_interval_reason=None if enough else f"the test window has under {intervals.LEAST_WEEKS} weeks of reviews",
         versus={name: versus(name) for name in answerers if name != "audience"},
     )

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 
 from pipelines.scoring.intervals import t_interval
-from pipelines.scoring.run import Run
+from pipelines.scoring.point import Point
 from pipelines.scoring.verdicts import Comparison
 from pipelines.store.files import Document
 
@@ -16,14 +16,14 @@ class TrackRecord(Document):
     versus_recent_prior: Comparison
 
 
-def track_record(runs: Sequence[Run]) -> TrackRecord | None:
+def track_record(runs: Sequence[Point]) -> TrackRecord | None:
     """Back from the newest run, over windows of its method that do not overlap. None for fewer than three."""
-    apart: list[Run] = []
+    apart: list[Point] = []
     for run in sorted(runs, key=lambda run: run.as_of, reverse=True):
-        fits = not apart or (run.method_id == apart[0].method_id and run.as_of < apart[-1].holdout.test_start)
-        if fits and run.summary.versus["recent_prior"]:
+        fits = not apart or (run.method_id == apart[0].method_id and run.as_of < apart[-1].test_start)
+        if fits and run.versus_recent_prior:
             apart.append(run)
-    windows = [comparison for run in apart if (comparison := run.summary.versus["recent_prior"])]
+    windows = [comparison for run in apart if (comparison := run.versus_recent_prior)]
     interval = t_interval([window.difference for window in windows])
     if interval is None:
         return None

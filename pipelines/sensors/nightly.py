@@ -5,12 +5,12 @@ import datetime as dt
 import dagster as dg
 
 from pipelines import jobs
-from pipelines.assets.partitions import AUDIENCES, partition_key
+from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key
 from pipelines.config.automation import NightlySettings
 from pipelines.operations.nightly import intakes
 from pipelines.resources.home import HomeResource
 from pipelines.reviews.audiences import sharing
-from pipelines.sensors.runs import NIGHTLY, ingest_request
+from pipelines.sensors.runs import ingest_request
 
 
 def nightly_schedule(timing: NightlySettings) -> dg.ScheduleDefinition:

@@ -2,9 +2,6 @@
 
 import dagster as dg
 
-NIGHTLY = "hindcast/nightly"
-"""The tag of a night's runs. Its value is the as-of date."""
-
 _UNFINISHED = [getattr(dg.DagsterRunStatus, name) for name in ("QUEUED", "STARTING", "STARTED")]
 
 

@@ -16,7 +16,13 @@ from pipelines.errors import DamageError
 class Document(BaseModel):
     """An immutable value that is stored as JSON."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True,
+        allow_inf_nan=False,
+        # These two are for the published schemas.
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
 
 
 D = TypeVar("D", bound=BaseModel)

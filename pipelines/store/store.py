@@ -80,6 +80,18 @@ class Shelf:
         return self.root / "scored"
 
     @property
+    def withdrawn(self) -> Path:
+        return self.root / "withdrawn"
+
+    @property
+    def points(self) -> Path:
+        return self.root / "points.json"
+
+    @property
+    def private(self) -> Path:
+        return self.root / "private"
+
+    @property
     def insufficient(self) -> Path:
         return self.root / "insufficient"
 

@@ -10,7 +10,7 @@ import pytest
 
 from pipelines.assets import evaluation
 from pipelines.assets.partitions import AUDIENCES
-from pipelines.audience.answers import Answer
+from pipelines.audience.answers import Answer, Answers
 from pipelines.checks.answers import answers_are_distributions
 from pipelines.checks.suite import expect
 from pipelines.definitions import build_definitions
@@ -187,7 +187,7 @@ def test_an_empty_or_null_frame_does_not_pass(values):
 )
 def test_what_counts_as_a_distribution(answers, passes):
     question = Question(id="rating", family="rating", subjects=(), text="?", options=("1", "2"))
-    given = evaluation.Answers(by_answerer={"audience": answers})
+    given = Answers(by_answerer={"audience": answers})
     finding = answers_are_distributions(given, Questionnaire(questions=[question]))
     assert finding.passed is passes
     assert passes or "answer to rating" in finding.message

@@ -1,0 +1,28 @@
+"""`[report]`: what the public site says, and where it is."""
+
+import datetime as dt
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from pipelines.config.section import Section
+
+
+def _site_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url) or not url.isprintable():
+        raise ValueError('not the address of a folder, such as "https://example.com/accuracy/"')
+    return url.removesuffix("index.html").rstrip("/") + "/"
+
+
+class ReportSettings(Section):
+    stale_after_days: int = Field(14, ge=0)
+    url: Annotated[str, AfterValidator(_site_address)] | None = None
+    """Where `site/accuracy/` is served, for the feed and the search engines' markup."""
+    quote_reviews: bool = False
+    public_experiments: list[str] = []
+    """Run ids."""
+
+    def fresh_until(self, as_of: dt.date) -> dt.date:
+        """The last day on which a run of this date is not stale."""
+        return as_of + dt.timedelta(min(self.stale_after_days, (dt.date.max - as_of).days))

@@ -1,0 +1,33 @@
+"""The score in a few words, as an SVG and as a shields.io endpoint. It never goes without its verdict."""
+
+from dataclasses import dataclass
+
+from pipelines.publishing.report import Findings
+
+_GREEN, _RED, _BLUE, _GREY = "1d7048", "b3401c", "0b5cad", "6b7078"
+_CLAIMS = {
+    "beats": ("beats {}", _GREEN),
+    "loses": ("loses to {}", _RED),
+    "too close to call": ("too close to call against {}", _BLUE),
+    None: ("no verdict against {}", _GREY),
+}
+
+
+@dataclass(frozen=True)
+class Badge:
+    label: str
+    message: str
+    colour: str
+
+    @classmethod
+    def of(cls, label: str, findings: Findings, period: str) -> "Badge":
+        if (headline := findings.headline) is None:
+            return cls(label, "pending", _GREY)
+        against = headline.versus["recent_prior"]
+        claim, colour = _CLAIMS[against.verdict if against else None]
+        caveats = ["simulated"] * headline.simulated + ["stale"] * headline.stale
+        parts = [f"NDAM {headline.ndam['audience']:.3f}", claim.format(f"repeating {period}"), *caveats]
+        return cls(label, " · ".join(parts), _GREY if caveats else colour)
+
+    def endpoint(self) -> dict[str, object]:
+        return {"schemaVersion": 1, "label": self.label, "message": self.message, "color": self.colour}

@@ -1,0 +1,194 @@
+"""Figures over one run or several, whole and in groups of questions. Each audience weighs the same."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median_low
+from typing import get_args
+
+from pipelines.audience.answers import ANSWERERS
+from pipelines.questions.registry import FAMILIES
+from pipelines.scoring.intervals import mean_interval
+from pipelines.scoring.metrics import as_one_minus_mae
+from pipelines.scoring.movement import Movement, movement, shift
+from pipelines.scoring.question_scores import ScoredQuestion
+from pipelines.scoring.run import Run
+from pipelines.scoring.summary import Figures, Summary
+from pipelines.scoring.verdicts import Comparison
+from pipelines.store.files import Document
+
+THIN_BELOW = 100
+_MISSES, _MOVES = 6, 3
+
+
+class Group(Figures):
+    """The mean over audiences of the mean over families of the mean over a group's questions."""
+
+    answered: int
+    """How many of the questions the audience answered."""
+    one_minus_mae_ceiling: float
+    one_minus_mae_noise_limit: float
+    fewest_answers: int
+    median_answers: int
+    most_answers: int
+    thin: bool
+    """Whether the median question has under 100 real answers."""
+
+
+class Overall(Summary, Group):
+    pass
+
+
+class FamilyFigures(Group):
+    family: str
+    title: str
+
+
+class OptionsFigures(Group):
+    options: int
+
+
+class MovementFigures(Group):
+    movement: Movement
+
+
+class Example(Document):
+    """One question. The rest of it is in its run."""
+
+    audience: str
+    run_id: str
+    id: str
+    text: str
+    options: list[str]
+    n: int
+    real: list[float]
+    said: list[float] | None
+    last_window: list[float] | None
+    ndam: float | None
+    noise_limit: float
+
+
+class Breakdown(Document):
+    """A group with no question is left out."""
+
+    families: list[FamilyFigures]
+    by_options: list[OptionsFigures]
+    by_movement: list[MovementFigures]
+    movement_unknown: list[str]
+    """Audiences that `by_movement` leaves out, because their run was stored without training's counts."""
+    biggest_moves: list[Example]
+    worst_misses: list[Example]
+    """The answered questions with the lowest NDAM."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    run: Run
+    question: ScoredQuestion
+
+
+def overall(runs: Sequence[Run]) -> Overall:
+    summaries = [run.summary for run in runs]
+    return Overall(
+        **dict(group(_asked(runs))),
+        interval={name: mean_interval([each.interval[name] for each in summaries]) for name in ANSWERERS},
+        one_minus_mae_interval=mean_interval([each.one_minus_mae_interval for each in summaries]),
+        no_interval_reason=next((each.no_interval_reason for each in summaries if each.no_interval_reason), None),
+        versus={name: _versus([each.versus[name] for each in summaries]) for name in summaries[0].versus},
+    )
+
+
+def break_down(runs: Sequence[Run]) -> Breakdown:
+    families, sizes, movements = defaultdict(list), defaultdict(list), defaultdict(list)
+    for each in (asked := _asked(runs)):
+        families[str(each.question.family)].append(each)
+        sizes[len(each.question.options)].append(each)
+        movements[movement(each.question)].append(each)
+    answered = [each for each in asked if each.question.ndam["audience"] is not None]
+    misses = sorted(answered, key=lambda each: each.question.ndam["audience"] or 0)[:_MISSES]
+    moves = sorted(movements["moved"], key=lambda each: -shift(each.question))[:_MOVES]
+    return Breakdown(
+        families=[
+            FamilyFigures(**dict(group(families[name])), family=name, title=family.title)
+            for name, family in FAMILIES.items()
+            if families[name]
+        ],
+        by_options=[OptionsFigures(**dict(group(sizes[size])), options=size) for size in sorted(sizes)],
+        by_movement=[
+            MovementFigures(**dict(group(movements[kind])), movement=kind)
+            for kind in get_args(Movement)
+            if movements[kind]
+        ],
+        movement_unknown=sorted({each.run.audience for each in movements[None]}),
+        biggest_moves=[_example(each) for each in moves],
+        worst_misses=[_example(each) for each in misses],
+    )
+
+
+def group(asked: Sequence[Asked]) -> Group:
+    audiences: dict[str, dict[str, list[ScoredQuestion]]] = defaultdict(lambda: defaultdict(list))
+    for each in asked:
+        audiences[each.run.audience][each.question.family].append(each.question)
+
+    def known(score: Callable[[ScoredQuestion], float | None]) -> float | None:
+        return _mean([_mean([_mean(list(map(score, qs))) for qs in its.values()]) for its in audiences.values()])
+
+    def mean(score: Callable[[ScoredQuestion], float | None]) -> float:
+        """An unanswered question scores 0."""
+        return known(lambda question: score(question) or 0.0) or 0.0
+
+    def ndam(name: str) -> Callable[[ScoredQuestion], float | None]:
+        return lambda question: question.ndam[name]
+
+    def one_minus_mae(name: str) -> float:
+        return mean(lambda question: question.one_minus_mae[name])
+
+    sizes = [each.question.n for each in asked]
+    answered = {name: sum(each.question.ndam[name] is not None for each in asked) for name in ANSWERERS}
+    scores, ceiling = {name: mean(ndam(name)) for name in ANSWERERS}, mean(lambda question: question.ceiling)
+    return Group(
+        questions=len(asked),
+        answered=answered["audience"],
+        ndam=scores,
+        ndam_when_answered={
+            name: scores[name] if answered[name] == len(asked) else known(ndam(name)) for name in scores
+        },
+        coverage={name: count / len(asked) for name, count in answered.items()},
+        one_minus_mae={name: one_minus_mae(name) for name in ANSWERERS},
+        ceiling=ceiling,
+        noise_limit=mean(lambda question: question.noise_limit),
+        above_ceiling=scores["audience"] > ceiling,
+        one_minus_mae_ceiling=mean(lambda question: as_one_minus_mae(question.ceiling, len(question.options))),
+        one_minus_mae_noise_limit=mean(lambda question: as_one_minus_mae(question.noise_limit, len(question.options))),
+        fewest_answers=min(sizes),
+        median_answers=median_low(sizes),
+        most_answers=max(sizes),
+        thin=median_low(sizes) < THIN_BELOW,
+    )
+
+
+def _asked(runs: Sequence[Run]) -> list[Asked]:
+    return [Asked(run, question) for run in runs for question in run.questions]
+
+
+def _mean(values: list[float | None]) -> float | None:
+    """What is missing sits out."""
+    present = [value for value in values if value is not None]
+    return fmean(present) if present else None
+
+
+def _versus(comparisons: Sequence[Comparison | None]) -> Comparison | None:
+    made = [comparison for comparison in comparisons if comparison]
+    return Comparison.mean(made, mean_interval([each.interval for each in made])) if made else None
+
+
+def _example(asked: Asked) -> Example:
+    question = asked.question
+    return Example(
+        **question.model_dump(include={"id", "text", "options", "n", "real", "noise_limit"}),
+        audience=asked.run.audience,
+        run_id=asked.run.run_id,
+        said=question.answers["audience"],
+        last_window=question.answers["recent_prior"],
+        ndam=question.ndam["audience"],
+    )

@@ -1,0 +1,86 @@
+"""Every file of the site, by its path. Publishing writes them, the app serves them and `verify` compares them."""
+
+import functools
+import json
+from collections.abc import Callable
+
+from pydantic import BaseModel
+
+from pipelines.publishing import pages, wording
+from pipelines.publishing.badge import Badge
+from pipelines.publishing.history import History
+from pipelines.publishing.rendering import render
+from pipelines.publishing.report import AudienceDocument, Findings, Report, audience_document, build_report, public_run
+from pipelines.publishing.tables import question_csv, question_table
+from pipelines.publishing.view import View
+from pipelines.scoring.run import Run
+from pipelines.store.files import as_parquet
+
+Documents = dict[str, Callable[[], bytes]]
+
+RUN_FORMATS = ("html", "json", "csv", "parquet")
+_FEED_ENTRIES = 50
+
+
+def changing_documents(view: View) -> Documents:
+    """All but the runs' own. An audience's name has no dot, so `NAME.json` never takes another file's path."""
+    report = functools.cache(lambda: build_report(view))
+    documents: Documents = {
+        "index.html": lambda: pages.front_page(report(), view),
+        "methodology/index.html": lambda: pages.methodology_page(view),
+        "report.json": lambda: report().model_dump_json(indent=2).encode(),
+        "report.schema.json": lambda: _schema(Report),
+        "audience.schema.json": lambda: _schema(AudienceDocument),
+        "run.schema.json": lambda: _schema(Run),
+        "questions.csv": lambda: question_csv(view.newest),
+        "questions.parquet": lambda: as_parquet(question_table(view.newest)),
+        "feed.xml": lambda: _feed(view),
+        **_badges("", "hindcast", report, wording.period(view.newest)),
+    }
+    for history in view.histories:
+        documents |= _audience_documents(history, view)
+    return documents
+
+
+def run_documents(run: Run, view: View) -> Documents:
+    drawers = (
+        lambda: pages.run_page(run, view),
+        lambda: public_run(run).model_dump_json().encode(),
+        lambda: question_csv([run]),
+        lambda: as_parquet(question_table([run])),
+    )
+    return dict(zip(run_paths(run.run_id), drawers, strict=True))
+
+
+def run_paths(run_id: str) -> list[str]:
+    return [f"runs/{run_id}.{suffix}" for suffix in RUN_FORMATS]
+
+
+def _audience_documents(history: History, view: View) -> Documents:
+    name, document = history.audience, functools.cache(lambda: audience_document(history, view))
+    return {
+        f"{name}.json": lambda: document().model_dump_json().encode(),
+        f"audiences/{name}/index.html": lambda: pages.audience_page(document(), history, view),
+        **_badges(f"audiences/{name}/", name, document, wording.period([history.newest] if history.newest else [])),
+    }
+
+
+def _badges(folder: str, label: str, findings: Callable[[], Findings], period: str) -> Documents:
+    return {
+        f"{folder}badge.svg": lambda: render("badge.svg", badge=Badge.of(label, findings(), period)),
+        f"{folder}badge.shields.json": lambda: json.dumps(Badge.of(label, findings(), period).endpoint()).encode(),
+    }
+
+
+def _schema(model: type[BaseModel]) -> bytes:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | model.model_json_schema(mode="serialization"), indent=2).encode()
+
+
+def _feed(view: View) -> bytes:
+    """By as-of date, so that a backfill does not push out the news."""
+    entries = [(history.audience, point) for history in view.histories for point in history.points[-_FEED_ENTRIES:]]
+    entries = sorted(entries, key=lambda entry: entry[1].as_of, reverse=True)[:_FEED_ENTRIES]
+    updated = max((point.measured_at for _, point in entries), default=view.now)
+    base = view.settings.report.url or ""
+    return render("feed.xml", entries=entries, updated=updated, base=base, simulated=view.simulated)

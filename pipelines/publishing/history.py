@@ -1,0 +1,84 @@
+"""One audience's stored runs. A run is read whole once, and after that only if its file has changed."""
+
+import contextlib
+from dataclasses import dataclass
+
+from pipelines.publishing.design import design
+from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage, standing_run_ids
+from pipelines.scoring.point import Point
+from pipelines.scoring.run import Run
+from pipelines.store.files import Document, digest, write_atomically
+from pipelines.store.store import Shelf
+
+Stamp = tuple[int, int]
+"""A file's size and the time of its last change, which unlike its modification time cannot be set back."""
+
+
+class Points(Document):
+    by_run: dict[str, tuple[Stamp, Point]]
+
+
+@dataclass(frozen=True)
+class History:
+    shelf: Shelf
+    points: list[Point]
+    """The current run of each date, oldest first."""
+    superseded: list[Point]
+    experiments: list[Point]
+    newest: Run | None
+    shortage: Insufficient | None
+    """The newest date that had too few reviews."""
+    known: Points
+    changed: set[str]
+    """The runs that are new, or whose files have changed, since `remember`."""
+
+    @property
+    def audience(self) -> str:
+        return self.shelf.audience
+
+    @property
+    def run_ids(self) -> list[str]:
+        return [point.run_id for point in (*self.points, *self.superseded, *self.experiments)]
+
+    def remember(self) -> None:
+        if self.changed:
+            content = self.known.model_dump_json().encode()
+            write_atomically(self.shelf.points, digest(design(), content).encode() + b"\n" + content)
+
+
+def history_of(shelf: Shelf, *, afresh: bool = False) -> History:
+    current, remembered = current_run_ids(shelf), {} if afresh else _remembered(shelf)
+    folder, known, changed = shelf.runs, {}, set()
+    for run_id in sorted({*current.values(), *standing_run_ids(shelf)}):
+        stamp = (0, 0)
+        with contextlib.suppress(FileNotFoundError):  # Loading it says so.
+            status = (folder / f"{run_id}.json").stat()
+            stamp = (status.st_size, status.st_ctime_ns)
+        if run_id in remembered and remembered[run_id][0] == stamp:
+            known[run_id] = remembered[run_id]
+        else:
+            known[run_id] = (stamp, Point.of(load_run(shelf, run_id)))
+            changed.add(run_id)
+    points = [known[run_id][1] for run_id in current.values()]
+    others = [point for _, point in known.values() if current.get(point.as_of) != point.run_id]
+    others.sort(key=lambda point: (point.as_of, point.measured_at))
+    return History(
+        shelf,
+        points,
+        superseded=[point for point in others if not point.experiment and point.as_of in current],
+        experiments=[point for point in others if point.experiment],
+        newest=load_run(shelf, points[-1].run_id) if points else None,
+        shortage=newest_shortage(shelf),
+        known=Points(by_run=known),
+        changed=changed,
+    )
+
+
+def _remembered(shelf: Shelf) -> dict[str, tuple[Stamp, Point]]:
+    """Only a cache: what is missing, damaged or from another release is made again."""
+    with contextlib.suppress(OSError):
+        checksum, _, content = shelf.points.read_bytes().partition(b"\n")
+        if checksum == digest(design(), content).encode():
+            return Points.model_validate_json(content).by_run
+    return {}

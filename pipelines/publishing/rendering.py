@@ -1,0 +1,75 @@
+"""Rendering the templates in `reports/`. Everything is escaped, and a missing value is an error."""
+
+import base64
+import functools
+import hashlib
+from urllib.parse import quote
+
+import jinja2
+
+from pipelines.bundled import REPORTS
+from pipelines.publishing import axes, breakdown, wording
+from pipelines.publishing.trend import thinned, trend
+from pipelines.questions.registry import FAMILIES
+from pipelines.scoring import intervals, leak_alarm, movement
+
+
+def render(template: str, **values: object) -> bytes:
+    return _environment().get_template(template).render(values).encode()
+
+
+def content_policy() -> str:
+    """What a browser may do on any page: run our one script, and fetch nothing."""
+    script = base64.b64encode(hashlib.sha256(render("page.js")).digest()).decode()
+    return (
+        f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script}'; img-src 'self' data:; "
+        "form-action 'self'; base-uri 'none'"
+    )
+
+
+class _Unindented(jinja2.FileSystemLoader):
+    """Indentation is for whoever edits a template, and would be a fifth of each page."""
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, object]:  # type: ignore[override]
+        source, path, is_current = super().get_source(environment, template)
+        return "\n".join(line.lstrip() for line in source.splitlines()), path, is_current
+
+
+def _anchor(question_id: str) -> str:
+    return "q-" + quote(question_id, safe=":").replace("~", "%7E").replace("%", "~")
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=_Unindented(REPORTS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        auto_reload=False,
+        extensions=["jinja2.ext.do"],
+    )
+    environment.globals.update(
+        axes=axes,
+        families=FAMILIES,
+        wording=wording,
+        trend=trend,
+        thinned=thinned,
+        zip=zip,
+        movement=movement,
+        intervals=intervals,
+        alarm=leak_alarm,
+        thin_below=breakdown.THIN_BELOW,
+    )
+    environment.policies["json.dumps_kwargs"] = {}  # In the order written.
+    environment.filters.update(
+        score="{:.3f}".format,
+        count="{:,}".format,
+        percent=wording.percent,
+        signed=wording.signed,
+        counted=wording.counted,
+        day=wording.day,
+        kinds=wording.kind_of,
+        anchor=_anchor,
+    )
+    return environment

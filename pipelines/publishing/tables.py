@@ -1,0 +1,75 @@
+"""One row per scored question, as CSV and as Parquet."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from pipelines.audience.answers import ANSWERERS
+from pipelines.scoring.movement import movement
+from pipelines.scoring.run import Run
+
+_Columns = dict[str, pl.DataType | type[pl.DataType]]
+
+_OF_RUN: _Columns = {
+    "audience": pl.String,
+    "as_of": pl.Date,
+    "run_id": pl.String,
+    "engine": pl.String,
+    "leakage_safe": pl.Boolean,
+    "simulated": pl.Boolean,
+    "experiment": pl.Boolean,
+}
+_OF_QUESTION: _Columns = {
+    "id": pl.String,
+    "family": pl.String,
+    "text": pl.String,
+    "options": pl.List(pl.String),
+    "n": pl.Int64,
+    "counts": pl.List(pl.Int64),
+    "real": pl.List(pl.Float64),
+    "ceiling": pl.Float64,
+    "noise_limit": pl.Float64,
+}
+_BY_ANSWERER: _Columns = {"ndam": pl.Float64, "one_minus_mae": pl.Float64, "answers": pl.List(pl.Float64)}
+_SCHEMA = pl.Schema(
+    _OF_RUN
+    | _OF_QUESTION
+    | {"movement": pl.String}
+    | {f"{figure}_{name}": kind for figure, kind in _BY_ANSWERER.items() for name in ANSWERERS}
+)
+_FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r\n])")
+
+
+def question_table(runs: Sequence[Run]) -> pl.DataFrame:
+    return pl.DataFrame(_rows(runs), _SCHEMA, orient="row")
+
+
+def question_csv(runs: Sequence[Run]) -> bytes:
+    """A list is a JSON array in one cell. The byte-order mark is for Excel, which otherwise guesses a code page."""
+    schema = {name: pl.String if kind.is_nested() else kind for name, kind in _SCHEMA.items()}
+    table = pl.DataFrame([[_cell(value) for value in row] for row in _rows(runs)], schema, orient="row")
+    return table.write_csv().encode("utf-8-sig")
+
+
+def _rows(runs: Sequence[Run]) -> list[list[object]]:
+    return [
+        [
+            *(getattr(run, name) for name in _OF_RUN),
+            *(getattr(question, name) for name in _OF_QUESTION),
+            movement(question),
+            *(getattr(question, figure)[name] for figure in _BY_ANSWERER for name in ANSWERERS),
+        ]
+        for run in runs
+        for question in run.questions
+    ]
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        # A spreadsheet that expects semicolons splits there, and would read what follows as a cell of its own.
+        return json.dumps(value, ensure_ascii=False).replace(";", r"\u003b")
+    if isinstance(value, str):
+        return ";".join(_FORMULA.sub("'", part) for part in value.split(";"))
+    return value

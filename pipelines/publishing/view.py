@@ -1,0 +1,63 @@
+"""What a reader may see of the store. Everything that is shown is drawn from a view, so this is the one filter."""
+
+import dataclasses
+import datetime as dt
+import textwrap
+from dataclasses import dataclass
+
+from pipelines.config.settings import Settings
+from pipelines.publishing.history import History, history_of
+from pipelines.publishing.privacy import private_audiences
+from pipelines.reviews.audiences import all_audiences
+from pipelines.reviews.corpus import current_corpus
+from pipelines.scoring.run import Run
+from pipelines.store.store import Store
+from pipelines.text.masking import mask_contacts
+
+_LONGEST_QUOTE = 320
+
+
+@dataclass(frozen=True)
+class View:
+    store: Store
+    settings: Settings
+    now: dt.datetime
+    histories: list[History]
+    private: set[str]
+    signed_in: bool
+
+    @property
+    def simulated(self) -> bool:
+        return self.store.manifest.simulated
+
+    @property
+    def newest(self) -> list[Run]:
+        return [history.newest for history in self.histories if history.newest]
+
+    def public(self) -> "View":
+        shown = self.settings.report.public_experiments
+        histories = [
+            dataclasses.replace(each, experiments=[point for point in each.experiments if point.run_id in shown])
+            for each in self.histories
+            if each.audience not in self.private
+        ]
+        return dataclasses.replace(self, histories=histories, private=set(), signed_in=False)
+
+    def quotes(self, run: Run) -> dict[str, str]:
+        """The text of the personas' typical reviews by version, where this reader may see it."""
+        if not (self.signed_in or self.settings.report.quote_reviews):
+            return {}
+        corpus = current_corpus(self.store.shelf(run.audience), self.settings.scope(run.audience))
+        texts = corpus.quote([review.version for persona in run.personas for review in persona.typical_reviews])
+        return {version: _shorten(mask_contacts(text)) for version, text in texts.items()}
+
+
+def whole_view(store: Store, settings: Settings, now: dt.datetime, *, afresh: bool = False) -> View:
+    histories = [history_of(store.shelf(name), afresh=afresh) for name in all_audiences(store, settings)]
+    private = private_audiences(store, settings)
+    return View(store, settings, now.replace(microsecond=0), histories, private, signed_in=True)
+
+
+def _shorten(text: str) -> str:
+    lines = textwrap.wrap(text, _LONGEST_QUOTE) or [""]
+    return lines[0] + " …" * (len(lines) > 1)
