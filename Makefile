@@ -3,13 +3,13 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint test-install test-ui test-faults test-faults-quick test-cluster setup
+.PHONY: demo test lint test-install test-browser test-ui test-faults test-faults-quick test-cluster setup
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
 
 test: setup ## Run the tests
-	$(BIN)/pytest -n 2 -m "not (install or ui or faults or cluster)"
+	$(BIN)/pytest -n 2 -m "not (install or browser or ui or faults or cluster)"
 
 lint: setup ## Check style, types, import rules and the lock file
 	$(UV) lock --check --offline
@@ -20,6 +20,9 @@ lint: setup ## Check style, types, import rules and the lock file
 
 test-install: setup ## Install from a wheel and from a git URL outside the checkout, and run the sample
 	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m install
+
+test-browser: setup ## Read the site in Chromium, which must be on the PATH, and check it with axe
+	$(BIN)/pytest -n 2 -m browser
 
 test-ui: setup ## Drive the real web server and daemon, from the inbox to a published backfill
 	$(BIN)/pytest -m ui

@@ -42,7 +42,7 @@ def build_definitions(
         ],
         resources={
             "home": resource,
-            "published_report": PublishedReport(home=resource),
+            "published_report": PublishedReport(path=str(home.report)),
             "experiment": ExperimentResource.configure_at_launch(),
             "files": files or ExportFiles(),
             "app_store_connect": AppStoreConnect(),

@@ -24,6 +24,7 @@ from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.ingest import ingest
 from pipelines.reviews.split import split
 from pipelines.reviews.windows import Windows
+from pipelines.scoring.archive import current_run_ids, load_run
 from pipelines.scoring.question_scores import score_question
 from pipelines.scoring.real_answers import RealAnswer, count_real_answers
 from pipelines.scoring.run import score_run
@@ -119,6 +120,10 @@ def evaluate(store, chosen=None, audience="app", as_of=AS_OF):
         simulated=False,
         now=NOW,
     )
+
+
+def current_runs(shelf):
+    return [load_run(shelf, run_id) for run_id in current_run_ids(shelf).values()]
 
 
 def by_id(run):

@@ -18,8 +18,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("HINDCAST_HOME", "HINDCAST_CONFIG", "HINDCAST_WEBHOOK", "HINDCAST_UI_URL", "DAGSTER_HOME"):
-        monkeypatch.delenv(name, raising=False)
+    for name in ("HOME", "CONFIG", "WEBHOOK", "UI_URL", "APP_TOKEN"):
+        monkeypatch.delenv(f"HINDCAST_{name}", raising=False)
+    monkeypatch.delenv("DAGSTER_HOME", raising=False)
 
 
 @pytest.fixture

@@ -6,12 +6,18 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
 from pathlib import Path
 
 import psutil
+import uvicorn
 
+from pipelines.config.loading import load_settings
+from pipelines.publishing.server import build_app
+
+TOKEN = "a-long-token-for-the-tests"
 HINDCAST = Path(sys.executable).with_name("hindcast")
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -58,6 +64,22 @@ def serving(command):
         for each in left:
             each.kill()
     assert (status, left) == (0, [])
+
+
+@contextlib.contextmanager
+def serving_site(home, token=TOKEN):
+    """The address of what `hindcast serve` runs, in this process so that the libraries load once."""
+    app = build_app(home, lambda: load_settings(home), token)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        try:
+            yield address
+        finally:
+            server.should_exit = server.force_exit = True
+            thread.join()
 
 
 def graphql(address, query, **variables):

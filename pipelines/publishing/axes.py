@@ -26,6 +26,9 @@ class Axis:
                 break
         return cls([at * step for at in range(min(low, high - 1), high + 1)])
 
+    def holds(self, value: float | Sequence[float]) -> bool:
+        return all(0 <= self.at(each) <= 100 for each in _bounds(value))
+
     def at(self, value: float) -> float:
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
 
@@ -68,6 +71,12 @@ def points(marks: Sequence[Mark], values: Sequence[float], across: Calendar, up:
     """A stroke of no length at each date, whose caps draw a dot."""
     pairs = zip(marks, values, strict=True)
     return "".join(f"M{across.at(mark.point.as_of):g} {up.down(value):g}h0" for mark, value in pairs)
+
+
+def stems(marks: Sequence[Mark], tips: Sequence[float], roots: Sequence[float], across: Calendar, up: Axis) -> str:
+    """A stroke between two values at each date."""
+    each = zip(marks, tips, roots, strict=True)
+    return "".join(f"M{across.at(mark.point.as_of):g} {up.down(tip):g}V{up.down(root):g}" for mark, tip, root in each)
 
 
 def _bounds(value: float | Sequence[float]) -> Sequence[float]:

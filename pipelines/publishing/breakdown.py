@@ -18,6 +18,7 @@ from pipelines.scoring.verdicts import Comparison
 from pipelines.store.files import Document
 
 THIN_BELOW = 100
+FEW_QUESTIONS = 5
 _MISSES, _MOVES = 6, 3
 
 
@@ -32,7 +33,7 @@ class Group(Figures):
     median_answers: int
     most_answers: int
     thin: bool
-    """Whether the median question has under 100 real answers."""
+    """Whether the median question has under 100 real answers or, in `by_movement`, there are under 5 questions."""
 
 
 class Overall(Summary, Group):
@@ -115,7 +116,7 @@ def break_down(runs: Sequence[Run]) -> Breakdown:
         ],
         by_options=[OptionsFigures(**dict(group(sizes[size])), options=size) for size in sorted(sizes)],
         by_movement=[
-            MovementFigures(**dict(group(movements[kind])), movement=kind)
+            MovementFigures(**dict(group(movements[kind], FEW_QUESTIONS)), movement=kind)
             for kind in get_args(Movement)
             if movements[kind]
         ],
@@ -125,7 +126,7 @@ def break_down(runs: Sequence[Run]) -> Breakdown:
     )
 
 
-def group(asked: Sequence[Asked]) -> Group:
+def group(asked: Sequence[Asked], few: int = 0) -> Group:
     audiences: dict[str, dict[str, list[ScoredQuestion]]] = defaultdict(lambda: defaultdict(list))
     for each in asked:
         audiences[each.run.audience][each.question.family].append(each.question)
@@ -135,7 +136,7 @@ def group(asked: Sequence[Asked]) -> Group:
 
     def mean(score: Callable[[ScoredQuestion], float | None]) -> float:
         """An unanswered question scores 0."""
-        return known(lambda question: score(question) or 0.0) or 0.0
+        return fmean([fmean([fmean([score(q) or 0 for q in qs]) for qs in its.values()]) for its in audiences.values()])
 
     def ndam(name: str) -> Callable[[ScoredQuestion], float | None]:
         return lambda question: question.ndam[name]
@@ -163,7 +164,7 @@ def group(asked: Sequence[Asked]) -> Group:
         fewest_answers=min(sizes),
         median_answers=median_low(sizes),
         most_answers=max(sizes),
-        thin=median_low(sizes) < THIN_BELOW,
+        thin=median_low(sizes) < THIN_BELOW or len(asked) < few,
     )
 
 

@@ -1,5 +1,6 @@
 """What each page is drawn from."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -33,11 +34,11 @@ class Page:
     def root(self) -> str:
         return "../" * (self.path or "").count("/")
 
-    @property
+    @functools.cached_property
     def period(self) -> str:
         return wording.period(self.runs)
 
-    @property
+    @functools.cached_property
     def names(self) -> dict[str, str]:
         return wording.answerer_names(self.period)
 

@@ -3,9 +3,11 @@
 import base64
 import functools
 import hashlib
+from collections.abc import Sequence
 from urllib.parse import quote
 
 import jinja2
+from markupsafe import Markup
 
 from pipelines.bundled import REPORTS
 from pipelines.publishing import axes, breakdown, wording
@@ -35,6 +37,11 @@ class _Unindented(jinja2.FileSystemLoader):
         return "\n".join(line.lstrip() for line in source.splitlines()), path, is_current
 
 
+def _cells(numbers: Sequence[float], style: str) -> Markup:
+    """A run's page has thousands, and escaping them one by one would be most of the time that it takes."""
+    return Markup("".join(f"<td>{number:{style}}" for number in numbers))
+
+
 def _anchor(question_id: str) -> str:
     return "q-" + quote(question_id, safe=":").replace("~", "%7E").replace("%", "~")
 
@@ -60,6 +67,7 @@ def _environment() -> jinja2.Environment:
         intervals=intervals,
         alarm=leak_alarm,
         thin_below=breakdown.THIN_BELOW,
+        few_questions=breakdown.FEW_QUESTIONS,
     )
     environment.policies["json.dumps_kwargs"] = {}  # In the order written.
     environment.filters.update(
@@ -71,5 +79,6 @@ def _environment() -> jinja2.Environment:
         day=wording.day,
         kinds=wording.kind_of,
         anchor=_anchor,
+        cells=_cells,
     )
     return environment

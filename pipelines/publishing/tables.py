@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 import polars as pl
+import pyarrow as pa
 
 from pipelines.audience.answers import ANSWERERS
 from pipelines.scoring.movement import movement
@@ -39,37 +40,39 @@ _SCHEMA = pl.Schema(
     | {"movement": pl.String}
     | {f"{figure}_{name}": kind for figure, kind in _BY_ANSWERER.items() for name in ANSWERERS}
 )
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r\n])")
 
 
 def question_table(runs: Sequence[Run]) -> pl.DataFrame:
-    return pl.DataFrame(_rows(runs), _SCHEMA, orient="row")
+    return pl.DataFrame(pa.table(_columns(runs), schema=_SCHEMA.to_arrow()))
 
 
 def question_csv(runs: Sequence[Run]) -> bytes:
     """A list is a JSON array in one cell. The byte-order mark is for Excel, which otherwise guesses a code page."""
     schema = {name: pl.String if kind.is_nested() else kind for name, kind in _SCHEMA.items()}
-    table = pl.DataFrame([[_cell(value) for value in row] for row in _rows(runs)], schema, orient="row")
-    return table.write_csv().encode("utf-8-sig")
+    cells = {name: [_cell(value) for value in column] for name, column in _columns(runs).items()}
+    return pl.DataFrame(cells, schema).write_csv().encode("utf-8-sig")
 
 
-def _rows(runs: Sequence[Run]) -> list[list[object]]:
-    return [
-        [
-            *(getattr(run, name) for name in _OF_RUN),
-            *(getattr(question, name) for name in _OF_QUESTION),
-            movement(question),
-            *(getattr(question, figure)[name] for figure in _BY_ANSWERER for name in ANSWERERS),
-        ]
-        for run in runs
-        for question in run.questions
-    ]
+def _columns(runs: Sequence[Run]) -> dict[str, list[object]]:
+    asked = [(run, question) for run in runs for question in run.questions]
+    return {
+        **{name: [getattr(run, name) for run, _ in asked] for name in _OF_RUN},
+        **{name: [getattr(question, name) for _, question in asked] for name in _OF_QUESTION},
+        "movement": [movement(question) for _, question in asked],
+        **{
+            f"{figure}_{name}": [getattr(question, figure)[name] for _, question in asked]
+            for figure in _BY_ANSWERER
+            for name in ANSWERERS
+        },
+    }
 
 
 def _cell(value: object) -> object:
     if isinstance(value, list):
         # A spreadsheet that expects semicolons splits there, and would read what follows as a cell of its own.
-        return json.dumps(value, ensure_ascii=False).replace(";", r"\u003b")
+        return _JSON.encode(value).replace(";", r"\u003b")
     if isinstance(value, str):
         return ";".join(_FORMULA.sub("'", part) for part in value.split(";"))
     return value

@@ -1,5 +1,6 @@
 """Whether repeating history could have answered a question."""
 
+import functools
 from typing import Literal
 
 from pipelines.config.settings import MIN_ANSWERS
@@ -9,8 +10,7 @@ from pipelines.scoring.references import hypergeometric
 Movement = Literal["moved", "thin_history", "steady"]
 
 LEAST_SHIFT = 0.05
-SIGNIFICANCE = 0.001
-"""Strict, because a run tests dozens of questions."""
+SIGNIFICANCE = 0.01
 
 
 def movement(question: ScoredQuestion) -> Movement | None:
@@ -37,6 +37,7 @@ def shift(question: ScoredQuestion) -> float:
     return 1 - (question.ndam["recent_prior"] or 0.0)
 
 
+@functools.lru_cache(maxsize=4096)  # Each table and page of a run asks again.
 def _fisher(before: int, earlier: int, after: int, later: int) -> float:
     """Twice the smaller tail."""
     possible, chances = hypergeometric(earlier + later, before + after, later)

@@ -3,19 +3,25 @@
 import json
 import socket
 import urllib.error
+import urllib.request
 
 import pytest
 
-from tests.servers import DIRECT, serving
+from tests.servers import DIRECT, TOKEN, serving
 
 
-def test_serve_answers_the_public_routes_and_nothing_else():
+def test_serve_answers_the_public_routes_and_nothing_else(monkeypatch):
+    monkeypatch.setenv("HINDCAST_APP_TOKEN", TOKEN)
     with serving("serve") as address:
         assert b"The verdict is pending" in DIRECT.open(f"{address}/accuracy").read()
         assert b"The hold-out" in DIRECT.open(f"{address}/accuracy/methodology").read()
         assert json.load(DIRECT.open(f"{address}/accuracy/report.json"))["headline"] is None
         with pytest.raises(urllib.error.HTTPError, match="404"):
             DIRECT.open(f"{address}/../../dagster/dagster.yaml")
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            DIRECT.open(f"{address}/app/accuracy")
+        request = urllib.request.Request(f"{address}/app/accuracy", headers={"Authorization": f"Bearer {TOKEN}"})
+        assert b"Signed in" in DIRECT.open(request).read()
 
 
 def test_a_busy_port_is_explained(hindcast):

@@ -54,6 +54,7 @@ def test_a_night_from_cron_goes_on_past_each_failure_and_reports_it(hindcast, ho
         ("evaluate", "broken"),
     ]
     assert (done.status, report(home)["headline"]["stale"]) == (2, False)
+    assert done.documents[0]["occasion"] == "night"
 
 
 def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_every_run(hindcast, home, store):
@@ -62,6 +63,7 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
     load(store, app_reviews(800))
     hindcast("backtest", "--audience", "app", "--as-of", AS_OF, "--every", 100, "--count", 2)
     (ios,) = hindcast("run", "--audience", "app-ios", "--as-of", AS_OF, "--json").documents
+    assert ios["occasion"] == "backtest"
     assert (
         ios["holdout"]["train_reviews"] + ios["holdout"]["test_reviews"]
         == app_reviews(800).filter(platform="ios").height
@@ -152,7 +154,9 @@ def test_a_feed_that_has_died_shows_in_the_status_and_is_old_before_its_run_is(h
     assert grown_old(home, Settings(), then) == [f"The newest review of app is from {day(30)}."]
 
 
-@pytest.mark.parametrize("command", ["status", "gc", "refresh", "nightly", "run", "personas", "undo", "serve", "ui"])
+@pytest.mark.parametrize(
+    "command", ["status", "gc", "refresh", "nightly", "run", "personas", "undo", "serve", "ui", "publish"]
+)
 def test_a_newer_store_is_refused_untouched(hindcast, home, store, command):
     save('{"format": 2, "simulated": "changed"}', store.root / "store.json")
     done = hindcast(command)

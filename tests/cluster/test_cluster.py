@@ -5,11 +5,10 @@ import pytest
 
 from pipelines.assets.evaluation import SCORING
 from pipelines.config.home import Home
-from pipelines.publishing.site import history_of
 from pipelines.resources.instance import open_instance
 from pipelines.resources.liveness import DIED
 from pipelines.store.store import Store
-from tests.builders import app_reviews, day, evaluate, save
+from tests.builders import app_reviews, current_runs, day, evaluate, save
 from tests.cluster.services import Cluster, kill_tree
 from tests.servers import eventually, graphql, launch_backfill, no_night
 
@@ -61,7 +60,7 @@ def made_by(cluster, run):
 
 
 def figures(shelf):
-    return [run.model_dump(exclude={"measured_at"}) for run in history_of(shelf).runs]
+    return [run.model_dump(exclude={"measured_at"}) for run in current_runs(shelf)]
 
 
 def test_two_workers_score_as_one_process_does(cluster, hindcast, store):
@@ -108,7 +107,7 @@ def test_a_run_fails_when_its_worker_is_killed_and_the_other_worker_can_finish_i
 
     again = ended(cluster, launch(cluster, partition))
     assert (again.status.name, worker_of(cluster, again) != lost) == ("SUCCESS", True)
-    stored = history_of(shelf).runs[0]
+    stored = current_runs(shelf)[0]
     alone = evaluate(cluster.store, as_of=stored.as_of)
     assert (str(stored.as_of), stored.run_id, stored.summary) == (day(30), alone.run_id, alone.summary)
     page = cluster.home.site / "accuracy/audiences/app/index.html"

@@ -12,11 +12,10 @@ import polars as pl
 import psutil
 import pytest
 
-from pipelines.publishing.site import history_of, published_report
 from pipelines.resources.instance import open_instance
 from pipelines.reviews.corpus import current_corpus
-from tests.builders import app_reviews, day, evaluate, save
-from tests.faults.trial import ROOT, contents, copy_home, is_whole
+from tests.builders import app_reviews, current_runs, day, evaluate, save
+from tests.faults.trial import ROOT, contents, copy_home, is_whole, members
 from tests.servers import DIRECT, HINDCAST, eventually, serving
 
 pytestmark = pytest.mark.faults
@@ -31,9 +30,13 @@ def read_everything(home, store, address):
     """Whatever is partial or missing raises. Returns the run ids in the headline."""
     site = contents(home.site.resolve())
     report = json.loads(site["accuracy/report.json"])
-    pages = {f"audiences/{each['audience']}/index.html" for each in report["audiences"] if each["run"]}
-    assert site.keys() == {
-        f"accuracy/{name}" for name in (*pages, "report.json", "index.html", "methodology/index.html")
+    pages = {f"audiences/{each['audience']}/index.html" for each in report["audiences"]} | {
+        f"runs/{point['run_id']}.html"
+        for each in report["audiences"]
+        for point in json.loads(site[f"accuracy/{each['audience']}.json"])["history"]
+    }
+    assert {name for name in site if name.endswith(".html")} == {
+        f"accuracy/{name}" for name in (*pages, "index.html", "methodology/index.html")
     }
     for name, content in site.items():
         assert is_whole(name, content)
@@ -41,7 +44,7 @@ def read_everything(home, store, address):
         assert is_whole(name, DIRECT.open(f"{address}/{name}", timeout=120).read())
     for shelf in map(store.shelf, store.audiences()):
         assert current_corpus(shelf).versions.height
-        history_of(shelf)
+        current_runs(shelf)
     return tuple(member["run_id"] for member in report["headline"]["members"])
 
 
@@ -81,13 +84,13 @@ def test_nothing_is_lost_and_nothing_partial_is_seen(used_home, home, store, mon
         assert [each.returncode for each in runs + publishers] == [0] * 6
 
     assert [current_corpus(store.shelf(name)).versions.height for name in ("app", "other")] == [2000, 1800]
-    stored = {(name, str(run.as_of)): run for name in store.audiences() for run in history_of(store.shelf(name)).runs}
+    stored = {(name, str(run.as_of)): run for name in store.audiences() for run in current_runs(store.shelf(name))}
     assert list(stored) == [("app", day(200)), ("app", day(60)), ("app", day(30)), ("other", day(0))]
     for (name, date), run in stored.items():
         alone = evaluate(store, audience=name, as_of=dt.date.fromisoformat(date))
         assert (run.run_id, run.summary) == (alone.run_id, alone.summary)
     newest = (stored["app", day(30)].run_id, stored["other", day(0)].run_id)
-    assert tuple(member.run_id for member in published_report(home).headline.members) == newest
+    assert tuple(member["run_id"] for member in members(home)) == newest
     assert (seen[0], seen[-1]) == ((stored["app", day(60)].run_id,), newest)
     with open_instance(home) as instance:
         assert {run.status.name for run in instance.get_runs()} == {"SUCCESS"}

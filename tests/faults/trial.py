@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.config.home import Home
-from pipelines.publishing.site import history_of, published_report
 from pipelines.reviews.corpus import current_corpus
 from pipelines.store.store import Store
+from tests.builders import current_runs
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,7 +31,7 @@ def versions(home):
 
 
 def figures(home):
-    return [run.model_dump(exclude={"measured_at"}) for run in history_of(Store(home.store).shelf("app")).runs]
+    return [run.model_dump(exclude={"measured_at"}) for run in current_runs(Store(home.store).shelf("app"))]
 
 
 def sabotaged(home, file, fault, moment, journal, wrapper=()):
@@ -83,8 +83,13 @@ class Trial:
         site = contents(home.site)
         assert site.keys() == contents(self.after.site).keys()
         assert all(is_whole(name, content) for name, content in site.items())
-        assert published_report(home).headline.members == published_report(self.after).headline.members
+        assert members(home) == members(self.after)
+
+
+def members(home):
+    return json.loads(home.report.read_bytes())["headline"]["members"]
 
 
 def is_whole(name, content):
-    return bool(json.loads(content)) if name.endswith(".json") else content.rstrip().endswith(b"</html>")
+    ends = {"html": b"</html>", "svg": b"</svg>", "xml": b"</feed>", "parquet": b"PAR1", "csv": b"\n"}
+    return bool(json.loads(content)) if name.endswith(".json") else content.endswith(ends[name.rpartition(".")[2]])

@@ -1,8 +1,8 @@
 import datetime as dt
 import json
+import os
 import re
 import shutil
-from html.parser import HTMLParser
 from statistics import fmean
 
 import polars as pl
@@ -11,42 +11,44 @@ import pytest
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
+from pipelines.publishing import history, site
+from pipelines.publishing.rendering import render
 from pipelines.publishing.site import publish
 from pipelines.publishing.wording import percent
 from pipelines.scoring.archive import keep
-from tests.builders import AS_OF, NOW, app_reviews, evaluate, load, method, only_patterns, reviews
+from pipelines.scoring.retraction import undo_ingest
+from pipelines.scoring.run import Run
+from tests.builders import NOW, app_reviews, evaluate, load, method, only_patterns, reviews
+from tests.publishing.reading import Page, files, published, small_run, store_run
+
+SECTIONS = [
+    "Against doing nothing clever",
+    "By task",
+    "By audience",
+    "1-MAE by number of options",
+    "Where it could say something new",
+    "The worst misses",
+    "The track record",
+    "The hold-out",
+    "Data warnings",
+    "External benchmarks",
+    "Limitations",
+    "Reproduce it",
+]
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.text, self.tags, self.links = "", [], []
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("href", "src") and value != "data:,"]
-
-    def handle_data(self, data):
-        self.text += data if self.tags[-1:] != ["style"] else ""
-
-
-def store_run(store, audience="app", age=0, chosen=None):
-    return keep(store.shelf(audience), evaluate(store, chosen, audience, AS_OF - dt.timedelta(age)), experiment=False)
-
-
-def published(home, now=NOW):
-    publish(home, Settings(), now)
-    return json.loads((home.site / "accuracy/report.json").read_text(encoding="utf-8"))
+def sections(home):
+    return re.findall(r"<h2 id=[^>]*>(.*?)</h2>", home.front_page.read_text(encoding="utf-8"))
 
 
 def test_with_no_run_the_page_is_whole_pending_and_has_no_number(home):
     report = published(home)
     assert (report["status"], report["headline"]) == ("pending", None)
     html, page = home.front_page.read_text(encoding="utf-8"), Page(home.front_page)
-    assert re.findall(r'<dd class="value[^>]*>(.*?)</dd>', html) == ["pending"] * 5
+    assert re.findall(r'<p class="value[^>]*>(.*?)</p>', html) == ["pending"] * 3
+    assert re.findall(r"<dd[^>]*>(.*?)</dd>", html) == ["pending"] * 9
     assert not re.search(r"\d", page.text.replace("1-MAE", ""))
-    assert all(heading in page.text for heading in ("Against doing nothing", "By task", "By audience", "The hold-out"))
+    assert sections(home) == SECTIONS
 
 
 def test_the_headline_is_the_mean_of_each_audiences_newest_run(home, store):
@@ -80,18 +82,25 @@ def test_the_page_shows_the_stored_run_and_links_only_to_itself(home, store):
         f"{run.holdout.train_reviews:,}",
         "2 Apr 2026 to 30 Jun 2026",
         "leakage-safe",
+        "repeating last quarter",
+        f"hindcast run --audience app --as-of 2026-06-30  # {run.run_id}",
         "model-labelled",
     ):
         assert figure in text
     assert run.summary.above_ceiling
     assert "does not mean better than people" in text
-    pages = list(home.site.rglob("*.html"))
-    assert len(pages) == 3
-    assert all((path.parent / link).is_file() for path in pages for link in Page(path).links)
+    assert sections(home) == SECTIONS
+    pages = {path.resolve(): Page(path) for path in home.site.rglob("*.html")}
+    assert len(pages) == 4
+    for path, page in pages.items():
+        for file, _, place in (link.partition("#") for link in page.links):
+            target = (path.parent / file).resolve() if file else path
+            assert target.is_file()
+            assert not place or place in pages[target].ids
 
 
 def test_users_words_stay_text_and_no_review_is_quoted(home, store):
-    name = "<img src=x>"
+    name = "</script><img src=x>"
     odd = app_reviews().with_columns(platform=pl.col("platform").replace("ios", "<script>"))
     load(store, odd)
     store_run(store, chosen=only_patterns({name: "update"}))
@@ -99,8 +108,11 @@ def test_users_words_stay_text_and_no_review_is_quoted(home, store):
     page = Page(home.site / "accuracy/audiences/app/index.html")
     assert name in page.text
     assert "<script>" in page.text
-    assert not {"img", "script"} & set(page.tags)
-    assert not any("full of bugs" in path.read_text(encoding="utf-8") for path in home.site.rglob("*.*"))
+    for page in map(Page, home.site.rglob("*.html")):
+        *markup, script = page.scripts
+        assert ("img" not in page.tags, script) == (True, render("page.js").decode())
+        assert [json.loads(each)["@type"] for each in markup] in ([], ["Dataset"])
+    assert not any(b"full of bugs" in content for content in files(home).values())
 
 
 def test_a_track_record_counts_only_separate_windows_of_one_method(home, store):
@@ -144,3 +156,97 @@ def test_a_second_copy_of_an_audience_adds_no_certainty(home, store):
         run = store_run(store, name)
     against = published(home)["headline"]["versus"]["recent_prior"]
     assert against["interval"] == pytest.approx(run.summary.versus["recent_prior"].interval)
+
+
+def test_a_page_says_which_period_is_repeated_and_the_method_page_what_is_in_force(home, store):
+    load(store, app_reviews())
+    run = store_run(store, chosen=method(holdout={"test_days": 60}))
+    published(home, audiences={"app": {"test_days": 60}}, questions={"max_per_family": 7, "families": ["rating"]})
+    assert "repeating the previous 60 days" in Page(home.front_page).text
+    text, question = Page(home.site / "accuracy/methodology/index.html").text, run.questions[0]
+    assert "The 60 days that end" in text
+    assert "up to 7 questions" in text
+    assert "Rating by theme" not in text
+    assert "made under other settings" in text
+    assert f"add up to an NDAM of {question.ndam['audience']:.3f}" in text
+    assert f"{question.counts[0]}{question.real[0]:.3f}{question.answers['audience'][0]:.3f}" in text
+
+
+def test_a_run_stored_without_the_newer_fields_is_shown_with_those_parts_pending(hindcast, home, store):
+    load(store, app_reviews())
+    newer = {"occasion": True, "summary": {"one_minus_mae_interval"}, "questions": {"__all__": {"training_counts"}}}
+    older = evaluate(store).model_dump_json(exclude=newer | {"skipped": {"__all__": {"text"}}})
+    keep(store.shelf("app"), Run.model_validate_json(older), experiment=False)
+    report = published(home)
+    assert (report["by_movement"], report["movement_unknown"]) == ([], ["app"])
+    assert report["headline"]["one_minus_mae_interval"] is None
+    assert "Pending: this needs training counts" in Page(home.front_page).text
+    assert hindcast("verify").status == 0
+
+
+def test_the_public_gets_a_warnings_cause_without_the_operators_cure(home, store):
+    load(store, reviews((40, 100, 5, "a"), (40, 1, 1, "a")))
+    store_run(store, warnings=["Reviews stop early; give an earlier --as-of."])
+    published(home)
+    text = Page(home.front_page).text
+    assert ("Reviews stop early." in text, "earlier --as-of" in text) == (True, False)
+
+
+def test_a_runs_files_outlast_a_later_run_but_not_an_undo(home, store):
+    first = small_run(store)
+    published(home)
+    before = {name: content for name, content in files(home).items() if first.run_id in name}
+    load(store, reviews((5, 2, 3, "late")).with_columns(review_id=pl.col("review_id") + 500))
+    second = store_run(store)
+    assert published(home, NOW + dt.timedelta(400))["audiences"][0]["run_url"] == f"runs/{second.run_id}.json"
+    assert len(before) == 4
+    assert before.items() <= files(home).items()
+    assert f"../../runs/{first.run_id}.html" in Page(home.site / "accuracy/audiences/app/index.html").links
+    undo_ingest(store.shelf("app"), None)
+    published(home)
+    assert {name: content for name, content in files(home).items() if name.startswith("runs/")} == before
+
+
+@pytest.mark.parametrize("links", [True, False])
+def test_publishing_one_more_run_reads_no_earlier_one_and_gives_the_same_site(home, store, monkeypatch, links):
+    def no_links(*_):
+        raise PermissionError
+
+    load(store, reviews(*((40, age, 1 + age % 5, "a") for age in (1, 2, 3, 4, 200))))
+    for age in (1, 2, 3):
+        store_run(store, age=age)
+    published(home)
+    newest, read, load_run = store_run(store), set(), history.load_run
+    if not links:
+        monkeypatch.setattr(os, "link", no_links)
+    for module in (history, site):
+        monkeypatch.setattr(module, "load_run", lambda shelf, run_id: read.add(run_id) or load_run(shelf, run_id))
+    published(home)
+    assert read == {newest.run_id}
+    incremental = files(home)
+    publish(home, Settings(), NOW, afresh=True)
+    assert (len(read), files(home)) == (4, incremental)
+
+
+def test_damage_to_an_old_run_is_found_although_it_is_not_drawn_again(home, store):
+    load(store, reviews((40, 1, 1, "a"), (40, 2, 5, "a"), (40, 200, 5, "a")))
+    old, _ = store_run(store, age=1), store_run(store)
+    published(home)
+    store.shelf("app").points.write_text("torn")
+    before = published(home)
+    path = store.shelf("app").runs / f"{old.run_id}.json"
+    status = path.stat()
+    path.write_text(path.read_text().replace('"n":80', '"n":81'))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    with pytest.raises(InputError, match=old.run_id):
+        published(home)
+    assert json.loads(home.report.read_bytes()) == before
+
+
+def test_a_new_release_draws_every_run_again(home, store, monkeypatch):
+    page = home.site / f"accuracy/runs/{small_run(store).run_id}.html"
+    published(home)
+    page.write_text("an older design")
+    monkeypatch.setattr(site, "design", lambda: "newer")
+    published(home)
+    assert "By task" in page.read_text()

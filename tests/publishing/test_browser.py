@@ -1,0 +1,152 @@
+"""The site in real Chromium."""
+
+import contextlib
+import datetime as dt
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from pipelines.config.home import Home
+from pipelines.store.store import Store
+from tests.builders import NOW, app_reviews, load, method, save
+from tests.publishing.reading import SECRET, published, small_run, store_run
+from tests.servers import TOKEN, serving_site
+
+pytestmark = pytest.mark.browser
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+SCREENS = {"phone, dark": (390, "dark"), "desktop, light": (1280, "light")}
+ROWS = "#question-list > tbody > tr:not([hidden])"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert program, "these tests need Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def homes(tmp_path_factory):
+    root = tmp_path_factory.mktemp("homes")
+    made = {name: Home(root / name) for name in ("pending", "single", "backtest")}
+    with contextlib.chdir(root):
+        for name in ("single", "backtest"):
+            load(Store(made[name].store), app_reviews())
+            store_run(Store(made[name].store), occasion="night")
+        store = Store(made["backtest"].store)
+        for age in (90, 180):
+            store_run(store, age=age)
+        store_run(store, age=270, chosen=method(personas={"count": 3}))
+        small_run(store, "small")
+    for home in made.values():
+        published(home)
+    return made
+
+
+@contextlib.contextmanager
+def tab(browser, screen="desktop, light", **options):
+    """It fails on a console error, or on a request for anything but a page."""
+    width, scheme = SCREENS[screen]
+    with browser.new_context(viewport={"width": width, "height": 900}, color_scheme=scheme, **options) as context:
+        page, faults = context.new_page(), []
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.resource_type == "document" or faults.append(request.url))
+        yield page
+    assert faults == []
+
+
+def assert_usable(page):
+    page.evaluate("document.querySelectorAll('section > details, tr:first-child details').forEach(d => d.open = true)")
+    found = Axe().run(page).response["violations"]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")] == []
+    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+@pytest.mark.parametrize(
+    ("state", "path", "words"),
+    [
+        ("pending", "index.html", "The verdict is pending."),
+        ("single", "index.html", "no audience has been scored at a second date"),
+        ("single", "methodology/index.html", "The smaller shares add up"),
+        ("backtest", "index.html", "3 backtests and 1 live night"),
+        ("backtest", "audiences/app/index.html", "beats over 3 separate windows"),
+    ],
+)
+def test_a_page_opens_from_disk_and_is_accessible(browser, homes, screen, state, path, words):
+    with tab(browser, screen) as page:
+        page.goto((homes[state].site / "accuracy" / path).as_uri())
+        expect(page.get_by_text(words)).to_be_visible()
+        assert_usable(page)
+
+
+def test_without_javascript_a_miss_leads_to_its_counts(browser, homes):
+    with tab(browser, java_script_enabled=False) as page:
+        page.goto(homes["single"].front_page.as_uri())
+        question = page.locator("section:has(#misses) h3 a").first
+        wording = question.inner_text()
+        question.click()
+        expect(page.locator("tr:target b")).to_have_text(wording)
+        page.locator("tr:target summary").click()
+        expect(page.locator("tr:target").get_by_text("Held-out reviews")).to_be_visible()
+        expect(page.locator("#question-controls")).to_be_hidden()
+
+
+def test_the_chart_tells_nights_from_backtests_and_marks_a_new_method(browser, homes):
+    with tab(browser) as page:
+        page.goto(homes["backtest"].front_page.as_uri())
+        marks = [page.locator(f".chart {part}").count() for part in (".backtest circle", ".night circle", ".change")]
+    assert marks == [3, 1, 1]
+
+
+def test_questions_are_filtered_and_sorted(browser, homes):
+    with serving_site(homes["single"]) as address, tab(browser) as page:
+        run = page.request.get(f"{address}/accuracy/app.json").json()["run_url"]
+        run = page.request.get(f"{address}/accuracy/{run}").json()
+        questions, skipped = run["questions"], run["skipped"]
+        page.goto(f"{address}/accuracy/audiences/app")
+
+        def shown():
+            return page.locator(ROWS).evaluate_all("rows => rows.map(row => row.dataset.id)")
+
+        assert shown() == [each["id"] for each in questions + skipped]
+        page.get_by_label("Order").select_option(label="Lowest score first")
+        assert shown()[0] == min(questions, key=lambda each: each["ndam"]["audience"])["id"]
+        page.get_by_label("Show").select_option("skipped")
+        assert shown() == [each["id"] for each in skipped] != []
+        page.get_by_role("link", name="Overall rating").click()
+        assert shown() == ["rating"]
+        page.locator("select[name=family]").select_option("")
+        page.get_by_label("Find").fill("PLATFORM ios")
+        assert shown() == ["platform:ios"]
+        expect(page.locator("output")).to_have_text(f"1 of {len(questions + skipped)} shown")
+
+
+@pytest.mark.parametrize(("days", "stale"), [(0, False), (30, True)])
+def test_a_page_that_is_no_longer_published_turns_stale(browser, homes, days, stale):
+    with tab(browser) as page:
+        page.clock.set_fixed_time(NOW + dt.timedelta(days))
+        page.goto(homes["single"].front_page.as_uri())
+        expect(page.locator(".dateline").get_by_text("stale")).to_be_visible(visible=stale)
+
+
+def test_signing_in_and_out(browser, home, store):
+    save("[audiences.unreleased]\nprivate = true", home.settings)
+    small_run(store, "unreleased")
+    with serving_site(home) as address, tab(browser) as page:
+        page.goto(f"{address}/app/accuracy/audiences/unreleased/index.html")
+        assert_usable(page)
+        page.get_by_label("Token").fill(TOKEN)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_text(SECRET).first).to_be_visible()
+        page.get_by_role("link", name="Accuracy").click()
+        expect(page.get_by_role("heading", name="Usage")).to_be_visible()
+        assert_usable(page)
+        page.get_by_role("button", name="Sign out").click()
+        page.goto(f"{address}/app/accuracy")
+        expect(page.get_by_label("Token")).to_be_visible()

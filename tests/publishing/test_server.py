@@ -1,0 +1,96 @@
+"""The real server on loopback, asked with paths exactly as they are written."""
+
+import http.client
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from pipelines.config.settings import Overrides, Settings
+from tests.builders import save
+from tests.publishing.reading import SECRET, published, small_run, store_run
+from tests.servers import TOKEN, serving_site
+
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
+
+
+def ask(address, path, headers=None, method="GET", form=None):
+    connection = http.client.HTTPConnection(address.removeprefix("http://"), timeout=60)
+    connection.request(method, path, form and urlencode(form), headers or {})
+    response = connection.getresponse()
+    response.text = response.read().decode(errors="replace")
+    connection.close()
+    return response
+
+
+@pytest.fixture
+def hidden(home, store):
+    """The run of a private audience, in a home that has a public one too."""
+    save("[audiences.unreleased]\nprivate = true", home.settings)
+    small_run(store)
+    run = small_run(store, "unreleased")
+    published(home, audiences={"unreleased": {"private": True}})
+    return run
+
+
+def test_public_files_have_etags_and_cors(home, hidden):
+    with serving_site(home) as address:
+        first = ask(address, "/accuracy/report.json")
+        unchanged = {"If-None-Match": first.headers["ETag"]}
+        published(home)
+        again = ask(address, "/accuracy/report.json", unchanged)
+        assert (first.status, again.status, again.text) == (200, 304, "")
+        assert first.headers["Access-Control-Allow-Origin"] == again.headers["Access-Control-Allow-Origin"] == "*"
+        preflight = {"Origin": "https://example.com", "Access-Control-Request-Method": "GET"}
+        preflight["Access-Control-Request-Headers"] = "if-none-match"
+        assert ask(address, "/accuracy/app.json", preflight, "OPTIONS").status == 200
+        assert "Access-Control-Allow-Origin" not in ask(address, "/app/accuracy/report.json", BEARER).headers
+        assert ask(address, "/accuracy/feed.xml").headers["Content-Type"] == "application/atom+xml"
+        published(home, report={"stale_after_days": 0})
+        assert ask(address, "/accuracy/report.json", unchanged).status == 200
+
+
+@pytest.mark.parametrize("token", [TOKEN, None, ""])
+def test_without_the_token_nothing_private_is_served(home, hidden, token):
+    private = ["", "/", "/report.json", "/unreleased.json", "/audiences/app/", f"/runs/{hidden.run_id}.json"]
+    stored = f"store/audiences/unreleased/runs/{hidden.run_id}.json"
+    outside = [f"/accuracy/{up * count}{stored}" for up in ("../", "%2e%2e/", "..%2f") for count in (1, 2, 3)]
+    outside += [f"/{stored}", f"/{home.root}/{stored}", "/../../hindcast.toml", "/accuracy/%00", "/" + "a" * 300]
+    (home.site / "accuracy/link.json").symlink_to(home.root / stored)
+    outside += ["/accuracy/link.json", "/accuracy/unreleased.json", f"/accuracy/runs/{hidden.run_id}.json"]
+    wrong = [{}, {"Authorization": "Bearer "}, {"Authorization": f"Bearer {TOKEN}x"}, {"Authorization": "Bearer é"}]
+    with serving_site(home, token) as address:
+        wrong += [{"Cookie": f"hindcast-{address.rpartition(':')[2]}={value}"} for value in ("", TOKEN)]
+        refused = [ask(address, f"/app/accuracy{path}", headers) for path in private for headers in wrong]
+        refused += [ask(address, "/app/sign-in", method="POST", form={"token": guess}) for guess in ("", "é")]
+        missing = [ask(address, f"{root}{path}", BEARER) for path in outside[:9] for root in ("", "/app")]
+        missing += [ask(address, path) for path in outside]
+    assert {each.status for each in refused} == {401 if token else 403}
+    assert {each.status for each in missing} <= {403, 404}
+    for each in refused + missing:
+        assert "Set-Cookie" not in each.headers
+        assert not any(word in each.text for word in (SECRET, "private = true", '"ndam"', "NDAM"))
+
+
+def test_with_the_token_the_app_has_everything(home, store, hidden):
+    tried = store_run(store, chosen=Settings().method(Overrides(test_days=30)), experiment=True)
+    with serving_site(home) as address:
+        front = ask(address, "/app/accuracy/", BEARER)
+        assert all(word in front.text for word in ("unreleased", tried.run_id, "On disk", "The public site"))
+        assert front.headers["Cache-Control"] == "no-store"
+        assert SECRET in ask(address, "/app/accuracy/audiences/unreleased/", BEARER).text
+        assert json.loads(ask(address, f"/app/accuracy/runs/{tried.run_id}.json", BEARER).text)["experiment"]
+        (store.shelf("unreleased").runs / f"{hidden.run_id}.json").write_text("{}")
+        broken = ask(address, "/app/accuracy/", BEARER)
+        assert (broken.status, f"{hidden.run_id}.json is missing or damaged" in broken.text) == (500, True)
+
+
+def test_signing_in_leads_only_into_the_app_and_signing_out_ends_the_visit(home, hidden):
+    with serving_site(home) as address:
+        done = ask(address, "/app/sign-in", method="POST", form={"token": TOKEN, "next": "//example.com/"})
+        cookie = {"Cookie": done.headers["Set-Cookie"].partition(";")[0]}
+        assert (done.headers["Location"], TOKEN in cookie["Cookie"]) == ("/app/accuracy/", False)
+        assert "HttpOnly" in done.headers["Set-Cookie"]
+        assert ask(address, "/app/accuracy/unreleased.json", cookie).status == 200
+        ask(address, "/app/sign-out", cookie, "POST")
+        assert ask(address, "/app/accuracy/unreleased.json", cookie).status == 401
