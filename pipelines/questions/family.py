@@ -17,14 +17,19 @@ from pipelines.store.files import Document
 Shares = NDArray[np.float64]
 
 
-class Question(Document):
-    """All that an answerer is told. `subjects` are the parts of the id after the family."""
+class OpenQuestion(Document):
+    """Any question with options, such as a survey's. No rule says how a review answers it."""
 
     id: str
-    family: FamilyName
-    subjects: tuple[str, ...]
     text: str
     options: tuple[str, ...]
+
+
+class Question(OpenQuestion):
+    """All that an answerer is told. `subjects` are the parts of the id after the family."""
+
+    family: FamilyName
+    subjects: tuple[str, ...]
 
 
 class Questionnaire(Document):
