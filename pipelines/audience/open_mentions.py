@@ -1,0 +1,144 @@
+"""Questions that are answered by what reviews mention: whether a topic comes up, or which of several does."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.audience.open_scales import Scale
+from pipelines.audience.open_subjects import topic_for
+from pipelines.audience.open_vocabulary import APP, FILLER, SIGNS, UnanswerableError, is_no_answer, word_set, words_of
+from pipelines.audience.open_wording import Ballots, find_subject, mentioning, refers_to_app, wording
+from pipelines.labels.codebook import Codebook
+from pipelines.labels.sentiment import polarity
+from pipelines.labels.topics import Topic, mentions
+from pipelines.questions.family import OpenQuestion
+from pipelines.reviews.training import TrainingReviews
+
+_WOULD_MENTION = re.compile(
+    r"(?:(?:which|what)(?: of (?:these|the following))?(?: topics)? )?(?:would|does|will|did) your review "
+    r"(?:mention|talk about)\b(.+)"
+)
+_COMPLAINT = re.compile(
+    r"\b(?:like (?:the )?least|least favou?rite|not like|problems?|issues?|complain\w*|dislike|hate|worst|annoy\w*"
+    r"|frustrat\w*|bothers?|improve\w*|fix(?:ed)?|pain points?|weakness)\b|\w*(?:불만|불편|문제|개선|싫|단점|아쉬)\w*"
+)
+_PRAISE = re.compile(
+    r"\b(?:like|love|enjoy|best|favou?rite|value|appreciate|strength)\b|(?:마음|맘)에 드\w*|\b(?:좋|만족|장점)\w*"
+)
+_SALIENCE = re.compile(
+    r"\b(?:mentions?|mentioned|(?:talk|write|care) about|comes? up|matters?|important)\b|(?:언급|중요)\w*"
+)
+_CHOOSING = word_set(
+    "which these those one just most more biggest main top single greatest thing part aspect area topic first we "
+    "should needs need review reviews often have if bigger"
+)
+_CHOOSING_IN_KOREAN = re.compile(
+    r"가장|제일|큰|더|이|중|중에서?|다음|(?:무엇|뭔|뭐|어떤|어느|앱|어플|서비스|리뷰|필요|부분|기능|사항)\w*|[점것][은이을]?"
+    r"|(?:사용|이용)(?:하\w*|할|시)?|때"
+)
+_MODIFIERS = word_set("many high frequent constant problems problem issues issue") | set(SIGNS)
+_LEAST_MENTIONS = 5
+_LEAST_SHARE = 0.001
+
+
+def prevalence(text: str, scale: Scale, codebook: Codebook, training: TrainingReviews) -> Ballots | None:
+    """The answer to "Would your review mention …?"; None for any other question."""
+    asked = _WOULD_MENTION.fullmatch(wording(text, training))
+    if not asked or scale.kind != "truth" or len(scale.steps) != 2:
+        return None
+    topics = _topics(asked[1], codebook)
+    found = np.any([mentioning(topic, codebook, training) for topic in topics], axis=0)
+    if not found.any():
+        raise UnanswerableError(f"No review mentions {_listed(topics)} in those words.")
+    positions = np.flatnonzero(training.facts["has_text"].to_numpy())
+    reading = f"Each review with text answers yes if it mentions {_listed(topics)}, and otherwise no."
+    votes = scale.spread(2)[found[positions].astype(np.intp)]
+    return Ballots(positions, votes, reading, "theme_prevalence", _listed(topics))
+
+
+def choose(question: OpenQuestion, codebook: Codebook, training: TrainingReviews) -> Ballots:
+    """Each review votes for the options that it mentions."""
+    options = sorted(option for option in question.options if not is_no_answer(option))
+    named = {option: wording(option, training) for option in options}
+    asked = wording(question.text, training)
+    for name in sorted(named.values(), key=len, reverse=True):
+        asked = re.sub(rf"(?<!\w){re.escape(name)}(?:[과와]|이?나)?(?!\w)", " ", asked)
+    side, asked = _side(asked)
+    if len(options) < 2 or len(set(question.options)) < len(question.options):
+        raise UnanswerableError("Reviews can only choose between two or more different topics.")
+    words = words_of(asked)
+    understood = _CHOOSING | {word for word in words if _CHOOSING_IN_KOREAN.fullmatch(word)}
+    subject = find_subject(words, understood, question.text, codebook)
+
+    topics = {option: _topics(name, codebook) for option, name in named.items()}
+    everything = [topic for option in options for topic in topics[option]]
+    own = (*codebook.themes, *codebook.features)
+    if not (subject or refers_to_app(words) or any(t.source != "discovered" or t in own for t in everything)):
+        raise UnanswerableError("Neither the question nor its options name the app or a topic of its reviews.")
+    if len({topic.pattern for topic in everything}) < sum(len({t.pattern for t in some}) for some in topics.values()):
+        raise UnanswerableError("Two of the options are the same topic in reviews, so they cannot be told apart.")
+    found = {option: _spoken_of(option, topics[option], training) for option in options}
+
+    nobody = np.zeros(len(training), bool)
+    marks = np.column_stack([found.get(option, nobody) for option in question.options])
+    chosen = marks.sum(axis=1) == 1 if len(options) == 2 else marks.any(axis=1)
+    if side:
+        chosen &= np.sign(polarity(training.facts["rating"].to_numpy(), training.scale)) == side
+    if subject:
+        chosen &= mentioning(subject, codebook, training)
+    positions = np.flatnonzero(chosen)
+    who = {-1: "low-rated review", 0: "review", 1: "high-rated review"}[side]
+    who += f" about {subject.label}" if subject else ""
+    how = "just one of the two votes for it" if len(options) == 2 else "any of the options shares a vote among those"
+    rest = "; no review can choose the remaining options" if len(options) < len(question.options) else ""
+    reading = f"Each {who} that mentions {how}, so this counts mentions and not choices{rest}."
+    votes = marks[positions] / marks[positions].sum(axis=1, keepdims=True)
+    return Ballots(positions, votes, reading, "pairwise" if len(options) == 2 else None, _listed(everything))
+
+
+def _side(asked: str) -> tuple[int, str]:
+    """Whether complaints (−1), praise (1) or any mention (0) is asked for, and the rest of the question."""
+    for side, cue in ((-1, _COMPLAINT), (1, _PRAISE), (0, _SALIENCE)):
+        if cue.search(asked) and not (side == 1 and re.search(r"\bwould (?:you )?(?:most )?(?:like|love)", asked)):
+            return side, _SALIENCE.sub(" ", cue.sub(" ", asked))
+    raise UnanswerableError(
+        "The options are not a scale that reviews can be placed on, and the question does not ask what people "
+        "praise, complain of or mention."
+    )
+
+
+def _topics(name: str, codebook: Codebook) -> list[Topic]:
+    """What an option such as "bugs and crashes" or "too many ads" names."""
+    topics = []
+    for part in re.split(r",|/|&|\band\b|\bor\b", name):
+        words = [word for word in words_of(part) if word not in FILLER | APP]
+        bare = [word for word in words if word not in _MODIFIERS]
+        if topic := (len(words) > 1 and _only_known(words, codebook)) or topic_for(bare or words, codebook):
+            topics.append(topic)
+        elif words_of(part):
+            raise UnanswerableError(f"“{part.strip(' ?')}” is not a topic that can be looked for in reviews.")
+    if not topics:
+        raise UnanswerableError(f"“{name}” is not a topic that can be looked for in reviews.")
+    return topics
+
+
+def _only_known(words: Sequence[str], codebook: Codebook) -> Topic | None:
+    topic = topic_for(words, codebook)
+    return topic if topic and topic.source != "discovered" else None
+
+
+def _spoken_of(option: str, topics: Sequence[Topic], training: TrainingReviews) -> NDArray[np.bool_]:
+    """An option that reviews hardly name may be common in other words, so its share would be false, not small."""
+    found = np.any([mentions(training, topic).to_numpy() for topic in topics], axis=0)
+    needed = max(_LEAST_MENTIONS, int(np.ceil(_LEAST_SHARE * training.facts["has_text"].to_numpy().sum())))
+    if found.sum() < needed:
+        raise UnanswerableError(
+            f"Reviews hardly speak of “{option}” in those words: {found.sum():,} do, and each option needs {needed:,}."
+        )
+    return np.asarray(found)
+
+
+def _listed(topics: Sequence[Topic]) -> str:
+    return " or ".join(topic.label for topic in topics)
