@@ -3,13 +3,13 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint test-install test-browser test-ui test-faults test-faults-quick test-cluster setup
+.PHONY: demo test lint test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm setup
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
 
 test: setup ## Run the tests
-	$(BIN)/pytest -n 2 -m "not (install or browser or ui or faults or cluster)"
+	$(BIN)/pytest -n 2 -m "not (install or browser or ui or faults or cluster or llm)"
 
 lint: setup ## Check style, types, import rules and the lock file
 	$(UV) lock --check --offline
@@ -36,6 +36,10 @@ test-faults-quick: setup ## The race, and a few of those moments
 test-cluster: $(UV) ## Score on two Celery workers; needs the programs redis-server and postgres
 	$(UV) sync --frozen --python $(PYTHON) --extra cluster
 	$(BIN)/pytest -m cluster
+
+test-llm: $(UV) ## Score SmolLM2 in all three modes; needs the program llama-server, and downloads the model once
+	$(UV) sync --frozen --python $(PYTHON) --group llm
+	$(BIN)/pytest -m llm -s
 
 setup: $(UV) ## Install the locked dependencies into .venv
 	$(UV) sync --frozen --python $(PYTHON)

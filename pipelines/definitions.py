@@ -14,6 +14,7 @@ from pipelines.assets.raw_reviews import raw_reviews
 from pipelines.assets.wiring import evaluation_assets
 from pipelines.config.home import Home
 from pipelines.resources.home import HomeResource
+from pipelines.resources.language_model import LanguageModel
 from pipelines.resources.report import PublishedReport
 from pipelines.resources.sources import AppleFeed, AppStoreConnect, ExportFiles, GooglePlay
 from pipelines.sensors.alerts import alert_on_failure, alert_on_staleness
@@ -44,6 +45,7 @@ def build_definitions(
             "home": resource,
             "published_report": PublishedReport(path=str(home.report)),
             "experiment": ExperimentResource.configure_at_launch(),
+            "language_model": LanguageModel(),
             "files": files or ExportFiles(),
             "app_store_connect": AppStoreConnect(),
             "google_play": GooglePlay(),

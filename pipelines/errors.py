@@ -21,6 +21,10 @@ class RefusalError(HindcastError):
     """A check failed, or a step's inputs cannot be trusted."""
 
 
+class ModelError(HindcastError):
+    """A language model gave no answer, or the budget is used up. What it did answer is kept."""
+
+
 def unusable(error: OSError) -> InputError:
     """A full disk, or a folder that may not be written."""
     place = error.filename or "The home"

@@ -10,6 +10,7 @@ from pipelines.cli.main import main
 from pipelines.config.home import Home
 from pipelines.store.store import Store
 from tests.builders import app_reviews
+from tests.llm.chat import KEY, ChatServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -20,7 +21,8 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("HOME", "CONFIG", "WEBHOOK", "UI_URL", "APP_TOKEN"):
         monkeypatch.delenv(f"HINDCAST_{name}", raising=False)
-    monkeypatch.delenv("DAGSTER_HOME", raising=False)
+    for name in ("DAGSTER_HOME", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
@@ -44,6 +46,16 @@ def real_data():
     if not os.environ.get("HINDCAST_TEST_DATA"):
         pytest.skip("HINDCAST_TEST_DATA does not name a folder of real reviews")
     return Path(os.environ["HINDCAST_TEST_DATA"])
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A chat-completions server on loopback, which the environment then names."""
+    with ChatServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield server
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Starting Hindcast's servers on loopback, and talking to Dagster as its UI does."""
 
 import contextlib
+import http.client
 import json
 import signal
 import socket
@@ -10,6 +11,7 @@ import threading
 import time
 import urllib.request
 from pathlib import Path
+from urllib.parse import urlencode
 
 import psutil
 import uvicorn
@@ -80,6 +82,15 @@ def serving_site(home, token=TOKEN):
         finally:
             server.should_exit = server.force_exit = True
             thread.join()
+
+
+def ask(address, path, headers=None, method="GET", form=None):
+    connection = http.client.HTTPConnection(address.removeprefix("http://"), timeout=60)
+    connection.request(method, path, form and urlencode(form), headers or {})
+    response = connection.getresponse()
+    response.text = response.read().decode(errors="replace")
+    connection.close()
+    return response
 
 
 def graphql(address, query, **variables):

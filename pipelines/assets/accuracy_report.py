@@ -10,7 +10,6 @@ from pydantic import Field
 from pipelines.assets.metadata import ROWS
 from pipelines.assets.wiring import GROUP, explained
 from pipelines.checks.freshness import report_is_fresh
-from pipelines.publishing.report import build_report
 from pipelines.publishing.site import publish
 from pipelines.resources.home import HomeResource
 
@@ -21,23 +20,22 @@ class PublishConfig(dg.Config):
     afresh: bool = Field(default=False, description="Read every run and draw every file again, changed or not.")
 
 
-@dg.asset(deps=["scores"], group_name=GROUP, check_specs=[_FRESH], io_manager_key="published_report")
+@dg.asset(deps=["scores", "external_scores"], group_name=GROUP, check_specs=[_FRESH], io_manager_key="published_report")
 def accuracy_report(
     config: PublishConfig, home: HomeResource
 ) -> Iterator[dg.MaterializeResult[dict[str, Any]] | dg.AssetCheckResult]:
     """One row per public audience, from its newest scored run: `report.json` and the site, swapped in whole."""
     with explained():
-        view = publish(home.folder, home.settings(), dt.datetime.now(dt.UTC), afresh=config.afresh)
-    report = build_report(view.public())
+        report, private = publish(home.folder, home.settings(), dt.datetime.now(dt.UTC), afresh=config.afresh)
     metadata: dict[str, dg.RawMetadataValue] = {
         ROWS: len(report.audiences),
         "status": report.status,
         "simulated": report.simulated,
-        "private_audiences": len(view.private),
+        "private_audiences": len(private),
         "page": dg.MetadataValue.path(home.folder.front_page),
     }
     if headline := report.headline:
         metadata |= {"verdict": headline.verdict, "ndam": headline.ndam["audience"], "stale": headline.stale}
     yield dg.MaterializeResult(value=report.model_dump(mode="json"), metadata=metadata)
-    finding = report_is_fresh(build_report(view) if view.private else report)
+    finding = report_is_fresh([*report.audiences, *private])
     yield dg.AssetCheckResult(passed=finding.passed, description=finding.message, severity=dg.AssetCheckSeverity.WARN)

@@ -3,11 +3,26 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from pipelines.assets.evaluation import SCORING, personas, production_personas, scores
+from pipelines.assets.evaluation import (
+    SCORING,
+    external_scores,
+    personas,
+    production_personas,
+    questions,
+    scores,
+    themes,
+    training_reviews,
+)
 from pipelines.assets.step import Metadata, Step
+from pipelines.audience.personas import Personas
 from pipelines.checks.suite import Finding
-from pipelines.errors import HindcastError
+from pipelines.errors import HindcastError, RefusalError
+from pipelines.labels.codebook import Codebook
+from pipelines.questions.family import Questionnaire
+from pipelines.reviews.training import TrainingReviews
+from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import keep
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.run import Run
@@ -23,6 +38,15 @@ class Taken:
     findings: dict[str, Finding] = field(default_factory=dict)
 
 
+class Preparation(NamedTuple):
+    """All that an answerer is given."""
+
+    questionnaire: Questionnaire
+    personas: Personas
+    codebook: Codebook
+    training: TrainingReviews
+
+
 def steps_of(evaluation: Evaluation) -> list[Step]:
     """Those that its run needs."""
     production = evaluation.method.personas == "production"
@@ -34,11 +58,11 @@ def take_steps(
 ) -> Iterator[Taken]:
     """Make some steps' results, and check others' as they are. A refusal is raised after its findings are given."""
     with evaluation.locked():
-        needed = steps_of(evaluation)
+        needed = [step for step in steps_of(evaluation) if step is not external_scores]
         run = evaluation.stored_run() if all(step in making for step in needed) else None
         others = [step for step in making if step not in needed]
-        if run and (not others or _described(evaluation, scores)):  # The others read the working files.
-            yield from _reuse(evaluation, run)
+        if run and (production_personas not in others or _described(evaluation, scores)):  # It reads working files.
+            yield from _reuse(evaluation, run, needed)
             making = others
         for step in (*making, *checking):
             progress(step.progress)
@@ -54,12 +78,26 @@ def take_steps(
             yield taken
 
 
-def _reuse(evaluation: Evaluation, run: Run) -> Iterator[Taken]:
+def prepare(evaluation: Evaluation, progress: Progress) -> Preparation:
+    """Take an experiment as far as its questions, with the checks on the way, and ask nobody."""
+    steps = steps_of(evaluation)
+    steps = steps[: steps.index(questions) + 1]
+    for _ in take_steps(evaluation, steps, [], progress):
+        pass
+    if isinstance(asked := questions.current(evaluation), Insufficient):
+        raise RefusalError(asked.reason)
+    built = production_personas if production_personas in steps else personas
+    return Preparation(
+        asked, built.current(evaluation), themes.current(evaluation), training_reviews.current(evaluation)
+    )
+
+
+def _reuse(evaluation: Evaluation, run: Run, steps: Sequence[Step]) -> Iterator[Taken]:
     """A run is stored only if every check before it passed."""
     keep(evaluation.shelf, run, experiment=evaluation.experiment)
     when = f"{run.measured_at:%Y-%m-%d %H:%M} UTC"
     passed = Finding(passed=True, message=f"It passed when this run was computed, at {when}.")
-    for step in steps_of(evaluation):
+    for step in steps:
         metadata = step.summarise(evaluation, run) if step is scores else _described(evaluation, step)
         findings = {check.__name__: passed for check in step.checks}
         yield Taken(step, metadata | {"reused": f"Run {run.run_id} is stored, from {when}."}, findings)

@@ -6,11 +6,14 @@ from pipelines.assets import metadata
 from pipelines.assets.step import step
 from pipelines.audience.answers import BaselineAnswers, SyntheticAnswers
 from pipelines.audience.baselines import answer_as_baselines
+from pipelines.audience.llm_engine import answer_by_model
 from pipelines.audience.local_engine import answer_as_audience
+from pipelines.audience.outside import Submission, answer_from_outside
 from pipelines.audience.personas import Personas, build_personas
 from pipelines.checks.answers import answers_are_distributions, evidence_is_from_training, no_suspected_leak
 from pipelines.checks.holdout import enough_real_answers, no_review_on_both_sides, windows_do_not_overlap
 from pipelines.config.settings import Method
+from pipelines.errors import RefusalError
 from pipelines.labels.codebook import Codebook, build_codebook
 from pipelines.questions.family import Questionnaire
 from pipelines.reviews.corpus import Corpus
@@ -23,6 +26,9 @@ from pipelines.scoring.archive import keep
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.real_answers import RealAnswers, count_real_answers
 from pipelines.scoring.run import Run, score_run
+from pipelines.store.files import read_document, verified
+from pipelines.surveys.asking import score_surveys
+from pipelines.surveys.scores import External
 
 
 @step("Splitting by time", metadata.of_reviews, checks=[windows_do_not_overlap])
@@ -73,10 +79,21 @@ def questions(real_answers: RealAnswers) -> Questionnaire:
 
 @step("Asking the personas", metadata.of_answers, checks=[evidence_is_from_training, answers_are_distributions])
 def synthetic_answers(
-    questions: Questionnaire, personas: Personas, themes: Codebook, training_reviews: TrainingReviews
+    questions: Questionnaire,
+    personas: Personas,
+    themes: Codebook,
+    training_reviews: TrainingReviews,
+    evaluation: Evaluation,
 ) -> SyntheticAnswers:
     """One row per question for the audience, which retrieves training reviews, and one for its twin, which does not."""
-    return answer_as_audience(questions, personas, themes, training_reviews)
+    method = evaluation.method
+    if method.llm:
+        return answer_by_model(questions, personas, themes, training_reviews, method.llm, evaluation.caller())
+    ours = answer_as_audience(questions, personas, themes, training_reviews)
+    if method.outside:
+        submission = read_document(verified(evaluation.shelf.outside / method.outside.answers), Submission)
+        return answer_from_outside(submission, questions, ours)
+    return ours
 
 
 @step("Counting the baselines", metadata.of_answers, checks=[answers_are_distributions])
@@ -109,7 +126,18 @@ def scores(
         simulated=evaluation.shelf.store.manifest.simulated,
         now=dt.datetime.now(dt.UTC),
         occasion=evaluation.occasion,
+        by_time=twin.stored_run() if (twin := evaluation.by_time) else None,
     )
+
+
+@step("Asking the surveys", metadata.of_external)
+def external_scores(raw_reviews: Corpus, evaluation: Evaluation) -> External | Insufficient:
+    """One row per attached survey, answered from reviews before both its fieldwork and the test window."""
+    if not evaluation.is_stored:  # They are kept under the run's id.
+        if isinstance(outcome := scores.current(evaluation), Insufficient):
+            return outcome
+        raise RefusalError("scores was made from earlier reviews; rematerialise it and all downstream.")
+    return score_surveys(raw_reviews, evaluation)
 
 
 STEPS = (
@@ -123,6 +151,7 @@ STEPS = (
     synthetic_answers,
     baseline_answers,
     scores,
+    external_scores,
 )
 """Each after those that it reads."""
 

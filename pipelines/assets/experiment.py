@@ -7,12 +7,16 @@ import dagster as dg
 from pydantic import Field
 
 from pipelines.assets.course import Progress, steps_of, take_steps
+from pipelines.assets.evaluation import scores
+from pipelines.assets.step import Metadata
 from pipelines.assets.wiring import explained
 from pipelines.config.limits import EARLIEST, MAX_TEST_DAYS
+from pipelines.config.loading import read_flags
 from pipelines.config.settings import Overrides
 from pipelines.errors import InputError
 from pipelines.publishing.site import write_experiment_page
 from pipelines.resources.home import HomeResource
+from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.evaluation import Evaluation
@@ -30,15 +34,17 @@ class ExperimentResource(dg.ConfigurableResource[None]):
         default="leakage-safe", description="Production personas also see the held-out reviews."
     )
 
+    split: Literal["time", "random"] = Field(default="time", description="A random split is scored beside one by time.")
+    engine: str | None = Field(default=None, description="local or llm. By default, the configured one.")
+    model: str | None = Field(default=None, description="The language model's name.")
+    mode: str | None = Field(default=None, description="shares, logprobs or text.")
+    outside: dict[str, str] | None = Field(default=None, description="Set by `hindcast exchange score`.")
+
     def evaluation(self, home: HomeResource) -> Evaluation:
         if self.test_days is not None and not 1 <= self.test_days <= MAX_TEST_DAYS:
             raise InputError(f"test_days cannot be {self.test_days}; give a number from 1 to {MAX_TEST_DAYS}.")
-        overrides = Overrides(
-            test_days=self.test_days,
-            train_start=self._day("train_start"),
-            train_end=self._day("train_end"),
-            personas=self.personas,
-        )
+        days = {name: self._day(name) for name in ("train_start", "train_end")}
+        overrides = read_flags(Overrides, {name: getattr(self, name) for name in Overrides.model_fields} | days)
         store, settings = home.store, home.settings()
         known = all_audiences(store, settings)
         audience = self.audience or (known[0] if len(known) == 1 else "")
@@ -62,17 +68,23 @@ class ExperimentResource(dg.ConfigurableResource[None]):
 
 def experiment_op(progress: Progress) -> dg.OpDefinition:
     @dg.op
-    def try_method(context: dg.OpExecutionContext, home: HomeResource, experiment: ExperimentResource) -> None:
+    def try_method(
+        context: dg.OpExecutionContext,
+        home: HomeResource,
+        experiment: ExperimentResource,
+        language_model: LanguageModel,
+    ) -> None:
         """Score the audience under the experiment's method, and write its private page."""
         with explained():
-            evaluation = experiment.evaluation(home)
-            metadata = {}
-            for taken in take_steps(evaluation, steps_of(evaluation), [], progress):
-                metadata = taken.metadata or {}
-                for name, finding in taken.findings.items():
-                    context.log.info("%s %s: %s", name, "passed" if finding.passed else "failed", finding.message)
-            if run := evaluation.stored_run():
-                metadata["page"] = dg.MetadataValue.path(write_experiment_page(home.folder, run))
+            evaluation = language_model.equip(experiment.evaluation(home), home.settings().llm, progress)
+            metadata: Metadata = {}
+            for each in filter(None, (evaluation.by_time, evaluation)):
+                for taken in take_steps(each, steps_of(each), [], progress):
+                    metadata = (taken.metadata or {}) if taken.step is scores else metadata
+                    for name, finding in taken.findings.items():
+                        context.log.info("%s %s: %s", name, "passed" if finding.passed else "failed", finding.message)
+                if run := each.stored_run():
+                    metadata["page"] = dg.MetadataValue.path(write_experiment_page(home.folder, run))
         context.add_output_metadata(metadata)
 
     return try_method

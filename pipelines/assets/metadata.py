@@ -13,6 +13,7 @@ from pipelines.questions.family import Questionnaire
 from pipelines.reviews.selection import Selection
 from pipelines.scoring.real_answers import RealAnswers
 from pipelines.scoring.run import Run
+from pipelines.surveys.scores import External
 
 ROWS = "dagster/row_count"
 
@@ -65,7 +66,17 @@ def of_answers(answers: Answers) -> Metadata:
         metadata[f"abstentions/{answerer}"] = sum(answer.shares is None for answer in given.values())
     if isinstance(answers, SyntheticAnswers):
         metadata["fewest_reviews_retrieved"] = min(found.matches for found in answers.evidence.values())
+        if answers.usage:
+            metadata |= {f"usage/{name}": value for name, value in answers.usage if value is not None}
     return metadata
+
+
+def of_external(external: External) -> Metadata:
+    rows: list[dict[str, str | int | float]] = [
+        {"survey": each.name, "questions": len(each.questions), "coverage": each.coverage, "ndam": each.ndam}
+        for each in external.surveys
+    ]
+    return {ROWS: len(rows), "surveys": table(rows)}
 
 
 def of_run(run: Run) -> Metadata:

@@ -9,6 +9,7 @@ from pipelines.errors import InputError
 from pipelines.reviews.corpus import Catalogue, open_corpus
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.selection import Selection
+from pipelines.reviews.shuffling import ShuffledCorpus, shuffled
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Holdout, Insufficient, Windows
 from pipelines.store.files import Document, as_parquet, read_document, read_table, verified, write_immutable
@@ -21,6 +22,7 @@ class SavedTraining(Document):
 
     catalogue: Catalogue
     scope: Scope | None = None
+    shuffled_for: Windows | None = None
     rows: str
     windows: Windows
 
@@ -33,7 +35,9 @@ class SavedHeldOut(SavedTraining):
 def save_result(shelf: Shelf, result: Document | Selection) -> str:
     if isinstance(result, Selection):
         rows = write_immutable(shelf.work, as_parquet(result.rows.to_frame("row")), ".parquet")
-        source = {"catalogue": result.corpus.catalogue, "scope": result.corpus.scope, "rows": rows}
+        source: dict[str, object] = {"catalogue": result.corpus.catalogue, "scope": result.corpus.scope, "rows": rows}
+        if isinstance(result.corpus, ShuffledCorpus):
+            source["shuffled_for"] = result.corpus.windows
         if isinstance(result, HeldOutReviews):
             result = SavedHeldOut.model_validate(source | {"windows": result.windows, "warnings": result.warnings})
         else:
@@ -64,6 +68,8 @@ def _load_reviews(shelf: Shelf, path: Path, held_out: bool) -> Selection:
     """The file is named by its content, so the steps in one process can share what is worked out from it."""
     saved = read_document(path, SavedHeldOut if held_out else SavedTraining)
     corpus, rows = open_corpus(shelf, saved.catalogue, saved.scope), read_table(_intact(shelf, saved.rows))["row"]
+    if saved.shuffled_for:
+        corpus = shuffled(corpus, saved.shuffled_for)
     if isinstance(saved, SavedHeldOut):
         return HeldOutReviews(corpus, rows, saved.windows, saved.warnings)
     return TrainingReviews(corpus, rows, saved.windows)

@@ -9,7 +9,7 @@ from typing import Any
 from pipelines.assets.results import load_result, save_result
 from pipelines.checks.suite import Finding
 from pipelines.errors import RefusalError
-from pipelines.reviews.windows import Insufficient, Windows
+from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.store.ledger import Entry
 
@@ -90,13 +90,13 @@ class Step:
         entries = evaluation.ledger.trusted(*sources.values())
         values = {name: load_result(evaluation.shelf, entries[step], inputs[name]) for name, step in sources.items()}
         if "raw_reviews" in inputs:
-            values["raw_reviews"], reviews = evaluation.corpus, evaluation.reviews_digest
+            values["raw_reviews"], reviews = evaluation.reviews, evaluation.reviews_digest
         else:
             reviews = next(iter(entries.values())).reviews
         values |= {
             "evaluation": evaluation,
             "method": method,
-            "windows": Windows.ending(evaluation.as_of, method),
+            "windows": evaluation.windows,
             "reviews_digest": reviews,
         }
         results = {step: entry.result for step, entry in entries.items()}

@@ -14,6 +14,7 @@ from pipelines.assets.evaluation import STEPS
 from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key, partitions_of
 from pipelines.errors import HindcastError, RefusalError, unusable
 from pipelines.resources.home import HomeResource
+from pipelines.resources.language_model import LanguageModel
 from pipelines.scoring.evaluation import Evaluation
 
 GROUP = "accuracy"
@@ -60,7 +61,9 @@ def evaluation_assets(partitions: dg.PartitionsDefinition, progress: Progress) -
     # One op takes each date through all its steps, and reports by events where others return outputs. An output would
     # stand for every date of a range, and so would a failure.
     @dg.multi_asset(specs=specs, check_specs=checks, can_subset=True, backfill_policy=dg.BackfillPolicy.single_run())
-    def evaluation(context: dg.AssetExecutionContext, home: HomeResource) -> Iterator[Event]:
+    def evaluation(
+        context: dg.AssetExecutionContext, home: HomeResource, language_model: LanguageModel
+    ) -> Iterator[Event]:
         making = [step for step in STEPS if dg.AssetKey(step.name) in context.selected_asset_keys]
         checked = {check.asset_key for check in context.selected_asset_check_keys}
         checking = [step for step in STEPS if dg.AssetKey(step.name) in checked and step not in making]
@@ -69,7 +72,9 @@ def evaluation_assets(partitions: dg.PartitionsDefinition, progress: Progress) -
             keys = partitions_of(context.run.tags, context.instance.get_dynamic_partitions(AUDIENCES))
             for audience, as_of in keys:
                 try:
-                    one = Evaluation.of(home.store, audience, as_of, home.settings())
+                    settings = home.settings()
+                    one = Evaluation.of(home.store, audience, as_of, settings)
+                    one = language_model.equip(one, settings.llm, progress)
                     if context.run.tags.get(NIGHTLY) == str(as_of):
                         one = dataclasses.replace(one, occasion="night")
                     for taken in take_steps(one, making, checking, progress):

@@ -5,6 +5,7 @@ import datetime as dt
 from pydantic import ConfigDict, Field
 
 from pipelines.audience.personas import Persona
+from pipelines.llm.meter import Usage
 from pipelines.questions.family import Shares
 from pipelines.store.files import Document
 
@@ -55,9 +56,31 @@ class Evidence(Document):
     matches: int
     newest_match: dt.date | None
     near_matches: list[int]
+    quoted: list[int] = Field(default_factory=list)
+    """The versions whose text a language model was shown."""
+
+    @property
+    def cited(self) -> list[int]:
+        return self.near_matches + self.quoted
+
+
+class PersonaReply(Document):
+    """What a language model said for one persona, which is given by its position."""
+
+    answerer: str
+    question: str
+    persona: int
+    repeat: int
+    order: list[int]
+    """The positions of the options, in the order in which they were shown."""
+    shares: list[float] | None
+    """In the question's own order."""
+    abstention: str | None
 
 
 class SyntheticAnswers(Answers):
     evidence: dict[str, Evidence]
     personas: list[Persona]
     personas_built_through: dt.date
+    replies: list[PersonaReply] = Field(default_factory=list)
+    usage: Usage | None = None

@@ -15,13 +15,13 @@ from pipelines.scoring.run import Run
 def evidence_is_from_training(synthetic_answers: SyntheticAnswers, training_reviews: TrainingReviews) -> Finding:
     """Every review that was retrieved is a training review, in the version that training holds."""
     evidence, facts = synthetic_answers.evidence, training_reviews.facts
-    cited = pl.Series([version for found in evidence.values() for version in found.near_matches], dtype=pl.UInt64)
+    cited = pl.Series([version for found in evidence.values() for version in found.cited], dtype=pl.UInt64)
     strangers = set(cited.filter(~cited.is_in(facts["version"].implode())))
     train_end = training_reviews.windows.train_end
     rows = [
         {
             "subject": question,
-            "outside_training": len(strangers.intersection(found.near_matches)) + max(0, found.matches - facts.height),
+            "outside_training": len(strangers.intersection(found.cited)) + max(0, found.matches - facts.height),
             "days_after_cutoff": ((found.newest_match or train_end) - train_end).days,
         }
         for question, found in evidence.items()

@@ -1,14 +1,16 @@
 """The check on the report."""
 
+from collections.abc import Sequence
+
 from pipelines.checks.suite import Finding
-from pipelines.publishing.report import Report
+from pipelines.publishing.report import AudienceReport
 
 
-def report_is_fresh(report: Report) -> Finding:
+def report_is_fresh(audiences: Sequence[AudienceReport]) -> Finding:
     """Every scored audience, public or private, has an as-of date within `report.stale_after_days`."""
-    if report.headline is None:
+    if not any(each.run for each in audiences):
         return Finding(False, "No audience has a scored run yet; ingest reviews and evaluate them.")
-    if not (old := [f"{each.audience} ({each.run.as_of})" for each in report.audiences if each.stale and each.run]):
+    if not (old := [f"{each.audience} ({each.run.as_of})" for each in audiences if each.stale and each.run]):
         return Finding(True, "Every scored audience has a recent run.")
     return Finding(
         False, f"The newest run is old for {', '.join(old)}; check the nightly runs, or ingest newer reviews."

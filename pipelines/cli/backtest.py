@@ -2,6 +2,7 @@
 
 import datetime as dt
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,7 +10,7 @@ from pipelines.cli import options
 from pipelines.cli.terminal import emit_json, note, warn, working
 from pipelines.config.home import Home
 from pipelines.config.limits import EARLIEST
-from pipelines.errors import InputError, RefusalError
+from pipelines.errors import InputError, ModelError, RefusalError
 
 
 @click.command(short_help="Score an audience at several past dates.")
@@ -19,6 +20,8 @@ from pipelines.errors import InputError, RefusalError
     "--every", type=click.IntRange(1), metavar="DAYS", help="Days between dates.  [default: the test window's]"
 )
 @click.option("--count", type=click.IntRange(1), default=4, metavar="N", help="How many dates.  [default: 4]")
+@options.engine
+@options.dry_run
 @options.home
 @options.config
 @options.as_json
@@ -28,18 +31,24 @@ def backtest(
     as_of: dt.date | None,
     every: int | None,
     count: int,
+    budget: float | None,
+    offline: bool,
+    dry_run: bool,
     home: Path | None,
     config: Path | None,
     as_json: bool,
     verbose: bool,
+    **flags: Any,
 ) -> None:
     """Score an audience at several dates, back from --as-of, and publish its track record.
 
-    A date that cannot be scored does not stop the others, but makes the exit status 1.
+    A date that cannot be scored does not stop the others, but makes the exit status 1. Another engine or model
+    makes each date an experiment.
     """
     with working("Starting"):
         from pipelines.cli import choices, display
-        from pipelines.config.loading import load_settings
+        from pipelines.config.loading import load_settings, read_flags
+        from pipelines.config.settings import Overrides
         from pipelines.reviews.windows import Insufficient
         from pipelines.store.store import Store
 
@@ -48,19 +57,30 @@ def backtest(
         name = choices.stored_audience(audience, store, settings)
         step = every or settings.method(audience=name).test_days
         dates = _dates(as_of or choices.newest_day(store, name, settings), step, count)
-        store.extend_calendar(dates[-1])
+        overrides = read_flags(Overrides, flags)
+        experiment = overrides if settings.method(overrides, name) != settings.method(None, name) else None
+        model = choices.language_model(settings, overrides, budget, offline=offline or dry_run)
 
+        from pipelines.cli.dry_run import dry_run as estimate
         from pipelines.cli.launcher import Launcher
+        from pipelines.publishing.site import experiment_page
 
-        launcher = Launcher(folder, settings, config, verbose=verbose)
-
-    runs, failures = [], []
+    if dry_run:
+        estimate(store, name, dates, settings, overrides, as_json=as_json)
+        return
+    if not experiment:
+        store.extend_calendar(dates[-1])
+    launcher = Launcher(folder, settings, config, verbose=verbose, model=model)
+    runs, failures, stopped = [], [], None
     for number, day in enumerate(dates, 1):
         try:
-            outcome = launcher.evaluate(name, day, None, f"Scoring {name} as of {day} ({number} of {count})")
+            outcome = launcher.evaluate(name, day, experiment, f"Scoring {name} as of {day} ({number} of {count})")
         except RefusalError as refusal:
             failures.append(f"{day}: {refusal}")
             continue
+        except ModelError as error:  # The other dates would fail in the same way.
+            stopped = error
+            break
         if as_json:
             emit_json(outcome.model_dump_json())
         if isinstance(outcome, Insufficient):
@@ -68,13 +88,19 @@ def backtest(
         else:
             runs.append(outcome)
             warn([f"{day}: {warning}" for warning in outcome.warnings])
-    launcher.publish()
+    display.note_calls(launcher.calls)
+    if not experiment and (runs or not stopped):
+        launcher.publish()
 
+    page = experiment_page(folder, runs[0]) if experiment and runs else folder.front_page
     if as_json:
-        note(f"Report: {folder.front_page}")
+        note(f"Report: {page}")
     elif runs:
         display.show_backtest(runs)
-        display.show_page(folder.front_page)
+        display.show_page(page)
+    if stopped:
+        warn(failures)
+        raise stopped
     if failures:
         warn(failures[1:])
         raise RefusalError(f"{len(failures)} of {count} dates were not scored, the newest being {failures[0]}")

@@ -4,14 +4,18 @@ import datetime as dt
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pipelines.config.home import Home
 from pipelines.config.names import checked_audience, slugify
-from pipelines.config.settings import Settings
+from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import InputError
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.store.store import Store
+
+if TYPE_CHECKING:
+    from pipelines.resources.language_model import LanguageModel
 
 
 def audience_of_files(paths: Sequence[Path], store: Store) -> str:
@@ -41,6 +45,19 @@ def stored_audience(given: str | None, store: Store, settings: Settings | None =
         problem += " with reviews of its own" * (given is not None and settings is None)
         raise InputError(f"{problem}; pass --audience with one of {', '.join(known)}.")
     return given
+
+
+def language_model(
+    settings: Settings, overrides: Overrides, budget: float | None, *, offline: bool
+) -> "LanguageModel | None":
+    """None for the local engine. A missing key, model or price is found here, before any work."""
+    if (llm := settings.method(overrides).llm) is None:
+        return None
+    from pipelines.resources.language_model import LanguageModel  # It imports Dagster.
+
+    model = LanguageModel(budget=budget, offline=offline)
+    model.check(settings.llm, llm.model)
+    return model
 
 
 def newest_day(store: Store, audience: str, settings: Settings) -> dt.date:

@@ -7,28 +7,67 @@ from rich import box
 from rich.table import Column, Table
 
 from pipelines.audience.answers import ANSWERERS
-from pipelines.cli.terminal import out, say
+from pipelines.cli.terminal import emit_json, note, out, plain, say, warn
+from pipelines.config.home import Home
+from pipelines.config.settings import Settings
+from pipelines.llm.meter import Line, Usage
 from pipelines.publishing import wording
+from pipelines.publishing.privacy import private_audiences
+from pipelines.publishing.site import experiment_page
+from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.archive import current_run_ids
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
 from pipelines.scoring.track_record import track_record
 from pipelines.scoring.verdicts import Comparison
+from pipelines.store.store import Store
+from pipelines.surveys.scores import SurveyScore, configured_surveys
 
 
-def show_run(run: Run) -> None:
+def show_outcome(outcome: Run | Insufficient, home: Home, settings: Settings, *, as_json: bool, last: bool) -> None:
+    """Partitions share the front page, so only the last of them points to it."""
+    if as_json:
+        emit_json(outcome.model_dump_json())
+    if isinstance(outcome, Insufficient):
+        return
+    shelf = Store(home.store).shelf(outcome.audience)
+    warn(outcome.warnings)
+    if not outcome.experiment and (newest := max(current_run_ids(shelf))) > outcome.as_of:
+        note(f"This run joins the track record; the headline stays at the newest date, {newest}.")
+    if not outcome.experiment and outcome.audience in private_audiences(shelf.store, settings):
+        note(f"{outcome.audience} is private, so only /app/accuracy in `hindcast serve` shows this run.")
+    page = experiment_page(home, outcome) if outcome.experiment else home.front_page
+    if as_json:
+        note(f"Report: {page}")
+        return
+    _show_run(outcome)
+    _show_surveys(configured_surveys(shelf, outcome.run_id, settings))
+    if outcome.experiment or last:
+        show_page(page)
+
+
+def _show_run(run: Run) -> None:
     summary, holdout = run.summary, run.holdout
     say()
     say(f"{run.audience} as of {run.as_of} ({', '.join(wording.kind_of(run))})", "bold")
     say(
         f"{wording.counted(summary.questions, 'question')} on {holdout.test_reviews:,} reviews "
-        f"hidden from {holdout.test_start}, answered from {holdout.train_reviews:,} earlier ones."
+        + (
+            f"hidden at random, answered from the other {holdout.train_reviews:,}."
+            if holdout.method == "random"
+            else f"hidden from {holdout.test_start}, answered from {holdout.train_reviews:,} earlier ones."
+        )
     )
     table = _table("", "NDAM", "Coverage", "Audience against it")
     for key, name in ANSWERERS.items():
         ours = key == "audience"
         against = "" if ours else _against(summary.versus[key])
         table.add_row(
-            name, f"{summary.ndam[key]:.3f}", wording.percent(summary.coverage[key]), against, style="bold" * ours
+            plain(run.outside if ours and run.outside else name),
+            f"{summary.ndam[key]:.3f}",
+            wording.percent(summary.coverage[key]),
+            against,
+            style="bold" * ours,
         )
     table.add_row("Human ceiling", f"{summary.ceiling:.3f}", style="dim")
     table.add_row("Noise limit", f"{summary.noise_limit:.3f}", style="dim")
@@ -36,7 +75,9 @@ def show_run(run: Run) -> None:
     if summary.above_ceiling:
         say("Honest answers can pass the ceiling, which compares two noisy half samples.", "dim")
     if not run.leakage_safe:
-        say(wording.NOT_LEAKAGE_SAFE, "yellow")
+        say(wording.not_leakage_safe(run), "yellow")
+    if run.by_time:
+        say(wording.flattery_sentence(run), "bold")
     comparison = summary.versus["recent_prior"]
     detail = f" The difference is {wording.difference(comparison)}." if comparison else ""
     say(wording.verdict_sentence(summary) + detail, "bold")
@@ -55,6 +96,26 @@ def show_backtest(runs: Sequence[Run]) -> None:
     record = track_record([Point.of(run) for run in runs])
     too_few = "A verdict over time needs three windows that do not overlap; raise --count."
     say(wording.track_record_sentence(record) if record else too_few, "bold")
+
+
+def _show_surveys(surveys: Sequence[SurveyScore]) -> None:
+    if not surveys:
+        return
+    say()
+    say("External benchmarks, apart from the score above", "bold")
+    table = _table("Survey", "Answered", "NDAM", "When answered", "A flat guess on those")
+    for each in surveys:
+        scores = (
+            f"{each.when_answered[name]:.3f}" if each.when_answered else "none" for name in ("audience", "uniform")
+        )
+        table.add_row(plain(each.name), f"{each.answered} of {len(each.questions)}", f"{each.ndam:.3f}", *scores)
+    out.print(table)
+    warn([f"{each.name}: {warning}" for each in surveys for warning in each.warnings])
+
+
+def note_calls(calls: Sequence[Line]) -> None:
+    if calls:
+        note(wording.usage_sentence(Usage.of(calls)))
 
 
 def show_page(path: Path) -> None:

@@ -8,7 +8,7 @@ import click
 from pipelines.cli import options
 from pipelines.cli.terminal import emit_json, note, say, show_rows, working
 from pipelines.config.home import Home
-from pipelines.errors import InputError
+from pipelines.errors import HindcastError, InputError
 
 _MOST_SHOWN = 20
 
@@ -68,7 +68,11 @@ def erase(
         launcher = Launcher(folder, settings, config, verbose=verbose)
         erased = erase_review(shelf, review_id, platform)
     launcher.recount(shelf.audience)
-    launcher.publish()
+    try:
+        launcher.publish()
+    except HindcastError:
+        note("The review is erased, but the site is not drawn again, so it may still quote it.", "yellow")
+        raise
     forget_earlier_sites(folder)  # They may quote it.
     for other in erased.also_in:
         note(f"{other} has this review too; erase it there with --audience {other}.", "yellow")

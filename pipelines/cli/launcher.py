@@ -19,8 +19,10 @@ from pipelines.config.settings import Overrides, Settings
 from pipelines.config.sources import Source
 from pipelines.definitions import build_definitions
 from pipelines.errors import HindcastError
+from pipelines.llm.meter import Line, Meter, charged
 from pipelines.publishing.privacy import unexplained_privacy
 from pipelines.resources.instance import open_instance
+from pipelines.resources.language_model import LanguageModel
 from pipelines.resources.liveness import end_dead_runs
 from pipelines.resources.sources import ExportFiles
 from pipelines.reviews.pulling import Pull
@@ -33,7 +35,15 @@ from pipelines.store.store import Store
 
 
 class Launcher:
-    def __init__(self, home: Home, settings: Settings, settings_path: Path | None, *, verbose: bool) -> None:
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        settings_path: Path | None,
+        *,
+        verbose: bool,
+        model: LanguageModel | None = None,
+    ) -> None:
         self._home, self._settings, self._settings_path = home, settings, settings_path
         self._store = Store(home.store)
         self._log_level = "DEBUG" if verbose else "CRITICAL"
@@ -42,6 +52,9 @@ class Launcher:
         self._progress: Callable[[str], None] = lambda _: None
         self._definitions: dict[dt.date | None, dg.Definitions] = {}
         self._files = ExportFiles()
+        self._model = model or LanguageModel()
+        self.calls: list[Line] = []
+        """What this command has asked of a language model."""
         self._instance = open_instance(home)
         end_dead_runs(home, self._instance)
 
@@ -91,15 +104,20 @@ class Launcher:
     ) -> Run | Insufficient:
         """The partition or, with overrides, an experiment."""
         evaluation = Evaluation.of(self._store, audience, as_of, self._settings, overrides)
-        with self._working(task):
+        model = {"budget": self._model.budget, "offline": self._model.offline, "spent": charged(self.calls)}
+        resources = {"language_model": {"config": model}}
+        with self._working(task), self._metering(evaluation):
             if overrides:
                 config = {"audience": audience, "as_of": str(as_of), **overrides.model_dump(mode="json")}
-                result = self._execute("experiment", None, resources={"experiment": {"config": config}})
+                result = self._execute("experiment", None, resources=resources | {"experiment": {"config": config}})
             else:
                 self._store.extend_calendar(as_of)
                 self._instance.add_dynamic_partitions(AUDIENCES, [audience])
                 result = self._execute(
-                    "evaluate", partition_key(audience, as_of), {NIGHTLY: str(as_of)} if night else None
+                    "evaluate",
+                    partition_key(audience, as_of),
+                    {NIGHTLY: str(as_of)} if night else None,
+                    resources=resources,
                 )
         # Reviews may have come meanwhile, so the run is the one that the job names.
         if named := _reported(result).get("run_id"):
@@ -111,6 +129,17 @@ class Launcher:
         with self._working("Publishing"):
             self._execute("publish", None, ops={"accuracy_report": {"config": {"afresh": afresh}}})
         warn(unexplained_privacy(self._store, self._settings))
+
+    @contextlib.contextmanager
+    def _metering(self, evaluation: Evaluation) -> Iterator[None]:
+        """Each date is a Dagster run of its own, and the budget is for them all."""
+        runs = (evaluation, evaluation.by_time) if evaluation.method.llm else ()
+        meters = [Meter(each.shelf, each.run_id) for each in runs if each]
+        before = [len(meter.lines()) for meter in meters]
+        try:
+            yield
+        finally:
+            self.calls += [line for meter, start in zip(meters, before, strict=True) for line in meter.lines()[start:]]
 
     @contextlib.contextmanager
     def _working(self, task: str) -> Iterator[None]:
@@ -154,7 +183,8 @@ class _WithoutSql:
 
 
 def _reported(result: dg.ExecuteInProcessResult) -> Mapping[str, dg.MetadataValue[Any]]:
-    """The metadata of a job's last materialisation or, in an experiment, of its output."""
-    if made := result.get_asset_materialization_events():
-        return made[-1].materialization.metadata
+    """The metadata of `scores` or, in an experiment, of its output."""
+    for made in result.get_asset_materialization_events():
+        if made.asset_key == dg.AssetKey(scores.name):
+            return made.materialization.metadata
     return next(event for event in result.all_events if event.is_successful_output).step_output_data.metadata

@@ -9,9 +9,11 @@ import sys
 import click
 
 from pipelines.cli import (
+    ask,
     backtest,
     cleanup,
     erase,
+    exchange,
     ingest,
     init,
     nightly,
@@ -39,6 +41,8 @@ from pipelines.errors import HindcastError, InputError, unusable
         erase.erase,
         backtest.backtest,
         personas.personas,
+        ask.ask,
+        exchange.exchange,
         publish.publish,
         verify.verify,
         serve.serve,

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,8 +66,32 @@ _READING = (
 )
 
 
+_ENGINE = (
+    click.option(
+        "--engine", type=click.Choice(["local", "llm"]), help="How personas answer.  [default: local, or as set]"
+    ),
+    click.option("--model", metavar="NAME", help="The language model, at $OPENAI_BASE_URL with $OPENAI_API_KEY."),
+    click.option(
+        "--mode",
+        type=click.Choice(["shares", "logprobs", "text"]),
+        help="How it gives a distribution.  [default: shares]",
+    ),
+    click.option("--budget", type=click.FloatRange(0), metavar="AMOUNT", help="The most to spend, at the set prices."),
+    click.option("--offline", is_flag=True, help="Use the model's stored replies alone, with no key."),
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Show the calls, tokens and cost, and ask no model.")
+
+
 def reading(command: Command) -> Command:
     """The flags that mirror the settings' `[input]`."""
-    for option in reversed(_READING):
-        command = option(command)
+    return _with(_READING, command)
+
+
+def engine(command: Command) -> Command:
+    return _with(_ENGINE, command)
+
+
+def _with(flags: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+    for flag in reversed(flags):
+        command = flag(command)
     return command

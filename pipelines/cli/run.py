@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from pipelines.cli import options
-from pipelines.cli.terminal import emit_json, note, warn, working
+from pipelines.cli.terminal import note, working
 from pipelines.config.home import Home
 from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.errors import InputError, RefusalError
@@ -30,7 +30,14 @@ from pipelines.errors import InputError, RefusalError
     default="leakage-safe",
     help="Experiment: production personas also see the held-out reviews.",
 )
-@click.option("--engine", type=click.Choice(["local", "llm"]), default="local", help="Only local is available.")
+@click.option(
+    "--split",
+    type=click.Choice(["time", "random"]),
+    default="time",
+    help="Experiment: hide reviews at random, to see how much that flatters.",
+)
+@options.engine
+@options.dry_run
 @options.reading
 @options.home
 @options.config
@@ -41,7 +48,9 @@ def run(
     sample: bool,
     audience: str | None,
     as_of: dt.date | None,
-    engine: str,
+    budget: float | None,
+    offline: bool,
+    dry_run: bool,
     home: Path | None,
     config: Path | None,
     as_json: bool,
@@ -52,38 +61,38 @@ def run(
 
     A flag that changes the method makes an experiment, which has a private page and leaves the report alone.
     """
-    if engine == "llm":
-        raise InputError("This release has no language-model engine; use --engine local.")
     if sample and files:
         raise InputError("--sample brings its own reviews; leave out either the files or --sample.")
     with working("Starting"):
         from pipelines.cli import choices, display, receipts, sample_home
         from pipelines.cli.intake import take_in
-        from pipelines.config.loading import load_settings, read_options
+        from pipelines.config.loading import load_settings, read_flags, read_options
         from pipelines.config.settings import Overrides
         from pipelines.reviews.windows import Insufficient, Windows
-        from pipelines.scoring.archive import current_run_ids
         from pipelines.store.store import Store
+        from pipelines.surveys.reading import read_survey
 
         folder = sample_home.choose(home) if sample else Home.find(home)
         store, settings = Store(folder.store), load_settings(folder, config)
-        overrides = Overrides(**{name: flags.pop(name) for name in Overrides.model_fields})
+        overrides = read_flags(Overrides, {name: flags.pop(name) for name in Overrides.model_fields if name in flags})
         reading = read_options(flags)
+        model = choices.language_model(settings, overrides, budget, offline=offline or dry_run)
     if sample:
         loads = sample_home.write_reviews(folder, audience)
     else:
         loads = take_in(files, audience, reading, settings.input, store) if files else []
     names = [load.audience for load in loads] or [choices.stored_audience(audience, store, settings)]
     experiments = {name for name in names if settings.method(overrides, name) != settings.method(None, name)}
-    if as_of:
-        for name in names:
+    for name in names:  # Before any work.
+        for survey in settings.surveys_of(name):
+            read_survey(survey)
+        if as_of:
             Windows.ending(as_of, settings.method(overrides, name))
     with working("Preparing"):
+        from pipelines.cli.dry_run import dry_run as estimate
         from pipelines.cli.launcher import Launcher
-        from pipelines.publishing.privacy import private_audiences
-        from pipelines.publishing.site import experiment_page
 
-        launcher = Launcher(folder, settings, config, verbose=verbose)
+        launcher = Launcher(folder, settings, config, verbose=verbose, model=model)
 
     outcomes = []
     try:
@@ -93,34 +102,21 @@ def run(
             receipts.show_notes(receipt)
         for name in names:
             day = as_of or choices.newest_day(store, name, settings)
+            if dry_run:
+                estimate(store, name, [day], settings, overrides, as_json=as_json)
+                continue
             outcomes.append(
                 launcher.evaluate(name, day, overrides if name in experiments else None, f"Scoring {name} as of {day}")
             )
     finally:
+        display.note_calls(launcher.calls)
         if any(each.audience not in experiments for each in outcomes) or (
-            store.audiences() and not folder.front_page.exists()
+            store.audiences() and not folder.front_page.exists() and not (dry_run or model)
         ):
             launcher.publish()
 
     for outcome in outcomes:
-        if as_json:
-            emit_json(outcome.model_dump_json())
-        if not isinstance(outcome, Insufficient):
-            warn(outcome.warnings)
-            if (
-                not outcome.experiment
-                and (newest := max(current_run_ids(store.shelf(outcome.audience)))) > outcome.as_of
-            ):
-                note(f"This run joins the track record; the headline stays at the newest date, {newest}.")
-            if not outcome.experiment and outcome.audience in private_audiences(store, settings):
-                note(f"{outcome.audience} is private, so only /app/accuracy in `hindcast serve` shows this run.")
-            page = experiment_page(folder, outcome) if outcome.experiment else folder.front_page
-            if as_json:
-                note(f"Report: {page}")
-            else:
-                display.show_run(outcome)
-                if outcome.experiment or outcome is outcomes[-1]:
-                    display.show_page(page)
+        display.show_outcome(outcome, folder, settings, as_json=as_json, last=outcome is outcomes[-1])
     if sample:
         note(f"To explore the sample with backtest, personas, serve or ui, pass --home {shlex.quote(str(folder.root))}")
     if shortages := [outcome.reason for outcome in outcomes if isinstance(outcome, Insufficient)]:

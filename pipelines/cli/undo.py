@@ -61,11 +61,13 @@ def undo(
 
     with working("Undoing"):
         from pipelines.cli.launcher import Launcher
+        from pipelines.publishing.site import forget_earlier_sites
 
         launcher = Launcher(folder, settings, config, verbose=verbose)
         undone = undo_ingest(shelf, ingest_id)
     launcher.recount(shelf.audience)
     launcher.publish()
+    forget_earlier_sites(folder)
     if undone.withdrawn:
         dates = _listed([str(day) for day in undone.withdrawn])
         note(f"Runs that used those reviews have left the report, until they are run again: {dates}.", "yellow")

@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -13,16 +14,18 @@ from pipelines.config.automation import AlertSettings
 from pipelines.config.home import Home
 from pipelines.config.mistakes import cause, explain
 from pipelines.config.reading import ReadOptions
+from pipelines.config.section import Section
 from pipelines.config.settings import Settings
-from pipelines.config.sources import Source
 from pipelines.errors import InputError
+
+S = TypeVar("S", bound=Section)
 
 
 def load_settings(home: Home, stand_in: Path | None = None) -> Settings:
     """The stand-in's settings, else the home's, else the defaults."""
     path = stand_in or home.settings
     if stand_in is None and not path.exists():
-        return Settings()
+        return _with_endpoint(Settings())
     try:
         settings = Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
@@ -33,7 +36,9 @@ def load_settings(home: Home, stand_in: Path | None = None) -> Settings:
         raise InputError(f"{path} is not valid TOML: {error}; correct it, with patterns in single quotes.") from error
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error.errors()[0], Settings)}.") from error
-    return settings.model_copy(update={"sources": [_beside(path, source) for source in settings.sources]})
+    sources = [_beside(path, source, "key_file") for source in settings.sources]
+    surveys = [_beside(path, survey, "file") for survey in settings.surveys]
+    return _with_endpoint(settings.model_copy(update={"sources": sources, "surveys": surveys}))
 
 
 def alert_settings(home: Home, stand_in: Path | None) -> AlertSettings:
@@ -49,17 +54,27 @@ def alert_settings(home: Home, stand_in: Path | None) -> AlertSettings:
 
 
 def read_options(flags: Mapping[str, object]) -> ReadOptions:
+    return read_flags(ReadOptions, flags)
+
+
+def read_flags(kind: type[S], flags: Mapping[str, object]) -> S:
     try:
-        return ReadOptions.model_validate(flags)
+        return kind.model_validate(flags)
     except ValidationError as error:
         problem = error.errors()[0]
         flag = f"--{problem['loc'][0]}".replace("_", "-")
         raise InputError(f"{flag} cannot be {problem['input']!r}: {cause(problem)}; correct it.") from error
 
 
-def _beside(settings: Path, source: Source) -> Source:
-    """A key file's path starts from the settings' folder, so that it means the same to a daemon."""
-    if not source.key_file:
-        return source
-    key_file = settings.absolute().parent / os.path.expanduser(source.key_file)  # noqa: PTH111 (Path's own can raise)
-    return source.model_copy(update={"key_file": str(key_file)})
+def _beside(settings: Path, section: S, key: str) -> S:
+    """A path starts from the settings' folder, so that it means the same to a daemon."""
+    if not (written := getattr(section, key)):
+        return section
+    path = settings.absolute().parent / os.path.expanduser(written)  # noqa: PTH111 (Path's own can raise)
+    return section.model_copy(update={key: str(path)})
+
+
+def _with_endpoint(settings: Settings) -> Settings:
+    """The variable is checked only where it is used, since it may be set for some other program."""
+    address = settings.llm.base_url or os.environ.get("OPENAI_BASE_URL", "").strip() or None
+    return settings.model_copy(update={"llm": settings.llm.model_copy(update={"base_url": address})})

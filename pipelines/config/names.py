@@ -35,4 +35,12 @@ def _as_setting(name: str) -> str:
     return name
 
 
+def _label(name: str) -> str:
+    if not (name.strip() and name.isprintable() and len(name) <= 200):
+        raise ValueError("a name is one line of 1 to 200 characters")
+    return name.strip()
+
+
 AudienceName = Annotated[str, AfterValidator(_as_setting)]
+Label = Annotated[str, AfterValidator(_label)]
+"""A name that is only ever shown, such as a model's."""

@@ -10,12 +10,15 @@ from pydantic import AfterValidator, Field, model_validator
 
 from pipelines.config.automation import AlertSettings, InboxSettings, NightlySettings
 from pipelines.config.limits import MAX_TEST_DAYS
-from pipelines.config.names import AudienceName
+from pipelines.config.llm import LlmMethod, LlmSettings, Mode
+from pipelines.config.names import AudienceName, Label
 from pipelines.config.reading import InputSettings
 from pipelines.config.report import ReportSettings
 from pipelines.config.scope import Scope
 from pipelines.config.section import Section
 from pipelines.config.sources import PullSettings, Source
+from pipelines.config.surveys import SurveySettings
+from pipelines.errors import InputError
 
 METHOD_VERSION = 1
 """Raise this whenever the same reviews and settings would give other figures."""
@@ -24,6 +27,8 @@ MIN_ANSWERS = 30
 
 FamilyName = Literal["rating", "theme_rating", "theme_prevalence", "pairwise", "platform", "feature_sentiment"]
 PersonaKind = Literal["leakage-safe", "production"]
+Engine = Literal["local", "llm"]
+SplitKind = Literal["time", "random"]
 
 
 def _topic_name(name: str) -> str:
@@ -68,6 +73,7 @@ class QuestionSettings(Section):
 
 class PersonaSettings(Section):
     count: int = Field(10, ge=1, le=50)
+    engine: Engine = "local"
 
 
 class AudienceSettings(Scope):
@@ -79,6 +85,13 @@ class AudienceSettings(Scope):
     features: TopicSettings = TopicSettings()
 
 
+class Outside(Section):
+    """Somebody else's audience, by its name and the stored file of its answers."""
+
+    name: Label
+    answers: str = Field(pattern=r"^[0-9a-f]{20}\.json$")
+
+
 class Overrides(Section):
     """What a flag may change. Any real change makes the run an experiment."""
 
@@ -86,6 +99,11 @@ class Overrides(Section):
     train_start: dt.date | None = None
     train_end: dt.date | None = None
     personas: PersonaKind = "leakage-safe"
+    split: SplitKind = "time"
+    engine: Engine | None = None
+    model: Label | None = None
+    mode: Mode | None = None
+    outside: Outside | None = None
 
 
 class Method(Section):
@@ -102,10 +120,15 @@ class Method(Section):
     features: TopicSettings
     questions: QuestionSettings
     scope: Scope | None = None
+    split: Literal["random"] | None = None
+    llm: LlmMethod | None = None
+    outside: Outside | None = None
 
     @property
     def digest(self) -> str:
-        choices = self.model_dump(mode="json", exclude=None if self.scope else {"scope"})
+        """A choice that is not made is left out, so that offering a new one changes no run's id."""
+        unmade = {name for name in ("scope", "split", "llm", "outside") if getattr(self, name) is None}
+        choices = self.model_dump(mode="json", exclude=unmade)
         return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -115,6 +138,8 @@ class Settings(Section):
     features: TopicSettings = TopicSettings()
     questions: QuestionSettings = QuestionSettings()
     personas: PersonaSettings = PersonaSettings()
+    llm: LlmSettings = LlmSettings()
+    surveys: list[SurveySettings] = []
     report: ReportSettings = ReportSettings()
     input: InputSettings = InputSettings()
     pull: PullSettings = PullSettings()
@@ -134,6 +159,15 @@ class Settings(Section):
                 raise ValueError(f"sources.audience cannot be {name!r}, which takes the reviews of {app}; use that")
         return self
 
+    @model_validator(mode="after")
+    def _the_engine_has_a_model(self) -> Self:
+        if self.personas.engine == "llm" and not self.llm.model:
+            raise ValueError('personas.engine = "llm" needs a model; set llm.model')
+        return self
+
+    def surveys_of(self, audience: str) -> list[SurveySettings]:
+        return [survey for survey in self.surveys if survey.audience == audience]
+
     def scope(self, audience: str | None) -> Scope | None:
         own = self.audiences.get(audience or "", AudienceSettings())
         scope = Scope(app=own.app, **{facet: tuple(sorted(set(names))) for facet, names in own.narrowing.items()})
@@ -141,7 +175,14 @@ class Settings(Section):
 
     def method(self, overrides: Overrides | None = None, audience: str | None = None) -> Method:
         overrides, own = overrides or Overrides(), self.audiences.get(audience or "", AudienceSettings())
+        engine = "outside" if overrides.outside else overrides.engine or self.personas.engine
+        if engine != "llm" and (overrides.model or overrides.mode):
+            raise InputError("--model and --mode are for a language model; add --engine llm.")
         return Method(
+            engine=engine,
+            llm=self.llm.method(overrides.model, overrides.mode) if engine == "llm" else None,
+            outside=overrides.outside,
+            split="random" if overrides.split == "random" else None,
             test_days=overrides.test_days or own.test_days or self.holdout.test_days,
             train_start=overrides.train_start,
             train_end=overrides.train_end,

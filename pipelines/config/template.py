@@ -23,6 +23,11 @@ quote_reviews = false     # whether the public site may quote each persona's typ
 # app = "123456789"
 # country = "us"
 
+# [llm]                   # for --engine llm; the key is OPENAI_API_KEY
+# model = "my-model"
+# budget = 5.0            # a hard stop, at the prices below
+# models.my-model = { input_price = 0.4, output_price = 1.6 }   # for a million tokens
+
 # [themes.patterns]       # your own themes, as regular expressions in single quotes
 # refunds = 'refund|money back'
 

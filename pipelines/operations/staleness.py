@@ -13,6 +13,9 @@ from pipelines.scoring.archive import current_run_ids, dates_in, load_run
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.store.files import Document
 from pipelines.store.store import Store
+from pipelines.surveys.asking import content_of
+from pipelines.surveys.reading import read_survey
+from pipelines.surveys.scores import stored_surveys
 
 
 class Stale(Document):
@@ -30,6 +33,8 @@ def stale_partitions(store: Store, audience: str, settings: Settings) -> list[St
             stale.append(Stale(as_of=day, changed="reviews"))  # `status` names the missing file and never shows this.
             continue
         if scored.get(day) == evaluation.run_id:
+            if day == max(scored) and _has_unasked_survey(evaluation):
+                stale.append(Stale(as_of=day, changed="settings"))
             continue
         last, now = evaluation.ledger.entry("scores"), (evaluation.method.digest, evaluation.reviews_digest)
         if last and last.status == "insufficient" and (last.method, last.reviews) == now:
@@ -37,6 +42,11 @@ def stale_partitions(store: Store, audience: str, settings: Settings) -> list[St
         method = load_run(shelf, scored[day]).method_id if day in scored else last.method if last else now[0]
         stale.append(Stale(as_of=day, changed="reviews" if method == now[0] else "settings"))
     return stale
+
+
+def _has_unasked_survey(evaluation: Evaluation) -> bool:
+    asked = {(each.entry, each.content) for each in stored_surveys(evaluation.shelf, evaluation.run_id)}
+    return any((entry.key, content_of(read_survey(entry))) not in asked for entry in evaluation.surveys)
 
 
 def grown_old(home: Home, settings: Settings, now: dt.datetime) -> list[str]:

@@ -5,6 +5,7 @@ import datetime as dt
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
+from pipelines.llm.meter import Usage, metered
 from pipelines.operations import inbox
 from pipelines.operations.staleness import Stale, stale_partitions
 from pipelines.publishing.history import history_of
@@ -39,6 +40,7 @@ class AudienceStatus(Document):
     stale: list[Stale] | None = None
     refused: list[Refused] | None = None
     warnings: list[str] | None = None
+    usage: Usage | None = None
 
 
 class Status(Document):
@@ -102,6 +104,7 @@ def _audience(shelf: Shelf, settings: Settings, now: dt.datetime) -> AudienceSta
         stale=stale_partitions(shelf.store, shelf.audience, settings),
         refused=_refused(shelf),
         warnings=[*warnings, *of_run],
+        usage=Usage.of(line for lines in metered(shelf).values() for line in lines),
     )
 
 

@@ -13,19 +13,11 @@ from pipelines.config.settings import Settings
 from pipelines.errors import HindcastError, unusable
 from pipelines.publishing.documents import changing_documents, run_documents, run_paths
 from pipelines.publishing.door import FRONT, Door
+from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import notice_page
 from pipelines.publishing.view import View, whole_view
 from pipelines.scoring.archive import load_run
 from pipelines.store.store import Store
-
-MEDIA = {
-    "html": "text/html; charset=utf-8",
-    "json": "application/json",
-    "csv": "text/csv; charset=utf-8",
-    "parquet": "application/vnd.apache.parquet",
-    "svg": "image/svg+xml",
-    "xml": "application/atom+xml",
-}
 
 
 def private_app(home: Home, settings: Callable[[], Settings], token: str | None) -> Starlette:
@@ -65,7 +57,7 @@ def _document(view: View, path: str) -> Response:
         if path in run_paths(run_id) and run_id in history.run_ids:
             documents = run_documents(load_run(history.shelf, run_id), view)
     if path in documents:
-        return Response(documents[path](), media_type=MEDIA[path.rpartition(".")[2]])
+        return Response(documents[path](), media_type=media_type(path))
     if f"{path}/index.html" in documents:
         return RedirectResponse(f"{FRONT}{path}/")
     return HTMLResponse(notice_page("There is no such page.", "Check its address. Its run may have been undone."), 404)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pipelines.publishing.report import Findings
+from pipelines.publishing.wording import percent
 
 _GREEN, _RED, _BLUE, _GREY = "1d7048", "b3401c", "0b5cad", "6b7078"
 _CLAIMS = {
@@ -26,6 +27,7 @@ class Badge:
         against = headline.versus["recent_prior"]
         claim, colour = _CLAIMS[against.verdict if against else None]
         caveats = ["simulated"] * headline.simulated + ["stale"] * headline.stale
+        claim += f" on {percent(headline.coverage['audience'])} answered" * (headline.coverage["audience"] < 1)
         parts = [f"NDAM {headline.ndam['audience']:.3f}", claim.format(f"repeating {period}"), *caveats]
         return cls(label, " · ".join(parts), _GREY if caveats else colour)
 

@@ -11,6 +11,7 @@ from pipelines.questions.registry import FAMILIES
 from pipelines.scoring.intervals import mean_interval
 from pipelines.scoring.metrics import as_one_minus_mae
 from pipelines.scoring.movement import Movement, movement, shift
+from pipelines.scoring.point import Level, both_answered
 from pipelines.scoring.question_scores import ScoredQuestion
 from pipelines.scoring.run import Run
 from pipelines.scoring.summary import Figures, Summary
@@ -21,12 +22,18 @@ THIN_BELOW = 100
 FEW_QUESTIONS = 5
 _MISSES, _MOVES = 6, 3
 
+Nested = list[list[list[ScoredQuestion]]]
+"""By audience, then by family."""
+
 
 class Group(Figures):
     """The mean over audiences of the mean over families of the mean over a group's questions."""
 
+    audiences: int
     answered: int
     """How many of the questions the audience answered."""
+    both_answered: Level | None
+    """The audience, the recent prior and the noise limit, on the questions that both answered."""
     one_minus_mae_ceiling: float
     one_minus_mae_noise_limit: float
     fewest_answers: int
@@ -94,7 +101,7 @@ def overall(runs: Sequence[Run]) -> Overall:
         **dict(group(_asked(runs))),
         interval={name: mean_interval([each.interval[name] for each in summaries]) for name in ANSWERERS},
         one_minus_mae_interval=mean_interval([each.one_minus_mae_interval for each in summaries]),
-        no_interval_reason=next((each.no_interval_reason for each in summaries if each.no_interval_reason), None),
+        no_interval_reason=_no_interval_reason(runs),
         versus={name: _versus([each.versus[name] for each in summaries]) for name in summaries[0].versus},
     )
 
@@ -127,40 +134,31 @@ def break_down(runs: Sequence[Run]) -> Breakdown:
 
 
 def group(asked: Sequence[Asked], few: int = 0) -> Group:
-    audiences: dict[str, dict[str, list[ScoredQuestion]]] = defaultdict(lambda: defaultdict(list))
-    for each in asked:
-        audiences[each.run.audience][each.question.family].append(each.question)
+    everything, shared = _nested(asked), _nested([each for each in asked if both_answered(each.question)])
+    answered = {name: [each for each in asked if each.question.ndam[name] is not None] for name in ANSWERERS}
 
-    def known(score: Callable[[ScoredQuestion], float | None]) -> float | None:
-        return _mean([_mean([_mean(list(map(score, qs))) for qs in its.values()]) for its in audiences.values()])
-
-    def mean(score: Callable[[ScoredQuestion], float | None]) -> float:
-        """An unanswered question scores 0."""
-        return fmean([fmean([fmean([score(q) or 0 for q in qs]) for qs in its.values()]) for its in audiences.values()])
-
-    def ndam(name: str) -> Callable[[ScoredQuestion], float | None]:
-        return lambda question: question.ndam[name]
+    def ndam(name: str, among: Nested = everything) -> float:
+        return _mean(among, lambda question: question.ndam[name])
 
     def one_minus_mae(name: str) -> float:
-        return mean(lambda question: question.one_minus_mae[name])
+        return _mean(everything, lambda question: question.one_minus_mae[name])
 
-    sizes = [each.question.n for each in asked]
-    answered = {name: sum(each.question.ndam[name] is not None for each in asked) for name in ANSWERERS}
-    scores, ceiling = {name: mean(ndam(name)) for name in ANSWERERS}, mean(lambda question: question.ceiling)
+    sizes, ceiling = [each.question.n for each in asked], _mean(everything, lambda question: question.ceiling)
+    limit = _mean(shared, lambda question: question.noise_limit) if shared else 0
     return Group(
+        audiences=len(everything),
         questions=len(asked),
-        answered=answered["audience"],
-        ndam=scores,
-        ndam_when_answered={
-            name: scores[name] if answered[name] == len(asked) else known(ndam(name)) for name in scores
-        },
-        coverage={name: count / len(asked) for name, count in answered.items()},
+        answered=len(answered["audience"]),
+        ndam={name: ndam(name) for name in ANSWERERS},
+        ndam_when_answered={name: ndam(name, _nested(its)) if its else None for name, its in answered.items()},
+        coverage={name: len(its) / len(asked) for name, its in answered.items()},
+        both_answered=Level(ndam("audience", shared), ndam("recent_prior", shared), limit) if shared else None,
         one_minus_mae={name: one_minus_mae(name) for name in ANSWERERS},
         ceiling=ceiling,
-        noise_limit=mean(lambda question: question.noise_limit),
-        above_ceiling=scores["audience"] > ceiling,
-        one_minus_mae_ceiling=mean(lambda question: as_one_minus_mae(question.ceiling, len(question.options))),
-        one_minus_mae_noise_limit=mean(lambda question: as_one_minus_mae(question.noise_limit, len(question.options))),
+        noise_limit=_mean(everything, lambda question: question.noise_limit),
+        above_ceiling=ndam("audience") > ceiling,
+        one_minus_mae_ceiling=_mean(everything, lambda q: as_one_minus_mae(q.ceiling, len(q.options))),
+        one_minus_mae_noise_limit=_mean(everything, lambda q: as_one_minus_mae(q.noise_limit, len(q.options))),
         fewest_answers=min(sizes),
         median_answers=median_low(sizes),
         most_answers=max(sizes),
@@ -172,10 +170,23 @@ def _asked(runs: Sequence[Run]) -> list[Asked]:
     return [Asked(run, question) for run in runs for question in run.questions]
 
 
-def _mean(values: list[float | None]) -> float | None:
-    """What is missing sits out."""
-    present = [value for value in values if value is not None]
-    return fmean(present) if present else None
+def _nested(asked: Sequence[Asked]) -> Nested:
+    audiences: dict[str, dict[str, list[ScoredQuestion]]] = defaultdict(lambda: defaultdict(list))
+    for each in asked:
+        audiences[each.run.audience][each.question.family].append(each.question)
+    return [list(families.values()) for families in audiences.values()]
+
+
+def _mean(audiences: Nested, score: Callable[[ScoredQuestion], float | None]) -> float:
+    """An unanswered question scores 0."""
+    return fmean([fmean([fmean([score(each) or 0 for each in family]) for family in its]) for its in audiences])
+
+
+def _no_interval_reason(runs: Sequence[Run]) -> str | None:
+    lacking = [run for run in runs if run.summary.no_interval_reason]
+    if len(lacking) in (0, len(runs)):
+        return runs[0].summary.no_interval_reason
+    return f"for {', '.join(run.audience for run in lacking)} {lacking[0].summary.no_interval_reason}"
 
 
 def _versus(comparisons: Sequence[Comparison | None]) -> Comparison | None:

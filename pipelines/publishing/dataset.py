@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from pipelines.publishing import wording
 from pipelines.publishing.breakdown import Overall
+from pipelines.publishing.media import media_type
 from pipelines.scoring.run import Run
-
-_MEDIA = {"json": "application/json", "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 
 def dataset(runs: Sequence[Run], figures: Overall, page: str, downloads: Sequence[str], base: str) -> dict[str, object]:
@@ -18,17 +17,18 @@ def dataset(runs: Sequence[Run], figures: Overall, page: str, downloads: Sequenc
         "NDAM": (figures.ndam["audience"], figures.interval["audience"]),
         "1-MAE": (figures.one_minus_mae["audience"], figures.one_minus_mae_interval),
         "Coverage": (figures.coverage["audience"], None),
-        "NDAM of repeating the last window": (figures.ndam["recent_prior"], figures.interval["recent_prior"]),
         "Human ceiling": (figures.ceiling, None),
         "Noise limit": (figures.noise_limit, None),
     }
+    if against := figures.versus["recent_prior"]:
+        measured["Lead in NDAM over repeating the last window"] = (against.difference, against.interval)
     return {
         "@context": "https://schema.org",
         "@type": "Dataset",
         "name": f"Synthetic audience accuracy: {wording.whose(runs)}{' (simulated)' * runs[0].simulated}",
         "description": (
-            f"{wording.verdict_sentence(figures)} Scored on {wording.counted(figures.questions, 'question')} about "
-            f"{sum(run.holdout.test_reviews for run in runs):,} held-out app reviews ({', '.join(kinds)})."
+            f"{wording.verdict_sentence(figures, wording.period(runs))} Scored on "
+            f"{wording.counted(figures.questions, 'question')} about held-out app reviews ({', '.join(kinds)})."
         ),
         "url": base + page,
         "identifier": [run.run_id for run in runs],
@@ -41,7 +41,7 @@ def dataset(runs: Sequence[Run], figures: Overall, page: str, downloads: Sequenc
             for name, (value, interval) in measured.items()
         ],
         "distribution": [
-            {"@type": "DataDownload", "encodingFormat": _MEDIA[path.rpartition(".")[2]], "contentUrl": base + path}
+            {"@type": "DataDownload", "encodingFormat": media_type(path), "contentUrl": base + path}
             for path in downloads
         ],
     }

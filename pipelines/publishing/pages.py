@@ -9,10 +9,11 @@ from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overa
 from pipelines.publishing.dataset import dataset
 from pipelines.publishing.history import History
 from pipelines.publishing.rendering import render
-from pipelines.publishing.report import AudienceDocument, Report, build_report
-from pipelines.publishing.usage import Usage
+from pipelines.publishing.report import AudienceDocument, Findings, Report, build_report
+from pipelines.publishing.usage import Use
 from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
+from pipelines.surveys.scores import SurveyScore
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,18 @@ class Page:
     downloads: dict[str, str] = field(default_factory=dict)
     """Paths by format."""
     address: str | None = None
+    surveys: Sequence[SurveyScore] | None = None
+    """Null on a page that must never change."""
+
+    @property
+    def is_front(self) -> bool:
+        return self.path == "index.html"
+
+    @property
+    def borrowers(self) -> list[str]:
+        """Audiences that may share reviews with another on this page."""
+        apps = {run.audience: (run.method.get("scope") or {}).get("app") or run.audience for run in self.runs}
+        return [name for name, app in apps.items() if name != app and list(apps.values()).count(app) > 1]
 
     @property
     def root(self) -> str:
@@ -65,7 +78,7 @@ def front_page(report: Report, view: View) -> bytes:
             for entry, history in zip(report.audiences, view.histories, strict=True)
         ],
         public=build_report(view.public()) if view.private else None,
-        usage=[Usage.of(history) for history in view.histories] if view.signed_in else None,
+        usage=[Use.of(history) for history in view.histories] if view.signed_in else None,
     )
 
 
@@ -89,9 +102,9 @@ def run_page(run: Run, view: View) -> bytes:
     return render("run.html", page=page, run=run, private=run.audience in view.private, quotes=quotes)
 
 
-def experiment_page(run: Run) -> bytes:
+def experiment_page(run: Run, surveys: Sequence[SurveyScore]) -> bytes:
     """A page that stands alone, with no link to the site."""
-    page = Page(None, run.simulated, runs=[run], figures=overall([run]), groups=break_down([run]))
+    page = Page(None, run.simulated, runs=[run], figures=overall([run]), groups=break_down([run]), surveys=surveys)
     return render("run.html", page=page, run=run, private=False, quotes={})
 
 
@@ -111,7 +124,10 @@ def notice_page(title: str, sentence: str, *, sign_in: str | None = None) -> byt
 def _page(
     path: str, view: View, runs: Sequence[Run], figures: Overall | None, groups: Breakdown, downloads: dict[str, str]
 ) -> Page:
-    return Page(path, view.simulated, view.signed_in, runs, figures, groups, downloads, view.settings.report.url)
+    surveys = groups.external if isinstance(groups, Findings) else view.surveys(runs) if view.signed_in else None
+    return Page(
+        path, view.simulated, view.signed_in, runs, figures, groups, downloads, view.settings.report.url, surveys
+    )
 
 
 def _downloads(run: Run) -> dict[str, str]:

@@ -27,10 +27,16 @@ def remember_privacy(store: Store, settings: Settings) -> None:
 
 
 def unexplained_privacy(store: Store, settings: Settings) -> list[str]:
-    """A sentence for each audience that is private although these settings do not say so."""
-    return [
+    """A sentence for each audience that is private although these settings do not say so, and the reverse."""
+    known = all_audiences(store, settings)
+    astray = [
+        f"[audiences.{name}] is private, but no audience has that name, so it hides none of {', '.join(known)}."
+        for name, own in settings.audiences.items()
+        if own.private and known and name not in known
+    ]
+    return astray + [
         f"{name} was made private, and stays off the public site until [audiences.{name}] says private = false."
-        for name in all_audiences(store, settings)
+        for name in known
         if _own(name, settings).private is None and store.shelf(name).private.exists()
     ]
 

@@ -13,6 +13,7 @@ from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.track_record import TrackRecord, track_record
 from pipelines.store.files import Document
+from pipelines.surveys.scores import SurveyScore
 
 
 class AudienceReport(Document):
@@ -57,6 +58,8 @@ class Findings(Breakdown):
     published_at: dt.datetime
     headline: Headline | None
     """Null while pending."""
+    external: list[SurveyScore]
+    """Published surveys. They are in no other figure."""
 
 
 class Report(Findings):
@@ -116,8 +119,9 @@ def audience_report(history: History, settings: ReportSettings, now: dt.datetime
 
 
 def public_run(run: Run) -> Run:
-    """Without the references to single reviews, which are the one part of a run that can be erased."""
-    return run.model_copy(update={"personas": [p.model_copy(update={"typical_reviews": []}) for p in run.personas]})
+    """Without its usage, or the references to single reviews, which are the one part of a run that can be erased."""
+    personas = [each.model_copy(update={"typical_reviews": []}) for each in run.personas]
+    return run.model_copy(update={"personas": personas, "usage": None})
 
 
 def _findings(runs: Sequence[Run], view: View) -> Findings:
@@ -134,4 +138,10 @@ def _findings(runs: Sequence[Run], view: View) -> Findings:
             stale=view.now.date() > fresh_until,
             fresh_until=fresh_until,
         )
-    return Findings(**dict(break_down(runs)), simulated=view.simulated, published_at=view.now, headline=headline)
+    return Findings(
+        **dict(break_down(runs)),
+        simulated=view.simulated,
+        published_at=view.now,
+        headline=headline,
+        external=view.surveys(runs),
+    )

@@ -12,7 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
-from pipelines.publishing.app import MEDIA, private_app
+from pipelines.publishing.app import private_app
+from pipelines.publishing.media import media_type
 from pipelines.publishing.rendering import content_policy
 
 _PUBLIC = {"Cache-Control": "no-cache", "Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "ETag"}
@@ -23,7 +24,8 @@ def build_app(home: Home, settings: Callable[[], Settings], token: str | None) -
     async def edition(scope: Scope, receive: Receive, send: Send) -> None:
         """The link is followed once for a request, so that a publication meanwhile cannot split it."""
         if (folder := home.site.resolve()).is_dir():
-            media = MEDIA.get(scope["path"].rpartition(".")[2])
+            media = media_type(scope["path"])
+            media = f"{media}; charset=utf-8" if media and media.startswith("text/") else media
             await _with_headers(StaticFiles(directory=folder, html=True), {}, media)(scope, receive, send)
         else:
             await PlainTextResponse("There is no site; run `hindcast publish`.", 503)(scope, receive, send)

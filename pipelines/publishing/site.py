@@ -2,6 +2,7 @@
 
 import datetime as dt
 from pathlib import Path
+from typing import NamedTuple
 
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
@@ -9,24 +10,31 @@ from pipelines.publishing import pages
 from pipelines.publishing.design import design
 from pipelines.publishing.documents import changing_documents, run_documents, run_paths
 from pipelines.publishing.editions import current_edition, discard, new_edition, other_editions
+from pipelines.publishing.history import history_of
 from pipelines.publishing.privacy import private_audiences, remember_privacy
-from pipelines.publishing.view import View, whole_view
+from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
+from pipelines.publishing.view import public_view
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
 from pipelines.scoring.run import Run
 from pipelines.store.files import digest, write_atomically
-from pipelines.store.store import Store
+from pipelines.store.store import Shelf, Store
+from pipelines.surveys.scores import configured_surveys, stored_surveys
 
 
-def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = False) -> View:
-    """Draw what has changed, or everything, and swap the site. The view that is returned has the private parts too."""
+class Publication(NamedTuple):
+    report: Report
+    private: list[AudienceReport]
+
+
+def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = False) -> Publication:
+    """Draw what has changed, or everything, and swap the site."""
     store = Store(home.store)
     with store.lock("publish"):
         remember_privacy(store, settings)
         look = digest(design(), settings.report.url or "")
         name, reusable = f"{contents(store, settings, now)}-{look}", look in current_edition(home)
-        whole = whole_view(store, settings, now, afresh=afresh)
-        view = whole.public()
+        view = public_view(store, settings, now, afresh=afresh)
         with new_edition(home, name) as draft:
             for path, draw in changing_documents(view).items():
                 draft.write(path, draw())
@@ -37,9 +45,12 @@ def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = 
                     documents = run_documents(load_run(history.shelf, run_id), view) if missing else {}
                     for path in missing:
                         draft.write(path, documents[path]())
-        for history in whole.histories:  # Only now, or a failure above would leave a changed run with its old files.
+        for history in view.histories:  # Only now, or a failure above would leave a changed run with its old files.
             history.remember()
-    return whole
+        hidden = [history_of(store.shelf(name)) for name in sorted(private_audiences(store, settings))]
+        for history in hidden:
+            history.remember()
+    return Publication(build_report(view), [audience_report(history, settings.report, now) for history in hidden])
 
 
 def is_current(home: Home, settings: Settings, now: dt.datetime) -> bool:
@@ -51,12 +62,16 @@ def contents(store: Store, settings: Settings, now: dt.datetime) -> str:
     """Identifies all that a site is drawn from. The day is part of it, since a run goes stale by waiting."""
     private = private_audiences(store, settings)
     audiences = (
-        f"{shelf.audience} {shelf.audience in private} {settings.method(audience=shelf.audience).digest} "
-        f"{list(current_run_ids(shelf).values())} {sorted(path.name for path in shelf.withdrawn.glob('*'))} "
-        f"{newest_shortage(shelf)}"
-        for shelf in map(store.shelf, all_audiences(store, settings))
+        "private" if name in private else f"{name} {_state(store.shelf(name), settings)}"
+        for name in all_audiences(store, settings)
     )
     return digest(*audiences, settings.method().digest, settings.report.model_dump_json(), design(), str(now.date()))
+
+
+def _state(shelf: Shelf, settings: Settings) -> str:
+    current, withdrawn = list(current_run_ids(shelf).values()), sorted(path.name for path in shelf.withdrawn.glob("*"))
+    surveys = configured_surveys(shelf, current[-1], settings) if current else []
+    return f"{settings.method(audience=shelf.audience).digest} {current} {withdrawn} {newest_shortage(shelf)} {surveys}"
 
 
 def forget_earlier_sites(home: Home) -> None:
@@ -72,5 +87,7 @@ def experiment_page(home: Home, run: Run) -> Path:
 
 def write_experiment_page(home: Home, run: Run) -> Path:
     path = experiment_page(home, run)
-    write_atomically(path, pages.experiment_page(run))
+    write_atomically(
+        path, pages.experiment_page(run, stored_surveys(Store(home.store).shelf(run.audience), run.run_id))
+    )
     return path

@@ -1,7 +1,6 @@
 """One row per scored question, as CSV and as Parquet."""
 
 import json
-import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -10,6 +9,7 @@ import pyarrow as pa
 from pipelines.audience.answers import ANSWERERS
 from pipelines.scoring.movement import movement
 from pipelines.scoring.run import Run
+from pipelines.text.inert import inert
 
 _Columns = dict[str, pl.DataType | type[pl.DataType]]
 
@@ -41,7 +41,6 @@ _SCHEMA = pl.Schema(
     | {f"{figure}_{name}": kind for figure, kind in _BY_ANSWERER.items() for name in ANSWERERS}
 )
 _JSON = json.JSONEncoder(ensure_ascii=False)
-_FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r\n])")
 
 
 def question_table(runs: Sequence[Run]) -> pl.DataFrame:
@@ -73,6 +72,4 @@ def _cell(value: object) -> object:
     if isinstance(value, list):
         # A spreadsheet that expects semicolons splits there, and would read what follows as a cell of its own.
         return _JSON.encode(value).replace(";", r"\u003b")
-    if isinstance(value, str):
-        return ";".join(_FORMULA.sub("'", part) for part in value.split(";"))
-    return value
+    return inert(value) if isinstance(value, str) else value

@@ -1,11 +1,15 @@
 """An audience's scores over time, in stretches within which they can be compared."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from pipelines.scoring.point import Level, Point
+
+_USUALLY = 0.8
+"""Otherwise one early date with few reviews would cut years of others down to its one task."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +18,9 @@ class Mark:
     level: Level
     """Over `families` alone, since losing one moves a score by more than most real changes do."""
     families: frozenset[str]
-    """Those that every date of its method asked."""
+    """Those that its method's dates usually asked."""
+    partial: bool
+    """It lacks some of those, and is on the rest."""
     method: int
     stretch: int
     """These two count up each time that the method changes, and the method or the themes."""
@@ -26,17 +32,19 @@ class Mark:
 
 def trend(points: Sequence[Point]) -> list[Mark]:
     marks: list[Mark] = []
-    for method, (_, grouped) in enumerate(itertools.groupby(points, lambda point: point.method_id)):
+    comparable = (point for point in points if point.families)
+    for method, (_, grouped) in enumerate(itertools.groupby(comparable, lambda point: point.method_id)):
         alike = list(grouped)
-        shared = frozenset.intersection(*(frozenset(point.families) for point in alike))
+        asked = Counter(name for point in alike for name in point.families)
+        usual = frozenset(name for name, dates in asked.items() if dates >= _USUALLY * len(alike))
         for point in alike:
-            families, stretch = shared or frozenset(point.families), 0
+            families, stretch = usual.intersection(point.families) or frozenset(point.families), 0
             if marks:
                 last = marks[-1]
                 same = (last.method, last.point.themes_id, last.families) == (method, point.themes_id, families)
                 stretch = last.stretch + (not same)
             level = Level(*map(fmean, zip(*(point.families[name] for name in families), strict=True)))
-            marks.append(Mark(point, level, families, method, stretch))
+            marks.append(Mark(point, level, families, families != usual, method, stretch))
     return marks
 
 

@@ -15,12 +15,13 @@ from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
 from pipelines.publishing.documents import Documents, changing_documents, run_documents
 from pipelines.publishing.site import is_current
-from pipelines.publishing.view import View, whole_view
+from pipelines.publishing.view import View, public_view
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, standing_run_ids
 from pipelines.scoring.rescoring import rescore
 from pipelines.store.files import Document
 from pipelines.store.store import Shelf, Store
+from pipelines.surveys.scores import score_survey, stored_surveys
 
 _TOLERANCE = 1e-9
 """Another processor may add in another order."""
@@ -65,7 +66,7 @@ def verify(home: Home, settings: Settings, progress: Callable[[str], None] = lam
     with store.lock("publish"):
         published = {path for path in home.site.rglob("*") if path.is_file()}
         files, now = len(published), _published_at(home)
-        for documents in _documents(whole_view(store, settings, now, afresh=True).public()):
+        for documents in _documents(public_view(store, settings, now, afresh=True)):
             for name, draw in documents.items():
                 published.discard(path := home.site / "accuracy" / name)
                 differences += _first(path, _in_file(path, draw()))
@@ -88,6 +89,9 @@ def _in_run(shelf: Shelf, run_id: str) -> Iterator[Mismatch]:
     try:
         run = load_run(shelf, run_id)
         yield from _in_value("", run.model_dump(mode="json"), rescore(run).model_dump(mode="json"))
+        for survey in stored_surveys(shelf, run_id):
+            again = score_survey(survey, survey.questions)
+            yield from _in_value(f"external:{survey.name}", survey.model_dump(), again.model_dump())
     except DamageError:
         yield "", "a missing or altered file", "a run that fits its checksum"
     except (ValueError, LookupError):

@@ -2,7 +2,7 @@
 
 import dataclasses
 import datetime as dt
-import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipelines.config.settings import Settings
@@ -12,7 +12,8 @@ from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.run import Run
 from pipelines.store.store import Store
-from pipelines.text.masking import mask_contacts
+from pipelines.surveys.scores import SurveyScore, configured_surveys
+from pipelines.text.masking import excerpt
 
 _LONGEST_QUOTE = 320
 
@@ -43,21 +44,28 @@ class View:
         ]
         return dataclasses.replace(self, histories=histories, private=set(), signed_in=False)
 
+    def surveys(self, runs: Sequence[Run]) -> list[SurveyScore]:
+        shelf = self.store.shelf
+        return [each for run in runs for each in configured_surveys(shelf(run.audience), run.run_id, self.settings)]
+
     def quotes(self, run: Run) -> dict[str, str]:
         """The text of the personas' typical reviews by version, where this reader may see it."""
         if not (self.signed_in or self.settings.report.quote_reviews):
             return {}
         corpus = current_corpus(self.store.shelf(run.audience), self.settings.scope(run.audience))
         texts = corpus.quote([review.version for persona in run.personas for review in persona.typical_reviews])
-        return {version: _shorten(mask_contacts(text)) for version, text in texts.items()}
+        return {version: excerpt(text, _LONGEST_QUOTE) for version, text in texts.items()}
 
 
-def whole_view(store: Store, settings: Settings, now: dt.datetime, *, afresh: bool = False) -> View:
-    histories = [history_of(store.shelf(name), afresh=afresh) for name in all_audiences(store, settings)]
+def whole_view(store: Store, settings: Settings, now: dt.datetime) -> View:
+    histories = [history_of(store.shelf(name)) for name in all_audiences(store, settings)]
     private = private_audiences(store, settings)
     return View(store, settings, now.replace(microsecond=0), histories, private, signed_in=True)
 
 
-def _shorten(text: str) -> str:
-    lines = textwrap.wrap(text, _LONGEST_QUOTE) or [""]
-    return lines[0] + " …" * (len(lines) > 1)
+def public_view(store: Store, settings: Settings, now: dt.datetime, *, afresh: bool = False) -> View:
+    """A private audience is not even read, so that damage to it cannot keep it on the site."""
+    private = private_audiences(store, settings)
+    names = [name for name in all_audiences(store, settings) if name not in private]
+    histories = [history_of(store.shelf(name), afresh=afresh) for name in names]
+    return View(store, settings, now.replace(microsecond=0), histories, set(), signed_in=False).public()

@@ -7,6 +7,7 @@ from typing import Any
 
 from pipelines.audience.answers import ANSWERERS
 from pipelines.config.scope import FACETS
+from pipelines.llm.meter import Usage
 from pipelines.scoring.intervals import Interval
 from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.summary import Summary
@@ -16,15 +17,17 @@ from pipelines.scoring.verdicts import Comparison
 _ANY_PERIOD = "the last window"
 _QUARTER = range(89, 93)
 
+MODES = {
+    "shares": "stating shares",
+    "logprobs": "token probabilities",
+    "text": "free text that was mapped to the options",
+}
 MOVEMENTS = {"moved": "Opinion moved", "thin_history": "History was thin", "steady": "No clear change"}
 
 ABOVE_CEILING = (
     "The score is above the human ceiling. That does not mean better than people: the ceiling compares two half "
     "samples, which are noisier than one whole sample, so honest answers often pass it. "
     "Compare it with the noise limit."
-)
-NOT_LEAKAGE_SAFE = (
-    "This run is not leakage-safe: its personas were built from the held-out reviews too, so its score may flatter it."
 )
 
 
@@ -38,6 +41,8 @@ def counted(count: int, noun: str) -> str:
 
 def percent(share: float) -> str:
     """Never rounded to all or nothing when it is neither."""
+    if abs(share) < 1e-9 or -0.005 <= share < 0:
+        return "0%"
     if 0 < share <= 0.005 or 0.995 <= share < 1:
         return "<1%" if share < 0.5 else ">99%"
     return f"{share:.0%}".replace("-", "−")
@@ -66,6 +71,8 @@ def whose(runs: Sequence[RunBrief]) -> str:
 def period(runs: Sequence[RunBrief]) -> str:
     """What the recent prior repeats, as a reader would say it."""
     lengths = {run.holdout.test_days for run in runs}
+    if len(runs) == 1 and (runs[0].holdout.test_start - runs[0].holdout.train_end).days > 1:
+        return f"training’s last {counted(max(lengths), 'day')}"
     if lengths and lengths <= set(_QUARTER):
         return "last quarter"
     return f"the previous {counted(max(lengths), 'day')}" if len(lengths) == 1 else _ANY_PERIOD
@@ -84,7 +91,11 @@ def without_cure(sentence: str) -> str:
 def command(run: Run) -> str:
     """What makes this run again, in a home with the same reviews and settings."""
     words = ["hindcast", "run", *["--sample"] * run.simulated, "--audience", run.audience, "--as-of", str(run.as_of)]
-    for name in ("test_days", "train_start", "train_end", "personas") if run.experiment else ():
+    if run.outside:
+        return shlex.join(["hindcast", "exchange", "score", "FILE", "--name", run.outside, *words[-4:]])
+    if run.model:
+        words += ["--engine", "llm", "--model", run.model.name, "--mode", run.model.mode]
+    for name in ("test_days", "train_start", "train_end", "personas", "split") if run.experiment else ():
         if run.method.get(name) not in (None, "leakage-safe"):
             words += [f"--{name.replace('_', '-')}", str(run.method[name])]
     return shlex.join(words)
@@ -96,7 +107,9 @@ def verdict_sentence(summary: Summary, repeated: str = _ANY_PERIOD) -> str:
         return f"There is no verdict, because the synthetic audience and {baseline} answered no question in common."
     if comparison.verdict is None:
         return f"There is no verdict against {baseline}, because {summary.no_interval_reason}."
-    return f"{_claim(comparison, repeated).capitalize()}."
+    coverage = summary.coverage["audience"]  # Whoever answers only the easy questions must not seem to win outright.
+    part = f", on the {percent(coverage)} of questions that it answered" * (coverage < 1)
+    return f"{_claim(comparison, repeated).capitalize()}{part}."
 
 
 def track_record_sentence(record: TrackRecord, repeated: str = _ANY_PERIOD) -> str:
@@ -115,9 +128,44 @@ def kind_of(run: RunBrief) -> list[str]:
     return [
         *(["simulated reviews"] if run.simulated else []),
         *(["experiment"] if run.experiment else []),
-        "leakage-safe" if run.leakage_safe else "not leakage-safe",
-        f"{run.engine} engine",
+        *(["random split"] if run.holdout.method == "random" else []),
+        "not leakage-safe" if not run.leakage_safe else "blind pack" if run.outside else "leakage-safe",
+        f"outside audience: {run.outside}" if run.outside else f"{run.engine} engine",
+        *([f"model: {run.model.name}"] if run.model else []),
     ]
+
+
+def not_leakage_safe(run: RunBrief) -> str:
+    if run.holdout.method == "random":
+        cause = "it learned from reviews that were written after the hidden ones"
+    elif run.outside:
+        cause = "a pack that has been exported holds some of the hidden reviews"
+    else:
+        cause = "its personas were built from the held-out reviews too"
+    return f"This run is not leakage-safe: {cause}, so its score may flatter it."
+
+
+def flattery_sentence(run: Run) -> str:
+    """The two splits ask different questions, so each score is also put beside its own noise limit."""
+    if run.by_time is None:
+        return ""
+    ours, theirs = run.summary.ndam["audience"], run.by_time.ndam
+    return (
+        f"The random split scores {ours:.3f} and the split by time {theirs:.3f}, a difference of "
+        f"{signed(ours - theirs)}. Their noise limits are {run.summary.noise_limit:.3f} and "
+        f"{run.by_time.noise_limit:.3f}."
+    )
+
+
+def usage_sentence(usage: Usage) -> str:
+    parts = [counted(usage.calls, "call") + " to the model"]
+    if usage.input_tokens is not None:
+        parts.append(f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out")
+    if usage.cost is not None:
+        parts.append(f"costing {usage.cost:.4g}")
+    unknown = f" The use of {counted(usage.unmetered_calls, 'call')} is unknown" * bool(usage.unmetered_calls)
+    bound = f", so the cost is at most {usage.cost_at_most:.4g}" if unknown and usage.cost_at_most is not None else ""
+    return f"{', '.join(parts)}.{unknown}{bound}{'.' * bool(unknown)}"
 
 
 def _claim(comparison: Comparison, repeated: str) -> str:

@@ -71,6 +71,10 @@ class Family(ABC):
     def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
         """From profiles alone, the chance that a persona's review answers and picks each option."""
 
+    def quotable(self, *subjects: str) -> pl.Expr:
+        """Whether a review is worth showing to a language model."""
+        return self.response(*subjects).is_not_null()
+
     def search_for(self, codebook: Codebook, *subjects: str) -> Topic | None:
         """The topic whose near matches say something about the answer, if there is one."""
         return None

@@ -22,6 +22,9 @@ class ThemePrevalence(Family):
     def response(self, *subjects: str) -> pl.Expr:
         return pl.when("has_text").then(~pl.col(theme_column(*subjects)))
 
+    def quotable(self, *subjects: str) -> pl.Expr:
+        return self.response(*subjects) == 0
+
     def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
         mentions = personas.themes[subjects[0]]
         return np.column_stack([mentions, personas.text - mentions])

@@ -19,7 +19,9 @@ def unmatched(store: Store, settings: Settings) -> list[str]:
         if (wanted := each.app or name) not in stored:
             nearest = "".join(f"; the nearest is {near}" for near in difflib.get_close_matches(wanted, stored, 1, 0))
             sentences.append(f"[audiences.{name}] has no effect, since no audience {wanted} has reviews{nearest}.")
-    return sentences
+    known = all_audiences(store, settings)
+    strays = dict.fromkeys(each.audience for each in settings.surveys if each.audience not in known)
+    return sentences + [f"The surveys of {name} are not asked, since it has no reviews." for name in strays]
 
 
 def sharing(app: str, settings: Settings) -> list[str]:

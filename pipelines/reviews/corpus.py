@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -44,6 +45,8 @@ def read_catalogue(shelf: Shelf) -> Catalogue:
 
 class Corpus:
     """Every version of every review in a catalogue. A version's `row` is its place in the batches, end to end."""
+
+    order: ClassVar[Literal["time", "random"]] = "time"
 
     def __init__(self, shelf: Shelf, catalogue: Catalogue, scope: Scope | None = None) -> None:
         self.shelf, self.catalogue, self.scope = shelf, catalogue, scope

@@ -27,10 +27,13 @@ def split(corpus: Corpus, windows: Windows) -> Split:
     held_out = sides.filter("held_out")["row"]
     holdout = Holdout(
         **dict(windows) | {"train_start": windows.train_start or training.facts["day"].min()},
+        method=corpus.order,
         train_reviews=len(training),
         test_reviews=len(held_out),
     )
-    warnings = data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end)
+    warnings = (
+        data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end) if corpus.order == "time" else ()
+    )
     return Split(training, HeldOutReviews(corpus, held_out, holdout, warnings))
 
 

@@ -35,7 +35,7 @@ class Windows(Document):
 class Holdout(Windows):
     """The windows as they turned out: the start of training is filled in, and each side is counted."""
 
-    method: Literal["time"] = "time"
+    method: Literal["time", "random"] = "time"
     train_reviews: int
     test_reviews: int
 

@@ -1,13 +1,18 @@
 """What is being scored, and where its results are kept."""
 
 import contextlib
+import dataclasses
 import datetime as dt
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from pipelines.config.settings import Method, Overrides, Settings
+from pipelines.config.surveys import SurveySettings
+from pipelines.llm.caller import Caller
 from pipelines.reviews.corpus import Corpus, current_corpus, source_of
+from pipelines.reviews.shuffling import shuffled
+from pipelines.reviews.windows import Windows
 from pipelines.scoring.archive import load_run
 from pipelines.scoring.run import Occasion, Run, run_id
 from pipelines.store.ledger import Ledger
@@ -25,12 +30,27 @@ class Evaluation:
     method: Method
     experiment: bool
     occasion: Occasion = "backtest"
+    surveys: tuple[SurveySettings, ...] = ()
+    connect: Callable[["Evaluation"], Caller] | None = None
+    """How to reach the language model. It is called only by a step that has something to ask."""
 
     @classmethod
     def of(
         cls, store: Store, audience: str, as_of: dt.date, settings: Settings, overrides: Overrides | None = None
     ) -> "Evaluation":
-        return cls(store, audience, as_of, settings.method(overrides, audience), experiment=overrides is not None)
+        method = settings.method(overrides, audience)
+        surveys = () if method.outside or method.split else tuple(settings.surveys_of(audience))
+        return cls(store, audience, as_of, method, experiment=overrides is not None, surveys=surveys)
+
+    @property
+    def by_time(self) -> "Evaluation | None":
+        """What a random split is compared with."""
+        twin = dataclasses.replace(self, method=self.method.model_copy(update={"split": None}))
+        return twin if self.method.split else None
+
+    @property
+    def windows(self) -> Windows:
+        return Windows.ending(self.as_of, self.method)
 
     @property
     def shelf(self) -> Shelf:
@@ -46,6 +66,11 @@ class Evaluation:
         """The reviews as they were when first asked for, so that an ingest meanwhile cannot split the steps."""
         return current_corpus(self.shelf, self.method.scope)
 
+    @property
+    def reviews(self) -> Corpus:
+        """The corpus as it is to be split."""
+        return shuffled(self.corpus, self.windows) if self.method.split else self.corpus
+
     @functools.cached_property
     def reviews_digest(self) -> str:
         return self.corpus.digest_until(self.as_of)
@@ -54,9 +79,18 @@ class Evaluation:
     def run_id(self) -> str:
         return run_id(self.audience, self.as_of, self.reviews_digest, self.method.digest, experiment=self.experiment)
 
+    def caller(self) -> Caller:
+        if self.connect is None:
+            raise TypeError("This evaluation was not given a language model.")
+        return self.connect(self)
+
+    @property
+    def is_stored(self) -> bool:
+        return (self.shelf.runs / f"{self.run_id}.json").exists()
+
     def stored_run(self) -> Run | None:
         """The run that these reviews and this method give, if it has been computed."""
-        return load_run(self.shelf, self.run_id) if (self.shelf.runs / f"{self.run_id}.json").exists() else None
+        return load_run(self.shelf, self.run_id) if self.is_stored else None
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

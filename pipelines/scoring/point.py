@@ -5,17 +5,23 @@ from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
-from pipelines.scoring.run import Occasion, Run
+from pipelines.scoring.question_scores import ScoredQuestion
+from pipelines.scoring.run import Model, Occasion, Run
 from pipelines.scoring.verdicts import Comparison
 from pipelines.store.files import Document, digest
 
 
 class Level(NamedTuple):
-    """Mean NDAM, in which an unanswered question scores 0."""
+    """Mean NDAM on the questions that both answered, as in a verdict."""
 
     audience: float
     recent_prior: float
     noise_limit: float
+
+
+def both_answered(question: ScoredQuestion) -> bool:
+    """A lead over a baseline that abstained, and so scored 0, would be no lead."""
+    return question.ndam["audience"] is not None and question.ndam["recent_prior"] is not None
 
 
 class Point(Document):
@@ -25,6 +31,10 @@ class Point(Document):
     occasion: Occasion
     experiment: bool
     leakage_safe: bool
+    engine: str
+    model: Model | None
+    outside: str | None
+    split: str
     method_id: str
     themes_id: str
     """Changes with any theme's or feature's name or pattern."""
@@ -42,11 +52,13 @@ class Point(Document):
     def of(cls, run: Run) -> "Point":
         scores = defaultdict(list)
         for each in run.questions:
-            scores[each.family].append((each.ndam["audience"] or 0, each.ndam["recent_prior"] or 0, each.noise_limit))
+            if both_answered(each):
+                scores[each.family].append((each.ndam["audience"], each.ndam["recent_prior"], each.noise_limit))
         topics = (sorted((topic.name, topic.pattern) for topic in kind) for kind in (run.themes, run.features))
         return cls(
             **run.model_dump(include=set(cls.model_fields) - {"questions"}),
             themes_id=digest(*map(repr, topics)),
+            split=run.holdout.method,
             test_start=run.holdout.test_start,
             test_reviews=run.holdout.test_reviews,
             questions=run.summary.questions,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipelines.audience.answers import Answer
+from pipelines.audience.baselines import plain_priors
 from pipelines.questions.family import Question
 from pipelines.scoring.leak_alarm import leak_alarm
 from pipelines.scoring.question_scores import ScoredQuestion, score_question
@@ -16,7 +17,11 @@ def rescore(run: Run) -> Run:
     summary = summarise(questions, run.holdout.test_days, np.random.default_rng(SEED))
     if run.summary.one_minus_mae_interval is None and not any(each.training_counts for each in questions):
         summary = summary.model_copy(update={"one_minus_mae_interval": None})  # It was stored without either.
-    return run.model_copy(update={"questions": questions, "summary": summary, "leak_alarm": leak_alarm(questions)})
+    recounted = {"questions": questions, "summary": summary, "leak_alarm": leak_alarm(questions)}
+    for rating in (each for each in questions if each.id == "rating"):  # Every review answers it.
+        trained = sum(rating.training_counts.ever) if rating.training_counts else run.holdout.train_reviews
+        recounted["holdout"] = run.holdout.model_copy(update={"test_reviews": rating.n, "train_reviews": trained})
+    return run.model_copy(update=recounted)
 
 
 def _rescore(stored: ScoredQuestion) -> ScoredQuestion:
@@ -24,6 +29,7 @@ def _rescore(stored: ScoredQuestion) -> ScoredQuestion:
     answers = {
         name: Answer(shares=shares, abstention=stored.abstentions.get(name)) for name, shares in stored.answers.items()
     }
+    answers |= plain_priors(stored.training_counts) if stored.training_counts else {}
     return score_question(
         RealAnswer(question=asked, weekly_counts=stored.weekly_counts), answers, stored.training_counts
     )

@@ -4,12 +4,16 @@ import datetime as dt
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
-from pipelines.audience.answers import ANSWERERS, BaselineAnswers, SyntheticAnswers
+from pipelines.audience.answers import ANSWERERS, BaselineAnswers, PersonaReply, SyntheticAnswers
 from pipelines.audience.personas import Persona
+from pipelines.config.llm import Mode
 from pipelines.config.settings import Method
 from pipelines.labels.topics import Topic
+from pipelines.llm.meter import Usage
 from pipelines.reviews.windows import Holdout
+from pipelines.scoring.cautions import cautions
 from pipelines.scoring.leak_alarm import LeakAlarm, leak_alarm
 from pipelines.scoring.question_scores import ScoredQuestion, score_question
 from pipelines.scoring.real_answers import RealAnswers, Skipped
@@ -22,6 +26,20 @@ Occasion = Literal["night", "backtest"]
 """Whether the nightly run scored the date as it came, or someone asked for it afterwards."""
 
 
+class Model(Document):
+    name: str
+    mode: Mode
+    knowledge_cutoff: dt.date | None
+
+
+class ByTime(Document):
+    """The same method's run on a split by time."""
+
+    run_id: str
+    ndam: float
+    noise_limit: float
+
+
 class RunBrief(Document):
     """A run without its questions, topics and personas."""
 
@@ -32,6 +50,9 @@ class RunBrief(Document):
     as_of: dt.date
     measured_at: dt.datetime
     engine: str
+    model: Model | None = None
+    outside: str | None = None
+    """The name of somebody else's audience, where that is who answered."""
     leakage_safe: bool
     simulated: bool
     experiment: bool
@@ -54,6 +75,10 @@ class Run(RunBrief):
     themes: list[Topic]
     features: list[Topic]
     personas: list[Persona]
+    replies: list[PersonaReply] = Field(default_factory=list)
+    usage: Usage | None = None
+    by_time: ByTime | None = None
+    """For a random split."""
 
 
 def run_id(audience: str, as_of: dt.date, reviews_digest: str, method_id: str, *, experiment: bool) -> str:
@@ -72,6 +97,7 @@ def score_run(
     simulated: bool,
     now: dt.datetime,
     occasion: Occasion = "backtest",
+    by_time: Run | None = None,
 ) -> Run:
     given, holdout = synthetic.by_answerer | baselines.by_answerer, real.holdout
     questions = [
@@ -83,7 +109,7 @@ def score_run(
         for truth in real.answers
     ]
     alarm = leak_alarm(questions)
-    warnings = list(real.warnings)
+    warnings, llm = [*real.warnings, *cautions(method, holdout, synthetic)], method.llm
     if alarm.status == "warning":
         warnings.append(f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); look for a leak.")
     return Run(
@@ -92,7 +118,9 @@ def score_run(
         as_of=holdout.test_end,
         measured_at=now.replace(microsecond=0),
         engine=method.engine,
-        leakage_safe=synthetic.personas_built_through < holdout.test_start,
+        model=llm and Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff),
+        outside=method.outside.name if method.outside else None,
+        leakage_safe=holdout.method == "time" and synthetic.personas_built_through < holdout.test_start,
         simulated=simulated,
         experiment=experiment,
         occasion=occasion,
@@ -108,4 +136,10 @@ def score_run(
         themes=real.themes,
         features=real.features,
         personas=synthetic.personas,
+        replies=synthetic.replies,
+        usage=synthetic.usage,
+        by_time=by_time
+        and ByTime(
+            run_id=by_time.run_id, ndam=by_time.summary.ndam["audience"], noise_limit=by_time.summary.noise_limit
+        ),
     )

@@ -80,6 +80,26 @@ class Shelf:
         return self.root / "scored"
 
     @property
+    def replies(self) -> Path:
+        return self.root / "replies"
+
+    @property
+    def usage(self) -> Path:
+        return self.root / "usage"
+
+    @property
+    def outside(self) -> Path:
+        return self.root / "outside"
+
+    @property
+    def packs(self) -> Path:
+        return self.root / "packs"
+
+    @property
+    def external(self) -> Path:
+        return self.root / "external"
+
+    @property
     def withdrawn(self) -> Path:
         return self.root / "withdrawn"
 

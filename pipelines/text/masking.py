@@ -1,10 +1,17 @@
 """Hiding the contact details that reviewers leave in their text."""
 
 import re
+import textwrap
 
 _ADDRESS = re.compile(r"(?<![\w.+%'-])[\w.+%'-]+ ?[@＠] ?[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
 _NUMBER = re.compile(r"(?<!\d)\+?\(?\d(?:[\s()./\u2010-\u2015-]{0,2}\d){6,}")
 _DATE = re.compile(r"\d{4}([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2\d{4}")
+
+
+def excerpt(text: str, length: int) -> str:
+    """The start of a review on one line, masked before it is cut so that no half of a number is left."""
+    first, *rest = textwrap.wrap(mask_contacts(" ".join(text.split())), length) or [""]
+    return first + " …" * bool(rest)
 
 
 def mask_contacts(text: str) -> str:

@@ -116,7 +116,7 @@ def test_the_sample_keeps_to_its_own_home_and_says_that_it_is_simulated(hindcast
         ("run app.csv --test-days 0", "--test-days"),
         ("run app.csv --timezone Mars", "Europe/London"),
         ("run app.csv --config missing.toml", "--config"),
-        ("run app.csv --engine llm", "--engine local"),
+        ("run app.csv --engine llm", "give --model"),
         ("run app.csv --home app.csv", "--home"),
         ("run app.csv --home old[1]", "another --home"),
         ("run app.csv --sample", "leave out"),

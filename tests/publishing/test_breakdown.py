@@ -86,3 +86,9 @@ def test_an_axis_holds_every_value(values):
     assert axis.holds(values)
     assert 2 <= len(axis.ticks) <= 6
     assert axis.ticks[-1] <= 1
+
+
+def test_one_thin_date_does_not_cut_the_others_down_to_its_task():
+    marks = trend([point(1, rating=0.9), *(point(day, rating=0.9, pairwise=0.7) for day in range(2, 7))])
+    assert [(mark.partial, mark.stretch) for mark in marks] == [(True, 0)] + [(False, 1)] * 5
+    assert marks[-1].level.audience == pytest.approx(0.8)

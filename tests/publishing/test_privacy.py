@@ -64,3 +64,12 @@ def test_a_review_is_quoted_only_on_request_and_erasing_it_takes_the_quote_too(h
 )
 def test_contact_details_are_masked(text, masked):
     assert mask_contacts(text) == masked
+
+
+def test_damage_cannot_keep_a_private_audience_public_and_a_misnamed_one_is_pointed_out(hindcast, home, store):
+    run = small_run(store, "unreleased")
+    save("[audiences.unrelease]\nprivate = true", home.settings)
+    assert "no audience has that name, so it hides none of unreleased" in hindcast("refresh").err
+    save("torn", store.shelf("unreleased").runs / f"{run.run_id}.json")
+    save("[audiences.unreleased]\nprivate = true", home.settings)
+    assert (hindcast("publish").status, mentions(home, "unreleased")) == (2, [])

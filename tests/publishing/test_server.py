@@ -1,26 +1,15 @@
 """The real server on loopback, asked with paths exactly as they are written."""
 
-import http.client
 import json
-from urllib.parse import urlencode
 
 import pytest
 
 from pipelines.config.settings import Overrides, Settings
 from tests.builders import save
 from tests.publishing.reading import SECRET, published, small_run, store_run
-from tests.servers import TOKEN, serving_site
+from tests.servers import TOKEN, ask, serving_site
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
-
-
-def ask(address, path, headers=None, method="GET", form=None):
-    connection = http.client.HTTPConnection(address.removeprefix("http://"), timeout=60)
-    connection.request(method, path, form and urlencode(form), headers or {})
-    response = connection.getresponse()
-    response.text = response.read().decode(errors="replace")
-    connection.close()
-    return response
 
 
 @pytest.fixture

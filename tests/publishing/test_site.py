@@ -14,8 +14,10 @@ from pipelines.errors import InputError
 from pipelines.publishing import history, site
 from pipelines.publishing.rendering import render
 from pipelines.publishing.site import publish
+from pipelines.publishing.trend import trend
 from pipelines.publishing.wording import percent
 from pipelines.scoring.archive import keep
+from pipelines.scoring.point import Point
 from pipelines.scoring.retraction import undo_ingest
 from pipelines.scoring.run import Run
 from tests.builders import NOW, app_reviews, evaluate, load, method, only_patterns, reviews
@@ -147,7 +149,15 @@ def test_a_copied_home_publishes_but_someone_elses_site_is_left_alone(home, tmp_
 
 
 def test_a_share_is_never_rounded_to_all_or_nothing():
-    assert [percent(share) for share in (0, 0.004, 0.5, 0.996, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
+    assert [percent(share) for share in (-0.001, 1e-12, 0, 0.004, 0.5, 0.996, 1)] == [
+        "0%",
+        "0%",
+        "0%",
+        "<1%",
+        "50%",
+        ">99%",
+        "100%",
+    ]
 
 
 def test_a_second_copy_of_an_audience_adds_no_certainty(home, store):
@@ -250,3 +260,25 @@ def test_a_new_release_draws_every_run_again(home, store, monkeypatch):
     monkeypatch.setattr(site, "design", lambda: "newer")
     published(home)
     assert "By task" in page.read_text()
+
+
+def test_a_baseline_that_abstains_gives_the_audience_no_lead(home, store):
+    load(store, reviews((40, 100, 5, "old"), (20, 1, 5, "launch"), (20, 2, 1, "launch")))
+    run = store_run(store, chosen=only_patterns({"launch": "launch"}))
+    against = run.summary.versus["recent_prior"]
+    assert run.summary.ndam["audience"] - run.summary.ndam["recent_prior"] > against.difference + 0.1
+    assert trend([Point.of(run)])[0].lead == pytest.approx(against.difference)
+    report = published(home)
+    assert report["headline"]["both_answered"][:2] == pytest.approx([against.audience, against.baseline])
+    assert {each["family"]: each["both_answered"] for each in report["families"]}["theme_rating"] is None
+
+
+def test_reviews_that_two_audiences_share_are_not_added_up(home, store):
+    narrowed = {"app-ios": {"app": "app", "platform": "ios"}}
+    load(store, app_reviews())
+    run = store_run(store)
+    scope = Settings.model_validate({"audiences": narrowed}).scope("app-ios").model_dump(mode="json")
+    part = run.model_copy(update={"audience": "app-ios", "run_id": "0" * 20, "method": run.method | {"scope": scope}})
+    keep(store.shelf("app-ios"), part, experiment=False)
+    published(home, audiences=narrowed)
+    assert "We hid the latest real reviews of audiences that share some" in Page(home.front_page).text

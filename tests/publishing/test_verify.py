@@ -52,6 +52,8 @@ def test_a_flattered_headline_is_named(hindcast, home, store):
     [
         (("summary", "ndam", "audience"), 0.99, "summary.ndam.audience"),
         (("summary", "versus", "recent_prior", "verdict"), "beats", "summary.versus.recent_prior.verdict"),
+        (("holdout", "test_reviews"), 4000, "holdout.test_reviews"),
+        (("questions", 0, "training_counts", "last_window"), [40, 0, 0, 0, 0], "summary.ndam.recent_prior"),
         (("questions", 0, "ceiling"), 0.5, "questions[0].ceiling"),
         (("questions", 0, "answers", "audience"), [0.75, 0, 0, 0, 0.25], "summary.ndam.audience"),
         (("questions", 0, "answers", "audience"), [0.5, 0.5], "questions"),

@@ -1,0 +1,109 @@
+"""The llm engine: a language model answers for each persona, with what was retrieved for it and without."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pipelines.audience.answers import Evidence, SyntheticAnswers
+from pipelines.audience.briefing import Briefing, first_of_each, quotes_at
+from pipelines.audience.evidence import retrieve
+from pipelines.audience.local_engine import ground
+from pipelines.audience.open_evidence import OpenEvidence
+from pipelines.audience.panel import Panel, Sitting
+from pipelines.audience.personas import Personas
+from pipelines.audience.profiles import tendencies
+from pipelines.audience.trend import HALF_LIVES, fading
+from pipelines.config.llm import LlmMethod
+from pipelines.labels.codebook import Codebook, label
+from pipelines.llm.caller import Caller
+from pipelines.questions.family import OpenQuestion, Questionnaire
+from pipelines.questions.registry import FAMILIES
+from pipelines.reviews.training import TrainingReviews
+
+_HALF_LIFE = 90
+
+
+def answer_by_model(
+    questionnaire: Questionnaire,
+    personas: Personas,
+    codebook: Codebook,
+    training: TrainingReviews,
+    method: LlmMethod,
+    caller: Caller,
+) -> SyntheticAnswers:
+    panel, evidence = convene(questionnaire, personas, codebook, training, method)
+    answers, replies = panel.ask(caller)
+    return SyntheticAnswers(
+        by_answerer=answers,
+        evidence=evidence,
+        personas=personas.personas,
+        personas_built_through=personas.built_through,
+        replies=replies,
+        usage=caller.usage(),
+    )
+
+
+def convene(
+    questionnaire: Questionnaire, personas: Personas, codebook: Codebook, training: TrainingReviews, method: LlmMethod
+) -> tuple[Panel, dict[str, Evidence]]:
+    """A persona weighs as it does in the local engine, so that the engines differ only in what it says."""
+    questions, size = questionnaire.questions, len(personas.personas)
+    profiles = tendencies([persona.profile for persona in personas.personas])
+    weights = np.array([persona.weight for persona in personas.personas])
+    labelled, members = label(training, codebook), personas.assign(training)
+    chosen = []
+    for question in questions:
+        quotable = FAMILIES[question.family].quotable(*question.subjects) & pl.col("has_text")
+        newest_first = np.flatnonzero(labelled.select(quotable.fill_null(False)).to_series().to_numpy())[::-1]
+        chosen.append(first_of_each(newest_first, members, size, method.quotes))
+    quotes = quotes_at([positions for each in chosen for positions in each], training)
+
+    sittings, evidence = [], {}
+    for question, found, picks in zip(
+        questions, retrieve(questions, personas, codebook, training), chosen, strict=True
+    ):
+        expected = FAMILIES[question.family].expectation(profiles, *question.subjects)
+        briefings = [Briefing(_tallies(found.matches[:, at]), [quotes[p] for p in picks[at]]) for at in range(size)]
+        sittings.append(Sitting("audience", question, weights * ground(expected, found).sum(axis=1), briefings))
+        sittings.append(Sitting("ungrounded", question, weights * expected.sum(axis=1), [None] * size))
+        quoted = [quote.version for briefing in briefings for quote in briefing.quotes]
+        evidence[question.id] = found.record.model_copy(update={"near_matches": [], "quoted": quoted})
+    return Panel(training.corpus.shelf.audience, personas.personas, method, sittings), evidence
+
+
+def convene_openly(
+    questions: Sequence[OpenQuestion],
+    evidence: Sequence[OpenEvidence],
+    personas: Personas,
+    training: TrainingReviews,
+    method: LlmMethod,
+    *,
+    twin: bool,
+) -> Panel:
+    """For questions outside the families, with the ungrounded twin or without."""
+    members, size, fades = personas.assign(training), len(personas.personas), fading(training.ages)
+    weights, worded = np.array([each.weight for each in personas.personas]), training.facts["has_text"].to_numpy()
+    chosen = [first_of_each(each.positions[worded[each.positions]], members, size, method.quotes) for each in evidence]
+    quotes = quotes_at([positions for each in chosen for positions in each], training)
+    sittings = []
+    for question, found, picks in zip(questions, evidence, chosen, strict=True):
+        briefings = []
+        for at in range(size):
+            own = members[found.positions] == at
+            tallies = {} if found.votes is None else _tallies(fades[found.positions[own]].T @ found.votes[own])
+            briefings.append(Briefing(tallies, [quotes[position] for position in picks[at]]))
+        sittings.append(Sitting("audience", question, weights, briefings))
+        sittings += [Sitting("ungrounded", question, weights, [None] * size)] * twin
+    return Panel(training.corpus.shelf.audience, personas.personas, method, sittings)
+
+
+def _tallies(counts: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+    """From counts under each weight of `fading`."""
+    if not counts[0].any():
+        return {}
+    return {
+        "How all the group's past reviews answered": counts[0],
+        f"The same, with a review's weight halved every {_HALF_LIFE} days": counts[1 + HALF_LIVES.index(_HALF_LIFE)],
+    }

@@ -1,0 +1,64 @@
+"""The answer to a new question, in a terminal."""
+
+import textwrap
+
+from rich import box
+from rich.padding import Padding
+from rich.table import Column, Table
+
+from pipelines.cli.terminal import out, plain, say
+from pipelines.config.settings import MIN_ANSWERS
+from pipelines.operations.asking import Asked
+from pipelines.publishing.wording import counted, percent, usage_sentence
+
+_BAR = 30
+
+
+def show_answer(asked: Asked) -> None:
+    kinds = ["simulated reviews"] * asked.simulated + [asked.model or f"{asked.engine} engine"]
+    say(asked.question, "bold")
+    say(f"{asked.audience}, from its reviews up to {asked.as_of} ({', '.join(kinds)})", "dim")
+    say()
+    if asked.shares is None:
+        say(f"No answer: {(asked.abstention or '').rstrip('.')}.", "yellow")
+    else:
+        _show_shares(asked, asked.shares)
+    if asked.reviews:
+        say("The reviews behind it" if asked.shares else "The nearest reviews", "bold")
+    for review in asked.reviews:
+        line = f"{review.rating}★ {review.day}  {textwrap.shorten(review.text, 200, placeholder=' …')}"
+        out.print(Padding(plain(line), (0, 0, 0, 2), expand=False))
+    if asked.shares:
+        say()
+        say(_accuracy(asked), "bold")
+    if asked.usage:
+        say(usage_sentence(asked.usage), "dim")
+
+
+def _show_shares(asked: Asked, shares: list[float]) -> None:
+    bars = Table.grid(Column(overflow="fold"), Column(justify="right"), Column(style="blue"), padding=(0, 2))
+    for option, share in zip(asked.options, shares, strict=True):
+        bars.add_row(plain(option), percent(share), "█" * round(_BAR * share))
+    out.print(Padding(bars, (0, 0, 1, 2), expand=False))
+    if asked.enough_evidence:
+        say(f"From {counted(asked.evidence, 'review')}. {asked.reading or ''}".strip())
+    else:
+        found = counted(asked.evidence, "review")
+        say(f"Too little evidence: {found}, where {MIN_ANSWERS} are needed. This is the model's guess.", "yellow")
+    figures = (Column(plain(name), justify="right", overflow="fold") for name in ("Weight", "Reviews", *asked.options))
+    table = Table(Column("Persona", overflow="fold"), *figures, box=box.SIMPLE_HEAD, pad_edge=False, header_style="dim")
+    for each in sorted(asked.personas, key=lambda persona: -persona.weight):
+        said = map(percent, each.shares) if each.shares else ["–"] * len(shares)
+        table.add_row(plain(each.name), percent(each.weight), f"{each.reviews:,}", *said)
+    out.print(table)
+
+
+def _accuracy(asked: Asked) -> str:
+    if (record := asked.accuracy) is None:
+        return f"This audience has {asked.no_accuracy_reason}."
+    return (
+        f"On the nearest task, {record.title.lower()}, this audience scored NDAM {record.ndam['audience']:.3f} on "
+        f"{counted(record.questions, 'question')} as of {record.as_of}, answering "
+        f"{percent(record.coverage['audience'])}; repeating the last window scored {record.ndam['recent_prior']:.3f}. "
+        "This answer itself has not been measured."
+    )

@@ -1,0 +1,52 @@
+"""`--dry-run`: what a language model would be asked, and what that could cost."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+from pipelines.assets.course import prepare
+from pipelines.audience.answers import PersonaReply
+from pipelines.audience.llm_engine import convene
+from pipelines.cli.terminal import Fact, emit_json, note, show_facts, working
+from pipelines.config.settings import Overrides, Settings
+from pipelines.llm.caller import Estimate, Request
+from pipelines.resources.language_model import LanguageModel
+from pipelines.scoring.evaluation import Evaluation
+from pipelines.store.store import Store
+from pipelines.surveys.asking import Interview
+
+
+class Plan(Estimate):
+    audience: str
+    as_of: list[dt.date]
+    model: str
+    dry_run: bool = True
+
+
+def dry_run(
+    store: Store, audience: str, days: Sequence[dt.date], settings: Settings, overrides: Overrides, *, as_json: bool
+) -> None:
+    """It works as an experiment does, so that no partition is touched."""
+    evaluations = [Evaluation.of(store, audience, day, settings, overrides) for day in days]
+    if (llm := evaluations[0].method.llm) is None:
+        note(f"{audience} uses the local engine, which calls no model and costs nothing.", "")
+        return
+    requests: list[Request[PersonaReply]] = []
+    with working(f"Writing the prompts for {audience}") as progress:
+        for each in (each for one in evaluations for each in (one.by_time, one) if each):
+            requests += convene(*prepare(each, progress), llm)[0].requests()
+            for entry in each.surveys:
+                requests += panel.requests() if (panel := Interview(entry, each.corpus, each).panel()) else []
+        caller = LanguageModel(offline=True).caller(store.shelf(audience), "dry-run", settings.llm, llm.model, progress)
+        plan = Plan(**dict(caller.estimate(requests)), audience=audience, as_of=list(days), model=llm.model)
+    if as_json:
+        emit_json(plan.model_dump_json())
+        return
+    unpriced = f'unknown; set input_price and output_price in [llm.models."{llm.model}"]'
+    facts = [
+        Fact("Calls", f"{plan.calls:,}, with {plan.cached:,} more already stored"),
+        Fact("Input tokens", "{:,} to {:,}".format(*plan.input_tokens)),
+        Fact("Output tokens", "{:,} to {:,}".format(*plan.output_tokens)),
+        Fact("Cost", "{:.4g} to {:.4g}".format(*plan.cost) if plan.cost else unpriced),
+    ]
+    show_facts(f"{audience} with {llm.model}, as of {', '.join(map(str, days))}", facts)
+    note("Nothing was asked. The upper ends are bounds for one call each, and an invalid reply is asked again.")

@@ -1,0 +1,93 @@
+"""`hindcast exchange`"""
+
+import datetime as dt
+import json
+import shlex
+from pathlib import Path
+
+import click
+
+from pipelines.cli import options
+from pipelines.cli.terminal import emit_json, note, say, warn, working
+from pipelines.errors import InputError
+
+_audience = click.option("--audience", metavar="NAME", help="Whose reviews.  [default: the only audience]")
+
+
+@click.group(short_help="Score somebody else's audience.")
+def exchange() -> None:
+    """Give any synthetic audience a blind pack, and score its answers beside the same baselines."""
+
+
+@exchange.command(short_help="Write a blind pack.")
+@click.option("--out", type=options.PATH, metavar="DIR", help="A new or empty folder.  [default: NAME-DATE-pack]")
+@_audience
+@options.as_of
+@options.home
+@options.config
+@options.as_json
+def export(
+    out: Path | None, audience: str | None, as_of: dt.date | None, home: Path | None, config: Path | None, as_json: bool
+) -> None:
+    """Write the training reviews and the questions, with no real answers or counts."""
+    with working("Starting"):
+        from pipelines.cli.outsiders import Desk
+        from pipelines.exchange import pack
+
+        desk = Desk.open(home, config, audience)
+        day = as_of or desk.newest_day
+        pack.check_free(folder := (out or Path(f"{desk.shelf.audience}-{day}-pack")).absolute())
+    given = desk.prepare(day)
+    packed = pack.build_pack(given.questionnaire, given.codebook, given.training)
+    pack.note_export(desk.shelf, packed)
+    pack.write_pack(folder, packed, pack.pack_reviews(given.training))
+    if as_json:
+        brief = {"audience": packed.audience, "as_of": str(day), "folder": str(folder)}
+        emit_json(json.dumps(brief | {"questions": len(packed.questions), "train_reviews": packed.train_reviews}))
+    else:
+        say(f"{folder} has {len(packed.questions):,} questions and {packed.train_reviews:,} reviews.", wrap=False)
+    words = ["--audience", packed.audience, "--as-of", str(day), *(["--home", str(home)] if home else [])]
+    note(f"Score its answers with: hindcast exchange score FILE --name NAME {shlex.join(words)}")
+
+
+@exchange.command(short_help="Score the answers to a pack.")
+@click.argument("file", type=options.PATH)
+@click.option("--name", required=True, metavar="NAME", help="What to call the audience that answered.")
+@_audience
+@click.option("--as-of", type=options.Day(), help="The pack's date.  [default: the file's, else the latest pack's]")
+@options.home
+@options.config
+@options.as_json
+@options.verbose
+def score(
+    file: Path,
+    name: str,
+    audience: str | None,
+    as_of: dt.date | None,
+    home: Path | None,
+    config: Path | None,
+    as_json: bool,
+    verbose: bool,
+) -> None:
+    """Score distributions, or one row per simulated respondent, as an experiment with a private page.
+
+    A question that the file leaves out counts as unanswered.
+    """
+    with working("Starting"):
+        from pipelines.cli import display
+        from pipelines.cli.outsiders import Desk
+        from pipelines.exchange import pack
+        from pipelines.exchange.answers import Sheet
+        from pipelines.reviews.corpus import source_of
+
+        desk, sheet = Desk.open(home, config, audience), Sheet.read(file)
+    if as_of and sheet.as_of not in (None, as_of):
+        raise InputError(f"{file} answers the pack of {sheet.as_of}, not of {as_of}; leave out --as-of.")
+    day = as_of or sheet.as_of or max(pack.exported_dates(desk.shelf), default=None) or desk.newest_day
+    answers, strangers = sheet.answers(pack.named(desk.prepare(day).questionnaire))
+    if strangers:
+        more = f" and {len(strangers) - 3:,} more" * (len(strangers) > 3)
+        warn([f"These are not among the questions as of {day}, and were left out: {', '.join(strangers[:3])}{more}."])
+    source = source_of(desk.shelf, desk.settings.scope(desk.shelf.audience))
+    run = desk.score(name, answers, day, pack.reviews_given_through(source), verbose=verbose)
+    display.show_outcome(run, desk.home, desk.settings, as_json=as_json, last=True)

@@ -1,0 +1,64 @@
+"""What `hindcast exchange` and the Python API both do."""
+
+import datetime as dt
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines.assets.course import Preparation, prepare
+from pipelines.audience.answers import Answer
+from pipelines.audience.outside import Submission
+from pipelines.cli.choices import newest_day, stored_audience
+from pipelines.cli.launcher import Launcher
+from pipelines.cli.terminal import working
+from pipelines.config.home import Home
+from pipelines.config.loading import load_settings, read_flags
+from pipelines.config.settings import Outside, Overrides, Settings
+from pipelines.errors import RefusalError
+from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.evaluation import Evaluation
+from pipelines.scoring.run import Run
+from pipelines.store.files import write_immutable
+from pipelines.store.store import Shelf, Store
+
+
+@dataclass(frozen=True)
+class Desk:
+    home: Home
+    config: Path | None
+    settings: Settings
+    shelf: Shelf
+
+    @classmethod
+    def open(cls, home: Path | None, config: Path | None, audience: str | None) -> "Desk":
+        folder = Home.find(home)
+        store, settings = Store(folder.store), load_settings(folder, config)
+        return cls(folder, config, settings, store.shelf(stored_audience(audience, store, settings)))
+
+    @property
+    def newest_day(self) -> dt.date:
+        return newest_day(self.shelf.store, self.shelf.audience, self.settings)
+
+    def prepare(self, as_of: dt.date) -> Preparation:
+        evaluation = Evaluation.of(
+            self.shelf.store, self.shelf.audience, as_of, self.settings, Overrides(engine="local")
+        )
+        with working(f"Writing the questions for {self.shelf.audience} as of {as_of}") as progress:
+            return prepare(evaluation, progress)
+
+    def score(
+        self,
+        name: str,
+        answers: dict[str, Answer],
+        as_of: dt.date,
+        given_through: dt.date | None,
+        *,
+        verbose: bool = False,
+    ) -> Run:
+        submission = Submission(answers=dict(sorted(answers.items())), given_reviews_through=given_through)
+        stored = write_immutable(self.shelf.outside, submission.model_dump_json().encode(), ".json")
+        overrides = Overrides(outside=read_flags(Outside, {"name": name, "answers": stored}))
+        launcher = Launcher(self.home, self.settings, self.config, verbose=verbose)
+        outcome = launcher.evaluate(self.shelf.audience, as_of, overrides, f"Scoring {name}")
+        if isinstance(outcome, Insufficient):
+            raise RefusalError(outcome.reason)
+        return outcome

@@ -1,0 +1,114 @@
+"""The blind pack: training reviews and questions. Nothing in it depends on the hidden reviews but which are asked."""
+
+import csv
+import datetime as dt
+import io
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+
+from pipelines.bundled import REPORTS
+from pipelines.errors import InputError
+from pipelines.exports.sheets import key
+from pipelines.labels.codebook import Codebook
+from pipelines.labels.topics import Topic
+from pipelines.questions.family import Question, Questionnaire
+from pipelines.reviews.training import TrainingReviews
+from pipelines.scoring.archive import dates_in
+from pipelines.store.files import Document, digest, read_document, write_atomically, write_document
+from pipelines.store.store import Shelf
+from pipelines.text.inert import inert
+from pipelines.text.masking import mask_contacts
+
+_COLUMNS = ("created_at", "rating", "title", "text", "platform", "app_version", "country", "language")
+_FILES = ("README.md", "pack.json", "reviews.jsonl", "answers.csv")
+
+
+class PackedQuestion(Question):
+    name: str
+    """An identifier, for tools that cannot use the id as a column's name."""
+
+
+class Pack(Document):
+    audience: str
+    as_of: dt.date
+    simulated: bool
+    train_end: dt.date
+    test_start: dt.date
+    train_reviews: int
+    questions: list[PackedQuestion]
+    themes: list[Topic]
+    features: list[Topic]
+
+
+class Exported(Document):
+    train_end: dt.date
+
+
+def named(questionnaire: Questionnaire) -> list[PackedQuestion]:
+    uses = Counter(key(question.id) for question in questionnaire.questions)
+    return [
+        PackedQuestion(**dict(each), name=key(each.id) + f"_{digest(each.id)[:6]}" * (uses[key(each.id)] > 1))
+        for each in questionnaire.questions
+    ]
+
+
+def build_pack(questionnaire: Questionnaire, codebook: Codebook, training: TrainingReviews) -> Pack:
+    shelf, windows = training.corpus.shelf, training.windows
+    return Pack(
+        audience=shelf.audience,
+        as_of=windows.test_end,
+        simulated=shelf.store.manifest.simulated,
+        train_end=windows.train_end,
+        test_start=windows.test_start,
+        train_reviews=len(training),
+        questions=named(questionnaire),
+        themes=codebook.themes,
+        features=codebook.features,
+    )
+
+
+def pack_reviews(training: TrainingReviews) -> pl.DataFrame:
+    """With no ids, and contact details masked."""
+    reviews = training.corpus.fetch(training.rows, *_COLUMNS)
+    for name in ("title", "text"):
+        suspects = reviews[name].filter(reviews[name].str.contains(r"[@＠]|(\d\D{0,2}){7}")).unique()
+        masked = pl.Series([mask_contacts(text) for text in suspects], dtype=pl.String)
+        reviews = reviews.with_columns(pl.col(name).replace(suspects, masked))
+    return reviews
+
+
+def write_pack(folder: Path, pack: Pack, reviews: pl.DataFrame) -> None:
+    sheet = io.StringIO()
+    rows = ((question.id, inert(option), "", pack.as_of) for question in pack.questions for option in question.options)
+    csv.writer(sheet).writerows([("question_id", "option", "share", "as_of"), *rows])
+    contents = (
+        (REPORTS / "pack.md").read_bytes(),
+        pack.model_dump_json(indent=2).encode(),
+        reviews.with_columns(pl.col("created_at").dt.strftime("%Y-%m-%dT%H:%M:%SZ")).write_ndjson().encode(),
+        sheet.getvalue().encode("utf-8-sig"),
+    )
+    for name, content in zip(_FILES, contents, strict=True):
+        write_atomically(folder / name, content)
+
+
+def check_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder, and may hold answers; choose another with --out.")
+
+
+def note_export(shelf: Shelf, pack: Pack) -> None:
+    path = shelf.packs / f"{pack.as_of}.json"
+    if not path.exists() or read_document(path, Exported).train_end < pack.train_end:
+        write_document(path, Exported(train_end=pack.train_end))
+
+
+def exported_dates(shelf: Shelf) -> list[dt.date]:
+    return dates_in(shelf.packs)
+
+
+def reviews_given_through(source: Shelf) -> dt.date | None:
+    """Over every pack that was made from these reviews, for whichever audience."""
+    paths = (each.packs / f"{day}.json" for each in source.with_borrowers() for day in exported_dates(each))
+    return max((read_document(path, Exported).train_end for path in paths), default=None)

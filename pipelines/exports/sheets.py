@@ -1,0 +1,109 @@
+"""Small tables that are not reviews, such as a survey or an audience's answers, from any container that reviews use."""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines.errors import InputError, unusable
+from pipelines.exports.containers import open_tables
+from pipelines.exports.decoding import decode
+from pipelines.exports.documents import is_json_lines, parse_lines, parse_whole
+from pipelines.exports.table import NOT_TEXT, Likeness
+from pipelines.exports.unpacking import read_content
+
+_NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?\s*(%?)", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. '’\u202f]\d{3})+")
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    cells: dict[str, str]
+    """By their columns' keys. A blank cell is left out."""
+
+    def error(self, sentence: str) -> InputError:
+        return InputError(f"{self.place}: {sentence}.")
+
+    def number(self, column: str) -> float | None:
+        """0 or more. A per cent sign divides it by 100, and a comma is a decimal point."""
+        if (written := self.cells.get(column)) is None:
+            return None
+        found = _NUMBER.fullmatch(written)
+        value = float(found[1].replace(",", ".") + (found[2] or "")) if found else math.inf
+        if not (found and value < 1e15):
+            raise self.error(f"its {column} is {written[:40]!r}, which is not a number of 0 or more; correct it")
+        return value / 100 if found[3] else value
+
+    def count(self, column: str) -> int | None:
+        if _THOUSANDS.fullmatch(written := self.cells.get(column, "")):
+            return int(re.sub(r"\D", "", written))
+        return None if (value := self.number(column)) is None else round(value)
+
+
+def key(name: str) -> str:
+    """A name without its case and punctuation, which programs and people change freely."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+
+
+def read_rows(
+    path: Path, likeness: Likeness, records: Callable[[object], Iterator[object]] = lambda value: iter([value])
+) -> list[Row]:
+    """`records` turns one JSON value into flat objects, or into lists of them."""
+    try:
+        if (values := _json(path)) is not None:
+            found = (item for value in values for each in records(value) for item in _listed(each))
+            return [_from_record(f"{path}, record {number}", each) for number, each in enumerate(found, 1)]
+        return list(_from_tables(path, likeness))
+    except InputError as error:
+        raise InputError(re.sub(r"\bthe reviews\b", "it", str(error))) from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}); check its path.") from unusable(error)
+
+
+def _json(path: Path) -> list[object] | None:
+    content, _ = read_content(path)
+    if not re.match(rb'\s*(\{\s*["}]|\[\s*[\[{\]])', content[:400].translate(None, b"\0\xef\xbb\xbf\xff\xfe")):
+        return None
+    utf8 = decode(content, str(path), None).utf8
+    documents = list((parse_lines if is_json_lines(utf8) else parse_whole)(utf8, str(path)))
+    if broken := next((each for each in documents if each.fault), None):
+        raise InputError(f"{path}, line {broken.line}: {broken.fault}; correct it.")
+    return [each.value for each in documents]
+
+
+def _listed(value: object) -> Sequence[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _from_record(place: str, record: object) -> Row:
+    if not isinstance(record, dict):
+        raise InputError(f"{place} is not an object; give one object for each row.")
+    cells = {
+        name: each if isinstance(each, str) else json.dumps(each) for name, each in record.items() if each is not None
+    }
+    return _row(place, list(cells), [each.encode(errors="replace").decode() for each in cells.values()])
+
+
+def _from_tables(path: Path, likeness: Likeness) -> Iterator[Row]:
+    tables = open_tables(path, None, likeness)
+    for table in [each for each in tables if likeness(each.header)[0]] or tables[:1]:
+        for (row, line, fault), *cells in zip(table.places.iter_rows(), *table.columns, strict=True):
+            place = f"{table.source}, {f'line {line}' if line else f'row {row}'}"
+            if fault or any(NOT_TEXT in (cell or "") for cell in cells):
+                raise InputError(f"{place}: {fault or 'it has a value that is not text'}; correct it.")
+            if (read := _row(place, table.header, cells)).cells and list(map(key, table.header)) != [
+                key(cell or "") for cell in cells
+            ]:
+                yield read
+
+
+def _row(place: str, header: Sequence[str], cells: Sequence[str | None]) -> Row:
+    row = Row(place, {})
+    for name, cell in zip(header, cells, strict=True):
+        if (value := (cell or "").strip()) and row.cells.setdefault(key(name) or name, value) != value:
+            raise row.error(f"two of its columns are called {name[:60]!r}; remove one")
+    return row

@@ -1,0 +1,1 @@
+"""Calling a language model: once for each request, within a budget, and never taking a failure for an answer."""

@@ -1,0 +1,155 @@
+"""Putting a new question to an audience that is built from all its reviews."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipelines.audience.briefing import first_of_each, quotes_at
+from pipelines.audience.llm_engine import convene_openly
+from pipelines.audience.open_engine import answer_openly
+from pipelines.audience.open_evidence import find_evidence
+from pipelines.audience.panel import mix
+from pipelines.audience.personas import build_personas
+from pipelines.config.settings import MIN_ANSWERS
+from pipelines.errors import InputError
+from pipelines.labels.codebook import build_codebook
+from pipelines.llm.meter import Usage
+from pipelines.publishing.breakdown import FamilyFigures, break_down
+from pipelines.publishing.history import history_of
+from pipelines.questions.family import OpenQuestion
+from pipelines.reviews.split import all_reviews
+from pipelines.scoring.archive import load_run
+from pipelines.scoring.evaluation import Evaluation
+from pipelines.store.files import Document, digest
+
+NO_RECORD = "no track record for this kind of question"
+_SHOWN = 6
+
+
+class PersonaAnswer(Document):
+    name: str
+    weight: float
+    reviews: int
+    shares: list[float] | None
+    abstention: str | None
+
+
+class Review(Document):
+    persona: str
+    day: dt.date
+    rating: int
+    text: str
+
+
+class Accuracy(FamilyFigures):
+    """On the nearest family, in the newest run of the same method."""
+
+    run_id: str
+    as_of: dt.date
+
+
+class Asked(Document):
+    audience: str
+    as_of: dt.date
+    simulated: bool
+    engine: str
+    model: str | None
+    question: str
+    options: list[str]
+    shares: list[float] | None
+    abstention: str | None
+    evidence: int
+    """How many reviews bear on it."""
+    enough_evidence: bool
+    reading: str | None
+    personas: list[PersonaAnswer]
+    reviews: list[Review]
+    accuracy: Accuracy | None
+    no_accuracy_reason: str | None
+    usage: Usage | None
+
+
+def new_question(text: str, options: Sequence[str]) -> OpenQuestion:
+    text, *tidy = (" ".join(each.encode(errors="replace").decode().split()) for each in (text, *options))
+    if not text:
+        raise InputError('The question is blank; give one, such as "How would you rate the search?".')
+    if len(tidy) < 2 or not all(tidy) or len({option.casefold() for option in tidy}) < len(tidy):
+        raise InputError("A question needs two or more different options; give each with --option.")
+    return OpenQuestion(id=f"ask-{digest(text, *tidy)}", text=text, options=tuple(tidy))
+
+
+def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
+    method, usage = evaluation.method, None
+    with evaluation.locked():
+        training = all_reviews(evaluation.corpus, evaluation.windows)
+        if not len(training):
+            raise InputError(f"{evaluation.audience} has no reviews up to {evaluation.as_of}; give a later --as-of.")
+        codebook = build_codebook(training, method)
+        personas = build_personas(training, codebook, method.persona_count)
+        (found,), members, size = (
+            find_evidence([question], codebook, training),
+            personas.assign(training),
+            len(personas.personas),
+        )
+        worded = found.positions[training.facts["has_text"].to_numpy()[found.positions]]
+        if method.llm:
+            panel, caller = (
+                convene_openly([question], [found], personas, training, method.llm, twin=False),
+                evaluation.caller(),
+            )
+            answers, replies = panel.ask(caller)
+            answer, weights, usage = answers["audience"][question.id], panel.sittings[0].weights, caller.usage()
+            voices = [mix([each for each in replies if each.persona == at], np.ones(size)) for at in range(size)]
+            worded = worded[np.isin(worded, np.concatenate(first_of_each(worded, members, size, method.llm.quotes)))]
+        else:
+            local = answer_openly(found, members, personas, training)
+            answer, voices = local.answer, [voice.answer for voice in local.voices]
+            weights = np.array([voice.weight for voice in local.voices])
+        quotes = quotes_at([worded[:_SHOWN]], training)
+    accuracy, reason = _accuracy(evaluation, found.family)
+    counts = np.bincount(members[found.positions], minlength=size)
+    return Asked(
+        audience=evaluation.audience,
+        as_of=evaluation.as_of,
+        simulated=evaluation.store.manifest.simulated,
+        engine=method.engine,
+        model=method.llm.model if method.llm else None,
+        question=question.text,
+        options=list(question.options),
+        **dict(answer),
+        evidence=len(found.positions),
+        enough_evidence=len(found.positions) >= MIN_ANSWERS,
+        reading=None if method.llm else found.reading,
+        personas=[
+            PersonaAnswer(name=persona.name, weight=weight, reviews=count, **dict(voice))
+            for persona, weight, count, voice in zip(personas.personas, weights, counts, voices, strict=True)
+        ],
+        reviews=[
+            Review(
+                persona=personas.personas[members[at]].name,
+                day=quotes[at].day,
+                rating=quotes[at].rating,
+                text=quotes[at].text,
+            )
+            for at in worded[:_SHOWN]
+        ],
+        accuracy=accuracy,
+        no_accuracy_reason=reason,
+        usage=usage,
+    )
+
+
+def _accuracy(evaluation: Evaluation, family: str | None) -> tuple[Accuracy | None, str | None]:
+    """A score of another engine or model would say nothing about this answer."""
+    if family is None:
+        return None, NO_RECORD
+    history = history_of(evaluation.shelf)
+    points = [each for each in (*history.experiments, *history.points) if each.method_id == evaluation.method.digest]
+    if not points:
+        return None, f"{NO_RECORD}, since no run has been scored with this engine and these settings"
+    run = load_run(evaluation.shelf, max(points, key=lambda each: (each.as_of, each.measured_at)).run_id)
+    for figures in break_down([run]).families:
+        if figures.family == family:
+            return Accuracy(**dict(figures), run_id=run.run_id, as_of=run.as_of), None
+    return None, f"{NO_RECORD}, since the newest run asked none like it"

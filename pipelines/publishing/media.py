@@ -1,0 +1,14 @@
+"""The media type of each kind of file on the site."""
+
+_MEDIA = {
+    "html": "text/html",
+    "json": "application/json",
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    "svg": "image/svg+xml",
+    "xml": "application/atom+xml",
+}
+
+
+def media_type(path: str) -> str | None:
+    return _MEDIA.get(path.rpartition(".")[2])

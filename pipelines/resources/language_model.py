@@ -1,0 +1,74 @@
+"""The language model. Its key stays in the environment, since Dagster shows a resource's settings."""
+
+import dataclasses
+import os
+from collections.abc import Callable
+
+import dagster as dg
+from pydantic import Field, PrivateAttr
+
+from pipelines.config.llm import LlmSettings, checked_endpoint
+from pipelines.errors import InputError
+from pipelines.llm.budget import Budget
+from pipelines.llm.cache import Cache
+from pipelines.llm.caller import Caller
+from pipelines.llm.connection import Connection
+from pipelines.llm.meter import Meter, charged
+from pipelines.scoring.evaluation import Evaluation
+from pipelines.store.store import Shelf
+
+
+class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
+    """Any OpenAI-compatible endpoint, as `[llm]`, `OPENAI_BASE_URL` and `OPENAI_API_KEY` describe it."""
+
+    budget: float | None = Field(default=None, description="In place of llm.budget.")
+    spent: float = Field(default=0, description="How much of the budget earlier Dagster runs have used.")
+    offline: bool = Field(default=False, description="Use stored replies alone.")
+    _meters: list[Meter] = PrivateAttr(default_factory=list)
+
+    def check(self, settings: LlmSettings, model: str) -> None:
+        """All that can be known to be wrong without a call."""
+        if self.offline:
+            return
+        if not (key := _key()):
+            raise InputError("OPENAI_API_KEY is not set; set it, to anything if the endpoint needs no key.")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("OPENAI_API_KEY has a character that no key has; copy it again.")
+        try:
+            checked_endpoint(settings.address)
+        except ValueError as error:
+            raise InputError(f"OPENAI_BASE_URL is {error}; correct it.") from None
+        if (limit := self._limit(settings)) is not None and not limit >= 0:
+            raise InputError(f"The budget cannot be {limit}; give an amount of 0 or more.")
+        if limit is not None and settings.facts(model).cost(0, 0) is None:
+            raise InputError(f'A budget needs prices; set input_price and output_price in [llm.models."{model}"].')
+
+    def equip(self, evaluation: Evaluation, settings: LlmSettings, progress: Callable[[str], None]) -> Evaluation:
+        if (llm := evaluation.method.llm) is None:
+            return evaluation
+        self.check(settings, llm.model)
+        return dataclasses.replace(
+            evaluation, connect=lambda each: self.caller(each.shelf, each.run_id, settings, llm.model, progress)
+        )
+
+    def caller(
+        self, shelf: Shelf, purpose: str, settings: LlmSettings, model: str, progress: Callable[[str], None]
+    ) -> Caller:
+        """The budget bounds both what this purpose has ever cost, and what this resource has spent on all of them."""
+        self.check(settings, model)
+        meter, prices, connection = Meter(shelf, purpose), settings.facts(model), None
+        if not self.offline:
+            from pipelines.resources.openai_endpoint import OpenAiEndpoint  # It takes a second to import.
+
+            spent = max(charged(meter.lines()), self.spent + sum(charged(each.fresh) for each in self._meters))
+            endpoint = OpenAiEndpoint(settings.address, _key(), settings.timeout)
+            connection = Connection(endpoint, settings, prices, Budget(self._limit(settings), spent), meter)
+        self._meters.append(meter)
+        return Caller(Cache(shelf.replies, settings.address), meter, settings, prices, connection, progress)
+
+    def _limit(self, settings: LlmSettings) -> float | None:
+        return settings.budget if self.budget is None else self.budget
+
+
+def _key() -> str:
+    return os.environ.get("OPENAI_API_KEY", "").strip()

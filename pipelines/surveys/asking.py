@@ -1,0 +1,147 @@
+"""Putting a survey to an audience that is built from the reviews before it."""
+
+import datetime as dt
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipelines.audience.answers import Answer
+from pipelines.audience.llm_engine import convene_openly
+from pipelines.audience.open_engine import answer_openly
+from pipelines.audience.open_evidence import OpenEvidence, find_evidence
+from pipelines.audience.panel import Panel
+from pipelines.audience.personas import Personas, build_personas
+from pipelines.config.surveys import SurveySettings
+from pipelines.errors import InputError
+from pipelines.labels.codebook import Codebook, build_codebook
+from pipelines.labels.languages import ENGLISH
+from pipelines.labels.nouns import word_table
+from pipelines.questions.family import OpenQuestion
+from pipelines.reviews.corpus import Corpus
+from pipelines.reviews.split import all_reviews
+from pipelines.reviews.training import TrainingReviews
+from pipelines.scoring.evaluation import Evaluation
+from pipelines.scoring.real_answers import Skipped
+from pipelines.store.files import digest, write_document
+from pipelines.surveys.reading import Fieldwork, Item, Survey, read_survey
+from pipelines.surveys.scores import Answered, Asked, External, SurveyScore, answered, score_survey, stored_surveys
+
+_LANGUAGE_SAMPLE = 500
+
+
+def score_surveys(corpus: Corpus, evaluation: Evaluation) -> External:
+    """A survey that this run has been asked before is not asked again."""
+    shelf, run_id = evaluation.shelf, evaluation.run_id
+    if not evaluation.surveys:
+        return External(surveys=[])
+    stored = {(each.entry, each.content): each for each in stored_surveys(shelf, run_id)}
+    sittings = [Interview(entry, corpus, evaluation) for entry in evaluation.surveys]
+    external = External(surveys=[stored.get((each.entry.key, each.content)) or each.score() for each in sittings])
+    write_document(shelf.external / f"{run_id}.json", external)
+    return external
+
+
+def content_of(survey: Survey) -> str:
+    return digest(survey.model_dump_json())
+
+
+@dataclass
+class Interview:
+    entry: SurveySettings
+    corpus: Corpus
+    evaluation: Evaluation
+
+    @functools.cached_property
+    def survey(self) -> Survey:
+        return read_survey(self.entry)
+
+    @property
+    def content(self) -> str:
+        return content_of(self.survey)
+
+    def panel(self) -> Panel | None:
+        if (llm := self.evaluation.method.llm) is None:
+            return None
+        return convene_openly(self._questions, self._evidence, self._personas, self._training, llm, twin=True)
+
+    def score(self) -> SurveyScore:
+        if panel := self.panel():
+            by_answerer, _ = panel.ask(self.evaluation.caller())
+        else:
+            members = self._personas.assign(self._training)
+            said = (answer_openly(found, members, self._personas, self._training).answer for found in self._evidence)
+            by_answerer = {"audience": dict(zip((each.id for each in self._questions), said, strict=True))}
+        given = [
+            Answered.model_validate(
+                question.model_dump()
+                | {"group": item.group, "n": item.n, "real": item.real, "reviews": len(found.positions)}
+                | answered(
+                    {name: answers[question.id] for name, answers in by_answerer.items()}
+                    | {"uniform": Answer.of(np.ones(len(question.options)))}
+                )
+            )
+            for item, question, found in zip(self._items, self._questions, self._evidence, strict=True)
+        ]
+        return score_survey(self._asked(), given)
+
+    @functools.cached_property
+    def _training(self) -> TrainingReviews:
+        """Never past the run's own training, so that no hidden review reaches a model through a survey."""
+        windows = self.evaluation.windows
+        ends = (min(self.survey.field_start - dt.timedelta(1), windows.train_end), windows.train_end)
+        return next(
+            reviews
+            for end in ends
+            if len(reviews := all_reviews(self.corpus, windows.model_copy(update={"test_end": end})))
+        )
+
+    @functools.cached_property
+    def _codebook(self) -> Codebook:
+        return build_codebook(self._training, self.evaluation.method)
+
+    @functools.cached_property
+    def _personas(self) -> Personas:
+        return build_personas(self._training, self._codebook, self.evaluation.method.persona_count)
+
+    @functools.cached_property
+    def _items(self) -> list[Item]:
+        least = self.evaluation.method.questions.min_answers
+        if not (items := [item for item in self.survey.items if item.n >= least]):
+            raise InputError(f"No question in {self.entry.file} has {least} respondents; check its n, or remove it.")
+        return items
+
+    @functools.cached_property
+    def _questions(self) -> list[OpenQuestion]:
+        texts = self._training.take(self._training.newest_with_text(_LANGUAGE_SAMPLE)).texts()
+        english = len(texts) and word_table(texts)[1] is ENGLISH
+        return [item.english if english else item.question for item in self._items]
+
+    @functools.cached_property
+    def _evidence(self) -> list[OpenEvidence]:
+        return find_evidence(self._questions, self._codebook, self._training)
+
+    def _asked(self) -> Asked:
+        survey, llm, through = self.survey, self.evaluation.method.llm, self._training.facts["day"][-1]
+        warnings = []
+        if through >= survey.field_start:
+            warnings.append("No review is older than the fieldwork, so the audience was built from later ones.")
+        if llm and llm.knowledge_cutoff and llm.knowledge_cutoff >= survey.field_start:
+            warnings.append(
+                f"The knowledge cut-off of {llm.model} is after the fieldwork: it may have read the results."
+            )
+        return Asked(
+            **survey.model_dump(include=set(Fieldwork.model_fields)),
+            audience=self.evaluation.audience,
+            entry=self.entry.key,
+            content=self.content,
+            reviews=len(self._training),
+            reviews_through=through,
+            reviews_precede_fieldwork=through < survey.field_start,
+            warnings=warnings,
+            skipped=[
+                Skipped(id=item.question.id, n=item.n, text=item.question.text, reason="too few respondents")
+                for item in survey.items
+                if item not in self._items
+            ],
+        )

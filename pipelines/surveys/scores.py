@@ -1,0 +1,114 @@
+"""A survey's scores, and where they are stored."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipelines.audience.answers import Answer
+from pipelines.config.settings import Settings
+from pipelines.scoring.metrics import family_mean, ndam
+from pipelines.scoring.real_answers import Skipped
+from pipelines.scoring.references import human_ceiling, noise_limit
+from pipelines.store.files import Document, read_document
+from pipelines.store.store import Shelf
+from pipelines.surveys.reading import Fieldwork
+
+
+class Answered(Document):
+    """One question with the real answer, and each answerer's."""
+
+    id: str
+    group: str
+    text: str
+    options: list[str]
+    n: int
+    real: list[float]
+    reviews: int
+    """How many bore on it."""
+    answers: dict[str, list[float] | None]
+    abstentions: dict[str, str]
+
+
+class SurveyQuestion(Answered):
+    ndam: dict[str, float | None]
+    ceiling: float
+    noise_limit: float
+
+
+class Asked(Fieldwork):
+    """Who was asked, and from what."""
+
+    audience: str
+    entry: str
+    """Identifies its `[[surveys]]` entry."""
+    content: str
+    """Identifies what its file said."""
+    reviews: int
+    reviews_through: dt.date
+    reviews_precede_fieldwork: bool
+    warnings: list[str]
+    skipped: list[Skipped]
+
+
+class SurveyScore(Asked):
+    """Means over the survey's items of the mean over their questions. `ndam` is end-to-end."""
+
+    coverage: float
+    answered: int
+    ndam: float
+    when_answered: dict[str, float] | None
+    """On the questions that the audience answered: by answerer, with the `ceiling` and the `noise_limit`."""
+    questions: list[SurveyQuestion]
+
+
+class External(Document):
+    surveys: list[SurveyScore]
+
+
+def answered(answers: dict[str, Answer]) -> dict[str, object]:
+    return {
+        "answers": {name: answer.shares for name, answer in answers.items()},
+        "abstentions": {name: answer.abstention for name, answer in answers.items() if answer.abstention},
+    }
+
+
+def score_survey(asked: Asked, given: Sequence[Answered]) -> SurveyScore:
+    questions = [_score(each) for each in given]
+    ours = [each for each in questions if each.answers["audience"]]
+
+    def mean(among: Sequence[SurveyQuestion], scores: Sequence[float | None]) -> float:
+        return float(family_mean(np.array([each or 0.0 for each in scores]), np.array([each.group for each in among])))
+
+    columns = {name: [each.ndam[name] for each in ours] for name in given[0].answers}
+    columns |= {name: [getattr(each, name) for each in ours] for name in ("ceiling", "noise_limit")}
+    return SurveyScore(
+        **{name: getattr(asked, name) for name in Asked.model_fields},
+        coverage=len(ours) / len(questions),
+        answered=len(ours),
+        ndam=mean(questions, [each.ndam["audience"] for each in questions]),
+        when_answered={name: mean(ours, scores) for name, scores in columns.items()} if ours else None,
+        questions=questions,
+    )
+
+
+def stored_surveys(shelf: Shelf, run_id: str) -> list[SurveyScore]:
+    path = shelf.external / f"{run_id}.json"
+    return read_document(path, External).surveys if path.exists() else []
+
+
+def configured_surveys(shelf: Shelf, run_id: str, settings: Settings) -> list[SurveyScore]:
+    """Those of a run's that the settings still attach."""
+    entries = {entry.key for entry in settings.surveys_of(shelf.audience)}
+    return [each for each in stored_surveys(shelf, run_id) if each.entry in entries] if entries else []
+
+
+def _score(question: Answered) -> SurveyQuestion:
+    real = np.array(question.real)
+    counts = np.rint(real * question.n).astype(np.int64)
+    return SurveyQuestion(
+        **{name: getattr(question, name) for name in Answered.model_fields},
+        ndam={name: float(ndam(np.array(said), real)) if said else None for name, said in question.answers.items()},
+        ceiling=human_ceiling(counts),
+        noise_limit=noise_limit(counts),
+    )

@@ -1,0 +1,137 @@
+import csv
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from pipelines.api import HindcastError, score
+from pipelines.errors import InputError
+from pipelines.exchange.answers import Sheet
+from pipelines.exchange.pack import named
+from pipelines.questions.family import Question, Questionnaire
+from tests.builders import AS_OF, TEST_START, app_reviews, by_id, day, evaluate, load, save, workbook
+
+HELD_OUT = pl.col("created_at") >= str(TEST_START)
+ASKED = [
+    Question(id="rating", family="rating", subjects=(), text="How would you rate it?", options=tuple("12345")),
+    Question(
+        id="theme_prevalence:sign-in",
+        family="theme_prevalence",
+        subjects=(),
+        text="?",
+        options=("mentions it", "does not"),
+    ),
+]
+RATING = [0.25, 0, 0, 0, 0.75]
+
+
+def read(content):
+    answers, strangers = Sheet.read(save(content)).answers(named(Questionnaire(questions=ASKED)))
+    return {name: answer.shares for name, answer in answers.items() if answer.shares}, strangers
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "question_id,option,share\nrating,5,0.75\nrating,1,0.25\ntheme_prevalence:sign-in,does not,\n",
+        "Question ID;Option;Share\nrating;5;75,0%\nrating;1;25%\n",
+        "id,option,count\nrating,5.0,30\nrating,1,10\n",
+        "respondent,question,answer\na,How would you rate it?,1\nb,rating,5\nc,rating,5 stars\nd,rating,5\ne,rating,\n",
+        "agent,question_id,option,share\na,rating,5,1\nb,rating,5,.5\nb,rating,1,.5\n",
+        "age,weight,answer.rating,answer.theme_prevalence_sign_in\n30,3,5,\n41,1,1,NA\n",
+        {"rating": RATING, "theme_prevalence:sign-in": None},
+        {"as_of": "2026-06-30", "answers": {"rating": {"5": 75, "1": 25}}},
+        {"answers": [{"id": "rating", "shares": RATING}]},
+        [{"rating": 5}, {"rating": 5}, {"rating": 1}, {"rating": "5", "age": 3}],
+        "\n".join(json.dumps({"agent": {"age": 3}, "answer": {"rating": stars}}) for stars in (1, 5, 5, 5)),
+        workbook(answers=[["question_id", "option", "share"], ["rating", 1, 0.25], ["rating", 5, 0.75]]),
+    ],
+    ids=range(12),
+)
+def test_every_form_gives_the_same_answer(content):
+    assert read(content) == ({"rating": pytest.approx(RATING)}, [])
+
+
+def test_yes_and_no_answer_a_prevalence_question_and_an_unknown_question_is_named():
+    answers, strangers = read("theme_prevalence:sign-in,theme_rating:gone,age\nYes,1,30\nno,1,31\nDoes not,2,32\n")
+    assert (answers, strangers) == ({"theme_prevalence:sign-in": pytest.approx([1 / 3, 2 / 3])}, ["theme_rating_gone"])
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("question_id,option,share\nrating,5,0.7\n", "line 2: the shares of rating sum to 0.7"),
+        ("question_id,option,share\nrating,5,1.5\nrating,1,-0.5\n", "line 3: its share is '-0.5'"),
+        ("question_id,option,share\nrating,5,NaN\n", "not a number"),
+        ("question_id,option,share\nrating,5,.5\nrating,5,.5\n", "twice"),
+        ("question_id,option,share\nrating,5,\nrating,1,\n", "no shares"),
+        ("rating\n5\n6\n", "line 3: '6' is not an option of rating"),
+        ("rating\n-1\n", "is not an option"),
+        ("name,age\nx,3\n", "answers none of the 2 questions"),
+        ({"rating": [0.5, 0.5]}, "2 shares for 5 options"),
+        ('{"rating": [1,', "cut short"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_place(content, words):
+    with pytest.raises(InputError, match=words):
+        read(content)
+
+
+def test_a_pack_is_the_same_whatever_the_hidden_reviews_say(hindcast, store):
+    real = app_reviews().with_columns(text=pl.col("text") + " Ring 020 7946 0958.")
+    flipped = pl.when(HELD_OUT).then(6 - pl.col("rating")).otherwise("rating")
+    load(store, real)
+    hindcast("exchange", "export", "--out", "one")
+    save(real.with_columns(rating=flipped).write_csv(), "app.csv")
+    hindcast("ingest", "app.csv", "--home", "elsewhere")
+    (other,) = hindcast("exchange", "export", "--home", "elsewhere", "--json").documents
+    one, two = ({path.name: path.read_text() for path in Path(folder).iterdir()} for folder in ("one", other["folder"]))
+    assert one == two
+    reviews = pl.read_ndjson("one/reviews.jsonl")
+    assert (reviews.height, reviews["created_at"].max() < str(TEST_START)) == (real.filter(~HELD_OUT).height, True)
+    assert "7946" not in one["reviews.jsonl"]
+    assert set(json.loads(one["pack.json"])["questions"][0]) == {"id", "name", "family", "subjects", "text", "options"}
+    assert "may hold answers" in hindcast("exchange", "export", "--out", "one").last_words
+
+
+def test_answers_are_scored_beside_the_same_baselines_and_a_copy_of_the_truth_is_refused(hindcast, home, store):
+    load(store, app_reviews())
+    ours = evaluate(store)
+    hindcast("exchange", "export", "--out", "pack")
+    with Path("pack/answers.csv").open(encoding="utf-8-sig") as blank:
+        rows = [row | {"share": 0.2} if row["question_id"] == "rating" else row for row in csv.DictReader(blank)]
+    done = hindcast("exchange", "score", save(rows), "--name", "<b>Acme", "--json")
+    (run,) = done.documents
+    assert (run["outside"], run["engine"], run["experiment"], run["leakage_safe"]) == ("<b>Acme", "outside", True, True)
+    assert run["summary"]["coverage"]["audience"] == 1 / len(ours.questions)
+    assert run["summary"]["ndam"] == pytest.approx(
+        ours.summary.ndam | {"audience": by_id(ours)["rating"].ndam["uniform"] / 6}
+    )
+    page = next(home.experiments.iterdir()).read_text()
+    assert ("&lt;b&gt;Acme" in page, "<b>Acme" in page, "retrieval was worth" in page) == (True, False, False)
+    assert not home.site.exists()
+
+    copied = hindcast("exchange", "score", save({each.id: each.real for each in ours.questions}), "--name", "copy")
+    assert (copied.status, "A leak is suspected" in copied.last_words) == (1, True)
+    earlier = hindcast("exchange", "score", save({"rating": RATING}), "--name", "x", "--as-of", day(30), "--json")
+    assert earlier.documents[0]["leakage_safe"] is False
+    assert hindcast("exchange", "score", save(rows), "--name", "x", "--as-of", day(30)).status == 2
+
+
+def test_the_example_in_the_docs_runs(home, store, capsys):
+    load(store, app_reviews())
+    page = (Path(__file__).parents[2] / "docs/audiences.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.partition("```python\n")[2].partition("```")[0], names)
+    latest = app_reviews().filter(~HELD_OUT).sort("created_at").tail(200)["rating"]
+    (rating, *others) = names["run"]["questions"]
+    assert rating["answers"]["audience"] == pytest.approx([(latest == stars).mean() for stars in range(1, 6)])
+    assert (names["run"]["as_of"], {each["answers"]["audience"] for each in others}) == (str(AS_OF), {None})
+
+    class Careless:
+        def answer(self, question, reviews):
+            return [1.0] * len(question.options)
+
+    with pytest.raises(HindcastError, match="The answer to rating is not 5 shares that sum to 1"):
+        score(Careless(), name="careless")
