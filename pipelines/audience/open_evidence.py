@@ -27,9 +27,14 @@ from pipelines.text.index import terms_of
 from pipelines.text.words import split_words, stem, terms
 
 _UNINFORMATIVE = (
-    ENGLISH.stopwords | ENGLISH.vague | FILLER | APP | RATING | word_set("agree disagree statement often times sure")
+    ENGLISH.stopwords
+    | ENGLISH.vague
+    | FILLER
+    | APP
+    | RATING
+    | word_set("agree disagree statement often times sure used")
 )
-_SHARED_WORDS = 2 / 3
+_SHARED_WORDS = 3 / 4
 _LONGEST_NAME = 3
 
 
@@ -67,7 +72,7 @@ def _evidence(
         ballots = _as_scored(question, scored, codebook, training) if scored else _read(question, codebook, training)
     except UnanswerableError as reason:
         informative = [w for w in words_of(without_scale(wording(question.text, training))) if w not in _UNINFORMATIVE]
-        related = _related(informative, codebook, training)
+        related = np.flatnonzero(_related(informative, codebook, training) | _on_options(question, codebook, training))
         return OpenEvidence(related[_ranked(related, " ".join(informative), training)], None, str(reason), None)
     order = _ranked(ballots.positions, ballots.about, training)
     return OpenEvidence(ballots.positions[order], ballots.votes[order], ballots.reading, ballots.family)
@@ -95,8 +100,8 @@ def _as_scored(question: OpenQuestion, scored: Question, codebook: Codebook, tra
     return Ballots(positions, votes, reading, scored.family, " ".join(scored.subjects))
 
 
-def _related(words: list[str], codebook: Codebook, training: TrainingReviews) -> NDArray[np.intp]:
-    """Reviews on a topic that makes up half of these words, or that share two thirds of them and at least two."""
+def _related(words: list[str], codebook: Codebook, training: TrainingReviews) -> NDArray[np.bool_]:
+    """Reviews on a topic that makes up half of these words, or that share three quarters of them and at least two."""
     found = np.zeros(len(training), bool)
     for length in range(max(1, math.ceil(len(words) / 2)), _LONGEST_NAME + 1):
         for start in range(len(words) - length + 1):
@@ -106,7 +111,15 @@ def _related(words: list[str], codebook: Codebook, training: TrainingReviews) ->
     if len(distinct) > 1:
         shared = (_scores(distinct, training) > 0).sum(axis=0)
         found |= shared >= max(2, math.ceil(_SHARED_WORDS * len(distinct)))
-    return np.flatnonzero(found)
+    return found
+
+
+def _on_options(question: OpenQuestion, codebook: Codebook, training: TrainingReviews) -> NDArray[np.bool_]:
+    """Reviews that mention an option, where most of the options are known topics."""
+    topics = [topic for option in question.options if (topic := known_topic(words_of(plain(option)), codebook))]
+    if 2 * len(topics) <= len(question.options):
+        return np.zeros(len(training), bool)
+    return np.asarray(np.any([mentions(training, topic).to_numpy() for topic in topics], axis=0))
 
 
 def _ranked(positions: NDArray[np.intp], about: str, training: TrainingReviews) -> NDArray[np.intp]:

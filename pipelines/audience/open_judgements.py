@@ -22,7 +22,7 @@ from pipelines.audience.open_wording import Ballots, find_subject, mentioning, r
 from pipelines.config.settings import FamilyName
 from pipelines.labels.codebook import Codebook
 from pipelines.labels.sentiment import TONES, tones
-from pipelines.labels.topics import Topic, mentions
+from pipelines.labels.topics import Topic
 from pipelines.reviews.selection import WORDS
 from pipelines.reviews.training import TrainingReviews
 
@@ -71,10 +71,13 @@ def judge(text: str, scale: Scale, codebook: Codebook, training: TrainingReviews
         rated=bool(({"satisfied", "satisfaction"} | RATING) & set(words)),
         feature_first=by_tone,
     )
+    named_app = subject or refers_to_app(words)
+    if subject and claim.quality and subject.name == claim.quality.theme:
+        subject = None  # The theme's pattern knows "expensive" and not "affordable", and would lose one side.
     platforms = {PLATFORMS[word] for word in words if word in PLATFORMS}
-    if len(platforms) > 1 or not (subject or refers_to_app(words) or _ONLY_OF_PRODUCTS & set(words)):
+    if len(platforms) > 1 or not (named_app or _ONLY_OF_PRODUCTS & set(words)):
         raise UnanswerableError("The question does not say that it is about this app or one part of it.")
-    if platforms and not (subject or refers_to_app(words)):
+    if platforms and not named_app:
         raise UnanswerableError("The question is about a platform, and the reviews are about an app.")
 
     chosen = mentioning(subject, codebook, training) if subject else np.ones(len(training), bool)
@@ -91,7 +94,8 @@ def judge(text: str, scale: Scale, codebook: Codebook, training: TrainingReviews
         # The words give the side. Only stars at the same end of their scale make it a strong one.
         strong = places == np.where(sides > 0, points - 1, 0)
         places, points = 2 + sides * (1 + strong), 5
-        reading = f"Each review {who} that praises or faults its {claim.quality.name} in so many words takes that side"
+        reading = f"Each review {who} takes a side if it praises or faults the {claim.quality.name} in so many words"
+        reading += "" if by_tone else " (strongly if its stars are at that extreme; none is neutral)"
     elif subject and by_tone:
         places, points = tones(training, subject, codebook.lexicon).fill_null(0).to_numpy().astype(np.intp), len(TONES)
         reading, family = f"Each review {who} answers with the tone of the sentences that do", "feature_sentiment"
@@ -119,12 +123,18 @@ def _read_claim(words: list[str], scale: Scale) -> _Claim:
     negations = sum(word in _NEGATIONS for word in words)
     sentence = " ".join(words)
     wish = re.search(r"\bwould (?:you |i )?(?:not )?(?:like|love|enjoy)\b|\b(?:is|are|feel)\b.* like\b", sentence)
+    wish = wish or ("recommend" not in words and re.search(r"\b(?:would|will)\b.* be\b", sentence))
     impersonal = _VERBS & set(judging) and not {"you", "i"} & set(words)
-    if wish or impersonal or ("too" in words and 1 in signs) or not (judging or RATING & set(words) or scale.quality):
+    if (
+        wish
+        or impersonal
+        or ("too" in words and 1 in signs)
+        or not (judging or RATING & set(words) or scale.kind == "merit")
+    ):
         raise UnanswerableError(_NO_JUDGEMENT)
     if ("likely" in words or "unlikely" in words or scale.kind == "likelihood") and "recommend" not in words:
         raise UnanswerableError("Reviews do not say how likely people are to do something.")
-    if "ease" in {quality.name for quality in qualities if quality} and re.search(r"\bto (?!use\b)", sentence):
+    if "ease-of-use" in {quality.theme for quality in qualities if quality} and re.search(r"\bto (?!use\b)", sentence):
         raise UnanswerableError("Reviews say whether the app is easy to use, and this asks about one task.")
 
     two_ways = UnanswerableError("The question can be read in more than one way; ask one thing, without a negative.")
@@ -161,8 +171,6 @@ def _sides_taken(quality: Quality, subject: Topic | None, training: TrainingRevi
         praises, faults = (said[0] > denied[0]) | (denied[1] > 0), (said[1] > denied[1]) | (denied[0] > 0)
         return reviews.select(side=praises.cast(pl.Int8) - faults.cast(pl.Int8))
 
-    if subject and not mentions(training, subject).any():
-        return np.zeros(len(training), np.intp)
     key = f"sides/1/{quality.praise}/{quality.blame}/{_DENIAL}/{subject.pattern if subject else ''}"
     return training.derived(key, read, "side").to_series().to_numpy().astype(np.intp)
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.audience.open_scales import Scale
-from pipelines.audience.open_subjects import topic_for
+from pipelines.audience.open_subjects import known_topic, topic_for
 from pipelines.audience.open_vocabulary import APP, FILLER, SIGNS, UnanswerableError, is_no_answer, word_set, words_of
-from pipelines.audience.open_wording import Ballots, find_subject, mentioning, refers_to_app, wording
+from pipelines.audience.open_wording import Ballots, find_subject, least_mentions, mentioning, refers_to_app, wording
+from pipelines.config.settings import MIN_ANSWERS
 from pipelines.labels.codebook import Codebook
 from pipelines.labels.sentiment import polarity
 from pipelines.labels.topics import Topic, mentions
@@ -50,8 +51,10 @@ def prevalence(text: str, scale: Scale, codebook: Codebook, training: TrainingRe
         return None
     topics = _topics(asked[1], codebook)
     found = np.any([mentioning(topic, codebook, training) for topic in topics], axis=0)
-    if not found.any():
-        raise UnanswerableError(f"No review mentions {_listed(topics)} in those words.")
+    if found.sum() < MIN_ANSWERS:
+        raise UnanswerableError(
+            f"Only {found.sum()} reviews mention {_listed(topics)} in those words; the rest may use others."
+        )
     positions = np.flatnonzero(training.facts["has_text"].to_numpy())
     reading = f"Each review with text answers yes if it mentions {_listed(topics)}, and otherwise no."
     votes = scale.spread(2)[found[positions].astype(np.intp)]
@@ -115,7 +118,7 @@ def _topics(name: str, codebook: Codebook) -> list[Topic]:
     for part in re.split(r",|/|&|\band\b|\bor\b", name):
         words = [word for word in words_of(part) if word not in FILLER | APP]
         bare = [word for word in words if word not in _MODIFIERS]
-        if topic := (len(words) > 1 and _only_known(words, codebook)) or topic_for(bare or words, codebook):
+        if topic := known_topic(words, codebook) or topic_for(bare or words, codebook):
             topics.append(topic)
         elif words_of(part):
             raise UnanswerableError(f"“{part.strip(' ?')}” is not a topic that can be looked for in reviews.")
@@ -124,15 +127,10 @@ def _topics(name: str, codebook: Codebook) -> list[Topic]:
     return topics
 
 
-def _only_known(words: Sequence[str], codebook: Codebook) -> Topic | None:
-    topic = topic_for(words, codebook)
-    return topic if topic and topic.source != "discovered" else None
-
-
 def _spoken_of(option: str, topics: Sequence[Topic], training: TrainingReviews) -> NDArray[np.bool_]:
     """An option that reviews hardly name may be common in other words, so its share would be false, not small."""
     found = np.any([mentions(training, topic).to_numpy() for topic in topics], axis=0)
-    needed = max(_LEAST_MENTIONS, int(np.ceil(_LEAST_SHARE * training.facts["has_text"].to_numpy().sum())))
+    needed = max(_LEAST_MENTIONS, least_mentions(_LEAST_SHARE, training))
     if found.sum() < needed:
         raise UnanswerableError(
             f"Reviews hardly speak of “{option}” in those words: {found.sum():,} do, and each option needs {needed:,}."

@@ -115,6 +115,15 @@ class _Step:
     head: str = ""
 
 
+_SET_PHRASES = {
+    "definitely not": _Step("truth", -2, "no"),
+    "probably not": _Step("truth", -0.5, "no"),
+    "mentions": _Step("truth", 1, "yes"),
+    "does not": _Step("truth", -1, "no"),
+    "not bad": _Step(None, 0),
+}
+
+
 def _step(name: str) -> _Step | None:
     words = words_of(name)
     if not words:
@@ -122,12 +131,14 @@ def _step(name: str) -> _Step | None:
     if (len(words) == 1 and words[0] in _MIDDLE) or (words[0] == "neither" and "nor" in words):
         return _Step(None, 0)
     phrase = re.sub(r" (?:it|to use)$", "", " ".join(words))
-    if phrase in ("definitely not", "probably not"):
-        return _Step("truth", -_HEADS[words[0]][1], "no")
+    if phrase in _SET_PHRASES:
+        return _SET_PHRASES[phrase]
     for head in (phrase.split()[-1], words[0]):
         degree = " ".join(word for word in phrase.split() if word != head)
         if head in _HEADS and degree in _DEGREES:
-            return _Step(_HEADS[head][0], _HEADS[head][1] * _DEGREES[degree], head)
+            # "No, not at all" is a strong no, and not a double negative.
+            strength = abs(_DEGREES[degree]) if head == "no" else _DEGREES[degree]
+            return _Step(_HEADS[head][0], _HEADS[head][1] * strength, head)
     return _Step("amount", _DEGREES[phrase]) if phrase in _DEGREES else None
 
 

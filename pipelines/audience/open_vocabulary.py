@@ -17,6 +17,7 @@ class Quality:
     """Something that reviews claim and deny in so many words, so that their stars need not stand in for it."""
 
     name: str
+    theme: str
     asked_well: frozenset[str]
     asked_badly: frozenset[str]
     praise: str
@@ -27,6 +28,7 @@ class Quality:
 QUALITIES = (
     Quality(
         "price",
+        "pricing",
         word_set("cheap affordable inexpensive"),
         word_set("expensive overpriced pricey costly unaffordable"),
         r"cheap|affordable|inexpensive|(?:reasonabl[ey]|fair(?:ly)?|good|great|low) (?:price[sd]?|value)"
@@ -35,14 +37,17 @@ QUALITIES = (
         r"|prices? (?:is|are) (?:\w+ ){0,2}(?:high|steep)|(?:can.?t|cannot) afford|waste of money",
     ),
     Quality(
-        "ease",
+        "ease of use",
+        "ease-of-use",
         word_set("easy simple intuitive user-friendly"),
         word_set("difficult hard confusing complicated unintuitive"),
         r"(?:easy|simple) to (?:use|navigate|understand|set ?up)|user.?friendly|intuitive|ease of use",
         r"(?:hard|difficult|impossible) to (?:use|navigate|understand|set ?up)|confusing|complicated|unintuitive"
         r"|clunky",
     ),
-    Quality("speed", word_set("fast quick"), word_set("slow laggy sluggish"), "fast|quick", "slow|laggy|sluggish"),
+    Quality(
+        "speed", "speed", word_set("fast quick"), word_set("slow laggy sluggish"), "fast|quick", "slow|laggy|sluggish"
+    ),
 )
 
 _GOOD = word_set(
@@ -73,6 +78,7 @@ FILLER = word_set(
 
 _SPELLINGS = (
     (r"\bwon't\b", "will not"),
+    (r"\bcan't\b", "cannot"),
     (r"n't\b", " not"),
     (r"\b(what|it|that)'s\b", r"\1 is"),
     (r"\bi'm\b", "i am"),
@@ -98,7 +104,7 @@ def is_no_answer(option: str) -> bool:
     """Whether an option is one that no review can choose, such as "don't know"."""
     pattern = (
         r"(?:i (?:am )?)?(?:do not know|dont know|not sure|unsure|no opinion|cannot say|"
-        r"ca not say|prefer not to (?:say|answer)|not applicable|n a|other(?: please specify)?|something else|"
+        r"prefer not to (?:say|answer)|not applicable|n a|other(?: please specify)?|something else|"
         r"none(?: of (?:these|the above))?|nothing|기타|없음|(?:잘 )?(?:모름|모르겠\w+))"
     )
     parts = re.split(r" / ", plain(option))

@@ -16,6 +16,7 @@ from pipelines.reviews.training import TrainingReviews
 
 _DEFINITE = word_set("the its our this")
 _PERSONAL = word_set("your my")
+_TRANSPARENT = word_set("app level quality of overall general")
 _LEAST_SHARE = 0.002
 """In a large corpus, any word at all turns up in thirty reviews."""
 
@@ -68,12 +69,13 @@ def find_subject(
     if known and known.source != "discovered":
         return known
     # "The music" is the app's. "Music", "your sleep" and "Spotify" are not, however often reviews mention them.
-    before = words[left[0] - 1] if left[0] else ""
+    before = next((word for word in reversed(words[: left[0]]) if word not in _TRANSPARENT), "")
     proper = any(re.search(rf"(?<=\w )\b{re.escape(word.capitalize())}", original) for word in named)
     if known and before not in _PERSONAL and (before in _DEFINITE or rated or not phrase.isascii()):
         return known
     topic = topic_for(named, codebook)
-    if not topic or before not in _DEFINITE or proper or {"and", "or"} & set(words_of(phrase)):
+    setting = left[0] > 1 and words[left[0] - 2] in ("in", "on", "for")
+    if not topic or before not in _DEFINITE or proper or setting or {"and", "or"} & set(words_of(phrase)):
         raise unclear
     return topic
 
@@ -81,11 +83,14 @@ def find_subject(
 def mentioning(subject: Topic, codebook: Codebook, training: TrainingReviews) -> NDArray[np.bool_]:
     """Which reviews mention a subject. Words that are no known topic must be too common to be there by chance."""
     found = mentions(training, subject).to_numpy()
-    needed = int(np.ceil(_LEAST_SHARE * training.facts["has_text"].to_numpy().sum()))
-    if subject.source == "discovered" and subject not in (*codebook.themes, *codebook.features):
-        if found.sum() < needed:
-            raise UnanswerableError(
-                f"Reviews mention {subject.label} too seldom to rule out chance: {found.sum():,} do, and {needed:,} "
-                "would have to."
-            )
+    needed = least_mentions(_LEAST_SHARE, training)
+    known = subject.source != "discovered" or subject in (*codebook.themes, *codebook.features)
+    if not known and found.sum() < needed:
+        raise UnanswerableError(
+            f"Reviews mention {subject.label} too seldom to rule out chance: {found.sum():,} do, of {needed:,} needed."
+        )
     return np.asarray(found)
+
+
+def least_mentions(share: float, training: TrainingReviews) -> int:
+    return int(np.ceil(share * training.facts["has_text"].to_numpy().sum()))
