@@ -10,7 +10,7 @@ from pipelines.audience.answers import Evidence, SyntheticAnswers
 from pipelines.audience.briefing import Briefing, first_of_each, quotes_at
 from pipelines.audience.evidence import retrieve
 from pipelines.audience.local_engine import ground
-from pipelines.audience.open_evidence import OpenEvidence
+from pipelines.audience.open_questions.evidence import OpenEvidence
 from pipelines.audience.panel import Panel, Sitting
 from pipelines.audience.personas import Personas
 from pipelines.audience.profiles import tendencies

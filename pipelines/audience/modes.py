@@ -31,6 +31,7 @@ _TOP = 20
 
 class Elicitation(ABC):
     most_options: float = math.inf
+    letters = True
 
     def __init__(self, method: LlmMethod) -> None:
         self.method = method
@@ -60,7 +61,7 @@ class StatedShares(Elicitation):
     def instruction(self, count: int) -> str:
         return (
             'Of those in the group who answer, what share will pick each option? Reply in JSON with "shares", a '
-            'number from 0 to 1 for each letter, summing to 1, and "can_tell", false if you have no basis for them.'
+            'number from 0 to 1 for each letter, summing to 1, and "can_tell": true if there is anything to go on.'
         )
 
     def parameters(self, count: int) -> Body:
@@ -117,14 +118,18 @@ class TokenProbabilities(Elicitation):
 
 
 class FreeText(Elicitation):
+    letters = False  # Given one, a model answers with it.
+
     def instruction(self, count: int) -> str:
         return (
-            "Answer as one person drawn at random from the group, in one short sentence of your own words, with no "
-            'letter or number. If you cannot tell, reply "Cannot tell."'
+            "Answer as one person drawn at random from the group, in one short sentence of your own words. "
+            'If you cannot tell, reply "Cannot tell."'
         )
 
     def _shares(self, reply: Reply, options: Sequence[str]) -> Answer:
         text = self._whole_text(reply)
+        if named := [option for option in options if _word(option).casefold() == _word(text).casefold() != ""]:
+            return Answer.of(np.array([option in named for option in options], np.float64))
         if not re.search(r"[^\W\d_]{2}", text):
             raise InvalidReplyError("had no words")
         return Answer.of(shares_by_similarity(text, options))

@@ -61,7 +61,7 @@ class Panel:
         count = len(question.options)
         # By a hash, so that an order depends neither on the other questions nor on a library's generator.
         order = sorted(range(count), key=lambda at: digest(question.id, f"{self.method.seed} {persona} {repeat} {at}"))
-        task = prompts.task(question, order, sitting.briefings[persona])
+        task = prompts.task(question, order, sitting.briefings[persona], letters=mode.letters)
         body = {
             "model": self.method.model,
             "messages": [

@@ -27,10 +27,11 @@ def role(audience: str, persona: Persona) -> str:
     )
 
 
-def task(question: OpenQuestion, order: Sequence[int], briefing: Briefing | None) -> str:
+def task(question: OpenQuestion, order: Sequence[int], briefing: Briefing | None, *, letters: bool) -> str:
     """The options appear in this order throughout. With no briefing, the persona has only its profile."""
-    lettered = list(zip(labels(len(order)), order, strict=True))
-    options = "\n".join(f"{label}. {' '.join(question.options[at].split())}" for label, at in lettered)
+    words = [" ".join(question.options[at].split()) for at in order]
+    names = labels(len(order)) if letters else [f"“{word}”" for word in words]
+    options = "\n".join(f"{name}. {word}" if letters else f"- {word}" for name, word in zip(names, words, strict=True))
     parts = [f"Question: {question.text}\n{options}"]
     if briefing is None:
         return parts[0]
@@ -38,7 +39,8 @@ def task(question: OpenQuestion, order: Sequence[int], briefing: Briefing | None
         quotes = ({"date": str(each.day), "rating": each.rating, "text": each.text} for each in briefing.quotes)
         parts.insert(0, "A few of the group's reviews:\n<reviews>\n" + "\n".join(map(_fenced, quotes)) + "\n</reviews>")
     for what, counts in briefing.tallies.items():
-        parts.append(f"{what}: " + ", ".join(f"{label} {round(counts[at], 1):.12g}" for label, at in lettered))
+        tally = (f"{name} {round(counts[at], 1):.12g}" for name, at in zip(names, order, strict=True))
+        parts.append(f"{what}: {', '.join(tally)}")
     if not (briefing.quotes or briefing.tallies):
         parts.append("None of the group's reviews bears on this.")
     return "\n\n".join(parts)

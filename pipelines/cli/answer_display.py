@@ -44,7 +44,8 @@ def _show_shares(asked: Asked, shares: list[float]) -> None:
         say(f"From {counted(asked.evidence, 'review')}. {asked.reading or ''}".strip())
     else:
         found = counted(asked.evidence, "review")
-        say(f"Too little evidence: {found}, where {MIN_ANSWERS} are needed. This is the model's guess.", "yellow")
+        lack = f"{found} came up, and under {MIN_ANSWERS} can be counted as answers"
+        say(f"Too little evidence: {lack}. This is the model's guess.", "yellow")
     figures = (Column(plain(name), justify="right", overflow="fold") for name in ("Weight", "Reviews", *asked.options))
     table = Table(Column("Persona", overflow="fold"), *figures, box=box.SIMPLE_HEAD, pad_edge=False, header_style="dim")
     for each in sorted(asked.personas, key=lambda persona: -persona.weight):

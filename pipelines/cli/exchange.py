@@ -81,9 +81,11 @@ def score(
         from pipelines.reviews.corpus import source_of
 
         desk, sheet = Desk.open(home, config, audience), Sheet.read(file)
-    if as_of and sheet.as_of not in (None, as_of):
-        raise InputError(f"{file} answers the pack of {sheet.as_of}, not of {as_of}; leave out --as-of.")
-    day = as_of or sheet.as_of or max(pack.exported_dates(desk.shelf), default=None) or desk.newest_day
+    exported = pack.exported_dates(desk.shelf)
+    written = sheet.as_of([as_of] if as_of else exported)
+    if as_of and written not in (None, as_of):
+        raise InputError(f"{file} answers the pack of {written}, not of {as_of}; leave out --as-of.")
+    day = as_of or written or max(exported, default=None) or desk.newest_day
     answers, strangers = sheet.answers(pack.named(desk.prepare(day).questionnaire))
     if strangers:
         more = f" and {len(strangers) - 3:,} more" * (len(strangers) > 3)

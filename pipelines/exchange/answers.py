@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from pipelines.audience.answers import Answer
+from pipelines.config.limits import EARLIEST
 from pipelines.errors import InputError
 from pipelines.exchange.pack import PackedQuestion
-from pipelines.exports.sheets import Row, key, read_rows
+from pipelines.exports.sheets import Row, key, possible_days, read_rows
 from pipelines.questions.registry import FAMILIES
 
 _QUESTION = ("question_id", "id", "question_name", "question")
@@ -35,18 +36,20 @@ class Sheet:
             raise InputError(f"{path} has no answers; give distributions, or one row for each respondent.")
         return cls(path, rows)
 
-    @property
-    def as_of(self) -> dt.date | None:
-        """The date of the pack that it answers, where it says so."""
-        said = {row.cells["as_of"][:10]: row for row in self.rows if "as_of" in row.cells}
+    def as_of(self, expected: Sequence[dt.date]) -> dt.date | None:
+        """The date of the pack that it answers, where it says so. An expected one settles day against month."""
+        said = set()
+        for written, row in {row.cells["as_of"]: row for row in self.rows if "as_of" in row.cells}.items():
+            days = possible_days(written)
+            if (
+                len(days := days.intersection(expected) or days) != 1
+                or not EARLIEST <= min(days) <= dt.datetime.now(dt.UTC).date()
+            ):
+                raise row.error(f"its as_of is {written[:40]!r}; write a past day as 2025-05-26, or remove that column")
+            said |= days
         if len(said) > 1:
             raise InputError(f"{self.path} answers several as-of dates; give each date a file of its own.")
-        for written, row in said.items():
-            try:
-                return dt.date.fromisoformat(written)
-            except ValueError:
-                raise row.error(f"its as_of is {written!r}; write it as 2025-05-26, or remove that column") from None
-        return None
+        return next(iter(said), None)
 
     def answers(self, questions: Sequence[PackedQuestion]) -> tuple[dict[str, Answer], list[str]]:
         """By question id, and the names in the file that look like questions and are not asked."""
@@ -57,6 +60,8 @@ class Sheet:
         )
         if choice == "option" and not amount and not columns.intersection(_RESPONDENT):
             raise InputError(f"{self.path} has options but no shares; fill in its share column.")
+        if "weight" in columns and (bare := next((row for row in self.rows if row.number("weight") is None), None)):
+            raise bare.error("it has no weight, as other rows do; fill that in, or remove the column")
         entries = _long(self.rows, asked, choice, amount) if asked and choice else _wide(self.rows)
         gathered, strangers = defaultdict(list), dict[str, None]()
         for name, entry in entries:

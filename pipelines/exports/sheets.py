@@ -1,5 +1,7 @@
 """Small tables that are not reviews, such as a survey or an audience's answers, from any container that reviews use."""
 
+import contextlib
+import datetime as dt
 import json
 import math
 import re
@@ -7,6 +9,8 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from dateutil.parser import parse
 
 from pipelines.errors import InputError, unusable
 from pipelines.exports.containers import open_tables
@@ -16,6 +20,9 @@ from pipelines.exports.table import NOT_TEXT, Likeness
 from pipelines.exports.unpacking import read_content
 
 _NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?\s*(%?)", re.IGNORECASE)
+_MISSING = ("", "NA", "N/A", "n/a", "null", "NULL")
+_SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
+_DEFAULTS = (dt.datetime(2000, 1, 1, tzinfo=dt.UTC), dt.datetime(2004, 3, 3, tzinfo=dt.UTC))
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. '’\u202f]\d{3})+")
 
 
@@ -30,7 +37,7 @@ class Row:
 
     def number(self, column: str) -> float | None:
         """0 or more. A per cent sign divides it by 100, and a comma is a decimal point."""
-        if (written := self.cells.get(column)) is None:
+        if (written := self._plain(column)) in _MISSING:
             return None
         found = _NUMBER.fullmatch(written)
         value = float(found[1].replace(",", ".") + (found[2] or "")) if found else math.inf
@@ -39,9 +46,25 @@ class Row:
         return value / 100 if found[3] else value
 
     def count(self, column: str) -> int | None:
-        if _THOUSANDS.fullmatch(written := self.cells.get(column, "")):
+        if _THOUSANDS.fullmatch(written := self._plain(column)):
             return int(re.sub(r"\D", "", written))
         return None if (value := self.number(column)) is None else round(value)
+
+    def _plain(self, column: str) -> str:
+        return unicodedata.normalize("NFKC", self.cells.get(column, ""))
+
+
+def possible_days(written: str) -> set[dt.date]:
+    """What a date may mean once a spreadsheet has saved it: none, one, or two where day and month could be either."""
+    if re.fullmatch(r"\d{5}", written):
+        return {_SPREADSHEET_EPOCH + dt.timedelta(int(written))}
+    days = set()
+    for day_first in (False,) if re.match(r"\d{4}\D", written) else (False, True):
+        with contextlib.suppress(ValueError, OverflowError):
+            # A part that is not written is taken from the default, and then the two disagree.
+            one, other = (parse(written, default=each, dayfirst=day_first, ignoretz=True).date() for each in _DEFAULTS)
+            days |= {one} if one == other else set()
+    return days
 
 
 def key(name: str) -> str:
@@ -104,6 +127,8 @@ def _from_tables(path: Path, likeness: Likeness) -> Iterator[Row]:
 def _row(place: str, header: Sequence[str], cells: Sequence[str | None]) -> Row:
     row = Row(place, {})
     for name, cell in zip(header, cells, strict=True):
-        if (value := (cell or "").strip()) and row.cells.setdefault(key(name) or name, value) != value:
+        if (
+            value := unicodedata.normalize("NFC", cell or "").strip().strip("\u200b\ufeff").strip()
+        ) and row.cells.setdefault(key(name) or name, value) != value:
             raise row.error(f"two of its columns are called {name[:60]!r}; remove one")
     return row

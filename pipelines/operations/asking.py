@@ -7,8 +7,8 @@ import numpy as np
 
 from pipelines.audience.briefing import first_of_each, quotes_at
 from pipelines.audience.llm_engine import convene_openly
-from pipelines.audience.open_engine import answer_openly
-from pipelines.audience.open_evidence import find_evidence
+from pipelines.audience.open_questions.engine import answer_openly
+from pipelines.audience.open_questions.evidence import find_evidence
 from pipelines.audience.panel import mix
 from pipelines.audience.personas import build_personas
 from pipelines.config.settings import MIN_ANSWERS
@@ -60,8 +60,9 @@ class Asked(Document):
     shares: list[float] | None
     abstention: str | None
     evidence: int
-    """How many reviews bear on it."""
+    """How many reviews were retrieved."""
     enough_evidence: bool
+    """Whether 30 or more of them could be counted as answers."""
     reading: str | None
     personas: list[PersonaAnswer]
     reviews: list[Review]
@@ -109,6 +110,7 @@ def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
         quotes = quotes_at([worded[:_SHOWN]], training)
     accuracy, reason = _accuracy(evaluation, found.family)
     counts = np.bincount(members[found.positions], minlength=size)
+    counted = found.votes is not None  # Otherwise the reviews only share words with the question.
     return Asked(
         audience=evaluation.audience,
         as_of=evaluation.as_of,
@@ -119,7 +121,7 @@ def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
         options=list(question.options),
         **dict(answer),
         evidence=len(found.positions),
-        enough_evidence=len(found.positions) >= MIN_ANSWERS,
+        enough_evidence=counted and len(found.positions) >= MIN_ANSWERS,
         reading=None if method.llm else found.reading,
         personas=[
             PersonaAnswer(name=persona.name, weight=weight, reviews=count, **dict(voice))

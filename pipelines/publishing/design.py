@@ -12,5 +12,5 @@ _PACKAGES = ("publishing", "scoring", "audience", "questions", "surveys", "llm")
 @functools.cache
 def design() -> str:
     root = Path(__file__).parents[1]
-    sources = [path for package in _PACKAGES for path in sorted((root / package).glob("*.py"))]
+    sources = [path for package in _PACKAGES for path in sorted((root / package).rglob("*.py"))]
     return digest(*(path.read_bytes() for path in (*sources, *sorted(REPORTS.rglob("[!.]*.*")))))

@@ -8,8 +8,8 @@ import numpy as np
 
 from pipelines.audience.answers import Answer
 from pipelines.audience.llm_engine import convene_openly
-from pipelines.audience.open_engine import answer_openly
-from pipelines.audience.open_evidence import OpenEvidence, find_evidence
+from pipelines.audience.open_questions.engine import answer_openly
+from pipelines.audience.open_questions.evidence import OpenEvidence, find_evidence
 from pipelines.audience.panel import Panel
 from pipelines.audience.personas import Personas, build_personas
 from pipelines.config.surveys import SurveySettings

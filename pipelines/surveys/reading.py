@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pipelines.config.surveys import SurveySettings
 from pipelines.errors import InputError
-from pipelines.exports.sheets import Row, key, read_rows
+from pipelines.exports.sheets import Row, key, possible_days, read_rows
 from pipelines.questions.family import OpenQuestion
 from pipelines.store.files import Document
 
@@ -57,13 +57,11 @@ def read_survey(settings: SurveySettings) -> Survey:
         if not rows:
             raise InputError(f"{path} holds several surveys; choose one by giving its [[surveys]] entry that name.")
 
-    def told(name: str) -> str:
+    def told(name: str) -> list[str]:
         values = sorted({row.cells[name] for row in rows if name in row.cells})
         if not (getattr(settings, name) or values):
             raise InputError(f"{path} does not give the survey's {name}; add that column, or that key to [[surveys]].")
-        if given := getattr(settings, name):
-            return str(given)
-        return {"field_start": values[0], "field_end": values[-1]}.get(name, " / ".join(values))
+        return [str(given)] if (given := getattr(settings, name)) else values
 
     name, questions = settings.name or rows[0].cells.get("survey") or path.stem, defaultdict(list)
     for row in rows:
@@ -71,13 +69,14 @@ def read_survey(settings: SurveySettings) -> Survey:
             raise row.error(f"it has no {lacking[0]}; fill that in, or remove the row")
         questions[row.cells["question_id"]].append(row)
     items = [item for its in questions.values() for item in _items(name, its, settings.n)]
-    start, end = _day(told("field_start"), path, last=False), _day(told("field_end"), path, last=True)
+    start = min(_day(each, path, last=False) for each in told("field_start"))
+    end = max(_day(each, path, last=True) for each in told("field_end"))
     if end < start:
         raise InputError(f"The fieldwork of {path} ends on {end}, before it starts on {start}; correct its dates.")
     return Survey(
         name=name,
-        source=told("source"),
-        population=told("population"),
+        source=" / ".join(told("source")),
+        population=" / ".join(told("population")),
         field_start=start,
         field_end=end,
         n=max(item.n for item in items),
@@ -137,9 +136,10 @@ def _share(row: Row, n: int) -> float:
 
 def _day(written: str, path: Path, *, last: bool) -> dt.date:
     """A year or a month stands for the whole of it."""
-    if found := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[T ].*)?)?)?", written):
+    if found := re.fullmatch(r"([12]\d{3})(?:-(\d\d?))?", written):
         year, month = int(found[1]), int(found[2] or (12 if last else 1))
         with contextlib.suppress(ValueError):
-            if year > 1:
-                return dt.date(year, month, int(found[3] or (calendar.monthrange(year, month)[1] if last else 1)))
+            return dt.date(year, month, calendar.monthrange(year, month)[1] if last else 1)
+    elif len(days := possible_days(written)) == 1 and min(days).year >= 1000:
+        return min(days)
     raise InputError(f"{path} gives {written[:40]!r} as a day of fieldwork; write it as 2025-05-26, or as 2025-05.")

@@ -25,7 +25,7 @@ class Answered(Document):
     n: int
     real: list[float]
     reviews: int
-    """How many bore on it."""
+    """How many were retrieved."""
     answers: dict[str, list[float] | None]
     abstentions: dict[str, str]
 

@@ -3,8 +3,8 @@ import dataclasses
 import numpy as np
 import pytest
 
-from pipelines.audience.open_engine import answer_openly
-from pipelines.audience.open_evidence import find_evidence
+from pipelines.audience.open_questions.engine import answer_openly
+from pipelines.audience.open_questions.evidence import find_evidence
 from pipelines.audience.personas import build_personas
 from pipelines.labels.codebook import build_codebook
 from pipelines.questions.family import OpenQuestion

@@ -1,4 +1,5 @@
 import csv
+import datetime as dt
 import json
 from pathlib import Path
 
@@ -67,6 +68,7 @@ def test_yes_and_no_answer_a_prevalence_question_and_an_unknown_question_is_name
         ("question_id,option,share\nrating,5,.5\nrating,5,.5\n", "twice"),
         ("question_id,option,share\nrating,5,\nrating,1,\n", "no shares"),
         ("rating\n5\n6\n", "line 3: '6' is not an option of rating"),
+        ("rating,weight\n5,2\n1,\n", "line 3: it has no weight"),
         ("rating\n-1\n", "is not an option"),
         ("name,age\nx,3\n", "answers none of the 2 questions"),
         ({"rating": [0.5, 0.5]}, "2 shares for 5 options"),
@@ -135,3 +137,9 @@ def test_the_example_in_the_docs_runs(home, store, capsys):
 
     with pytest.raises(HindcastError, match="The answer to rating is not 5 shares that sum to 1"):
         score(Careless(), name="careless")
+
+
+@pytest.mark.parametrize("written", ["2025-08-03", "03/08/2025", "8/3/25", "3 Aug 2025", "45872", "2025/08/03 00:00"])
+def test_the_date_survives_a_spreadsheet(written):
+    sheet = Sheet.read(save(f"rating,as_of\n５,{written}\n"))
+    assert str(sheet.as_of([dt.date(2025, 8, 3)])) == "2025-08-03"

@@ -76,6 +76,7 @@ def test_token_probabilities_are_summed_over_spellings_of_a_letter():
     ("text", "options", "likeliest"),
     [
         ("I can't help but love it, it is wonderful.", ("3", "5", "1", "2", "4"), "5"),
+        ("2.", ("3", "5", "1", "2", "4"), "2"),
         ("A horrible, worthless app.", ("3", "5", "1", "2", "4"), "1"),
         ("I can't tell you how much the subscription costs me.", ("crashes", "pricing"), "pricing"),
     ],

@@ -49,10 +49,11 @@ def test_a_tick_all_item_becomes_one_question_for_each_option():
         (survey().replace("Dog", "<i>Cat"), "one option twice"),
         (survey().replace("A poll", ""), "does not give the survey's source"),
         (survey("spring"), "'spring' as a day of fieldwork"),
+        (survey("03/04/2025"), "write it as 2025-05-26"),
         (survey().replace("0.7", "most"), "its share is 'most'"),
         ("a,b\n1,2\n", "has no question_id"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_faulty_survey_is_refused(content, words):
     with pytest.raises(InputError, match=words):

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from pipelines.audience.open_vocabulary import FILLER, plain, words_of
+from pipelines.audience.open_questions.vocabulary import FILLER, plain, words_of
 from pipelines.labels import builtin
 from pipelines.labels.codebook import Codebook
 from pipelines.labels.languages import ENGLISH, KOREAN

@@ -6,10 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.audience.open_scales import Scale
-from pipelines.audience.open_subjects import known_topic, topic_for
-from pipelines.audience.open_vocabulary import APP, FILLER, SIGNS, UnanswerableError, is_no_answer, word_set, words_of
-from pipelines.audience.open_wording import Ballots, find_subject, least_mentions, mentioning, refers_to_app, wording
+from pipelines.audience.open_questions.scales import Scale
+from pipelines.audience.open_questions.subjects import known_topic, topic_for
+from pipelines.audience.open_questions.vocabulary import (
+    APP,
+    FILLER,
+    SIGNS,
+    UnanswerableError,
+    is_no_answer,
+    word_set,
+    words_of,
+)
+from pipelines.audience.open_questions.wording import (
+    Ballots,
+    find_subject,
+    least_mentions,
+    mentioning,
+    refers_to_app,
+    wording,
+)
 from pipelines.config.settings import MIN_ANSWERS
 from pipelines.labels.codebook import Codebook
 from pipelines.labels.sentiment import polarity

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.audience.answers import Answer
-from pipelines.audience.open_evidence import OpenEvidence
+from pipelines.audience.open_questions.evidence import OpenEvidence
 from pipelines.audience.personas import Personas
 from pipelines.audience.trend import fading, follow
 from pipelines.config.settings import MIN_ANSWERS

@@ -8,12 +8,20 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.audience.open_judgements import judge
-from pipelines.audience.open_mentions import choose, prevalence
-from pipelines.audience.open_scales import read_scale, without_scale
-from pipelines.audience.open_subjects import known_topic, without_particle
-from pipelines.audience.open_vocabulary import APP, FILLER, RATING, UnanswerableError, plain, word_set, words_of
-from pipelines.audience.open_wording import Ballots, wording
+from pipelines.audience.open_questions.judgements import judge
+from pipelines.audience.open_questions.mentions import choose, prevalence
+from pipelines.audience.open_questions.scales import read_scale, without_scale
+from pipelines.audience.open_questions.subjects import known_topic, without_particle
+from pipelines.audience.open_questions.vocabulary import (
+    APP,
+    FILLER,
+    RATING,
+    UnanswerableError,
+    plain,
+    word_set,
+    words_of,
+)
+from pipelines.audience.open_questions.wording import Ballots, wording
 from pipelines.audience.retrieval import bm25
 from pipelines.config.settings import FamilyName
 from pipelines.labels.codebook import Codebook, label

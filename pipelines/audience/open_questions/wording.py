@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.audience.open_subjects import known_topic, topic_for, without_particle
-from pipelines.audience.open_vocabulary import APP, FILLER, UnanswerableError, plain, word_set, words_of
+from pipelines.audience.open_questions.subjects import known_topic, topic_for, without_particle
+from pipelines.audience.open_questions.vocabulary import APP, FILLER, UnanswerableError, plain, word_set, words_of
 from pipelines.config.settings import FamilyName
 from pipelines.labels.codebook import Codebook
 from pipelines.labels.topics import Topic, mentions

@@ -8,7 +8,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.audience.open_vocabulary import QUALITY_OF, SIGNS, Quality, is_no_answer, plain, word_set, words_of
+from pipelines.audience.open_questions.vocabulary import (
+    QUALITY_OF,
+    SIGNS,
+    Quality,
+    is_no_answer,
+    plain,
+    word_set,
+    words_of,
+)
 
 Kind = Literal["merit", "truth", "likelihood", "amount"]
 """What rises along a scale: how good the thing is, how true or likely the claim is, or just a number or degree."""

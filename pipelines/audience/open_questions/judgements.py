@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.audience.open_scales import Scale, without_scale
-from pipelines.audience.open_subjects import PLATFORMS
-from pipelines.audience.open_vocabulary import (
+from pipelines.audience.open_questions.scales import Scale, without_scale
+from pipelines.audience.open_questions.subjects import PLATFORMS
+from pipelines.audience.open_questions.vocabulary import (
     QUALITY_OF,
     RATING,
     SIGNS,
@@ -18,7 +18,7 @@ from pipelines.audience.open_vocabulary import (
     word_set,
     words_of,
 )
-from pipelines.audience.open_wording import Ballots, find_subject, mentioning, refers_to_app, wording
+from pipelines.audience.open_questions.wording import Ballots, find_subject, mentioning, refers_to_app, wording
 from pipelines.config.settings import FamilyName
 from pipelines.labels.codebook import Codebook
 from pipelines.labels.sentiment import TONES, tones
@@ -123,7 +123,7 @@ def _read_claim(words: list[str], scale: Scale) -> _Claim:
     negations = sum(word in _NEGATIONS for word in words)
     sentence = " ".join(words)
     wish = re.search(r"\bwould (?:you |i )?(?:not )?(?:like|love|enjoy)\b|\b(?:is|are|feel)\b.* like\b", sentence)
-    wish = wish or ("recommend" not in words and re.search(r"\b(?:would|will)\b.* be\b", sentence))
+    wish = wish or (None if "recommend" in words else re.search(r"\b(?:would|will)\b.* be\b", sentence))
     impersonal = _VERBS & set(judging) and not {"you", "i"} & set(words)
     if (
         wish
