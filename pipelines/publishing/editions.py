@@ -26,10 +26,13 @@ class Draft:
 
     def write(self, path: str, content: bytes) -> None:
         """A file that stays the same keeps its time, and with it its ETag."""
+        if not (self.last_drawn(path) == content and self.carry_over(path)):
+            write_atomically(self.folder / path, content)
+
+    def last_drawn(self, path: str) -> bytes:
         with contextlib.suppress(OSError):
-            if (self.last / path).read_bytes() == content and self.carry_over(path):
-                return
-        write_atomically(self.folder / path, content)
+            return (self.last / path).read_bytes()
+        return b""
 
     def carry_over(self, path: str) -> bool:
         """False where the last edition lacks it."""

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from pipelines.publishing import wording
 from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
 from pipelines.publishing.dataset import dataset
+from pipelines.publishing.design import design
 from pipelines.publishing.history import History
 from pipelines.publishing.rendering import render
 from pipelines.publishing.report import AudienceDocument, Findings, Report, build_report
 from pipelines.publishing.usage import Use
 from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
+from pipelines.store.files import digest
 from pipelines.surveys.scores import SurveyScore
 
 
@@ -83,15 +85,22 @@ def front_page(report: Report, view: View) -> bytes:
 
 
 def audience_page(document: AudienceDocument, history: History, view: View) -> bytes:
+    """A long record is slow to draw, so the page ends with a hash of what it shows, by which it can be used again."""
     run, path = history.newest, f"audiences/{history.audience}/index.html"
     downloads = (_downloads(run) if run else {}) | {"JSON": f"{history.audience}.json"}
+    quotes = view.quotes(run) if run else {}
+    shown = (history.superseded, history.experiments, quotes, view.settings.report.url, view.signed_in)
+    stamp = digest(design(), document.model_dump_json(exclude={"published_at"}), repr(shown))
+    if not history.changed and stamp.encode() in (last := view.last_drawn(path))[-200:]:
+        return last
     return render(
         "audience.html",
         page=_page(path, view, [run] if run else [], document.headline, document, downloads),
         entry=document,
         history=history,
         private=history.audience in view.private,
-        quotes=view.quotes(run) if run else {},
+        quotes=quotes,
+        stamp=stamp,
     )
 
 

@@ -1,5 +1,6 @@
 """Publishing the public site."""
 
+import dataclasses
 import datetime as dt
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,7 @@ def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = 
         name, reusable = f"{contents(store, settings, now)}-{look}", look in current_edition(home)
         view = public_view(store, settings, now, afresh=afresh)
         with new_edition(home, name) as draft:
+            view = view if afresh else dataclasses.replace(view, last_drawn=draft.last_drawn)
             for path, draw in changing_documents(view).items():
                 draft.write(path, draw())
             for history in view.histories:

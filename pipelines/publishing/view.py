@@ -2,7 +2,7 @@
 
 import dataclasses
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pipelines.config.settings import Settings
@@ -26,6 +26,8 @@ class View:
     histories: list[History]
     private: set[str]
     signed_in: bool
+    last_drawn: Callable[[str], bytes] = lambda _: b""
+    """A file of the site that this one replaces."""
 
     @property
     def simulated(self) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import os
 from pathlib import Path
 
 from pipelines.errors import DamageError, InputError
@@ -47,23 +48,30 @@ def withdraw(shelf: Shelf, run_id: str) -> None:
 
 def standing_run_ids(shelf: Shelf) -> set[str]:
     """Every stored run that has not been withdrawn: current, superseded or an experiment."""
-    return {path.stem for path in shelf.runs.glob("[!.]*.json")} - {path.name for path in shelf.withdrawn.glob("*")}
+    return set(_stems(shelf.runs)) - {path.name for path in shelf.withdrawn.glob("*")}
 
 
 def current_run_ids(shelf: Shelf) -> dict[dt.date, str]:
     """By as-of date, oldest first."""
-    return {day: read_document(shelf.scored / f"{day}.json", CurrentRun).run_id for day in dates_in(shelf.scored)}
+    folder = shelf.scored
+    return {day: read_document(folder / f"{day}.json", CurrentRun).run_id for day in dates_in(folder)}
 
 
 def dates_in(folder: Path) -> list[dt.date]:
     """Oldest first."""
     days = []
-    for path in sorted(folder.glob("[!.]*.json")):
+    for stem in sorted(_stems(folder)):
         try:
-            days.append(dt.date.fromisoformat(path.stem))
+            days.append(dt.date.fromisoformat(stem))
         except ValueError:
-            raise InputError(f"{path} was not written by Hindcast; move it out of the store.") from None
+            raise InputError(f"{folder}/{stem}.json was not written by Hindcast; move it out of the store.") from None
     return days
+
+
+def _stems(folder: Path) -> list[str]:
+    """By name alone, since making a path of each is most of the time that years of runs take to list."""
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+    return [name.removesuffix(".json") for name in names if name.endswith(".json") and not name.startswith(".")]
 
 
 def write_run(shelf: Shelf, run: Run) -> None:

@@ -11,7 +11,7 @@ import pytest
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
-from pipelines.publishing import history, site
+from pipelines.publishing import history, pages, site
 from pipelines.publishing.rendering import render
 from pipelines.publishing.site import publish
 from pipelines.publishing.trend import trend
@@ -92,13 +92,13 @@ def test_the_page_shows_the_stored_run_and_links_only_to_itself(home, store):
     assert run.summary.above_ceiling
     assert "does not mean better than people" in text
     assert sections(home) == SECTIONS
-    pages = {path.resolve(): Page(path) for path in home.site.rglob("*.html")}
-    assert len(pages) == 4
-    for path, page in pages.items():
+    read = {path.resolve(): Page(path) for path in home.site.rglob("*.html")}
+    assert len(read) == 4
+    for path, page in read.items():
         for file, _, place in (link.partition("#") for link in page.links):
             target = (path.parent / file).resolve() if file else path
             assert target.is_file()
-            assert not place or place in pages[target].ids
+            assert not place or place in read[target].ids
 
 
 def test_users_words_stay_text_and_no_review_is_quoted(home, store):
@@ -282,3 +282,13 @@ def test_reviews_that_two_audiences_share_are_not_added_up(home, store):
     keep(store.shelf("app-ios"), part, experiment=False)
     published(home, audiences=narrowed)
     assert "We hid the latest real reviews of audiences that share some" in Page(home.front_page).text
+
+
+def test_an_audiences_page_is_drawn_again_only_when_it_would_change(home, store, monkeypatch):
+    small_run(store)
+    published(home)
+    drawn = []
+    monkeypatch.setattr(pages, "render", lambda name, **values: drawn.append(name) or render(name, **values))
+    for days, count in ((1, 0), (30, 1)):  # By then it is stale.
+        published(home, NOW + dt.timedelta(days))
+        assert drawn.count("audience.html") == count
