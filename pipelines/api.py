@@ -1,5 +1,6 @@
 """Scoring an audience that is written in Python. Everything else in `pipelines` is internal."""
 
+import contextlib
 import datetime as dt
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ import polars as pl
 
 from pipelines.audience.answers import Answer
 from pipelines.cli.outsiders import Desk
+from pipelines.config.limits import EARLIEST
 from pipelines.errors import HindcastError, InputError
 from pipelines.exchange.answers import distribution
 from pipelines.exchange.pack import pack_reviews
@@ -34,20 +36,23 @@ def score(
     """The run, as `hindcast exchange score --json` prints it. A refusal or bad input raises `HindcastError`."""
     desk = Desk.open(Path(home) if home else None, Path(config) if config else None, audience)
     day = as_of or desk.newest_day
+    if type(day) is not dt.date or not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
+        raise InputError(f"as_of cannot be {day!r}; give a datetime.date up to today.")
     given = desk.prepare(day)
     reviews = pack_reviews(given.training)
     answers = {
         each.id: _checked(answerer.answer(each, reviews.clone()), each) for each in given.questionnaire.questions
     }
-    return desk.score(name, answers, day, given_through=None).model_dump(mode="json")
+    return desk.score(name, answers, day).model_dump(mode="json")
 
 
 def _checked(shares: Sequence[float] | None, question: Question) -> Answer:
     if shares is None:
         return Answer(abstention="it gave no answer")
-    if isinstance(shares, dict | str) or len(shares) != len(question.options) or not (answer := distribution(shares)):
-        raise InputError(
-            f"The answer to {question.id} is not {len(question.options)} shares that sum to 1; return one for each "
-            "option, in order, or None."
-        )
-    return answer
+    with contextlib.suppress(TypeError, ValueError):
+        if len(shares) == len(question.options) and (answer := distribution(shares)):
+            return answer
+    raise InputError(
+        f"The answer to {question.id} is not {len(question.options)} shares that sum to 1; return one for each "
+        "option, in order, or None."
+    )

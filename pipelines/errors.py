@@ -17,6 +17,10 @@ class DamageError(InputError):
     """A stored file is missing, or is not as it was written."""
 
 
+class EndpointError(InputError):
+    """A language model's endpoint will not take the key, the model or a setting."""
+
+
 class RefusalError(HindcastError):
     """A check failed, or a step's inputs cannot be trusted."""
 

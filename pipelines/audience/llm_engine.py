@@ -10,12 +10,14 @@ from pipelines.audience.answers import Evidence, SyntheticAnswers
 from pipelines.audience.briefing import Briefing, first_of_each, quotes_at
 from pipelines.audience.evidence import retrieve
 from pipelines.audience.local_engine import ground
+from pipelines.audience.open_questions.engine import answer_openly
 from pipelines.audience.open_questions.evidence import OpenEvidence
 from pipelines.audience.panel import Panel, Sitting
 from pipelines.audience.personas import Personas
 from pipelines.audience.profiles import tendencies
 from pipelines.audience.trend import HALF_LIVES, fading
 from pipelines.config.llm import LlmMethod
+from pipelines.config.settings import MIN_ANSWERS
 from pipelines.labels.codebook import Codebook, label
 from pipelines.llm.caller import Caller
 from pipelines.questions.family import OpenQuestion, Questionnaire
@@ -66,8 +68,9 @@ def convene(
     ):
         expected = FAMILIES[question.family].expectation(profiles, *question.subjects)
         briefings = [Briefing(_tallies(found.matches[:, at]), [quotes[p] for p in picks[at]]) for at in range(size)]
-        sittings.append(Sitting("audience", question, weights * ground(expected, found).sum(axis=1), briefings))
-        sittings.append(Sitting("ungrounded", question, weights * expected.sum(axis=1), [None] * size))
+        worded = question.model_copy(update={"options": FAMILIES[question.family].wording(question, codebook)})
+        sittings.append(Sitting("audience", worded, weights * ground(expected, found).sum(axis=1), briefings))
+        sittings.append(Sitting("ungrounded", worded, weights * expected.sum(axis=1), [None] * size))
         quoted = [quote.version for briefing in briefings for quote in briefing.quotes]
         evidence[question.id] = found.record.model_copy(update={"near_matches": [], "quoted": quoted})
     return Panel(training.corpus.shelf.audience, personas.personas, method, sittings), evidence
@@ -94,7 +97,9 @@ def convene_openly(
             own = members[found.positions] == at
             tallies = {} if found.votes is None else _tallies(fades[found.positions[own]].T @ found.votes[own])
             briefings.append(Briefing(tallies, [quotes[position] for position in picks[at]]))
-        sittings.append(Sitting("audience", question, weights, briefings))
+        mixed = np.array([voice.weight for voice in answer_openly(found, members, personas, training).voices])
+        counted = found.votes is not None and len(found.positions) >= MIN_ANSWERS
+        sittings.append(Sitting("audience", question, mixed if counted else weights, briefings))
         sittings += [Sitting("ungrounded", question, weights, [None] * size)] * twin
     return Panel(training.corpus.shelf.audience, personas.personas, method, sittings)
 

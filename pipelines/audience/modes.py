@@ -10,7 +10,7 @@ import numpy as np
 
 from pipelines.audience.answers import Answer
 from pipelines.audience.prompts import labels
-from pipelines.audience.similarity import shares_by_similarity
+from pipelines.audience.similarity import named_option, shares_by_similarity
 from pipelines.config.llm import LlmMethod, Mode
 from pipelines.llm.endpoint import Body
 from pipelines.llm.reply import InvalidReplyError, Reply
@@ -18,13 +18,18 @@ from pipelines.llm.reply import InvalidReplyError, Reply
 CANNOT_TELL = Answer(abstention="the model could not tell")
 REFUSED = Answer(abstention="the model refused")
 
+_APOLOGY = r"\W*(?:(?:i\W?m |i am )?(?:sorry|afraid)|i apologi[sz]e|unfortunately|as an ai[^.,]*)?\W*(?:but )?"
+_CANNOT = r"(?:i\W?m |i am |i )?(?:can\W?not|can\W?t|won\W?t|unable to|not able to) "
 _DECLINES = re.compile(
-    r"\W*(?:(?:i\W?m |i am )?sorry\W+(?:but )?)?(?:as an ai[^.,]*, )?"
-    r"i(?: can\W?not| can\W?t| won\W?t|\W?m unable to| am "
-    r"unable to) (?:help|assist|answer|comply|provide|respond)\b(?! but\b| it\b| myself\b)",
+    _APOLOGY + _CANNOT + r"(?:help(?: with| you|\W*$)|assist|answer|comply|provide|respond|fulfil|do that)",
     re.IGNORECASE,
 )
-_UNSURE = re.compile(r"\W*(?:i )?can(?:\W?not|\W?t) tell\W*(?:[.,:;!]|$)", re.IGNORECASE)
+_UNSURE = re.compile(
+    _APOLOGY + rf"(?:{_CANNOT}(?:tell(?! you)|determine|predict|say(?! enough| how| i\b))"
+    r"|i (?:do not|don\W?t) know\W*$|(?:there is |i (?:do not|don\W?t) have )?(?:not )?enough information)",
+    re.IGNORECASE,
+)
+_THOUGHTS = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
 _FENCE = re.compile(r"\s*```\w*(.*)```\s*", re.DOTALL)
 _TOP = 20
 
@@ -44,6 +49,8 @@ class Elicitation(ABC):
 
     def read(self, reply: Reply, options: Sequence[str]) -> Answer:
         """A server without a field for refusals leaves them in the text."""
+        if thoughts := _THOUGHTS.match(reply.content or ""):
+            reply = reply.model_copy(update={"content": (reply.content or "")[thoughts.end() :]})
         if reply.refused or _DECLINES.match(reply.content or ""):
             return REFUSED
         return CANNOT_TELL if _UNSURE.match(reply.content or "") else self._shares(reply, options)
@@ -128,8 +135,8 @@ class FreeText(Elicitation):
 
     def _shares(self, reply: Reply, options: Sequence[str]) -> Answer:
         text = self._whole_text(reply)
-        if named := [option for option in options if _word(option).casefold() == _word(text).casefold() != ""]:
-            return Answer.of(np.array([option in named for option in options], np.float64))
+        if named := named_option(text, options):
+            return Answer.of(np.array([option == named for option in options], np.float64))
         if not re.search(r"[^\W\d_]{2}", text):
             raise InvalidReplyError("had no words")
         return Answer.of(shares_by_similarity(text, options))

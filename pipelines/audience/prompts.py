@@ -10,6 +10,7 @@ from pipelines.text.masking import mask_contacts
 
 _LETTERS = "ABCDEFGHJKLMNPQRSTUVWXY"
 """Not I or O, which a reply may begin with as words, and not Z, which stands for "cannot tell"."""
+_QUOTED = "A few of the group's reviews, picked for their subject, so not a sample:"
 
 
 def labels(count: int) -> list[str]:
@@ -30,16 +31,17 @@ def role(audience: str, persona: Persona) -> str:
 def task(question: OpenQuestion, order: Sequence[int], briefing: Briefing | None, *, letters: bool) -> str:
     """The options appear in this order throughout. With no briefing, the persona has only its profile."""
     words = [" ".join(question.options[at].split()) for at in order]
-    names = labels(len(order)) if letters else [f"“{word}”" for word in words]
-    options = "\n".join(f"{name}. {word}" if letters else f"- {word}" for name, word in zip(names, words, strict=True))
+    lettered = list(zip(labels(len(order)), words, strict=True))
+    names = [f"{letter} (“{word}”)" if letters else f"“{word}”" for letter, word in lettered]
+    options = "\n".join(f"{letter}. {word}" if letters else f"- {word}" for letter, word in lettered)
     parts = [f"Question: {question.text}\n{options}"]
     if briefing is None:
         return parts[0]
     if briefing.quotes:
         quotes = ({"date": str(each.day), "rating": each.rating, "text": each.text} for each in briefing.quotes)
-        parts.insert(0, "A few of the group's reviews:\n<reviews>\n" + "\n".join(map(_fenced, quotes)) + "\n</reviews>")
+        parts.insert(0, f"{_QUOTED}\n<reviews>\n" + "\n".join(map(_fenced, quotes)) + "\n</reviews>")
     for what, counts in briefing.tallies.items():
-        tally = (f"{name} {round(counts[at], 1):.12g}" for name, at in zip(names, order, strict=True))
+        tally = (f"{name} = {round(counts[at], 1):.12g}" for name, at in zip(names, order, strict=True))
         parts.append(f"{what}: {', '.join(tally)}")
     if not (briefing.quotes or briefing.tallies):
         parts.append("None of the group's reviews bears on this.")

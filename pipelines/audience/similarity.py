@@ -1,5 +1,6 @@
 """Mapping free text to options: a softmax over the cosines of its embedding and theirs."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,11 @@ from pipelines.text.embedding import embed
 from pipelines.text.words import split_words
 
 _TEMPERATURE = 0.1
+_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_RATING = re.compile(
+    rf"(?<![\d./])(?<!out of )\b(\d+|{'|'.join(_NUMBERS)})(?:[ -]?(?:stars?\b|★)| ?/ ?\d| out of)"
+    r"|\b(?:answer|rating|(?:rate|give) (?:it|the app|this app))(?: is| an?| as an?|:)? \W?(\d+)\b(?!\.\d)"
+)
 _SCALE = (
     "terrible awful useless, I hate it",
     "poor and disappointing, with problems",
@@ -27,6 +33,16 @@ _ANCHORS = {
     "does not": "no, I would not mention it",
 }
 """Options whose own words say too little to embed."""
+
+
+def named_option(text: str, options: Sequence[str]) -> str | None:
+    """The option that the text is, or the one rating that it gives. An embedding takes "1 star" for praise."""
+    said = " ".join(re.findall(r"\w+", text.casefold()))
+    named = {option for option in options if " ".join(re.findall(r"\w+", option.casefold())) == said != ""}
+    if not named and all(option.isdecimal() for option in options):
+        numbers = (first or second for first, second in _RATING.findall(text.casefold()))
+        named = {str(_NUMBERS.index(each)) if each in _NUMBERS else each for each in numbers} & set(options)
+    return named.pop() if len(named) == 1 else None
 
 
 def shares_by_similarity(text: str, options: Sequence[str]) -> Shares:

@@ -63,9 +63,11 @@ def no_suspected_leak(scores: Run) -> Finding:
     alarm = scores.leak_alarm
     if alarm.ratio is None:
         return Finding(True, f"Not testable: it needs {LEAST_QUESTIONS} questions and has {alarm.questions}.")
+    cure = "make sure that held-out reviews are not repeated in the training window under other ids or dates"
+    cure = "find out whether it saw the hidden reviews, or an earlier run's real answers" if scores.outside else cure
     return expect(
         pl.DataFrame({"subject": ["audience"], "ratio": [alarm.ratio]}),
         {"ratio": (REFUSE_BELOW, None)},
         f"A leak is suspected, since the audience's error is only {alarm.ratio:.2f} of what sampling noise alone "
-        "gives; make sure that held-out reviews are not repeated in the training window under other ids or dates.",
+        f"gives; {cure}.",
     )

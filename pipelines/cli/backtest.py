@@ -10,7 +10,7 @@ from pipelines.cli import options
 from pipelines.cli.terminal import emit_json, note, warn, working
 from pipelines.config.home import Home
 from pipelines.config.limits import EARLIEST
-from pipelines.errors import InputError, ModelError, RefusalError
+from pipelines.errors import EndpointError, InputError, ModelError, RefusalError
 
 
 @click.command(short_help="Score an audience at several past dates.")
@@ -51,6 +51,7 @@ def backtest(
         from pipelines.config.settings import Overrides
         from pipelines.reviews.windows import Insufficient
         from pipelines.store.store import Store
+        from pipelines.surveys.reading import read_survey
 
         folder = Home.find(home)
         store, settings = Store(folder.store), load_settings(folder, config)
@@ -60,6 +61,8 @@ def backtest(
         overrides = read_flags(Overrides, flags)
         experiment = overrides if settings.method(overrides, name) != settings.method(None, name) else None
         model = choices.language_model(settings, overrides, budget, offline=offline or dry_run)
+        for survey in settings.surveys_of(name):  # Before any work.
+            read_survey(survey)
 
         from pipelines.cli.dry_run import dry_run as estimate
         from pipelines.cli.launcher import Launcher
@@ -78,7 +81,7 @@ def backtest(
         except RefusalError as refusal:
             failures.append(f"{day}: {refusal}")
             continue
-        except ModelError as error:  # The other dates would fail in the same way.
+        except (ModelError, EndpointError) as error:  # The other dates would fail in the same way.
             stopped = error
             break
         if as_json:

@@ -5,9 +5,10 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from pipelines.cli.display import note_calls
 from pipelines.cli.launcher import Launcher
 from pipelines.cli.terminal import emit_json, say, warn
-from pipelines.errors import HindcastError, RefusalError
+from pipelines.errors import EndpointError, HindcastError, ModelError, RefusalError
 from pipelines.publishing.wording import verdict_sentence
 from pipelines.reviews.windows import Insufficient
 
@@ -43,9 +44,14 @@ class Batch:
 
     def score(self, partitions: Sequence[tuple[str, dt.date]]) -> None:
         """Evaluate each, and publish."""
-        for number, (audience, day) in enumerate(partitions, 1):
-            task = f"Scoring {audience} as of {day} ({number} of {len(partitions)})"
-            self.attempt("evaluate", audience, day, functools.partial(self._score, audience, day, task))
+        try:
+            for number, (audience, day) in enumerate(partitions, 1):
+                task = f"Scoring {audience} as of {day} ({number} of {len(partitions)})"
+                self.attempt("evaluate", audience, day, functools.partial(self._score, audience, day, task))
+                if not self.night and any(isinstance(each.error, ModelError | EndpointError) for each in self.setbacks):
+                    break  # The other dates would fail in the same way, and might be paid for.
+        finally:
+            note_calls(self.launcher.calls)
         self.attempt("publish", None, None, self.launcher.publish)
 
     def finish(self) -> None:

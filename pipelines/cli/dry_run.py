@@ -8,7 +8,9 @@ from pipelines.audience.answers import PersonaReply
 from pipelines.audience.llm_engine import convene
 from pipelines.cli.terminal import Fact, emit_json, note, show_facts, working
 from pipelines.config.settings import Overrides, Settings
+from pipelines.errors import RefusalError
 from pipelines.llm.caller import Estimate, Request
+from pipelines.publishing import wording
 from pipelines.resources.language_model import LanguageModel
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.store.store import Store
@@ -18,7 +20,7 @@ from pipelines.surveys.asking import Interview
 class Plan(Estimate):
     audience: str
     as_of: list[dt.date]
-    model: str
+    model: str | None
     dry_run: bool = True
 
 
@@ -29,11 +31,20 @@ def dry_run(
     evaluations = [Evaluation.of(store, audience, day, settings, overrides) for day in days]
     if (llm := evaluations[0].method.llm) is None:
         note(f"{audience} uses the local engine, which calls no model and costs nothing.", "")
+        if as_json:
+            free = Estimate(calls=0, cached=0, input_tokens=(0, 0), output_tokens=(0, 0), cost=(0, 0))
+            emit_json(Plan(**dict(free), audience=audience, as_of=list(days), model=None).model_dump_json())
         return
     requests: list[Request[PersonaReply]] = []
     with working(f"Writing the prompts for {audience}") as progress:
         for each in (each for one in evaluations for each in (one.by_time, one) if each):
-            requests += convene(*prepare(each, progress), llm)[0].requests()
+            try:
+                requests += convene(*prepare(each, progress), llm)[0].requests()
+            except RefusalError as refusal:
+                if len(days) == 1:
+                    raise
+                note(f"{each.as_of} would not be scored: {refusal}", "yellow")
+                continue
             for entry in each.surveys:
                 requests += panel.requests() if (panel := Interview(entry, each.corpus, each).panel()) else []
         caller = LanguageModel(offline=True).caller(store.shelf(audience), "dry-run", settings.llm, llm.model, progress)
@@ -48,5 +59,5 @@ def dry_run(
         Fact("Output tokens", "{:,} to {:,}".format(*plan.output_tokens)),
         Fact("Cost", "{:.4g} to {:.4g}".format(*plan.cost) if plan.cost else unpriced),
     ]
-    show_facts(f"{audience} with {llm.model}, as of {', '.join(map(str, days))}", facts)
+    show_facts(f"{audience} with {llm.model}, as of {wording.days(days)}", facts)
     note("Nothing was asked. The upper ends are bounds for one call each, and an invalid reply is asked again.")

@@ -78,7 +78,6 @@ def score(
         from pipelines.cli.outsiders import Desk
         from pipelines.exchange import pack
         from pipelines.exchange.answers import Sheet
-        from pipelines.reviews.corpus import source_of
 
         desk, sheet = Desk.open(home, config, audience), Sheet.read(file)
     exported = pack.exported_dates(desk.shelf)
@@ -86,10 +85,10 @@ def score(
     if as_of and written not in (None, as_of):
         raise InputError(f"{file} answers the pack of {written}, not of {as_of}; leave out --as-of.")
     day = as_of or written or max(exported, default=None) or desk.newest_day
-    answers, strangers = sheet.answers(pack.named(desk.prepare(day).questionnaire))
+    answers, strangers, sentence = sheet.answers(pack.named(desk.prepare(day).questionnaire))
+    note(sentence)
     if strangers:
         more = f" and {len(strangers) - 3:,} more" * (len(strangers) > 3)
         warn([f"These are not among the questions as of {day}, and were left out: {', '.join(strangers[:3])}{more}."])
-    source = source_of(desk.shelf, desk.settings.scope(desk.shelf.audience))
-    run = desk.score(name, answers, day, pack.reviews_given_through(source), verbose=verbose)
+    run = desk.score(name, answers, day, verbose=verbose)
     display.show_outcome(run, desk.home, desk.settings, as_json=as_json, last=True)

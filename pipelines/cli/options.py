@@ -66,6 +66,9 @@ _READING = (
 )
 
 
+budget = click.option(
+    "--budget", type=click.FloatRange(0), metavar="AMOUNT", help="The most to spend, at the set prices."
+)
 _ENGINE = (
     click.option(
         "--engine", type=click.Choice(["local", "llm"]), help="How personas answer.  [default: local, or as set]"
@@ -76,7 +79,7 @@ _ENGINE = (
         type=click.Choice(["shares", "logprobs", "text"]),
         help="How it gives a distribution.  [default: shares]",
     ),
-    click.option("--budget", type=click.FloatRange(0), metavar="AMOUNT", help="The most to spend, at the set prices."),
+    budget,
     click.option("--offline", is_flag=True, help="Use the model's stored replies alone, with no key."),
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Show the calls, tokens and cost, and ask no model.")

@@ -9,11 +9,14 @@ from pipelines.audience.answers import Answer
 from pipelines.audience.outside import Submission
 from pipelines.cli.choices import newest_day, stored_audience
 from pipelines.cli.launcher import Launcher
-from pipelines.cli.terminal import working
+from pipelines.cli.terminal import warn, working
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings, read_flags
 from pipelines.config.settings import Outside, Overrides, Settings
 from pipelines.errors import RefusalError
+from pipelines.exchange.pack import reviews_given_through
+from pipelines.publishing.history import history_of
+from pipelines.reviews.corpus import source_of
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.run import Run
@@ -45,15 +48,8 @@ class Desk:
         with working(f"Writing the questions for {self.shelf.audience} as of {as_of}") as progress:
             return prepare(evaluation, progress)
 
-    def score(
-        self,
-        name: str,
-        answers: dict[str, Answer],
-        as_of: dt.date,
-        given_through: dt.date | None,
-        *,
-        verbose: bool = False,
-    ) -> Run:
+    def score(self, name: str, answers: dict[str, Answer], as_of: dt.date, *, verbose: bool = False) -> Run:
+        given_through = reviews_given_through(source_of(self.shelf, self.settings.scope(self.shelf.audience)))
         submission = Submission(answers=dict(sorted(answers.items())), given_reviews_through=given_through)
         stored = write_immutable(self.shelf.outside, submission.model_dump_json().encode(), ".json")
         overrides = Overrides(outside=read_flags(Outside, {"name": name, "answers": stored}))
@@ -61,4 +57,7 @@ class Desk:
         outcome = launcher.evaluate(self.shelf.audience, as_of, overrides, f"Scoring {name}")
         if isinstance(outcome, Insufficient):
             raise RefusalError(outcome.reason)
+        tried = [each for each in history_of(self.shelf).experiments if (each.outside, each.as_of) == (name, as_of)]
+        if len(tried) > 1:
+            warn([f"{name} has had {len(tried)} sets of answers scored for {as_of}, and the best of several flatters."])
         return outcome

@@ -6,11 +6,11 @@ from pipelines.cli.terminal import Fact, say, show_facts
 from pipelines.operations.status import AudienceStatus, Status
 from pipelines.publishing.wording import counted, verdict_sentence
 
-_CHANGES = {"reviews": "late or removed reviews", "settings": "changed settings"}
+_CHANGES = {"reviews": "late or removed reviews", "settings": "changed settings or surveys"}
 _LISTED = 4
 
 
-def show_status(status: Status) -> None:
+def show_status(status: Status, model: str | None) -> None:
     for each in status.audiences:
         show_facts(each.audience + " (simulated)" * status.simulated, list(_facts(each)))
     for title, problems in (("Inbox", status.inbox), ("Settings", status.settings)):
@@ -20,6 +20,8 @@ def show_status(status: Status) -> None:
         say(f"{status.home} has no reviews yet; try `hindcast run FILE` or `hindcast run --sample`.", wrap=False)
     elif stale := sum(len(each.stale or []) for each in status.audiences):
         say(f"`hindcast refresh` redoes the {counted(stale, 'stale date')} and publishes.", "bold")
+        if model:
+            say(f"That calls {model}; `hindcast refresh --dry-run` shows what it would cost.", "yellow")
     elif status.site_is_current is False:
         say("Nothing is stale, but the site is behind the store; `hindcast refresh` publishes it.", "bold")
     elif status.site_is_current:

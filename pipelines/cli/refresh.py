@@ -13,17 +13,29 @@ from pipelines.config.home import Home
 
 @click.command(short_help="Redo the stale dates, and publish.")
 @click.option("--audience", metavar="NAME", help="Only this one's.")
+@options.budget
+@options.dry_run
 @options.home
 @options.config
 @options.as_json
 @options.verbose
-def refresh(audience: str | None, home: Path | None, config: Path | None, as_json: bool, verbose: bool) -> None:
+def refresh(
+    audience: str | None,
+    budget: float | None,
+    dry_run: bool,
+    home: Path | None,
+    config: Path | None,
+    as_json: bool,
+    verbose: bool,
+) -> None:
     """Score again just the dates that `hindcast status` shows as stale. Their earlier runs are kept."""
     with working("Starting"):
         from pipelines.cli.batch import Batch
-        from pipelines.cli.choices import stored_audience
+        from pipelines.cli.choices import language_model, stored_audience
+        from pipelines.cli.dry_run import dry_run as estimate
         from pipelines.cli.launcher import Launcher
         from pipelines.config.loading import load_settings
+        from pipelines.config.settings import Overrides
         from pipelines.operations.staleness import stale_partitions
         from pipelines.reviews.audiences import all_audiences
         from pipelines.store.store import Store
@@ -32,7 +44,8 @@ def refresh(audience: str | None, home: Path | None, config: Path | None, as_jso
         store, settings = Store(folder.store), load_settings(folder, config)
         known = [] if audience else all_audiences(store, settings)
         names = known or [stored_audience(audience, store, settings)]
-        batch = Batch(Launcher(folder, settings, config, verbose=verbose), as_json)
+        model = language_model(settings, Overrides(), budget, offline=dry_run)
+        batch = Batch(Launcher(folder, settings, config, verbose=verbose, model=model), as_json)
         stale: list[tuple[str, dt.date]] = []
 
         def look_at(name: str) -> None:
@@ -42,6 +55,11 @@ def refresh(audience: str | None, home: Path | None, config: Path | None, as_jso
             batch.attempt("evaluate", name, None, functools.partial(look_at, name))
     if not stale and not batch.setbacks:
         note("Nothing is stale.")
+    if dry_run:
+        for name in dict.fromkeys(name for name, _ in stale):
+            estimate(store, name, [day for its, day in stale if its == name], settings, Overrides(), as_json=as_json)
+        batch.finish()
+        return
     batch.score(stale)
     batch.finish()
     note(f"Report: {folder.front_page}")

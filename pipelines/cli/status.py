@@ -32,6 +32,6 @@ def status(audience: str | None, home: Path | None, config: Path | None, as_json
     if as_json:
         emit_json(found.model_dump_json())
     else:
-        show_status(found)
+        show_status(found, settings.llm.model if settings.personas.engine == "llm" else None)
     if damage := next((each.error for each in found.audiences if each.error), None):
         raise InputError(damage)

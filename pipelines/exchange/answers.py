@@ -2,27 +2,32 @@
 
 import datetime as dt
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipelines.audience.answers import Answer
 from pipelines.config.limits import EARLIEST
 from pipelines.errors import InputError
+from pipelines.exchange.forms import AMOUNT, CHOICE, COUNTS, QUESTION, WHO, likeness, records
 from pipelines.exchange.pack import PackedQuestion
 from pipelines.exports.sheets import Row, key, possible_days, read_rows
 from pipelines.questions.registry import FAMILIES
 
-_QUESTION = ("question_id", "id", "question_name", "question")
-_CHOICE = ("option", "answer", "response", "choice")
-_AMOUNT = ("share", "probability", "count")
-_RESPONDENT = ("respondent_id", "respondent", "agent_id", "agent", "persona_id")
 _NO_ANSWER = {"na", "n_a", "nan", "null", "none", "cannot_tell"}
 _ROUNDING = 0.02
+
+
+class Reading(NamedTuple):
+    answers: dict[str, Answer]
+    strangers: list[str]
+    """Names that look like questions and are not asked."""
+    sentence: str
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Sheet:
 
     @classmethod
     def read(cls, path: Path) -> "Sheet":
-        if not (rows := read_rows(path, _likeness, _records)):
+        if not (rows := read_rows(path, likeness, records)):
             raise InputError(f"{path} has no answers; give distributions, or one row for each respondent.")
         return cls(path, rows)
 
@@ -51,31 +56,42 @@ class Sheet:
             raise InputError(f"{self.path} answers several as-of dates; give each date a file of its own.")
         return next(iter(said), None)
 
-    def answers(self, questions: Sequence[PackedQuestion]) -> tuple[dict[str, Answer], list[str]]:
-        """By question id, and the names in the file that look like questions and are not asked."""
+    def answers(self, questions: Sequence[PackedQuestion]) -> Reading:
+        by_id = {each.id: each for each in questions}
         by_key = {key(name): each for each in questions for name in (each.text, each.name)}
-        by_id, columns = {each.id: each for each in questions}, {name for row in self.rows for name in row.cells}
-        asked, choice, amount = (
-            next((n for n in names if n in columns), None) for names in (_QUESTION, _CHOICE, _AMOUNT)
-        )
-        if choice == "option" and not amount and not columns.intersection(_RESPONDENT):
-            raise InputError(f"{self.path} has options but no shares; fill in its share column.")
-        if "weight" in columns and (bare := next((row for row in self.rows if row.number("weight") is None), None)):
-            raise bare.error("it has no weight, as other rows do; fill that in, or remove the column")
-        entries = _long(self.rows, asked, choice, amount) if asked and choice else _wide(self.rows)
+
+        def find(name: str) -> PackedQuestion | None:
+            return by_id.get(name) or by_key.get(key(name))
+
+        layout = self._layout(find)
         gathered, strangers = defaultdict(list), dict[str, None]()
-        for name, entry in entries:
-            if question := by_id.get(name) or by_key.get(key(name)):
+        for name, entry in (entry for row in self.rows for entry in layout.entries(row)):
+            if question := find(name):
                 gathered[question.id].append(entry)
-            elif (asked and choice) or key(name).startswith(tuple(FAMILIES)):
+            elif layout.question or key(name).startswith(tuple(FAMILIES)):
                 strangers[name] = None
         if not gathered:
             raise InputError(
                 f"{self.path} answers none of the {len(questions)} questions; use the ids in the pack, such as "
                 f"{questions[0].id}, in a question_id column or as columns' names, and check --audience and --as-of."
             )
-        stated = amount if asked and choice else None
-        return {name: _answer(by_id[name], each, stated) for name, each in gathered.items()}, list(strangers)
+        answers = {name: _answer(by_id[name], entries, layout) for name, entries in gathered.items()}
+        return Reading(answers, list(strangers), f"{self.path} is read as {layout}.")
+
+    def _layout(self, find: Callable[[str], PackedQuestion | None]) -> "_Layout":
+        columns = {name for row in self.rows for name in row.cells}
+        choice, amount, who = (next((n for n in names if n in columns), None) for names in (CHOICE, AMOUNT, WHO))
+        if "weight" in columns and (bare := next((row for row in self.rows if row.number("weight") is None), None)):
+            raise bare.error("it has no weight, as other rows do; fill that in, or remove the column")
+        if not (choice and (named := [name for name in QUESTION if name in columns])):
+            return _Layout(None, None, None, None, "weight" in columns)
+        question = max(named, key=lambda name: sum(bool(find(row.cells.get(name, ""))) for row in self.rows))
+        who = who or ("id" if "id" in columns and question != "id" and not amount else None)
+        pairs = Counter((row.cells.get(question), row.cells.get(choice)) for row in self.rows)
+        # Each option once and nobody named: taken as respondents, such a table would be a flat guess.
+        if not (amount or who or "weight" in columns) and (choice == "option" or max(pairs.values()) == 1):
+            raise InputError(f"{self.path} has no shares and no respondents; fill in a share or a respondent column.")
+        return _Layout(question, choice, amount, who, "weight" in columns)
 
 
 @dataclass(frozen=True)
@@ -85,54 +101,62 @@ class _Entry:
     amount: float | None
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """The columns that say which question, which option, how much of it and who. Null where questions are columns."""
+
+    question: str | None
+    choice: str | None
+    amount: str | None
+    who: str | None
+    weighted: bool
+
+    def __str__(self) -> str:
+        kind = f"distributions, from its {self.amount} column" if self.amount else "respondents' choices"
+        return kind + f", for each {self.who}" * bool(self.who) + ", weighted by its weight column" * self.weighted
+
+    def entries(self, row: Row) -> Iterator[tuple[str, _Entry]]:
+        if not (self.question and self.choice):
+            yield from ((name.removeprefix("answer_"), _Entry(row, cell, 1)) for name, cell in row.cells.items())
+        elif self.question not in row.cells:
+            raise row.error(f"it has no {self.question}; fill that in, or remove the row")
+        elif self.choice in row.cells or self.amount in row.cells:
+            read = row.count if self.amount in COUNTS else row.number
+            amount = read(self.amount) if self.amount else 1
+            yield row.cells[self.question], _Entry(row, row.cells.get(self.choice, ""), amount)
+
+
 def distribution(amounts: Sequence[float]) -> Answer | None:
     """None unless they are shares or percentages that sum to the whole, give or take rounding."""
     shares = np.array(amounts, np.float64)
-    fits = (shares >= 0).all() and any(abs(shares.sum() / whole - 1) <= _ROUNDING + 1e-9 for whole in (1, 100))
+    fits = (
+        shares.ndim == 1
+        and (shares >= 0).all()
+        and any(abs(shares.sum() / whole - 1) <= _ROUNDING + 1e-9 for whole in (1, 100))
+    )
     return Answer.of(shares) if fits else None
 
 
-def _long(rows: Sequence[Row], asked: str, choice: str, amount: str | None) -> Iterator[tuple[str, _Entry]]:
-    for row in rows:
-        if asked not in row.cells:
-            raise row.error(f"it has no {asked}; fill that in, or remove the row")
-        if choice in row.cells or (amount and amount in row.cells):
-            yield (
-                row.cells[asked],
-                _Entry(row, row.cells.get(choice, ""), row.number(amount) if amount else _weight(row)),
-            )
-
-
-def _wide(rows: Sequence[Row]) -> Iterator[tuple[str, _Entry]]:
-    for row in rows:
-        yield from ((name.removeprefix("answer_"), _Entry(row, cell, _weight(row))) for name, cell in row.cells.items())
-
-
-def _weight(row: Row) -> float:
-    weight = row.number("weight")
-    return 1 if weight is None else weight
-
-
-def _answer(question: PackedQuestion, entries: Sequence[_Entry], stated: str | None) -> Answer:
-    """`stated` is the column that gives each option's amount, where the file is not of respondents."""
-    amounts, seen = np.zeros(len(question.options)), set()
+def _answer(question: PackedQuestion, entries: Sequence[_Entry], layout: _Layout) -> Answer:
+    amounts: dict[str | None, NDArray[np.float64]] = defaultdict(lambda: np.zeros(len(question.options)))
+    weights, seen = {}, set()
     for entry in entries:
         if entry.amount is None or (at := _position(question, entry)) is None:
             continue
-        who = next((entry.row.cells[name] for name in _RESPONDENT if name in entry.row.cells), None)
-        if stated and (who, at) in seen:
-            raise entry.row.error(f"{question.id} has {entry.option!r} twice; remove one of the rows")
-        seen.add((who, at))
-        amounts[at] += entry.amount
-    if not seen or (not amounts.any() and stated in (None, "count")):
-        return Answer(abstention="it gave no answer")
-    if stated in (None, "count"):
-        return Answer.of(amounts)
-    if answer := distribution((amounts / len({who for who, _ in seen})).tolist()):
-        return answer
-    raise entries[0].row.error(
-        f"the shares of {question.id} sum to {amounts.sum():g}; make them sum to 1, or leave them blank"
-    )
+        who = entry.row.cells.get(layout.who or "") if layout.who or layout.amount else entry.row.place
+        if (mark := (who, at if layout.amount else None)) in seen:
+            raise entry.row.error(f"{question.id} is answered twice for one respondent or option; remove a row")
+        seen.add(mark)
+        weight = entry.row.number("weight")
+        amounts[who][at], weights[who] = entry.amount, 1 if weight is None else weight
+    total = np.zeros(len(question.options))
+    for who, its in amounts.items():
+        stated = distribution(its.tolist())
+        if layout.amount not in (None, *COUNTS) and not stated:
+            fault = f"the shares of {question.id} sum to {its.sum():g}; make them sum to 1, or leave them blank"
+            raise entries[0].row.error(fault)
+        total += weights[who] * (np.array(stated.shares) if stated and layout.amount not in COUNTS else its)
+    return Answer.of(total) if total.any() else Answer(abstention="it gave no answer")
 
 
 def _position(question: PackedQuestion, entry: _Entry) -> int | None:
@@ -157,44 +181,3 @@ def _position(question: PackedQuestion, entry: _Entry) -> int | None:
     raise entry.row.error(
         f"{written[:60]!r} is not an option of {question.id}; use one of {', '.join(question.options)}"
     )
-
-
-def _likeness(header: Sequence[str]) -> tuple[bool, int]:
-    names = [key(name).removeprefix("answer_") for name in header]
-    known = sum(
-        name in (*_QUESTION, *_CHOICE, *_AMOUNT, *_RESPONDENT) or name.startswith(tuple(FAMILIES)) for name in names
-    )
-    return known > 0, min(known, len(set(names)))
-
-
-def _records(value: Any) -> Iterator[object]:
-    """JSON's nested forms as the rows of a table."""
-    match value:
-        case list():
-            for each in value:
-                yield from _records(each)
-        case {"shares": shares} if names := [name for name in _QUESTION if name in value]:
-            yield from _distribution(value[names[0]], shares, value.get("as_of"))
-        case {"answers": list(inner)} | {"respondents": list(inner)} | {"questions": list(inner)}:
-            dated = {"as_of": value["as_of"]} if "as_of" in value else {}
-            yield from (dated | each if isinstance(each, dict) else each for each in _records(inner))
-        case {"answers": dict(inner)} | {"answer": dict(inner)}:
-            yield from _records(
-                {name: each for name, each in value.items() if not isinstance(each, dict | list)} | inner
-            )
-        case dict() if any(
-            isinstance(each, dict | list) and key(name).startswith(tuple(FAMILIES)) for name, each in value.items()
-        ):
-            for name, shares in value.items():
-                yield from (
-                    _distribution(name, shares, value.get("as_of")) if key(name).startswith(tuple(FAMILIES)) else ()
-                )
-        case _:
-            yield value
-
-
-def _distribution(question: object, shares: object, as_of: object) -> Iterator[object]:
-    if isinstance(shares, list):
-        shares = {f"#{number} of {len(shares)}": share for number, share in enumerate(shares, 1)}
-    for option, share in shares.items() if isinstance(shares, dict) else [(None, shares)]:
-        yield {"question_id": question, "option": option, "share": share, "as_of": as_of}

@@ -73,7 +73,7 @@ def pack_reviews(training: TrainingReviews) -> pl.DataFrame:
     """With no ids, and contact details masked."""
     reviews = training.corpus.fetch(training.rows, *_COLUMNS)
     for name in ("title", "text"):
-        suspects = reviews[name].filter(reviews[name].str.contains(r"[@＠]|(\d\D{0,2}){7}")).unique()
+        suspects = reviews[name].filter(reviews[name].str.contains(r"[@＠]|(\d\D{0,3}){7}")).unique()
         masked = pl.Series([mask_contacts(text) for text in suspects], dtype=pl.String)
         reviews = reviews.with_columns(pl.col(name).replace(suspects, masked))
     return reviews

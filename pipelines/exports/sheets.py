@@ -12,7 +12,7 @@ from pathlib import Path
 
 from dateutil.parser import parse
 
-from pipelines.errors import InputError, unusable
+from pipelines.errors import InputError
 from pipelines.exports.containers import open_tables
 from pipelines.exports.decoding import decode
 from pipelines.exports.documents import is_json_lines, parse_lines, parse_whole
@@ -76,6 +76,8 @@ def read_rows(
     path: Path, likeness: Likeness, records: Callable[[object], Iterator[object]] = lambda value: iter([value])
 ) -> list[Row]:
     """`records` turns one JSON value into flat objects, or into lists of them."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist; check its path.")
     try:
         if (values := _json(path)) is not None:
             found = (item for value in values for each in records(value) for item in _listed(each))
@@ -83,8 +85,6 @@ def read_rows(
         return list(_from_tables(path, likeness))
     except InputError as error:
         raise InputError(re.sub(r"\bthe reviews\b", "it", str(error))) from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}); check its path.") from unusable(error)
 
 
 def _json(path: Path) -> list[object] | None:

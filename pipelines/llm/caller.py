@@ -57,8 +57,8 @@ class Caller:
         if missing := self._missing(requests):
             if self.connection is None:
                 raise ModelError(
-                    f"{len(missing):,} of {len(requests):,} replies are not stored; run it without --offline, or with "
-                    "the endpoint, model and settings that were used before."
+                    f"{len(missing):,} of {len(requests):,} replies from {self.cache.address} are not stored; run it "
+                    "without --offline, or with the endpoint, model and settings that were used before."
                 )
             self._fetch_all(missing, self.connection)
         return [self._walk(request, None, 0) for request in requests]
@@ -104,7 +104,7 @@ class Caller:
             try:
                 return request.read(reply)
             except InvalidReplyError as error:
-                body, fault = _corrected(request.body, error), f"a reply that {error}"
+                body, fault = _corrected(request.body, error, ask + 1), f"a reply that {error}"
         raise GaveUpError(fault)
 
     def _fetch_all(self, requests: Sequence[Request[T]], connection: Connection) -> None:
@@ -130,18 +130,19 @@ class Caller:
                 pool.submit(fetch, requests[0]).result()  # Alone, so that a wrong key or model costs one call.
                 list(pool.map(fetch, requests[1:]))
             finally:
-                connection.stopped.set()  # The calls in flight still finish, and are kept.
+                connection.stopped.set()
+                self.progress("Waiting for the calls in flight, which are paid for")
         if failures := [each for each in outcomes if each]:
             untried = len(requests) - len(outcomes)
             raise ModelError(
                 f"{len(failures):,} of {len(requests):,} calls to the model failed, the last with {failures[-1]}"
-                f"{f', and {untried:,} were not tried' * bool(untried)}; nothing was scored, so run it again, which "
-                "repeats no call that succeeded."
+                f"{f', and {untried:,} were not tried' * bool(untried)}; run it again, which repeats no call "
+                "that succeeded."
             )
 
 
-def _corrected(body: Body, error: InvalidReplyError) -> Body:
+def _corrected(body: Body, error: InvalidReplyError, replies: int) -> Body:
     """Asked in the same words, a model at temperature 0 would say the same again."""
     *earlier, last = body["messages"]
-    note = f"\n\nAn earlier reply {error}. Follow the format exactly."
+    note = f"\n\nYour reply number {replies} {error}. Follow the format exactly."
     return body | {"messages": [*earlier, last | {"content": last["content"] + note}]}

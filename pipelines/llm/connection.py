@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from pipelines.config.llm import LlmSettings, ModelFacts
-from pipelines.errors import HindcastError, InputError, ModelError
+from pipelines.errors import EndpointError, HindcastError, ModelError
 from pipelines.llm.budget import Budget
 from pipelines.llm.endpoint import Body, CallError, Endpoint
 from pipelines.llm.meter import Meter
@@ -92,4 +92,4 @@ class Connection:
             403: f"check that OPENAI_API_KEY may use {model}",
             404: f"check that it has a model {model}, and that its address ends as it should, usually in /v1",
         }.get(error.status or 0, "change the setting in [llm] that it names, or the mode")
-        return InputError(f"{self.settings.address} answered with {error.cause}; {cure}.")
+        return EndpointError(f"{self.settings.address} answered with {error.cause}; {cure}.")

@@ -47,6 +47,7 @@ class Accuracy(FamilyFigures):
 
     run_id: str
     as_of: dt.date
+    leakage_safe: bool
 
 
 class Asked(Document):
@@ -153,5 +154,5 @@ def _accuracy(evaluation: Evaluation, family: str | None) -> tuple[Accuracy | No
     run = load_run(evaluation.shelf, max(points, key=lambda each: (each.as_of, each.measured_at)).run_id)
     for figures in break_down([run]).families:
         if figures.family == family:
-            return Accuracy(**dict(figures), run_id=run.run_id, as_of=run.as_of), None
+            return Accuracy(**dict(figures), run_id=run.run_id, as_of=run.as_of, leakage_safe=run.leakage_safe), None
     return None, f"{NO_RECORD}, since the newest run asked none like it"

@@ -46,7 +46,10 @@ def stale_partitions(store: Store, audience: str, settings: Settings) -> list[St
 
 def _has_unasked_survey(evaluation: Evaluation) -> bool:
     asked = {(each.entry, each.content) for each in stored_surveys(evaluation.shelf, evaluation.run_id)}
-    return any((entry.key, content_of(read_survey(entry))) not in asked for entry in evaluation.surveys)
+    try:
+        return any((entry.key, content_of(read_survey(entry))) not in asked for entry in evaluation.surveys)
+    except InputError:  # Asking it says what is wrong.
+        return True
 
 
 def grown_old(home: Home, settings: Settings, now: dt.datetime) -> list[str]:

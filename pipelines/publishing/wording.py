@@ -71,6 +71,8 @@ def whose(runs: Sequence[RunBrief]) -> str:
 def period(runs: Sequence[RunBrief]) -> str:
     """What the recent prior repeats, as a reader would say it."""
     lengths = {run.holdout.test_days for run in runs}
+    if any(run.holdout.method == "random" for run in runs):
+        return "a random sample"
     if len(runs) == 1 and (runs[0].holdout.test_start - runs[0].holdout.train_end).days > 1:
         return f"training’s last {counted(max(lengths), 'day')}"
     if lengths and lengths <= set(_QUARTER):
@@ -140,6 +142,8 @@ def not_leakage_safe(run: RunBrief) -> str:
         cause = "it learned from reviews that were written after the hidden ones"
     elif run.outside:
         cause = "a pack that has been exported holds some of the hidden reviews"
+    elif run.model and (run.model.knowledge_cutoff or dt.date.min) >= run.holdout.test_start:
+        cause = f"{run.model.name} may have read the answers"
     else:
         cause = "its personas were built from the held-out reviews too"
     return f"This run is not leakage-safe: {cause}, so its score may flatter it."
@@ -152,8 +156,8 @@ def flattery_sentence(run: Run) -> str:
     ours, theirs = run.summary.ndam["audience"], run.by_time.ndam
     return (
         f"The random split scores {ours:.3f} and the split by time {theirs:.3f}, a difference of "
-        f"{signed(ours - theirs)}. Their noise limits are {run.summary.noise_limit:.3f} and "
-        f"{run.by_time.noise_limit:.3f}."
+        f"{signed(ours - theirs)}. They ask partly different questions, with noise limits of "
+        f"{run.summary.noise_limit:.3f} and {run.by_time.noise_limit:.3f}."
     )
 
 

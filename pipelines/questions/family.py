@@ -71,6 +71,10 @@ class Family(ABC):
     def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
         """From profiles alone, the chance that a persona's review answers and picks each option."""
 
+    def wording(self, question: Question, codebook: Codebook) -> tuple[str, ...]:
+        """The options as the question's text puts them."""
+        return question.options
+
     def quotable(self, *subjects: str) -> pl.Expr:
         """Whether a review is worth showing to a language model."""
         return self.response(*subjects).is_not_null()

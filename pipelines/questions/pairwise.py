@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pipelines.labels.codebook import Codebook, theme_column
-from pipelines.questions.family import Candidate, Family, Shares, Tendencies
+from pipelines.questions.family import Candidate, Family, Question, Shares, Tendencies
 
 
 class Pairwise(Family):
@@ -23,6 +23,10 @@ class Pairwise(Family):
     def response(self, *subjects: str) -> pl.Expr:
         a, b = (pl.col(theme_column(name)) for name in subjects)
         return pl.when(a ^ b).then(b)
+
+    def wording(self, question: Question, codebook: Codebook) -> tuple[str, ...]:
+        labels = {theme.name: theme.label for theme in codebook.themes}
+        return tuple(labels[option].strip("“”") for option in question.options)
 
     def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
         a, b = (personas.themes[name] for name in subjects)

@@ -19,6 +19,15 @@ class LeakAlarm(Document):
     """How many answered questions have any noise."""
 
 
+def near_copies(questions: Sequence[ScoredQuestion]) -> int:
+    """How many answers are far closer to the real ones than luck makes likely, which is easier with two options."""
+    return sum(
+        1 - score < (0.005 if len(question.options) == 2 else 0.05) * (1 - question.noise_limit)
+        for question in questions
+        if (score := question.ndam["audience"]) is not None and question.noise_limit < 1
+    )
+
+
 def leak_alarm(questions: Sequence[ScoredQuestion]) -> LeakAlarm:
     """R = Σ√n(1 − NDAM) ÷ Σ√n(1 − noise limit), over the questions that the audience answered."""
     answered = [(question, score) for question in questions if (score := question.ndam["audience"]) is not None]

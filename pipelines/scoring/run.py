@@ -13,7 +13,7 @@ from pipelines.config.settings import Method
 from pipelines.labels.topics import Topic
 from pipelines.llm.meter import Usage
 from pipelines.reviews.windows import Holdout
-from pipelines.scoring.cautions import cautions
+from pipelines.scoring.cautions import cautions, may_have_read
 from pipelines.scoring.leak_alarm import LeakAlarm, leak_alarm
 from pipelines.scoring.question_scores import ScoredQuestion, score_question
 from pipelines.scoring.real_answers import RealAnswers, Skipped
@@ -109,7 +109,7 @@ def score_run(
         for truth in real.answers
     ]
     alarm = leak_alarm(questions)
-    warnings, llm = [*real.warnings, *cautions(method, holdout, synthetic)], method.llm
+    warnings, llm = [*real.warnings, *cautions(method, holdout, synthetic, questions)], method.llm
     if alarm.status == "warning":
         warnings.append(f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); look for a leak.")
     return Run(
@@ -120,7 +120,9 @@ def score_run(
         engine=method.engine,
         model=llm and Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff),
         outside=method.outside.name if method.outside else None,
-        leakage_safe=holdout.method == "time" and synthetic.personas_built_through < holdout.test_start,
+        leakage_safe=holdout.method == "time"
+        and synthetic.personas_built_through < holdout.test_start
+        and not may_have_read(method, holdout),
         simulated=simulated,
         experiment=experiment,
         occasion=occasion,

@@ -13,7 +13,7 @@ from pipelines.audience.open_questions.evidence import OpenEvidence, find_eviden
 from pipelines.audience.panel import Panel
 from pipelines.audience.personas import Personas, build_personas
 from pipelines.config.surveys import SurveySettings
-from pipelines.errors import InputError
+from pipelines.errors import InputError, ModelError
 from pipelines.labels.codebook import Codebook, build_codebook
 from pipelines.labels.languages import ENGLISH
 from pipelines.labels.nouns import word_table
@@ -67,7 +67,10 @@ class Interview:
 
     def score(self) -> SurveyScore:
         if panel := self.panel():
-            by_answerer, _ = panel.ask(self.evaluation.caller())
+            try:
+                by_answerer, _ = panel.ask(self.evaluation.caller())
+            except ModelError as error:
+                raise ModelError(f"The run is stored, but {self.survey.name} is not scored: {error}") from None
         else:
             members = self._personas.assign(self._training)
             said = (answer_openly(found, members, self._personas, self._training).answer for found in self._evidence)

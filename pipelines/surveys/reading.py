@@ -98,14 +98,16 @@ def _items(survey: str, rows: list[Row], given_n: int | None) -> Iterator[Item]:
         raise rows[-1].error(f"{group} has one option twice; remove a row, or give each question its own id")
     tick_all = bool(_TICK_ALL.fullmatch(key(first.get("question_type", ""))))
     counts = [row.count("count") for row in rows]
-    n = given_n or rows[0].count("n") or (None if tick_all or None in counts else sum(filter(None, counts)))
-    if not n:
+    whole = next(filter(None, (row.count("n") for row in rows)), None)
+    whole = whole or (given_n if tick_all or None in counts else sum(filter(None, counts)))
+    if not whole:
         raise rows[0].error(f"{group} has no n; add that column, or that key to [[surveys]]")
-    shares = [_share(row, n) for row in rows]
-    if max(shares) > 1 and all("share" in row.cells and "%" not in row.cells["share"] for row in rows):
+    sizes = [row.count("n") or whole for row in rows]
+    shares = [_share(row, n) for row, n in zip(rows, sizes, strict=True)]
+    if max(shares) > 2 and all("share" in row.cells and "%" not in row.cells["share"] for row in rows):
         shares = [share / 100 for share in shares]
 
-    def item(suffix: str, texts: Sequence[str], choices: Sequence[Sequence[str]], real: list[float]) -> Item:
+    def item(suffix: str, texts: Sequence[str], choices: Sequence[Sequence[str]], n: int, real: list[float]) -> Item:
         own, english = (
             OpenQuestion(id=f"external:{survey}:{group}{suffix}", text=text, options=tuple(its))
             for text, its in zip(texts, choices, strict=True)
@@ -113,11 +115,11 @@ def _items(survey: str, rows: list[Row], given_n: int | None) -> Iterator[Item]:
         return Item(question=own, english=english, group=group, n=n, real=real)
 
     if tick_all and max(shares) <= 1:
-        for number, (*option, share) in enumerate(zip(options, translated, shares, strict=True), 1):
+        for number, (*option, n, share) in enumerate(zip(options, translated, sizes, shares, strict=True), 1):
             texts = [f"{wording} — {each}" for wording, each in zip(wordings, option, strict=True)]
-            yield item(f".{number}", texts, [("Yes", "No")] * 2, [float(share), 1 - float(share)])
+            yield item(f".{number}", texts, [("Yes", "No")] * 2, n, [float(share), 1 - float(share)])
     elif not tick_all and len(rows) > 1 and abs(sum(shares) - 1) <= _ROUNDING:
-        yield item("", wordings, (options, translated), [share / sum(shares) for share in shares])
+        yield item("", wordings, (options, translated), whole, [share / sum(shares) for share in shares])
     else:
         raise rows[0].error(
             f"the shares of {group} sum to {sum(shares):.2f} over {len(rows)} options; give every option's share of "

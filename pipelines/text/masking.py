@@ -4,7 +4,7 @@ import re
 import textwrap
 
 _ADDRESS = re.compile(r"(?<![\w.+%'-])[\w.+%'-]+ ?[@＠] ?[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
-_NUMBER = re.compile(r"(?<!\d)\+?\(?\d(?:[\s()./\u2010-\u2015-]{0,2}\d){6,}")
+_NUMBER = re.compile(r"(?<!\d)\+?\(?\d(?:[\s()./\u2010-\u2015-]{0,3}\d){6,}")
 _DATE = re.compile(r"\d{4}([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2\d{4}")
 
 

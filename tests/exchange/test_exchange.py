@@ -28,7 +28,7 @@ RATING = [0.25, 0, 0, 0, 0.75]
 
 
 def read(content):
-    answers, strangers = Sheet.read(save(content)).answers(named(Questionnaire(questions=ASKED)))
+    answers, strangers, _ = Sheet.read(save(content)).answers(named(Questionnaire(questions=ASKED)))
     return {name: answer.shares for name, answer in answers.items() if answer.shares}, strangers
 
 
@@ -41,6 +41,11 @@ def read(content):
         "respondent,question,answer\na,How would you rate it?,1\nb,rating,5\nc,rating,5 stars\nd,rating,5\ne,rating,\n",
         "agent,question_id,option,share\na,rating,5,1\nb,rating,5,.5\nb,rating,1,.5\n",
         "age,weight,answer.rating,answer.theme_prevalence_sign_in\n30,3,5,\n41,1,1,NA\n",
+        "question_id,answer,percent\nrating,5,75\nrating,1,25\n",
+        'question_id,response,n\nrating,5,"1,200"\nrating,1,400\n',
+        "persona_id,weight,question_id,option,share\na,3,rating,5,1\nb,1,rating,1,100\n",
+        "id,question,answer\n1,rating,1\n2,rating,5\n3,rating,5\n4,rating,5\n",
+        [{"id": "rating", "options": [5, 4, 3, 2, 1], "shares": RATING[::-1]}],
         {"rating": RATING, "theme_prevalence:sign-in": None},
         {"as_of": "2026-06-30", "answers": {"rating": {"5": 75, "1": 25}}},
         {"answers": [{"id": "rating", "shares": RATING}]},
@@ -48,7 +53,7 @@ def read(content):
         "\n".join(json.dumps({"agent": {"age": 3}, "answer": {"rating": stars}}) for stars in (1, 5, 5, 5)),
         workbook(answers=[["question_id", "option", "share"], ["rating", 1, 0.25], ["rating", 5, 0.75]]),
     ],
-    ids=range(12),
+    ids=range(17),
 )
 def test_every_form_gives_the_same_answer(content):
     assert read(content) == ({"rating": pytest.approx(RATING)}, [])
@@ -67,6 +72,8 @@ def test_yes_and_no_answer_a_prevalence_question_and_an_unknown_question_is_name
         ("question_id,option,share\nrating,5,NaN\n", "not a number"),
         ("question_id,option,share\nrating,5,.5\nrating,5,.5\n", "twice"),
         ("question_id,option,share\nrating,5,\nrating,1,\n", "no shares"),
+        ("question_id,answer,portion\nrating,5,70\nrating,1,30\n", "no shares and no respondents"),
+        ("respondent,question_id,answer\na,rating,5\na,rating,1\n", "line 3: rating is answered twice"),
         ("rating\n5\n6\n", "line 3: '6' is not an option of rating"),
         ("rating,weight\n5,2\n1,\n", "line 3: it has no weight"),
         ("rating\n-1\n", "is not an option"),
@@ -116,6 +123,8 @@ def test_answers_are_scored_beside_the_same_baselines_and_a_copy_of_the_truth_is
 
     copied = hindcast("exchange", "score", save({each.id: each.real for each in ours.questions}), "--name", "copy")
     assert (copied.status, "A leak is suspected" in copied.last_words) == (1, True)
+    nine = hindcast("exchange", "score", save({q.id: q.real for q in ours.questions[:9]}), "--name", "<b>Acme")
+    assert all(words in nine.err for words in ("9 answers match", "too few questions for the leak alarm", "2 sets"))
     earlier = hindcast("exchange", "score", save({"rating": RATING}), "--name", "x", "--as-of", day(30), "--json")
     assert earlier.documents[0]["leakage_safe"] is False
     assert hindcast("exchange", "score", save(rows), "--name", "x", "--as-of", day(30)).status == 2

@@ -42,7 +42,7 @@ class ChatServer(Server):
         body, words = json.loads(request.body), prompt(request)
         counts = dict.fromkeys(re.findall(r"(?m)^([A-Y])\. ", words), 1.0)
         if tally := re.search(r"past reviews answered: (.*)", words):
-            counts = {letter: float(count) for letter, count in re.findall(r"([A-Y]) ([\d.]+)", tally[1])}
+            counts = {letter: float(count) for letter, count in re.findall(r"([A-Y]) \(“.*?”\) = ([\d.]+)", tally[1])}
         shares = {letter: count / sum(counts.values()) for letter, count in counts.items()}
         if "response_format" in body:
             return completion(json.dumps({"shares": shares, "can_tell": True}))

@@ -118,7 +118,7 @@ def test_an_invalid_reply_is_asked_again_a_bounded_number_of_times_and_the_rest_
     model.fail(completion("nonsense"), times=3)
     with pytest.raises(ModelError, match=r"1 of 4 calls .* a reply that was nonsense"):
         caller().ask(requests(4))
-    assert (len(model.requests), "An earlier reply was nonsense" in prompt(model.requests[1])) == (6, True)
+    assert (len(model.requests), "Your reply number 1 was nonsense" in prompt(model.requests[1])) == (6, True)
     assert caller().ask(requests(4)) == caller().ask(requests(4)) == ["00", "01", "02", "03"]
     assert len(model.requests) == 7
 

@@ -121,7 +121,7 @@ def test_refusals_lower_coverage_and_a_late_cut_off_is_warned_of(hindcast, home,
     (refused,) = (each for each in run["questions"] if each["family"] == "pairwise")
     assert (refused["answers"]["audience"], refused["ndam"]["audience"], run["experiment"]) == (None, None, False)
     assert run["summary"]["coverage"]["audience"] == pytest.approx(1 - 1 / len(run["questions"]))
-    assert "may have read the answers" in run["warnings"][-1]
+    assert ("may have read the answers" in run["warnings"][-1], run["leakage_safe"]) == (True, False)
     text = Page(home.front_page).text
     assert all(words in text for words in ("model: m", "may have read the answers", "of questions that it answered"))
     assert mentions(home, '"calls":1', '"calls":2', model.url) == []
@@ -155,6 +155,15 @@ def test_a_backtests_budget_is_for_all_its_dates(hindcast, model):
     assert (done.status, "budget of 0.012" in done.last_words) == (1, True)
     assert 0 < len(done.documents) < 3
     assert len(model.requests) * 200e-6 <= 0.012
+
+
+def test_a_refresh_says_what_it_would_cost_and_stops_at_the_first_failure(hindcast, home, model):
+    hindcast("backtest", "--count", 2, "--every", 30)
+    configure(home, engine="engine = 'llm'")
+    assert "refresh --dry-run" in hindcast("status").out
+    assert len(hindcast("refresh", "--dry-run", "--json").documents[0]["as_of"]) == 2
+    model.fail(failure(401), times=9)
+    assert (hindcast("refresh").status, len(model.requests)) == (2, 1)
 
 
 def test_a_killed_run_resumes_and_repeats_only_the_call_in_flight(hindcast, home, model):

@@ -16,9 +16,9 @@ count = 2
 [llm]
 concurrency = 1
 quotes = 2
-temperature = 0
+temperature = 1  # At 0 it states a share of nothing for every option.
 max_tokens = 200
-asks = 5
+asks = 10
 tolerance = 1000  # It cannot add up.
 """
 
@@ -43,4 +43,6 @@ def test_a_real_model_is_scored(hindcast, home, store, monkeypatch, capsys, addr
     assert run["usage"]["input_tokens"] > 20 * 100
     scores = ", ".join(f"{name} {score:.3f}" for name, score in run["summary"]["ndam"].items())
     with capsys.disabled():
-        print(f"\n{mode}: {scores}; coverage {run['summary']['coverage']}; {run['usage']['calls']} calls")
+        print(
+            f"\n{mode}: {scores}; coverage {run['summary']['coverage']['audience']:.0%}; {run['usage']['calls']} calls"
+        )

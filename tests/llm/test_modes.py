@@ -63,6 +63,22 @@ def test_a_refusal_or_a_doubt_is_an_abstention(mode):
     assert read("shares", '{"shares": {"A": 1, "B": 0}, "can_tell": false}') == CANNOT_TELL
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Cannot tell from the information given.",
+        "I can't tell from these reviews.",
+        "I don't know.",
+        "I apologize, but I cannot assist with this request.",
+        "I'm not able to answer that.",
+        "Sorry, I can't do that.",
+        "There is not enough information.",
+    ],
+)
+def test_free_text_that_declines_is_never_mapped_to_an_option(text):
+    assert read("text", text) in (REFUSED, CANNOT_TELL)
+
+
 def test_token_probabilities_are_summed_over_spellings_of_a_letter():
     said = positions({"**": 0.9, "A": 0.1}, {"A": 0.4, " A": 0.2, "B": 0.2, "Z": 0.15, "The": 0.05})
     assert read("logprobs", "**A", logprobs=said).shares == pytest.approx([0.75, 0.25])
@@ -76,6 +92,9 @@ def test_token_probabilities_are_summed_over_spellings_of_a_letter():
     ("text", "options", "likeliest"),
     [
         ("I can't help but love it, it is wonderful.", ("3", "5", "1", "2", "4"), "5"),
+        ("I would give it one star.", ("3", "5", "1", "2", "4"), "1"),
+        ("2 out of 5 stars", ("3", "5", "1", "2", "4"), "2"),
+        ("<think>One star?</think> I can't help loving it. Five stars!", ("3", "5", "1", "2", "4"), "5"),
         ("2.", ("3", "5", "1", "2", "4"), "2"),
         ("A horrible, worthless app.", ("3", "5", "1", "2", "4"), "1"),
         ("I can't tell you how much the subscription costs me.", ("crashes", "pricing"), "pricing"),

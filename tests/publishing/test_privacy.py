@@ -58,7 +58,7 @@ def test_a_review_is_quoted_only_on_request_and_erasing_it_takes_the_quote_too(h
     [
         ("mail a.b+c@mail.example.co.uk.", "mail [e-mail]."),
         ("call +44 (0)20 7946-0958 or 010.1234.5678!", "call [number] or [number]!"),
-        ("(555) 010 9999", "[number]"),
+        ("(555) 010 9999 or 555 - 010 - 9999 or 0171 / 123 456", "[number] or [number] or [number]"),
         ("since 2024-01-15, 5.12.1 costs 1,299.99 @ home. Bad", "since 2024-01-15, 5.12.1 costs 1,299.99 @ home. Bad"),
     ],
 )

@@ -42,6 +42,12 @@ def test_a_tick_all_item_becomes_one_question_for_each_option():
     assert (found.population, found.source, found.n) == ("Cat people", "A poll", 200)
 
 
+def test_each_row_is_read_with_its_own_n():
+    rows = "question_id,question,option,count,n,question_type\nq,Which?,a,50,100,multi\nq,Which?,b,20,40,multi"
+    found = read(rows, n=1000, source="s", population="p", field_start="2025-01-01", field_end="2025-01-01")
+    assert [(each.n, each.real[0]) for each in found.items] == [(100, 0.5), (40, 0.5)]
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -49,11 +55,12 @@ def test_a_tick_all_item_becomes_one_question_for_each_option():
         (survey().replace("Dog", "<i>Cat"), "one option twice"),
         (survey().replace("A poll", ""), "does not give the survey's source"),
         (survey("spring"), "'spring' as a day of fieldwork"),
+        (survey().replace("0.7", "1.2"), "the shares of pets"),
         (survey("03/04/2025"), "write it as 2025-05-26"),
         (survey().replace("0.7", "most"), "its share is 'most'"),
         ("a,b\n1,2\n", "has no question_id"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_faulty_survey_is_refused(content, words):
     with pytest.raises(InputError, match=words):
