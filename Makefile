@@ -2,14 +2,24 @@ PYTHON ?= python3
 # uv is used if it is on the PATH, and is otherwise installed into .uv with pip.
 UV ?= $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
 BIN := .venv/bin
+# Dagster's database waits for the disk at every event, so tests keep their files in memory where 2 GB are free.
+IN_MEMORY := $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print "PYTEST_DEBUG_TEMPROOT=/dev/shm" }')
+PYTEST := $(IN_MEMORY) $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo test lint test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm setup
+.PHONY: demo test test-slow test-ci lint test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm setup
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
 
 test: setup ## Run the tests
-	$(BIN)/pytest -n 2 -m "not (install or browser or ui or faults or cluster or llm)"
+	$(PYTEST) -m "not (slow or install or browser or ui or faults or cluster or llm)"
+
+test-slow: setup ## The tests that take the command through several whole runs
+	$(PYTEST) -m slow
+
+test-ci: $(UV) ## The slow, browser, UI, cluster and quick fault tests together, since much of their time is waiting
+	$(UV) sync --frozen --python $(PYTHON) --extra cluster
+	$(PYTEST) -n 3 -m "slow or browser or ui or cluster or (faults and not thorough)"
 
 lint: setup ## Check style, types, import rules and the lock file
 	$(UV) lock --check --offline
@@ -22,7 +32,7 @@ test-install: setup ## Install from a wheel and from a git URL outside the check
 	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m install
 
 test-browser: setup ## Read the site in Chromium, which must be on the PATH, and check it with axe
-	$(BIN)/pytest -n 2 -m browser
+	$(PYTEST) -m browser
 
 test-ui: setup ## Drive the real web server and daemon, from the inbox to a published backfill
 	$(BIN)/pytest -m ui

@@ -70,6 +70,7 @@ def test_a_refused_date_fails_the_run_and_stops_no_other_date(launch, store, mon
     assert failure.metadata["as_of"].value == day(1)
 
 
+@pytest.mark.slow
 def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, home, store, monkeypatch):
     first = launch()
     before = current_run_ids(store.shelf("app"))

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import dagster as dg
+import pytest
 from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import WorkspaceFileTarget
 
@@ -12,6 +13,7 @@ ROOT = Path(__file__).parent.parent
 KEY = dg.MultiPartitionKey({"audience": "app", "as_of": str(AS_OF)})
 
 
+@pytest.mark.slow
 def test_the_workspace_loads_in_a_code_server():
     target = WorkspaceFileTarget(paths=[str(ROOT / "workspace.yaml")])
     with dg.instance_for_test() as instance, WorkspaceProcessContext(instance, target) as workspace:

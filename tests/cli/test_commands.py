@@ -74,6 +74,7 @@ def test_experiments_and_refusals_leave_the_partition_and_the_headline_alone(hin
     assert "so this is an earlier run" in home.front_page.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_backtest_goes_on_past_a_date_with_no_training(hindcast, home, app_file, caplog):
     (receipt,) = hindcast("ingest", app_file, "--json").documents
     assert (receipt["added"], receipt["first"][-1], report(home)["status"]) == (2000, "Z", "pending")

@@ -76,6 +76,7 @@ def test_a_wrong_flag_is_explained(hindcast, app_file, arguments, cause):
     assert cause in done.last_words
 
 
+@pytest.mark.slow
 def test_warnings_reach_the_report_and_undo_and_erase_keep_it_true(hindcast, home):
     gap = pl.col("created_at").cast(pl.String).str.head(10).is_between(pl.lit(day(60)), pl.lit(day(30)))
     save(app_reviews().filter(~gap).write_csv(), "app.csv")

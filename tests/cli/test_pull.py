@@ -50,6 +50,7 @@ def test_three_stores_fill_one_audience_and_leave_no_secret_or_name(hindcast, ho
     assert [secret for secret in (*tokens, *secrets, NICKNAME) if secret in seen] == []
 
 
+@pytest.mark.slow
 def test_a_pull_asks_only_for_what_is_new_and_finds_late_reviews(hindcast, configure):
     with AppStoreConnect(invented_reviews(60, step=24 * HOUR)) as connect:
         connect.page_size = 10
@@ -65,6 +66,7 @@ def test_a_pull_asks_only_for_what_is_new_and_finds_late_reviews(hindcast, confi
         assert counts(hindcast("pull", "--json"))[0][1] == 62
 
 
+@pytest.mark.slow
 def test_an_empty_short_or_failed_reply_removes_nothing_and_stops_no_other_source(hindcast, store, configure):
     with AppStoreConnect(invented_reviews(25)) as connect, GooglePlay() as play:
         connect.page_size = 10

@@ -34,6 +34,7 @@ def test_init_writes_the_defaults_with_examples_that_load_and_never_overwrites(h
     assert "already there" in hindcast("init").last_words
 
 
+@pytest.mark.slow
 def test_a_night_from_cron_goes_on_past_each_failure_and_reports_it(hindcast, home, store):
     settled = dt.datetime.now(dt.UTC).date() - dt.timedelta(3)
     recent = app_reviews(800).with_columns(pl.col("created_at").str.head(10).str.to_date() + (settled - AS_OF))
@@ -57,6 +58,7 @@ def test_a_night_from_cron_goes_on_past_each_failure_and_reports_it(hindcast, ho
     assert done.documents[0]["occasion"] == "night"
 
 
+@pytest.mark.slow
 def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_every_run(hindcast, home, store):
     narrowed = "[audiences.app-ios]\napp = 'app'\nplatform = 'ios'\ntest_days = 200\n"
     save(narrowed, home.settings)
@@ -114,6 +116,7 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
         ("store.json", lambda path: path.unlink()),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_file_is_named_and_the_site_stands(hindcast, home, store, pattern, spoil):
     hindcast("run", save(reviews((40, 100, 5, "a"), (40, 1, 5, "a")).write_csv(), "app.csv"))
     before, (path,) = report(home)["headline"], store.root.glob(pattern)

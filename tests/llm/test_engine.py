@@ -75,6 +75,7 @@ def test_a_run_undoes_the_shuffle_costs_what_was_foreseen_and_replays_offline(hi
     assert (hindcast(*LLM, "--offline", "--mode", "text").status, len(model.requests)) == (1, plan["calls"])
 
 
+@pytest.mark.slow
 def test_the_three_modes_answer_the_same_questions(hindcast, model):
     runs = {mode: hindcast(*LLM, "--mode", mode).documents[0] for mode in ("shares", "logprobs", "text")}
     assert len({tuple(each["id"] for each in run["questions"]) for run in runs.values()}) == 1
@@ -133,6 +134,7 @@ def test_refusals_lower_coverage_and_a_late_cut_off_is_warned_of(hindcast, home,
 
 
 @pytest.mark.parametrize("fault", ["failed calls", "budget"])
+@pytest.mark.slow
 def test_an_unfinished_run_exits_1_publishes_nothing_and_is_resumed(hindcast, home, store, model, fault):
     hindcast("run")
     before, answer, flags = home.report.read_bytes(), model.answer, ("--budget", 0.009) * (fault == "budget")
@@ -149,6 +151,7 @@ def test_an_unfinished_run_exits_1_publishes_nothing_and_is_resumed(hindcast, ho
     assert json.loads(home.report.read_bytes())["audiences"][0]["run"]["engine"] == "llm"
 
 
+@pytest.mark.slow
 def test_a_backtests_budget_is_for_all_its_dates(hindcast, model):
     flags = ("backtest", *LLM[1:], "--count", 3, "--every", 30)
     done = hindcast(*flags, "--budget", 0.012)
@@ -157,6 +160,7 @@ def test_a_backtests_budget_is_for_all_its_dates(hindcast, model):
     assert len(model.requests) * 200e-6 <= 0.012
 
 
+@pytest.mark.slow
 def test_a_refresh_says_what_it_would_cost_and_stops_at_the_first_failure(hindcast, home, model):
     hindcast("backtest", "--count", 2, "--every", 30)
     configure(home, engine="engine = 'llm'")
@@ -166,6 +170,7 @@ def test_a_refresh_says_what_it_would_cost_and_stops_at_the_first_failure(hindca
     assert (hindcast("refresh").status, len(model.requests)) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_repeats_only_the_call_in_flight(hindcast, home, model):
     configure(home, llm="concurrency = 1")
     reached = threading.Event()
