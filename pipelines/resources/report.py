@@ -7,7 +7,6 @@ from typing import Any
 import dagster as dg
 
 
-
 class PublishedReport(dg.ConfigurableIOManager):
     """The asset's value is the public `report.json`, as a dict."""
 
@@ -20,7 +19,5 @@ class PublishedReport(dg.ConfigurableIOManager):
         try:
             document: dict[str, Any] = json.loads(Path(self.path).read_bytes())
         except (OSError, ValueError) as error:
-            raise dg.Failure(
-                f"{self.path} is missing or damaged; materialise accuracy_report."
-            ) from error
+            raise dg.Failure(f"{self.path} is missing or damaged; materialise accuracy_report.") from error
         return document
