@@ -72,6 +72,8 @@ def _show_run(run: Run) -> None:
     table.add_row("Human ceiling", f"{summary.ceiling:.3f}", style="dim")
     table.add_row("Noise limit", f"{summary.noise_limit:.3f}", style="dim")
     out.print(table)
+    if min(summary.coverage.values()) < 1:
+        say("An unanswered question scores 0 in NDAM. Each difference is on the questions that both answered.", "dim")
     if summary.above_ceiling:
         say("Honest answers can pass the ceiling, which compares two noisy half samples.", "dim")
     if not run.leakage_safe:
@@ -103,7 +105,7 @@ def _show_surveys(surveys: Sequence[SurveyScore]) -> None:
         return
     say()
     say("External benchmarks, apart from the score above", "bold")
-    table = _table("Survey", "Answered", "NDAM", "When answered", "A flat guess on those")
+    table = _table("Survey", "Answered", "NDAM", "When answered", "Flat guess")
     for each in surveys:
         scores = (
             f"{each.when_answered[name]:.3f}" if each.when_answered else "none" for name in ("audience", "uniform")

@@ -54,7 +54,7 @@ from pipelines.errors import HindcastError, InputError, unusable
         cleanup.gc,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit status: 0 done, 1 refused by a check or too few reviews, 2 unusable input.",
+    epilog="Exit status: 0 done, 1 refused by a check, too few reviews or a model that failed, 2 unusable input.",
 )
 @click.version_option(package_name="hindcast")
 def hindcast() -> None:
