@@ -35,6 +35,7 @@ def scores(result):
     return {each.partition[:10]: each.metadata for each in made if each.asset_key == dg.AssetKey("scores")}
 
 
+@pytest.mark.slow
 def test_each_date_of_a_range_has_its_own_figures_and_checks(launch, store):
     result = launch()
     for date, run_id in current_run_ids(store.shelf("app")).items():
@@ -85,6 +86,7 @@ def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, ho
     assert "is stored" in scores(again)[day(0)]["reused"].value
 
 
+@pytest.mark.slow
 def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, store, monkeypatch):
     split = evaluation.split
 

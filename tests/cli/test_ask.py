@@ -26,6 +26,7 @@ def test_with_too_little_evidence_it_says_so(hindcast, store):
     assert "two or more different options" in hindcast("ask", "Why?", "--option", "a", "--option", "A").last_words
 
 
+@pytest.mark.slow
 def test_a_model_is_asked_once_and_is_not_credited_with_the_local_engines_record(hindcast, home, store, model):
     load(store, app_reviews(800))
     save("[personas]\ncount = 2", home.settings)

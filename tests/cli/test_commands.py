@@ -48,6 +48,7 @@ def test_a_run_is_printed_published_repeatable_and_seen_by_dagster(hindcast, hom
     assert shown["name"] in hindcast("personas").out
 
 
+@pytest.mark.slow
 def test_experiments_and_refusals_leave_the_partition_and_the_headline_alone(hindcast, home, store, app_file):
     (run,) = hindcast("run", app_file, "--json").documents
     headline = report(home)["headline"]

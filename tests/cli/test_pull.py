@@ -33,6 +33,7 @@ def everything_in(home):
     return "".join([*tables, *(path.read_bytes().decode("latin-1") for path in files)])
 
 
+@pytest.mark.slow
 def test_three_stores_fill_one_audience_and_leave_no_secret_or_name(hindcast, home, store, configure):
     apples = invented_reviews(30)
     renumbered = [review | {"id": str(9000 + n)} for n, review in enumerate(apples)]
@@ -94,6 +95,7 @@ def test_a_first_pull_that_finds_nothing_makes_no_audience(hindcast, store, conf
     assert "my-app: no reviews" in done.out
 
 
+@pytest.mark.slow
 def test_a_key_file_lies_beside_the_settings_and_a_pasted_key_is_never_repeated(hindcast, home):
     with AppStoreConnect(invented_reviews(3)) as connect:
         ids = {"key_id": connect.key_id, "issuer_id": connect.issuer_id}

@@ -10,6 +10,7 @@ import pytest
 from tests.servers import DIRECT, TOKEN, serving
 
 
+@pytest.mark.slow
 def test_serve_answers_the_public_routes_and_nothing_else(monkeypatch):
     monkeypatch.setenv("HINDCAST_APP_TOKEN", TOKEN)
     with serving("serve") as address:

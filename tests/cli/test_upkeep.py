@@ -128,6 +128,7 @@ def test_a_damaged_file_is_named_and_the_site_stands(hindcast, home, store, patt
     assert report(home)["headline"] == before
 
 
+@pytest.mark.slow
 def test_a_deleted_run_is_made_again_and_a_run_with_no_checksum_opens(hindcast, store):
     (run,) = hindcast(
         "run", save(reviews((40, 100, 5, "a"), (40, 1, 5, "a")).write_csv(), "app.csv"), "--json"

@@ -104,6 +104,7 @@ def test_a_pack_is_the_same_whatever_the_hidden_reviews_say(hindcast, store):
     assert "may hold answers" in hindcast("exchange", "export", "--out", "one").last_words
 
 
+@pytest.mark.slow
 def test_answers_are_scored_beside_the_same_baselines_and_a_copy_of_the_truth_is_refused(hindcast, home, store):
     load(store, app_reviews())
     ours = evaluate(store)

@@ -114,6 +114,7 @@ def test_no_held_out_text_or_count_is_in_any_request(hindcast, tmp_path, model):
     assert {words.count("</reviews>") for words in fenced} == {1}
 
 
+@pytest.mark.slow
 def test_refusals_lower_coverage_and_a_late_cut_off_is_warned_of(hindcast, home, model):
     configure(home, engine="engine = 'llm'", facts=f"knowledge_cutoff = {TEST_START}")
     answer = model.answer

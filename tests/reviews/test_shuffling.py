@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 
 from pipelines.reviews.shuffling import shuffled
 from pipelines.reviews.split import split
@@ -19,6 +20,7 @@ def test_a_random_split_keeps_each_sides_size_and_ignores_row_order(store):
     assert hidden[0] == hidden[1]
 
 
+@pytest.mark.slow
 def test_it_is_an_experiment_that_shows_how_much_it_flatters(hindcast, home, store):
     load(store, reviews((300, 200, 5, "a"), (100, 1, 1, "a")))
     (by_time,) = hindcast("run", "--json").documents

@@ -14,7 +14,7 @@ from pipelines.resources.home import HomeResource
 from pipelines.scoring.archive import current_run_ids, dates_in, keep
 from pipelines.sensors import publishing
 from pipelines.sensors.alerts import alert_on_failure
-from tests.builders import AS_OF, app_reviews, evaluate, load, reviews, save
+from tests.builders import AS_OF, app_reviews, current_runs, evaluate, load, reviews, save
 from tests.connectors.stores import AppleFeed
 from tests.connectors.webhook import Webhook
 
@@ -67,6 +67,7 @@ def test_all_automation_starts_switched_on_even_with_a_wrong_setting(home):
     dg.Definitions.validate_loadable(build_definitions(home))
 
 
+@pytest.mark.slow
 def test_a_night_scores_every_audience_though_a_store_fails_and_one_is_small(daemon, home, store):
     load(store, app_reviews(800))
     save(reviews((5, 1, 5, "a")).write_csv(), home.inbox / "small/a.csv")
@@ -98,6 +99,7 @@ def test_a_night_scores_every_audience_though_a_store_fails_and_one_is_small(dae
         each.run_key for each in requests
     ]
     assert [list(current_run_ids(store.shelf(name))) for name in ("app", "app-ios")] == [[AS_OF]] * 2
+    assert current_runs(store.shelf("app"))[0].occasion == "night"
     assert dates_in(store.shelf("small").insufficient) == [AS_OF]
 
 

@@ -97,6 +97,7 @@ def test_adding_surveys_leaves_the_headline_exactly_as_it_was(hindcast, home, st
 
 
 @pytest.mark.parametrize(("age", "count", "precede"), [(200, 100, True), (400, 200, False), (0, 200, True)])
+@pytest.mark.slow
 def test_a_survey_is_answered_from_reviews_before_it_and_never_from_hidden_ones(
     hindcast, home, store, age, count, precede
 ):
