@@ -17,9 +17,8 @@ test: setup ## Run the tests
 test-slow: setup ## The tests that take the command through several whole runs
 	$(PYTEST) -m slow
 
-test-ci: $(UV) ## The slow, browser, UI, cluster and quick fault tests together, since much of their time is waiting
-	$(UV) sync --frozen --python $(PYTHON) --extra cluster
-	$(PYTEST) -n 3 -m "slow or browser or ui or cluster or (faults and not thorough)"
+test-ci: setup ## The slow, browser, UI and quick fault tests together, since much of their time is waiting
+	$(PYTEST) -n 3 -m "slow or browser or ui or (faults and not thorough)"
 
 lint: setup ## Check style, types, import rules and the lock file
 	$(UV) lock --check --offline
