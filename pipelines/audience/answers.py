@@ -4,6 +4,7 @@ import datetime as dt
 
 from pydantic import ConfigDict, Field
 
+from pipelines.audience.forecast.expected import Expected
 from pipelines.audience.personas import Persona
 from pipelines.llm.meter import Usage
 from pipelines.questions.family import Shares
@@ -18,6 +19,8 @@ ANSWERERS = {
     "uniform": "A flat guess",
 }
 """Each answerer's key, and what people call it. All but the first are baselines."""
+
+NOT_BACKTESTED = "only the local engine is tested on earlier windows"
 
 
 class Answer(Document):
@@ -79,6 +82,9 @@ class PersonaReply(Document):
 
 
 class SyntheticAnswers(Answers):
+    expected: dict[str, Expected] = Field(default_factory=dict)
+    no_expected_reason: str = NOT_BACKTESTED
+    """For the questions that are not in `expected`."""
     evidence: dict[str, Evidence]
     personas: list[Persona]
     personas_built_through: dt.date

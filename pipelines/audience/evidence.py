@@ -7,12 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
 from pipelines.audience.answers import Evidence
-from pipelines.audience.personas import Personas
+from pipelines.audience.forecast.history import Counts, History, Timeline, pooled
 from pipelines.audience.retrieval import Searcher
-from pipelines.audience.trend import fading
 from pipelines.labels.codebook import Codebook, label
 from pipelines.questions.counting import count_answers, response
 from pipelines.questions.family import Question
@@ -24,47 +22,48 @@ _NEAR_MATCHES = 50
 
 @dataclass(frozen=True)
 class Retrieved:
-    """Counts whose axes are, where present: the weights of `fading`, personas, options."""
-
-    written: NDArray[np.float64]
-    """All of each persona's reviews, whether or not they answer."""
-    matches: NDArray[np.float64]
-    """Every review that answers the question. A top-k sample would be noisier than the whole gain from personas."""
-    near_matches: NDArray[np.float64]
-    """Reviews that search finds about the subject although its pattern misses them."""
-    record: Evidence
+    history: History
+    """Every review that answers each question. A top-k sample would be noisier than the whole gain from personas."""
+    tallies: list[Counts]
+    """For each question, those reviews by the weights of `fading` × personas × options."""
+    records: list[Evidence]
 
 
 def retrieve(
-    questions: Sequence[Question], personas: Personas, codebook: Codebook, training: TrainingReviews
-) -> list[Retrieved]:
-    labelled, members, size = label(training, codebook), personas.assign(training), len(personas.personas)
-    ages = np.arange(training.ages.max() + 1)
-    cohorts, cohort_count = training.ages * size + members, len(ages) * size
-    weights = sparse.csr_array(sparse.kron(fading(ages), sparse.eye_array(size)))
-    written = (np.bincount(cohorts, minlength=cohort_count) @ weights).reshape(-1, size)
-    tally = count_answers(labelled, questions, cohorts, cohort_count)
-    near = _near_matches(questions, labelled, codebook, training)
+    questions: Sequence[Question], timeline: Timeline, codebook: Codebook, training: TrainingReviews
+) -> Retrieved:
+    labelled, ratings = label(training, codebook), len(codebook.scale)
+    tally = count_answers(labelled, questions, timeline.cohorts, timeline.cohort_count)
+    found = _near_matches(questions, labelled, codebook, training)
+    near, credit, records = np.zeros((ratings, tally.starts[-1])), [], []
+    for at, question in enumerate(questions):
+        family, matches = FAMILIES[question.family], labelled[found.get(question.id, [])]
+        options = matches.select(family.near_response(codebook)).to_series().to_numpy()
+        np.add.at(near, (matches["stars"].to_numpy(), tally.starts[at] + options), 1)
+        credit.append(np.eye(ratings) if family.by_rating else np.ones((ratings, len(question.options))))
+        cohorts, answers = tally.cohorts_of(at)
+        age = dt.timedelta(int(timeline.ages_of(cohorts).min())) if answers else None
+        newest = None if age is None else training.windows.test_start - age
+        records.append(Evidence(matches=answers, newest_match=newest, near_matches=matches["version"].to_list()))
 
-    retrieved = []
-    for at, (question, sums) in enumerate(zip(questions, tally.weighted(weights), strict=True)):
-        matches = sums.reshape(-1, size, len(question.options))
-        found = near.get(question.id, np.array([], np.intp))
-        options = labelled[found].select(FAMILIES[question.family].near_response(codebook)).to_series()
-        near_matches = np.zeros(matches.shape[1:])
-        np.add.at(near_matches, (members[found], options.to_numpy()), 1)
-        answering = tally.cohorts_of(at)
-        newest = training.windows.test_start - dt.timedelta(int(answering.min() // size)) if len(answering) else None
-        record = Evidence(
-            matches=int(matches[0].sum()), newest_match=newest, near_matches=labelled["version"][found].to_list()
-        )
-        retrieved.append(Retrieved(written, matches, near_matches, record))
-    return retrieved
+    starts, faded = tally.starts[:-1], timeline.faded(tally.counts)
+    by_rating = np.array([FAMILIES[question.family].by_rating for question in questions])
+    history = History(
+        writers=timeline.writers(),
+        chosen=pooled(faded, starts, by_rating),
+        credit=np.hstack(credit),
+        near=pooled(near, starts, by_rating),
+        starts=starts,
+        next_answers=timeline.following(tally.counts),
+        horizon=timeline.horizon,
+    )
+    return Retrieved(history, np.split(faded[:, 0].sum(axis=-2), starts[1:], axis=-1), records)
 
 
 def _near_matches(
     questions: Sequence[Question], labelled: pl.DataFrame, codebook: Codebook, training: TrainingReviews
 ) -> dict[str, NDArray[np.intp]]:
+    """Reviews that search finds about a question's subject although its pattern misses them."""
     topics = ((question, FAMILIES[question.family].search_for(codebook, *question.subjects)) for question in questions)
     queries = {question: topic.label for question, topic in topics if topic}
     if not queries:

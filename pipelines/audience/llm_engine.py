@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pipelines.audience.answers import Evidence, SyntheticAnswers
 from pipelines.audience.briefing import Briefing, first_of_each, quotes_at
 from pipelines.audience.evidence import retrieve
-from pipelines.audience.local_engine import ground
+from pipelines.audience.forecast.outlook import outlooks
 from pipelines.audience.open_questions.engine import answer_openly
 from pipelines.audience.open_questions.evidence import OpenEvidence
 from pipelines.audience.panel import Panel, Sitting
@@ -53,26 +53,26 @@ def convene(
     """A persona weighs as it does in the local engine, so that the engines differ only in what it says."""
     questions, size = questionnaire.questions, len(personas.personas)
     profiles = tendencies([persona.profile for persona in personas.personas])
-    weights = np.array([persona.weight for persona in personas.personas])
-    labelled, members = label(training, codebook), personas.assign(training)
+    labelled, timeline = label(training, codebook), personas.timeline(training)
     chosen = []
     for question in questions:
         quotable = FAMILIES[question.family].quotable(*question.subjects) & pl.col("has_text")
         newest_first = np.flatnonzero(labelled.select(quotable.fill_null(False)).to_series().to_numpy())[::-1]
-        chosen.append(first_of_each(newest_first, members, size, method.quotes))
+        chosen.append(first_of_each(newest_first, timeline.members, size, method.quotes))
     quotes = quotes_at([positions for each in chosen for positions in each], training)
 
-    sittings, evidence = [], {}
-    for question, found, picks in zip(
-        questions, retrieve(questions, personas, codebook, training), chosen, strict=True
+    sittings, evidence, found = [], {}, retrieve(questions, timeline, codebook, training)
+    forecast = outlooks(found.history, personas.weights)
+    for question, tally, record, outlook, picks in zip(
+        questions, found.tallies, found.records, forecast, chosen, strict=True
     ):
         expected = FAMILIES[question.family].expectation(profiles, *question.subjects)
-        briefings = [Briefing(_tallies(found.matches[:, at]), [quotes[p] for p in picks[at]]) for at in range(size)]
+        briefings = [Briefing(_tallies(tally[:, at]), [quotes[p] for p in picks[at]]) for at in range(size)]
         worded = question.model_copy(update={"options": FAMILIES[question.family].wording(question, codebook)})
-        sittings.append(Sitting("audience", worded, weights * ground(expected, found).sum(axis=1), briefings))
-        sittings.append(Sitting("ungrounded", worded, weights * expected.sum(axis=1), [None] * size))
+        sittings.append(Sitting("audience", worded, outlook.voices.sum(axis=1), briefings))
+        sittings.append(Sitting("ungrounded", worded, personas.weights * expected.sum(axis=1), [None] * size))
         quoted = [quote.version for briefing in briefings for quote in briefing.quotes]
-        evidence[question.id] = found.record.model_copy(update={"near_matches": [], "quoted": quoted})
+        evidence[question.id] = record.model_copy(update={"near_matches": [], "quoted": quoted})
     return Panel(training.corpus.shelf.audience, personas.personas, method, sittings), evidence
 
 
@@ -86,8 +86,8 @@ def convene_openly(
     twin: bool,
 ) -> Panel:
     """For questions outside the families, with the ungrounded twin or without."""
-    members, size, fades = personas.assign(training), len(personas.personas), fading(training.ages)
-    weights, worded = np.array([each.weight for each in personas.personas]), training.facts["has_text"].to_numpy()
+    timeline, size, fades = personas.timeline(training), len(personas.personas), fading(training.ages)
+    members, weights, worded = timeline.members, personas.weights, training.facts["has_text"].to_numpy()
     chosen = [first_of_each(each.positions[worded[each.positions]], members, size, method.quotes) for each in evidence]
     quotes = quotes_at([positions for each in chosen for positions in each], training)
     sittings = []
@@ -97,7 +97,7 @@ def convene_openly(
             own = members[found.positions] == at
             tallies = {} if found.votes is None else _tallies(fades[found.positions[own]].T @ found.votes[own])
             briefings.append(Briefing(tallies, [quotes[position] for position in picks[at]]))
-        mixed = np.array([voice.weight for voice in answer_openly(found, members, personas, training).voices])
+        mixed = np.array([voice.weight for voice in answer_openly(found, timeline, personas).voices])
         counted = found.votes is not None and len(found.positions) >= MIN_ANSWERS
         sittings.append(Sitting("audience", question, mixed if counted else weights, briefings))
         sittings += [Sitting("ungrounded", question, weights, [None] * size)] * twin

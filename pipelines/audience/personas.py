@@ -7,9 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pipelines.audience.clustering import find_centres, nearest, points
+from pipelines.audience.forecast.history import Timeline
+from pipelines.audience.forecast.tuning import SHIPPED
+from pipelines.audience.forecast.turnout import turnout
 from pipelines.audience.naming import describe, distinctive_words, name_personas
 from pipelines.audience.profiles import Profile, profile
-from pipelines.audience.trend import fading, trend
 from pipelines.labels.codebook import Codebook, label
 from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import Document
@@ -41,15 +43,20 @@ class Personas(Document):
     centres: list[list[int]]
     built_through: dt.date
 
-    def assign(self, reviews: TrainingReviews) -> NDArray[np.intp]:
-        """The position of each review's persona."""
-        return nearest(points(reviews), np.array(self.centres, np.float32))
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        return np.array([persona.weight for persona in self.personas])
+
+    def timeline(self, reviews: TrainingReviews, horizon: int | None = None) -> Timeline:
+        """The reviews, each with the position of its nearest persona."""
+        members = nearest(points(reviews), np.array(self.centres, np.float32))
+        return Timeline(reviews, members, len(self.personas), horizon)
 
 
 def build_personas(training: TrainingReviews, codebook: Codebook, count: int) -> Personas:
     centres, located = find_centres(training, count), points(training)
     members = nearest(located, centres)
-    weights = trend(np.array([np.bincount(members, weight, len(centres)) for weight in fading(training.ages).T]))
+    weights = turnout(Timeline(training, members, len(centres)).writers(), SHIPPED)[0].sum(axis=1)
     labelled = label(training, codebook).with_columns(persona=members)
     profiles = [profile(labelled.filter(persona=at), codebook) for at in range(len(centres))]
 

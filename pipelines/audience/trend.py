@@ -16,13 +16,7 @@ def fading(ages: NDArray[np.integer]) -> NDArray[np.float64]:
 
 def trend(counts: NDArray[np.float64]) -> Shares:
     """From counts under each weight of `fading`: start at the counts plus ½, update by each half-life, average."""
-    start = (counts[0] + 0.5) / (counts[0] + 0.5).sum()
-    return np.asarray(follow(start, counts[1:], _SHRINKAGE).mean(axis=0))
-
-
-def follow(prior: Shares, counts: NDArray[np.float64], shrinkage: float) -> Shares:
-    """Each step of p ← (counts + shrinkage × p) ÷ (their total + shrinkage). Options are the last axis."""
-    steps = [prior]
-    for step in counts:
-        steps.append((step + shrinkage * steps[-1]) / (step.sum(axis=-1, keepdims=True) + shrinkage))
-    return np.array(steps[1:])
+    steps = [(counts[0] + 0.5) / (counts[0] + 0.5).sum()]
+    for step in counts[1:]:
+        steps.append((step + _SHRINKAGE * steps[-1]) / (step.sum() + _SHRINKAGE))
+    return np.asarray(np.mean(steps[1:], axis=0))

@@ -36,10 +36,13 @@ def show_answer(asked: Asked) -> None:
 
 
 def _show_shares(asked: Asked, shares: list[float]) -> None:
-    bars = Table.grid(Column(overflow="fold"), Column(justify="right"), Column(style="blue"), padding=(0, 2))
-    for option, share in zip(asked.options, shares, strict=True):
-        bars.add_row(plain(option), percent(share), "█" * round(_BAR * share))
+    bars = Table.grid(Column(overflow="fold"), Column(justify="right"), padding=(0, 2))
+    for at, (option, share) in enumerate(zip(asked.options, shares, strict=True)):
+        ranges = [f"{percent(each.low[at])} to {percent(each.high[at])}" for each in [asked.expected] if each]
+        bar = plain("█" * round(_BAR * share), "blue")
+        bars.add_row(plain(option), percent(share), *(plain(each, "dim") for each in ranges), bar)
     out.print(Padding(bars, (0, 0, 1, 2), expand=False))
+    say(_expectation(asked))
     if asked.enough_evidence:
         say(f"From {counted(asked.evidence, 'review')}. {asked.reading or ''}".strip())
     else:
@@ -52,6 +55,18 @@ def _show_shares(asked: Asked, shares: list[float]) -> None:
         said = map(percent, each.shares) if each.shares else ["–"] * len(shares)
         table.add_row(plain(each.name), percent(each.weight), f"{each.reviews:,}", *said)
     out.print(table)
+
+
+def _expectation(asked: Asked) -> str:
+    if (expected := asked.expected) is None:
+        return f"No expected error: {asked.no_expected_reason}."
+    record = asked.accuracy and asked.accuracy.calibration
+    held = f" In the newest run such ranges held {percent(record.held)} of the time." if record else ""
+    return (
+        f"Expected error {expected.error:.3f} (1 − NDAM), with 80% ranges, from {expected.backtests} earlier windows. "
+        f"Both describe the reviews of the next {counted(asked.expected_days, 'day')}, and not people who are asked."
+        f"{held}"
+    )
 
 
 def _accuracy(asked: Asked) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from pipelines.checks.validation import load_ahead
 from pipelines.cli import options
 from pipelines.cli.terminal import emit_json, note, warn, working
 from pipelines.config.home import Home
@@ -45,6 +46,7 @@ def backtest(
     A date that cannot be scored does not stop the others, but makes the exit status 1. Another engine or model
     makes each date an experiment.
     """
+    load_ahead()
     with working("Starting"):
         from pipelines.cli import choices, display
         from pipelines.config.loading import load_settings, read_flags
@@ -64,6 +66,7 @@ def backtest(
         for survey in settings.surveys_of(name):  # Before any work.
             read_survey(survey)
 
+        from pipelines.cli.crew import Order, scoring
         from pipelines.cli.dry_run import dry_run as estimate
         from pipelines.cli.launcher import Launcher
         from pipelines.publishing.site import experiment_page
@@ -75,22 +78,23 @@ def backtest(
         store.extend_calendar(dates[-1])
     launcher = Launcher(folder, settings, config, verbose=verbose, model=model)
     runs, failures, stopped = [], [], None
-    for number, day in enumerate(dates, 1):
-        try:
-            outcome = launcher.evaluate(name, day, experiment, f"Scoring {name} as of {day} ({number} of {count})")
-        except RefusalError as refusal:
-            failures.append(f"{day}: {refusal}")
-            continue
-        except (ModelError, EndpointError) as error:  # The other dates would fail in the same way.
-            stopped = error
-            break
-        if as_json:
-            emit_json(outcome.model_dump_json())
-        if isinstance(outcome, Insufficient):
-            failures.append(f"{day}: {outcome.reason}")
-        else:
-            runs.append(outcome)
-            warn([f"{day}: {warning}" for warning in outcome.warnings])
+    with scoring(launcher, [Order(name, day, experiment) for day in dates]) as outcomes:
+        for day, scored in zip(dates, outcomes, strict=True):
+            try:
+                outcome = scored.result()
+            except RefusalError as refusal:
+                failures.append(f"{day}: {refusal}")
+                continue
+            except (ModelError, EndpointError) as error:  # The other dates would fail in the same way.
+                stopped = error
+                break
+            if as_json:
+                emit_json(outcome.model_dump_json())
+            if isinstance(outcome, Insufficient):
+                failures.append(f"{day}: {outcome.reason}")
+            else:
+                runs.append(outcome)
+                warn([f"{day}: {warning}" for warning in outcome.warnings])
     display.note_calls(launcher.calls)
     if not experiment and (runs or not stopped):
         launcher.publish()

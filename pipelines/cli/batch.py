@@ -3,8 +3,10 @@
 import datetime as dt
 import functools
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
+from pipelines.cli.crew import Order, Outcome, scoring
 from pipelines.cli.display import note_calls
 from pipelines.cli.launcher import Launcher
 from pipelines.cli.terminal import emit_json, say, warn
@@ -44,12 +46,14 @@ class Batch:
 
     def score(self, partitions: Sequence[tuple[str, dt.date]]) -> None:
         """Evaluate each, and publish."""
+        orders = [Order(audience, day, night=self.night) for audience, day in partitions]
         try:
-            for number, (audience, day) in enumerate(partitions, 1):
-                task = f"Scoring {audience} as of {day} ({number} of {len(partitions)})"
-                self.attempt("evaluate", audience, day, functools.partial(self._score, audience, day, task))
-                if not self.night and any(isinstance(each.error, ModelError | EndpointError) for each in self.setbacks):
-                    break  # The other dates would fail in the same way, and might be paid for.
+            with scoring(self.launcher, orders) as outcomes:
+                for (audience, day), scored in zip(partitions, outcomes, strict=True):
+                    self.attempt("evaluate", audience, day, functools.partial(self._show, audience, day, scored))
+                    errors = (each.error for each in self.setbacks)
+                    if not self.night and any(isinstance(error, ModelError | EndpointError) for error in errors):
+                        break  # The other dates would fail in the same way, and might be paid for.
         finally:
             note_calls(self.launcher.calls)
         self.attempt("publish", None, None, self.launcher.publish)
@@ -61,8 +65,8 @@ class Batch:
         if sentences:
             raise (type(self.setbacks[0].error) if self.setbacks else RefusalError)(sentences[0])
 
-    def _score(self, audience: str, day: dt.date, task: str) -> None:
-        outcome = self.launcher.evaluate(audience, day, None, task, night=self.night)
+    def _show(self, audience: str, day: dt.date, scored: Future[Outcome]) -> None:
+        outcome = scored.result()
         if self.as_json:
             emit_json(outcome.model_dump_json())
         if isinstance(outcome, Insufficient):

@@ -16,6 +16,7 @@ from pipelines.publishing.privacy import private_audiences
 from pipelines.publishing.site import experiment_page
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import current_run_ids
+from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
 from pipelines.scoring.track_record import track_record
@@ -74,6 +75,8 @@ def _show_run(run: Run) -> None:
     out.print(table)
     if min(summary.coverage.values()) < 1:
         say("An unanswered question scores 0 in NDAM. Each difference is on the questions that both answered.", "dim")
+    if summary.calibration:
+        say(wording.calibration_sentence(summary.calibration), "dim")
     if summary.above_ceiling:
         say("Honest answers can pass the ceiling, which compares two noisy half samples.", "dim")
     if not run.leakage_safe:
@@ -95,6 +98,8 @@ def show_backtest(runs: Sequence[Run]) -> None:
             str(run.as_of), f"{run.holdout.test_reviews:,}", *scores, _against(run.summary.versus["recent_prior"])
         )
     out.print(table)
+    if calibration := Calibration.mean([run.summary.calibration for run in runs]):
+        say(wording.calibration_sentence(calibration), "dim")
     record = track_record([Point.of(run) for run in runs])
     too_few = "A verdict over time needs three windows that do not overlap; raise --count."
     say(wording.track_record_sentence(record) if record else too_few, "bold")

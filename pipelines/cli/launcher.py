@@ -12,8 +12,8 @@ import dagster as dg
 
 from pipelines.assets.evaluation import scores
 from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key
+from pipelines.cli import terminal
 from pipelines.cli.intake import Load
-from pipelines.cli.terminal import warn, working
 from pipelines.config.home import Home
 from pipelines.config.settings import Overrides, Settings
 from pipelines.config.sources import Source
@@ -44,8 +44,9 @@ class Launcher:
         verbose: bool,
         model: LanguageModel | None = None,
     ) -> None:
-        self._home, self._settings, self._settings_path = home, settings, settings_path
+        self.home, self.settings, self.settings_path = home, settings, settings_path
         self._store = Store(home.store)
+        self.verbose = verbose
         self._log_level = "DEBUG" if verbose else "CRITICAL"
         # Outside the run's own log, Dagster remarks on each check that had no reviews to look at.
         logging.getLogger("dagster._core.execution").setLevel(self._log_level)
@@ -89,7 +90,7 @@ class Launcher:
 
     def _materialise_reviews(self, audience: str, task: str, config: dict[str, Any]) -> dict[str, Any]:
         """The config is an `IngestConfig`, and the result is the asset's metadata."""
-        with self._working(task):
+        with self.working(task):
             self._instance.add_dynamic_partitions(AUDIENCES, [audience])
             try:
                 result = self._execute("ingest", audience, ops={"raw_reviews": {"config": config}})
@@ -100,13 +101,13 @@ class Launcher:
         return {name: entry.value for name, entry in metadata.items()}
 
     def evaluate(
-        self, audience: str, as_of: dt.date, overrides: Overrides | None, task: str, *, night: bool = False
+        self, audience: str, as_of: dt.date, overrides: Overrides | None, *, night: bool = False
     ) -> Run | Insufficient:
         """The partition or, with overrides, an experiment."""
-        evaluation = Evaluation.of(self._store, audience, as_of, self._settings, overrides)
+        evaluation = Evaluation.of(self._store, audience, as_of, self.settings, overrides)
         model = {"budget": self._model.budget, "offline": self._model.offline, "spent": charged(self.calls)}
         resources = {"language_model": {"config": model}}
-        with self._working(task), self._metering(evaluation):
+        with self._metering(evaluation):
             if overrides:
                 config = {"audience": audience, "as_of": str(as_of), **overrides.model_dump(mode="json")}
                 result = self._execute("experiment", None, resources=resources | {"experiment": {"config": config}})
@@ -126,9 +127,9 @@ class Launcher:
         return outcome
 
     def publish(self, *, afresh: bool = False) -> None:
-        with self._working("Publishing"):
+        with self.working("Publishing"):
             self._execute("publish", None, ops={"accuracy_report": {"config": {"afresh": afresh}}})
-        warn(unexplained_privacy(self._store, self._settings))
+        terminal.warn(unexplained_privacy(self._store, self.settings))
 
     @contextlib.contextmanager
     def _metering(self, evaluation: Evaluation) -> Iterator[None]:
@@ -142,8 +143,8 @@ class Launcher:
             self.calls += [line for meter, start in zip(meters, before, strict=True) for line in meter.lines()[start:]]
 
     @contextlib.contextmanager
-    def _working(self, task: str) -> Iterator[None]:
-        with working(task) as self._progress:
+    def working(self, task: str) -> Iterator[None]:
+        with terminal.working(task) as self._progress:
             yield
 
     def _execute(
@@ -152,7 +153,7 @@ class Launcher:
         calendar = self._store.manifest.calendar_start
         if calendar not in self._definitions:
             self._definitions[calendar] = build_definitions(
-                self._home, self._settings_path, lambda step: self._progress(step), self._files
+                self.home, self.settings_path, lambda step: self._progress(step), self._files
             )
         config["loggers"] = {"console": {"config": {"log_level": self._log_level}}}
         try:

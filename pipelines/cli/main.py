@@ -1,7 +1,9 @@
 """The entry point, and the one place where a failure becomes a sentence and an exit status."""
 
+import atexit
 import gc
 import io
+import os
 import signal
 import sqlite3
 import sys
@@ -67,6 +69,8 @@ def hindcast() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
+    atexit.register(gc.freeze)  # So does collecting them on the way out.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are small, and its idle threads spin.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A result is not worth losing to a narrow locale.
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # A closed terminal must not leave a run marked as started.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from pipelines.checks.validation import load_ahead
 from pipelines.cli import options
 from pipelines.cli.terminal import complain, note, warn, working
 from pipelines.config.home import Home
@@ -22,6 +23,7 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
 
     `hindcast ui` does this on a schedule. An audience that fails stops no other, and calls the webhook.
     """
+    load_ahead()
     with working("Starting"):
         from pipelines.config.loading import alert_settings, load_settings
         from pipelines.operations.alerts import Alert, send

@@ -54,7 +54,8 @@ class Desk:
         stored = write_immutable(self.shelf.outside, submission.model_dump_json().encode(), ".json")
         overrides = Overrides(outside=read_flags(Outside, {"name": name, "answers": stored}))
         launcher = Launcher(self.home, self.settings, self.config, verbose=verbose)
-        outcome = launcher.evaluate(self.shelf.audience, as_of, overrides, f"Scoring {name}")
+        with launcher.working(f"Scoring {name}"):
+            outcome = launcher.evaluate(self.shelf.audience, as_of, overrides)
         if isinstance(outcome, Insufficient):
             raise RefusalError(outcome.reason)
         tried = [each for each in history_of(self.shelf).experiments if (each.outside, each.as_of) == (name, as_of)]

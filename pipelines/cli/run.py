@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from pipelines.checks.validation import load_ahead
 from pipelines.cli import options
 from pipelines.cli.terminal import note, working
 from pipelines.config.home import Home
@@ -63,6 +64,7 @@ def run(
     """
     if sample and files:
         raise InputError("--sample brings its own reviews; leave out either the files or --sample.")
+    load_ahead()
     with working("Starting"):
         from pipelines.cli import choices, display, receipts, sample_home
         from pipelines.cli.intake import take_in
@@ -105,9 +107,8 @@ def run(
             if dry_run:
                 estimate(store, name, [day], settings, overrides, as_json=as_json)
                 continue
-            outcomes.append(
-                launcher.evaluate(name, day, overrides if name in experiments else None, f"Scoring {name} as of {day}")
-            )
+            with launcher.working(f"Scoring {name} as of {day}"):
+                outcomes.append(launcher.evaluate(name, day, overrides if name in experiments else None))
     finally:
         display.note_calls(launcher.calls)
         if any(each.audience not in experiments for each in outcomes) or (

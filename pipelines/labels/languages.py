@@ -62,9 +62,8 @@ UNKNOWN = _language("unknown", ())
 _RECOGNISABLE = 0.03
 
 
-def main_language(words: pl.Series) -> Language:
-    """The language whose stop words are commonest among these words."""
-    counts = words.value_counts(name="count")
-    word, count = counts[words.name], counts["count"]
+def main_language(counts: pl.DataFrame) -> Language:
+    """The language whose stop words are commonest, given each `word` and its `count`."""
+    word, count = counts["word"], counts["count"]
     hits = [count.filter(word.is_in(language.stopwords)).sum() for language in LANGUAGES]
-    return LANGUAGES[hits.index(max(hits))] if max(hits) > _RECOGNISABLE * len(words) else UNKNOWN
+    return LANGUAGES[hits.index(max(hits))] if max(hits) > _RECOGNISABLE * int(count.sum()) else UNKNOWN

@@ -1,10 +1,11 @@
 """Finding the nouns that reviews use, from their grammar alone."""
 
+import numpy as np
 import polars as pl
 
 from pipelines.labels.languages import ENGLISH, KOREAN, Language, main_language
 from pipelines.text.valence import is_evaluative
-from pipelines.text.words import WORD, stem, tokens
+from pipelines.text.words import WORD, split_words, stem
 
 _PUNCTUATION = r"[.,!?;:()\n]"
 _KOREAN_NOUN = r"^([가-힣]+[가-힣--[다하]])(?:이|가|을|를)$"
@@ -14,17 +15,18 @@ _NOUN_SHARE = 0.12
 
 def word_table(texts: pl.Series) -> tuple[pl.DataFrame, Language]:
     """One row per word or mark in order, with its `review`, its `stem`, and whether it is a `content` word."""
-    words = pl.DataFrame({"word": tokens(texts + " .", f"{WORD}|{_PUNCTUATION}")}).with_row_index("review")
-    words = words.explode("word")
-    distinct = words["word"].unique().to_list()
-    language = main_language(words["word"].filter(~words["word"].str.contains(_PUNCTUATION)))
+    words = split_words(texts + " .", f"{WORD}|{_PUNCTUATION}")
+    distinct = pl.DataFrame(
+        {"word": words.vocabulary, "stem": [stem(word) for word in words.vocabulary]},
+        schema={"word": pl.String, "stem": pl.String},
+    )
+    counted = distinct.select("word", count=np.bincount(words.codes, minlength=len(distinct)))
+    language = main_language(counted.filter(~pl.col("word").str.contains(_PUNCTUATION)))
     # Two Latin letters are rarely a subject, but two Hangul or Han characters are the usual length of one.
     long_enough = pl.col("word").str.len_bytes().ge(3) & pl.col("word").str.len_chars().ge(2)
     spelt = pl.col("word").str.contains(r"^[[\p{L}\p{M}]--\p{Hiragana}]+$")
-    return words.with_columns(
-        stem=pl.col("word").replace_strict(distinct, [stem(word) for word in distinct], return_dtype=pl.String),
-        content=long_enough & spelt & ~pl.col("word").is_in(language.stopwords),
-    ), language
+    distinct = distinct.with_columns(content=long_enough & spelt & ~pl.col("word").is_in(language.stopwords))
+    return distinct[words.codes].with_columns(review=words.owners), language
 
 
 def nouns(texts: pl.Series) -> pl.DataFrame:
@@ -57,6 +59,7 @@ def _spaced(words: pl.DataFrame, language: Language) -> pl.DataFrame:
     return (
         pl.concat([single, double])
         .filter("kept")
+        .filter(pl.col("sighted").sum().over("key") >= _LEAST_SIGHTINGS)
         .group_by("key")
         .agg(
             label=word.filter("sighted").mode().sort().first(),
@@ -64,7 +67,7 @@ def _spaced(words: pl.DataFrame, language: Language) -> pl.DataFrame:
             reviews=pl.col("review").n_unique(),
             sightings=pl.col("sighted").sum(),
         )
-        .filter(pl.col("sightings") >= _LEAST_SIGHTINGS, pl.col("sightings") >= _NOUN_SHARE * pl.col("reviews"))
+        .filter(pl.col("sightings") >= _NOUN_SHARE * pl.col("reviews"))
     )
 
 

@@ -25,15 +25,17 @@ class Lexicon(Document):
     """How far each term leans toward high or low ratings in training. It is what reads other languages."""
 
     terms: list[int]
+    """In ascending order."""
     leanings: list[float]
 
     def score(self, term_lists: pl.Series) -> NDArray[np.float64]:
         """tanh(Σ leaning ÷ √terms) for each list."""
         flat, owners = flatten(term_lists)
-        known, values = pl.Series(self.terms, dtype=pl.UInt32), pl.Series(self.leanings, dtype=pl.Float64)
-        leanings = pl.Series(flat).replace_strict(known, values, default=0.0, return_dtype=pl.Float64)
+        known, values = np.array([*self.terms, 2**32 - 1], np.uint32), np.array([*self.leanings, 0.0])
+        places = np.searchsorted(known, flat)
+        leanings = np.where(known[places] == flat, values[places], 0.0)
         sizes = np.maximum(term_lists.list.len().to_numpy(), 1)
-        return np.asarray(np.tanh(np.bincount(owners, leanings.to_numpy(), len(term_lists)) / np.sqrt(sizes)))
+        return np.asarray(np.tanh(np.bincount(owners, leanings, len(term_lists)) / np.sqrt(sizes)))
 
 
 def learn_lexicon(training: TrainingReviews) -> Lexicon:
@@ -61,9 +63,9 @@ def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
     """Each review's position in `TONES`, or null where it does not mention the feature."""
     positions = np.flatnonzero(mentions(reviews, feature).to_numpy())
     key = f"passages/1/{feature.pattern}"
-    passages = reviews.derived(key, lambda texts: read_passages(texts, feature), "terms", "valence")[positions]
+    passages = reviews.corpus.derived(key, lambda texts: read_passages(texts, feature))[reviews.rows.gather(positions)]
     score = sentiment(passages, polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale), lexicon)
-    unlabelled = pl.repeat(None, len(reviews), dtype=pl.Int8, eager=True)
+    unlabelled = pl.Series(dtype=pl.Int8).extend_constant(None, len(reviews))
     return unlabelled.scatter(positions, np.digitize(score, [-_NEUTRAL, _NEUTRAL]).astype(np.int8))
 
 

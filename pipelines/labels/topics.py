@@ -25,4 +25,4 @@ def mentions(reviews: Selection, topic: Topic) -> pl.Series:
     def match(texts: pl.DataFrame) -> pl.DataFrame:
         return texts.lazy().select(mentions=topic.found_in(WORDS)).collect(engine="streaming")
 
-    return reviews.derived(f"mentions/1/{topic.pattern}", match, "mentions").to_series()
+    return reviews.derived(f"mentions/1/{topic.pattern}", match, "mentions")

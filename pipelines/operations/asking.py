@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipelines.audience.answers import NOT_BACKTESTED
 from pipelines.audience.briefing import first_of_each, quotes_at
+from pipelines.audience.forecast.expected import TOO_LITTLE_HISTORY, Expected
 from pipelines.audience.llm_engine import convene_openly
 from pipelines.audience.open_questions.engine import answer_openly
 from pipelines.audience.open_questions.evidence import find_evidence
@@ -20,6 +22,7 @@ from pipelines.publishing.history import history_of
 from pipelines.questions.family import OpenQuestion
 from pipelines.reviews.split import all_reviews
 from pipelines.scoring.archive import load_run
+from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.store.files import Document, digest
 
@@ -48,6 +51,8 @@ class Accuracy(FamilyFigures):
     run_id: str
     as_of: dt.date
     leakage_safe: bool
+    calibration: Calibration | None
+    """Of all that run's questions."""
 
 
 class Asked(Document):
@@ -60,6 +65,10 @@ class Asked(Document):
     options: list[str]
     shares: list[float] | None
     abstention: str | None
+    expected: Expected | None
+    """Against the reviews of the next `expected_days`, counted as these were."""
+    expected_days: int
+    no_expected_reason: str | None
     evidence: int
     """How many reviews were retrieved."""
     enough_evidence: bool
@@ -82,18 +91,18 @@ def new_question(text: str, options: Sequence[str]) -> OpenQuestion:
 
 
 def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
-    method, usage = evaluation.method, None
+    method, usage, expected = evaluation.method, None, None
     with evaluation.locked():
         training = all_reviews(evaluation.corpus, evaluation.windows)
         if not len(training):
             raise InputError(f"{evaluation.audience} has no reviews up to {evaluation.as_of}; give a later --as-of.")
         codebook = build_codebook(training, method)
         personas = build_personas(training, codebook, method.persona_count)
-        (found,), members, size = (
+        (found,), timeline = (
             find_evidence([question], codebook, training),
-            personas.assign(training),
-            len(personas.personas),
+            personas.timeline(training, method.test_days),
         )
+        members, size = timeline.members, len(personas.personas)
         worded = found.positions[training.facts["has_text"].to_numpy()[found.positions]]
         if method.llm:
             panel, caller = (
@@ -105,13 +114,14 @@ def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
             voices = [mix([each for each in replies if each.persona == at], np.ones(size)) for at in range(size)]
             worded = worded[np.isin(worded, np.concatenate(first_of_each(worded, members, size, method.llm.quotes)))]
         else:
-            local = answer_openly(found, members, personas, training)
-            answer, voices = local.answer, [voice.answer for voice in local.voices]
+            local = answer_openly(found, timeline, personas)
+            answer, expected, voices = local.answer, local.expected, [voice.answer for voice in local.voices]
             weights = np.array([voice.weight for voice in local.voices])
         quotes = quotes_at([worded[:_SHOWN]], training)
     accuracy, reason = _accuracy(evaluation, found.family)
     counts = np.bincount(members[found.positions], minlength=size)
     counted = found.votes is not None  # Otherwise the reviews only share words with the question.
+    unexpected = "there is no answer" if answer.shares is None else NOT_BACKTESTED if method.llm else TOO_LITTLE_HISTORY
     return Asked(
         audience=evaluation.audience,
         as_of=evaluation.as_of,
@@ -121,6 +131,9 @@ def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
         question=question.text,
         options=list(question.options),
         **dict(answer),
+        expected=expected,
+        expected_days=method.test_days,
+        no_expected_reason=None if expected else unexpected,
         evidence=len(found.positions),
         enough_evidence=counted and len(found.positions) >= MIN_ANSWERS,
         reading=None if method.llm else found.reading,
@@ -154,5 +167,6 @@ def _accuracy(evaluation: Evaluation, family: str | None) -> tuple[Accuracy | No
     run = load_run(evaluation.shelf, max(points, key=lambda each: (each.as_of, each.measured_at)).run_id)
     for figures in break_down([run]).families:
         if figures.family == family:
-            return Accuracy(**dict(figures), run_id=run.run_id, as_of=run.as_of, leakage_safe=run.leakage_safe), None
+            about = run.model_dump(include={"run_id", "as_of", "leakage_safe"})
+            return Accuracy(**dict(figures), **about, calibration=run.summary.calibration), None
     return None, f"{NO_RECORD}, since the newest run asked none like it"

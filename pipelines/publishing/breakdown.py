@@ -8,6 +8,7 @@ from typing import get_args
 
 from pipelines.audience.answers import ANSWERERS
 from pipelines.questions.registry import FAMILIES
+from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.intervals import mean_interval
 from pipelines.scoring.metrics import as_one_minus_mae
 from pipelines.scoring.movement import Movement, movement, shift
@@ -103,6 +104,7 @@ def overall(runs: Sequence[Run]) -> Overall:
         one_minus_mae_interval=mean_interval([each.one_minus_mae_interval for each in summaries]),
         no_interval_reason=_no_interval_reason(runs),
         versus={name: _versus([each.versus[name] for each in summaries]) for name in summaries[0].versus},
+        calibration=Calibration.mean([each.calibration for each in summaries]),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from pipelines.audience.answers import ANSWERERS
 from pipelines.config.scope import FACETS
 from pipelines.llm.meter import Usage
+from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.intervals import Interval
 from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.summary import Summary
@@ -118,6 +119,14 @@ def track_record_sentence(record: TrackRecord, repeated: str = _ANY_PERIOD) -> s
     comparison = record.versus_recent_prior
     windows = len(record.as_of_dates)
     return f"Over {windows} windows that do not overlap, {_claim(comparison, repeated)}: {difference(comparison)}."
+
+
+def calibration_sentence(record: Calibration) -> str:
+    return (
+        f"The audience's 80% ranges held {percent(record.held)} of the time, on "
+        f"{counted(record.questions, 'question')}. It expected an error (1 − NDAM) of {record.expected_error:.3f}, "
+        f"and made one of {record.error:.3f}."
+    )
 
 
 def difference(comparison: Comparison) -> str:

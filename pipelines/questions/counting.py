@@ -10,7 +10,8 @@ from scipy import sparse
 
 from pipelines.questions.family import Question
 from pipelines.questions.registry import FAMILIES
-from pipelines.store.queries import query
+
+_SILENT = 2**16 - 1
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,14 @@ class Tally:
     counts: sparse.csr_array
     starts: NDArray[np.int64]
 
-    def weighted(self, weights: NDArray[np.float64] | sparse.csr_array) -> list[NDArray[np.float64]]:
+    def weighted(self, weights: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """For each question, its options' sums under each column of cohort weights, as columns × options."""
-        sums = self.counts @ weights
-        dense = sums.toarray() if isinstance(sums, sparse.csr_array) else sums
-        return [part.T for part in np.split(np.asarray(dense, np.float64), self.starts[1:-1])]
+        return [part.T for part in np.split(np.asarray(self.counts @ weights, np.float64), self.starts[1:-1])]
 
-    def cohorts_of(self, position: int) -> NDArray[np.int32]:
-        """The cohorts that gave the question at this position any answer."""
+    def cohorts_of(self, position: int) -> tuple[NDArray[np.int32], int]:
+        """The cohorts that gave the question at this position any answer, and how many answers that was."""
         first, last = self.counts.indptr[self.starts[position : position + 2]]
-        return np.asarray(self.counts.indices[first:last])
+        return np.asarray(self.counts.indices[first:last]), int(self.counts.data[first:last].sum())
 
 
 def response(question: Question) -> pl.Expr:
@@ -40,11 +39,16 @@ def count_answers(
     labelled: pl.DataFrame, questions: Sequence[Question], cohorts: NDArray[np.integer], cohort_count: int
 ) -> Tally:
     starts = np.cumsum([0, *(len(question.options) for question in questions)])
-    responses = labelled.select(
-        pl.Series("cohort", cohorts, pl.Int32),
-        *((response(question) + int(starts[at])).alias(f"q{at}") for at, question in enumerate(questions)),
-    )
-    slot, cohort, answers = (column.to_numpy() for column in query("count_answers", {"responses": responses}))
-    counts = sparse.csr_array((answers, (slot, cohort)), shape=(starts[-1], cohort_count))
-    counts.sort_indices()  # Sums then run in one order, whatever order the threads counted in.
-    return Tally(counts, starts)
+    occupied, members = np.unique(cohorts, return_inverse=True)
+    responses = labelled.select(response(each).fill_null(_SILENT).alias(f"q{at}") for at, each in enumerate(questions))
+    columns, counts = [], []
+    for question, column in zip(questions, responses, strict=True):
+        picked = column.to_numpy()
+        answering = np.flatnonzero(picked != _SILENT)
+        cells = picked[answering].astype(np.intp) * len(occupied) + members[answering]
+        for option in np.bincount(cells, minlength=len(question.options) * len(occupied)).reshape(-1, len(occupied)):
+            columns.append(np.flatnonzero(option))
+            counts.append(option[columns[-1]])
+    ends = np.cumsum([0, *map(len, columns)])
+    rows = np.concatenate(counts), occupied[np.concatenate(columns)], ends
+    return Tally(sparse.csr_array(rows, shape=(starts[-1], cohort_count)), starts)

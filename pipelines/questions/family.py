@@ -58,6 +58,8 @@ class Family(ABC):
 
     name: ClassVar[FamilyName]
     title: ClassVar[str]
+    by_rating: ClassVar[bool] = False
+    """Whether a review that answers does so with its rating."""
 
     @abstractmethod
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:

@@ -14,6 +14,7 @@ _NAMES = {"ios": "iOS", "android": "Android"}
 class Platform(Family):
     name = "platform"
     title = "Rating by platform"
+    by_rating = True
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         if len(codebook.platforms) < 2:

@@ -11,6 +11,7 @@ from pipelines.questions.family import Candidate, Family, Shares, Tendencies
 class Rating(Family):
     name = "rating"
     title = "Overall rating"
+    by_rating = True
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         yield self.ask([], "How would you rate the app?", codebook.scale, 0)

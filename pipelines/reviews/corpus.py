@@ -105,7 +105,7 @@ class Corpus:
     def derived(self, key: str, derive: Derivation) -> pl.DataFrame:
         """One row per version, computed once per batch. The key names the model or pattern that makes it."""
         if key not in self._derived:
-            self._derived[key] = pl.concat(self._derive(path, key, derive) for path in self.paths)
+            self._derived[key] = pl.concat(self._derive(path, key, derive) for path in self.paths).rechunk()
         return self._derived[key]
 
     @functools.cached_property

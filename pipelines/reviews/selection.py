@@ -31,8 +31,8 @@ class Selection:
     def facts(self) -> pl.DataFrame:
         return self.corpus.stored.select("review", "version", "day", "rating", "platform", "has_text")[self.rows]
 
-    def derived(self, key: str, derive: Derivation, *columns: str) -> pl.DataFrame:
-        return self.corpus.derived(key, derive).select(columns)[self.rows]
+    def derived(self, key: str, derive: Derivation, column: str) -> pl.Series:
+        return self.corpus.derived(key, derive)[column].gather(self.rows)
 
     def texts(self) -> pl.Series:
         return self.corpus.fetch(self.rows, "title", "text").select(WORDS).to_series()

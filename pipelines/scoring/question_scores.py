@@ -1,8 +1,11 @@
 """Scoring one question."""
 
+from typing import Self
+
 import numpy as np
 
 from pipelines.audience.answers import Answer, TrainingCounts
+from pipelines.audience.forecast.expected import Expected
 from pipelines.config.settings import FamilyName
 from pipelines.scoring.metrics import ndam, one_minus_mae
 from pipelines.scoring.real_answers import RealAnswer
@@ -28,10 +31,16 @@ class ScoredQuestion(Document):
     abstentions: dict[str, str]
     training_counts: TrainingCounts | None = None
     """Null in a run that was stored without them."""
+    expected: Expected | None = None
+    """What the audience expected of its own answer, from training alone."""
+    no_expected_reason: str | None = "the run was stored without one"
 
     @property
     def counts(self) -> list[int]:
         return [sum(option) for option in zip(*self.weekly_counts, strict=True)]
+
+    def expecting(self, expected: Expected | None, reason: str | None) -> Self:
+        return self.model_copy(update={"expected": expected, "no_expected_reason": None if expected else reason})
 
 
 def score_question(

@@ -32,4 +32,4 @@ def _rescore(stored: ScoredQuestion) -> ScoredQuestion:
     answers |= plain_priors(stored.training_counts) if stored.training_counts else {}
     return score_question(
         RealAnswer(question=asked, weekly_counts=stored.weekly_counts), answers, stored.training_counts
-    )
+    ).expecting(stored.expected, stored.no_expected_reason)

@@ -105,7 +105,7 @@ def score_run(
             truth,
             {name: given[name][truth.question.id] for name in ANSWERERS},
             baselines.training_counts.get(truth.question.id),
-        )
+        ).expecting(synthetic.expected.get(truth.question.id), synthetic.no_expected_reason)
         for truth in real.answers
     ]
     alarm = leak_alarm(questions)

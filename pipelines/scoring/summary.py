@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.scoring import intervals
+from pipelines.scoring.calibration import Calibration, calibration
 from pipelines.scoring.intervals import Interval
 from pipelines.scoring.metrics import Scores, as_one_minus_mae, family_mean, ndam
 from pipelines.scoring.question_scores import ScoredQuestion
@@ -33,6 +34,8 @@ class Summary(Figures):
     no_interval_reason: str | None
     versus: dict[str, Comparison | None]
     """By baseline; null where it and the audience answered no question in common."""
+    calibration: Calibration | None = None
+    """Null where no answer has an expected error; each question says why."""
 
 
 def summarise(
@@ -88,6 +91,7 @@ def summarise(
         one_minus_mae_interval=interval("audience", as_mae),
         no_interval_reason=None if enough else f"the test window has under {intervals.LEAST_WEEKS} weeks of reviews",
         versus={name: versus(name) for name in answerers if name != "audience"},
+        calibration=calibration(questions),
     )
 
 

@@ -72,8 +72,8 @@ class Interview:
             except ModelError as error:
                 raise ModelError(f"The run is stored, but {self.survey.name} is not scored: {error}") from None
         else:
-            members = self._personas.assign(self._training)
-            said = (answer_openly(found, members, self._personas, self._training).answer for found in self._evidence)
+            timeline = self._personas.timeline(self._training)
+            said = (answer_openly(found, timeline, self._personas).answer for found in self._evidence)
             by_answerer = {"audience": dict(zip((each.id for each in self._questions), said, strict=True))}
         given = [
             Answered.model_validate(

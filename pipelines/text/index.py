@@ -12,11 +12,11 @@ _KEY = "index/1/l2_supercat"
 
 
 def terms_of(reviews: Selection) -> pl.Series:
-    return reviews.derived(_KEY, _index, "terms").to_series()
+    return reviews.derived(_KEY, _index, "terms")
 
 
 def embeddings_of(reviews: Selection) -> NDArray[np.int8]:
-    return reviews.derived(_KEY, _index, "embedding").to_series().to_numpy()
+    return reviews.derived(_KEY, _index, "embedding").to_numpy()
 
 
 def _index(reviews: pl.DataFrame) -> pl.DataFrame:

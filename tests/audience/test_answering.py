@@ -3,9 +3,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from pipelines.audience.answers import Evidence
-from pipelines.audience.evidence import Retrieved
-from pipelines.audience.local_engine import ground
 from pipelines.audience.retrieval import Searcher, bm25
 from tests.builders import app_reviews, by_id, evaluate, load, only_patterns, reviews, sides
 
@@ -47,13 +44,6 @@ def test_search_finds_by_word_and_by_meaning_and_only_in_training(store):
     assert searcher.search(0, allowed, 1).tolist() == [2]
 
 
-def test_with_nothing_retrieved_a_persona_answers_from_its_profile():
-    expected = np.array([[0.1, 0.3], [0.5, 0.05]])
-    record = Evidence(matches=0, newest_match=None, near_matches=[])
-    nothing = Retrieved(np.zeros((5, 2)), np.zeros((5, 2, 2)), np.zeros((2, 2)), record)
-    assert ground(expected, nothing) == pytest.approx(expected)
-
-
 def test_near_matches_inform_a_theme_that_training_never_names(store):
     load(
         store,
@@ -70,9 +60,11 @@ def test_retrieval_follows_a_change_that_the_profiles_average_away(store):
         (5, age, 1, "map is gone") for age in range(90, 150)
     ]
     load(store, reviews(*old, *new, (40, 1, 1, "map is gone")))
-    answers = by_id(evaluate(store, only_patterns({"map": "map"})))["theme_rating:map"].answers
-    assert answers["audience"][0] > 0.8
-    assert answers["audience"][0] > answers["ungrounded"][0] > answers["corpus_prior"][0]
+    for personas, averaged in ((1, True), (10, False)):  # Ten tell the old reviewers from the new by their weights.
+        chosen = only_patterns({"map": "map"}).model_copy(update={"persona_count": personas})
+        answers = by_id(evaluate(store, chosen))["theme_rating:map"].answers
+        assert answers["audience"][0] > 0.8 > answers["corpus_prior"][0]
+        assert (answers["ungrounded"][0] < 0.5) == averaged
 
 
 def test_personas_are_whole_and_distinct(store):

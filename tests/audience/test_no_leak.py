@@ -23,6 +23,8 @@ def test_no_answer_topic_or_persona_depends_on_the_test_window(store):
     for question in first.questions:
         twin = by_id(second)[question.id]
         assert (question.text, question.options, question.answers) == (twin.text, twin.options, twin.answers)
+        assert question.expected == twin.expected
+    assert first.summary.calibration.questions > len(first.questions) / 2
     assert by_id(first)["rating"].real != by_id(second)["rating"].real
 
 

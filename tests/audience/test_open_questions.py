@@ -40,7 +40,7 @@ class Audience:
         return find_evidence([question(text, options)], self.codebook, self.training)[0]
 
     def answer(self, evidence):
-        return answer_openly(evidence, self.personas.assign(self.training), self.personas, self.training)
+        return answer_openly(evidence, self.personas.timeline(self.training, 90), self.personas)
 
     def ask(self, text, options):
         return self.answer(self.evidence(text, options)).answer

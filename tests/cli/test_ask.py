@@ -1,3 +1,5 @@
+import operator
+
 import pytest
 
 from tests.builders import app_reviews, load, save
@@ -16,6 +18,10 @@ def test_an_answer_comes_with_its_personas_reviews_and_measured_accuracy(hindcas
     assert asked["accuracy"]["ndam"]["audience"] == pytest.approx(run["questions"][0]["ndam"]["audience"])
     shown = hindcast(*RATE).out
     assert all(words in shown for words in (asked["reviews"][0]["text"][:20], "Persona", "On the nearest task"))
+    assert all(map(operator.le, asked["expected"]["low"], asked["shares"]))
+    assert all(map(operator.le, asked["shares"], asked["expected"]["high"]))
+    assert f"Expected error {asked['expected']['error']:.3f}" in shown
+    assert f"ranges held {run['summary']['calibration']['held']:.0%}" in shown
 
 
 def test_with_too_little_evidence_it_says_so(hindcast, store):
@@ -34,5 +40,6 @@ def test_a_model_is_asked_once_and_is_not_credited_with_the_local_engines_record
     flags = ("--engine", "llm", "--model", "m")
     (asked,), (again,) = (hindcast(*RATE, *flags, "--json").documents for _ in range(2))
     assert (asked, len(model.requests), asked["accuracy"]) == (again, 2, None)
+    assert (asked["expected"], "only the local engine" in asked["no_expected_reason"]) == (None, True)
     assert any(asked["reviews"][0]["text"][:20] in prompt(each) for each in model.requests)
     assert "Too little evidence" in hindcast(*PETS, *flags).out

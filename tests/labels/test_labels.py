@@ -87,5 +87,5 @@ def test_what_depends_on_one_review_is_computed_once(store):
     for batch in (reviews((3, 100, 5, "abc")), reviews((3, 100, 5, "abc"), (2, 95, 5, "de"))):
         load(store, batch)
         corpus.open_corpus.cache_clear()
-        sizes = sides(store).training.derived("lengths", lengths, "size")["size"].to_list()
+        sizes = sides(store).training.derived("lengths", lengths, "size").to_list()
     assert (seen, sizes) == ([3, 2], [3, 3, 3, 2, 2])

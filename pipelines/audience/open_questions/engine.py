@@ -1,19 +1,19 @@
-"""The local engine's answer to an open question: each persona's own votes, mixed as the scored questions' are."""
+"""The local engine's answer to an open question: each persona's own votes, forecast as the scored questions' are."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from pipelines.audience.answers import Answer
+from pipelines.audience.forecast.expected import Expected
+from pipelines.audience.forecast.history import EVER, History, Timeline, pooled
+from pipelines.audience.forecast.outlook import outlooks
 from pipelines.audience.open_questions.evidence import OpenEvidence
 from pipelines.audience.personas import Personas
-from pipelines.audience.trend import fading, follow
 from pipelines.config.settings import MIN_ANSWERS
-from pipelines.reviews.training import TrainingReviews
-
-_OPTION_SHRINKAGE = 15.0
-_RATE_SHRINKAGE = 60.0
+from pipelines.questions.registry import FAMILIES
 
 
 @dataclass(frozen=True)
@@ -31,40 +31,47 @@ class OpenAnswer:
     answer: Answer
     voices: list[Voice]
     """In the order of `Personas.personas`."""
+    expected: Expected | None
 
 
-def answer_openly(
-    evidence: OpenEvidence, members: NDArray[np.intp], personas: Personas, training: TrainingReviews
-) -> OpenAnswer:
+def answer_openly(evidence: OpenEvidence, timeline: Timeline, personas: Personas) -> OpenAnswer:
     """The personas' mixture, by weight and by how likely each is to write about the question at all."""
-    size, faded = len(personas.personas), fading(training.ages)
-    speakers, spoken = members[evidence.positions], faded[evidence.positions]
-    counts = np.bincount(speakers, minlength=size)
-    found, written = _tally(speakers, spoken, size), _tally(members, faded, size)
-    rates = _recent(np.stack([found, np.maximum(written - found, 0)], axis=-1), _RATE_SHRINKAGE)[:, 0]
-    weights = rates * [persona.weight for persona in personas.personas]
-    weights /= weights.sum() or 1
+    found, size = len(evidence.positions), len(personas.personas)
+    counts = np.bincount(timeline.members[evidence.positions], minlength=size)
+    said, expected = np.zeros((size, 1)), None
+    if found:
+        (outlook,) = outlooks(_history(evidence, timeline), personas.weights)
+        said = outlook.voices
+    weights = said.sum(axis=1) / (said.sum() or 1)
 
-    if evidence.votes is None or len(speakers) < MIN_ANSWERS:
-        answer = _too_few(len(speakers)) if evidence.votes is not None else _unreadable(evidence)
+    if evidence.votes is None or found < MIN_ANSWERS:
+        answer = _too_few(found) if evidence.votes is not None else _unreadable(evidence)
         own = [answer if evidence.votes is None else _too_few(count) for count in counts]
     else:
-        votes = np.stack([_tally(speakers, spoken * option[:, None], size) for option in evidence.votes.T], axis=-1)
-        shares = _recent(votes, _OPTION_SHRINKAGE)
-        answer = Answer.of((weights[:, None] * shares).sum(axis=0))
-        own = [Answer.of(shares[at]) if counts[at] >= MIN_ANSWERS else _too_few(counts[at]) for at in range(size)]
-    return OpenAnswer(answer, [Voice(own[at], float(weights[at]), int(counts[at])) for at in range(size)])
+        answer, expected = Answer.of(said.sum(axis=0)), outlook.expected
+        own = [Answer.of(said[at]) if counts[at] >= MIN_ANSWERS else _too_few(counts[at]) for at in range(size)]
+    return OpenAnswer(answer, [Voice(own[at], float(weights[at]), int(counts[at])) for at in range(size)], expected)
 
 
-def _tally(members: NDArray[np.intp], weights: NDArray[np.float64], size: int) -> NDArray[np.float64]:
-    """The weights of `fading` × personas."""
-    return np.array([np.bincount(members, column, size) for column in weights.T], np.float64)
-
-
-def _recent(counts: NDArray[np.float64], shrinkage: float) -> NDArray[np.float64]:
-    """Each persona's shares over all time, moved toward its recent ones. What nobody chose stays at 0."""
-    totals = counts[0].sum(axis=-1, keepdims=True)
-    return np.asarray(follow(counts[0] / np.where(totals, totals, 1), counts[1:], shrinkage).mean(axis=0))
+def _history(evidence: OpenEvidence, timeline: Timeline) -> History:
+    """What nobody chose stays at 0, since there may be no way for a review to choose it."""
+    votes: NDArray[np.float64] = np.ones((len(evidence.positions), 1)) if evidence.votes is None else evidence.votes
+    voters = np.arange(len(votes)), timeline.cohorts[evidence.positions]
+    cohorts = sparse.csr_array((np.ones(len(votes)), voters), shape=(len(votes), timeline.cohort_count))
+    answers = sparse.csr_array(sparse.csr_array(votes.T) @ cohorts)
+    faded, starts = timeline.faded(answers), np.zeros(1, np.int64)
+    by_rating = evidence.family is not None and FAMILIES[evidence.family].by_rating
+    ever = faded[EVER, 0].sum(axis=0)
+    voted = ever / np.maximum(ever.sum(axis=1, keepdims=True), 1e-9)
+    return History(
+        writers=timeline.writers(),
+        chosen=pooled(faded, starts, np.array([by_rating])),
+        credit=voted if by_rating else np.ones_like(ever) * ever.any(axis=0),
+        near=np.zeros_like(ever),
+        starts=starts,
+        next_answers=timeline.following(answers),
+        horizon=timeline.horizon,
+    )
 
 
 def _too_few(count: int) -> Answer:

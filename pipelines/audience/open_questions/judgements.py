@@ -172,7 +172,7 @@ def _sides_taken(quality: Quality, subject: Topic | None, training: TrainingRevi
         return reviews.select(side=praises.cast(pl.Int8) - faults.cast(pl.Int8))
 
     key = f"sides/1/{quality.praise}/{quality.blame}/{_DENIAL}/{subject.pattern if subject else ''}"
-    return training.derived(key, read, "side").to_series().to_numpy().astype(np.intp)
+    return training.derived(key, read, "side").to_numpy().astype(np.intp)
 
 
 def _whole(pattern: str) -> str:

@@ -1,0 +1,112 @@
+"""On many sliding windows: what each part of the forecast adds, what other ideas would, and how often ranges held."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from tables import markdown, show
+from windows import MEMORIES, Window, by_corpus, forecast, from_command_line, with_memory
+
+from pipelines.audience.forecast.history import EVER, History, Writers, per_slot, totals
+from pipelines.audience.forecast.tuning import SHIPPED
+from pipelines.questions.family import Shares
+from pipelines.scoring.calibration import Calibration, calibration
+
+Variant = Callable[[Window], Shares]
+
+
+def as_shipped(window: Window) -> Shares:
+    return np.asarray(forecast(window.history)[0])
+
+
+def tuned(**constants: float) -> Variant:
+    return lambda window: forecast(window.history, dataclasses.replace(SHIPPED, **constants))[0]
+
+
+def _recounted(history: History, change: Callable[[Shares], Shares]) -> Shares:
+    writers = Writers(change(history.writers.written), history.writers.days)
+    return np.asarray(forecast(dataclasses.replace(history, writers=writers, chosen=change(history.chosen)))[0])
+
+
+def one_persona(window: Window) -> Shares:
+    return _recounted(window.history, lambda counts: counts.sum(axis=2, keepdims=True))
+
+
+def no_recency(window: Window) -> Shares:
+    return _recounted(window.history, lambda counts: counts[[EVER] * len(counts)])
+
+
+def chosen_by_inner_backtests(window: Window) -> Shares:
+    """Each family takes the memory, shorter or longer, that did best on earlier windows of this audience."""
+    family_errors = window.inner_errors @ (window.families[:, None] == window.families)
+    best = np.where(family_errors.any(axis=0), family_errors.argmin(axis=0), MEMORIES.index(1))
+    said = np.array([forecast(window.history, with_memory(factor))[0] for factor in MEMORIES])
+    return np.asarray(np.choose(per_slot(best, window.history.starts, said.shape[1]).astype(int), said))
+
+
+def toward_the_median(window: Window) -> Shares:
+    """A share's median lies further from a half than its mean does."""
+    sharper = as_shipped(window) ** 1.02
+    return np.asarray(sharper / totals(sharper, window.history.starts))
+
+
+def with_the_trend_prior(window: Window) -> Shares:
+    trend = [each.answers["trend_prior"] or each.answers["audience"] or [] for each in window.questions]
+    return np.asarray(0.75 * as_shipped(window) + 0.25 * np.concatenate(trend))
+
+
+VARIANTS: dict[str, Variant] = {
+    "As shipped": as_shipped,
+    "Without personas": one_persona,
+    "Without recency": no_recency,
+    "Without changes of mood": tuned(mood_weight=1e12),
+    "Without volume as a signal": tuned(volume_power=0),
+    "Without forecasting the personas' mix": tuned(mix_weight=1e12),
+    "Without borrowing across ratings": tuned(rating_reach=1e-3),
+    "Without near matches": tuned(near_power=0),
+    "With memory chosen by inner backtests": chosen_by_inner_backtests,
+    "With shares moved toward the median": toward_the_median,
+    "With a quarter of the trend prior": with_the_trend_prior,
+}
+
+
+def show_ranges(windows: Sequence[Window]) -> None:
+    corpora = {
+        name: Calibration.mean([calibration(window.questions) for window in windows if window.corpus == name])
+        for name in sorted({window.corpus for window in windows})
+    }
+    families = {
+        family: Calibration.mean([calibration([q for q in each.questions if q.family == family]) for each in windows])
+        for family in sorted({str(family) for window in windows for family in window.families})
+    }
+    groups = corpora | {"Mean of the corpora": Calibration.mean(list(corpora.values()))} | families
+    markdown(
+        [
+            {
+                "": name,
+                "80% range held": f"{found.held:.1%}" if found else "too little history",
+                "Expected error": f"{found.expected_error:.4f}" if found else "",
+                "Error": f"{found.error:.4f}" if found else "",
+            }
+            for name, found in groups.items()
+        ]
+    )
+
+
+def main() -> None:
+    windows = from_command_line(__doc__)
+
+    def scores(variant: Variant) -> Shares:
+        return by_corpus(windows, lambda window: window.score(variant(window)))
+
+    def baseline(name: str) -> Shares:
+        return by_corpus(windows, lambda window: window.baseline(name))
+
+    baselines = {"Without retrieval": "ungrounded", "Trend prior": "trend_prior", "Corpus prior": "corpus_prior"}
+    rows = {label: scores(variant) for label, variant in VARIANTS.items()}
+    show(rows | {label: baseline(name) for label, name in baselines.items()}, windows)
+    show_ranges(windows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,163 @@
+"""Many sliding windows of every corpus in a folder, prepared once so that a forecast can be scored in a second."""
+
+import argparse
+import dataclasses
+import datetime as dt
+import functools
+import multiprocessing
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.audience.baselines import answer_as_baselines
+from pipelines.audience.evidence import retrieve
+from pipelines.audience.forecast.history import History, Writers, totals
+from pipelines.audience.forecast.tuning import SHIPPED, Tuning
+from pipelines.audience.forecast.turnout import turnout
+from pipelines.audience.forecast.voices import mixture, voices
+from pipelines.audience.local_engine import answer_as_audience
+from pipelines.audience.personas import build_personas
+from pipelines.config.home import Home
+from pipelines.config.loading import load_settings
+from pipelines.config.reading import ReadOptions
+from pipelines.config.settings import Method, Settings
+from pipelines.exports.reading import read_files
+from pipelines.labels.codebook import build_codebook
+from pipelines.questions.family import Shares
+from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.ingest import ingest
+from pipelines.reviews.split import Split, split
+from pipelines.reviews.windows import Windows
+from pipelines.scoring.metrics import Scores, family_mean
+from pipelines.scoring.question_scores import ScoredQuestion, score_question
+from pipelines.scoring.real_answers import count_real_answers
+from pipelines.store.store import Store
+
+LEAST_HELD_OUT, LEAST_TRAINING = 100, 200
+MEMORIES = (1 / 4, 1, 4)
+"""Multiples of the weights, among which an inner backtest may choose."""
+
+
+@dataclass(frozen=True)
+class Window:
+    corpus: str
+    as_of: dt.date
+    questions: list[ScoredQuestion]
+    history: History
+    """As the cut-off sees it, without the inner backtests."""
+    inner_errors: Scores
+    """`MEMORIES` × questions: the mean 1 − NDAM over the inner backtests."""
+
+    @functools.cached_property
+    def families(self) -> NDArray[np.str_]:
+        return np.array([question.family for question in self.questions])
+
+    @functools.cached_property
+    def weights(self) -> Shares:
+        """Each question's part in the mean over families."""
+        return family_mean(np.eye(len(self.families)), self.families)
+
+    @functools.cached_property
+    def real(self) -> Shares:
+        return np.concatenate([question.real for question in self.questions])
+
+    def score(self, said: Shares) -> float:
+        return float(np.add.reduceat(np.minimum(said, self.real), self.history.starts) @ self.weights)
+
+    def baseline(self, name: str) -> float:
+        return float(np.array([question.ndam[name] or 0 for question in self.questions]) @ self.weights)
+
+    @property
+    def noise_limit(self) -> float:
+        return float(np.array([question.noise_limit for question in self.questions]) @ self.weights)
+
+
+def forecast(history: History, tuning: Tuning = SHIPPED) -> Shares:
+    """Origins × slots."""
+    return mixture(voices(history, turnout(history.writers, tuning), tuning), history)
+
+
+def with_memory(factor: float) -> Tuning:
+    names = ("ratings_weight", "mood_weight", "mix_weight", "shape_drift_weight", "level_weight")
+    return dataclasses.replace(SHIPPED, **{name: factor * getattr(SHIPPED, name) for name in names})
+
+
+def by_corpus(windows: Sequence[Window], measure: Callable[[Window], float]) -> Scores:
+    """Each corpus's mean, in order of name."""
+    _, corpora = np.unique([window.corpus for window in windows], return_inverse=True)
+    return np.bincount(corpora, [measure(window) for window in windows]) / np.bincount(corpora)
+
+
+def from_command_line(description: str | None) -> list[Window]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="one CSV file for each corpus")
+    parser.add_argument("--config", type=Path, help="settings, as in hindcast.toml")
+    parser.add_argument("--every", type=int, default=30, metavar="DAYS", help="between windows (default: 30)")
+    parser.add_argument("--keep", type=Path, metavar="FILE", help="save the windows here, or load them if it exists")
+    arguments = parser.parse_args()
+    if arguments.every < 1:
+        parser.error("--every must be 1 or more")
+    if arguments.keep and arguments.keep.exists():
+        return list(pickle.loads(arguments.keep.read_bytes()))
+    with tempfile.TemporaryDirectory() as empty:
+        settings = load_settings(Home(Path(empty)), arguments.config)
+    files = sorted(arguments.folder.glob("*.csv"), key=lambda file: -file.stat().st_size)
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        corpora = pool.starmap(windows_of, [(file, settings, arguments.every) for file in files], chunksize=1)
+    if not (windows := [window for corpus in corpora for window in corpus]):
+        sys.exit(f"No CSV file in {arguments.folder} has a window of {LEAST_HELD_OUT} reviews after {LEAST_TRAINING}.")
+    if arguments.keep:
+        arguments.keep.write_bytes(pickle.dumps(windows))
+    return windows
+
+
+def windows_of(file: Path, settings: Settings, every: int) -> list[Window]:
+    """Back from the newest review, wherever both sides have enough and training is as long as the test window."""
+    method, now, found = settings.method(), dt.datetime.now(dt.UTC), []
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        ingest(store, "corpus", read_files([file], settings.input, ReadOptions(), now), now=now)
+        corpus = current_corpus(store.shelf("corpus"))
+        span = (corpus.newest_day - corpus.versions.select("day").min().item()).days
+        for back in range(0, span - 2 * method.test_days, every):
+            sides = split(corpus, Windows.ending(corpus.newest_day - dt.timedelta(back), method))
+            if len(sides.heldout) >= LEAST_HELD_OUT and len(sides.training) >= LEAST_TRAINING:
+                found.append(prepare(file.stem, sides, method))
+    print(f"{file.stem}: {len(found)} windows", file=sys.stderr)
+    return found
+
+
+def prepare(name: str, sides: Split, method: Method) -> Window:
+    training = sides.training
+    codebook = build_codebook(training, method)
+    personas = build_personas(training, codebook, method.persona_count)
+    real = count_real_answers(sides.heldout, codebook, method.questions)
+    ours = answer_as_audience(real.blind(), personas, codebook, training)
+    given = ours.by_answerer | answer_as_baselines(real.blind(), codebook, training).by_answerer
+    questions = [
+        score_question(truth, {key: said[truth.question.id] for key, said in given.items()}).expecting(
+            ours.expected.get(truth.question.id), ours.no_expected_reason
+        )
+        for truth in real.answers
+    ]
+    timeline = personas.timeline(training, method.test_days)
+    history = retrieve(real.blind().questions, timeline, codebook, training).history
+    at_cut_off = dataclasses.replace(
+        history,
+        writers=Writers(history.writers.written[:, :1].copy(), history.writers.days[:, :1].copy()),
+        chosen=history.chosen[:, :1].copy(),
+    )
+    errors = np.array([_inner_errors(history, with_memory(factor)) for factor in MEMORIES])
+    return Window(name, training.windows.test_end, questions, at_cut_off, errors)
+
+
+def _inner_errors(history: History, tuning: Tuning) -> Scores:
+    n = totals(history.next_answers, history.starts)
+    missed = np.abs(forecast(history, tuning)[1:] - history.next_answers / np.maximum(n, 1)) * (n >= 10)
+    return np.asarray(np.add.reduceat(missed.sum(axis=0), history.starts) / (2 * max(len(n), 1)))
