@@ -7,7 +7,7 @@ import numpy as np
 from tables import markdown, show
 from windows import MEMORIES, Window, by_corpus, forecast, from_command_line, with_memory
 
-from pipelines.audience.forecast.history import EVER, History, Writers, per_slot, totals
+from pipelines.audience.forecast.history import EVER, History, Writers, per_slot
 from pipelines.audience.forecast.tuning import SHIPPED
 from pipelines.questions.family import Shares
 from pipelines.scoring.calibration import Calibration, calibration
@@ -44,12 +44,6 @@ def chosen_by_inner_backtests(window: Window) -> Shares:
     return np.asarray(np.choose(per_slot(best, window.history.starts, said.shape[1]).astype(int), said))
 
 
-def toward_the_median(window: Window) -> Shares:
-    """A share's median lies further from a half than its mean does."""
-    sharper = as_shipped(window) ** 1.02
-    return np.asarray(sharper / totals(sharper, window.history.starts))
-
-
 def with_the_trend_prior(window: Window) -> Shares:
     trend = [each.answers["trend_prior"] or each.answers["audience"] or [] for each in window.questions]
     return np.asarray(0.75 * as_shipped(window) + 0.25 * np.concatenate(trend))
@@ -60,12 +54,11 @@ VARIANTS: dict[str, Variant] = {
     "Without personas": one_persona,
     "Without recency": no_recency,
     "Without changes of mood": tuned(mood_weight=1e12),
-    "Without volume as a signal": tuned(volume_power=0),
     "Without forecasting the personas' mix": tuned(mix_weight=1e12),
     "Without borrowing across ratings": tuned(rating_reach=1e-3),
+    "Without aiming at the median": tuned(median_pull=0),
     "Without near matches": tuned(near_power=0),
     "With memory chosen by inner backtests": chosen_by_inner_backtests,
-    "With shares moved toward the median": toward_the_median,
     "With a quarter of the trend prior": with_the_trend_prior,
 }
 

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
-from speed import HINDCAST, peak_gib, seconds
+from speed import HINDCAST, measure, seconds
 
 
 def main() -> None:
@@ -18,8 +18,8 @@ def main() -> None:
         tenth = Path(name, "tenth.csv")
         rows.head(count // 10).sink_csv(tenth)
         small = seconds(HINDCAST, "ingest", tenth, "--home", Path(name, "small"))
-        large = seconds(HINDCAST, "ingest", whole, "--home", Path(name, "large"))
-    print(f"{count:,} rows take {large / small:.1f} times as long as {count // 10:,}, in {peak_gib():.1f} GiB")
+        large, memory = measure(HINDCAST, "ingest", whole, "--home", Path(name, "large"))
+    print(f"{count:,} rows take {large / small:.1f} times as long as {count // 10:,}, in {memory:.1f} GiB")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
-"""Time a first run on a file, and a weekly backtest after it, in multiples of the time to import the libraries."""
+"""Time whole commands on a folder of reviews, in multiples of the time to import the libraries."""
 
 import argparse
-import resource
+import datetime as dt
+import multiprocessing
+import os
 import statistics
 import subprocess
 import sys
@@ -11,34 +13,73 @@ from pathlib import Path
 
 HINDCAST = Path(sys.executable).with_name("hindcast")
 IMPORTS = "import dagster, duckdb, great_expectations, polars, scipy.stats"
+LAST_DAY = dt.date(2024, 12, 31)
+
+
+def measure(*command: str | Path) -> tuple[float, float]:
+    """Seconds, and the GiB that its largest process needed."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed, so it has no time.")
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**30
 
 
 def seconds(*command: str | Path) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
+    return measure(*command)[0]
 
 
-def peak_gib() -> float:
-    """The most memory that any command has used so far."""
-    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**30
+def write_many(files: list[Path], size: int, path: Path) -> None:
+    """Three years of reviews, each the start of a real one and the end of another with the same rating."""
+    import numpy as np
+    import polars as pl
+
+    random, text = np.random.default_rng(0), pl.col("text").fill_null("")
+    real = pl.concat(pl.read_csv(file, infer_schema=False).select("rating", "text") for file in files)
+    words = text.str.split(" ")
+    start, end = words.list.head(words.list.len() // 2), words.list.slice(words.list.len() // 2)
+    halves = real.select("rating", start=start.list.join(" "), end=end.list.join(" "))
+    ages = pl.duration(seconds=pl.Series(random.integers(3 * 365 * 86_400, size=size)))
+    halves.sample(size, with_replacement=True, seed=0).select(
+        "rating",
+        review_id=pl.int_range(size),
+        created_at=(pl.lit(dt.datetime.combine(LAST_DAY, dt.time(23))) - ages).dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        text=pl.col("start") + " " + pl.col("end").shuffle(0).over("rating"),
+        platform=pl.Series(random.choice(["ios", "android"], size)),
+    ).write_csv(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--weeks", type=int, default=0, help="how many weekly dates to backtest")
+    parser.add_argument("reviews", type=Path, help="a CSV file, or a folder whose largest is used")
+    parser.add_argument("--weeks", type=int, default=0, help="how many weekly dates to backtest after the first run")
+    parser.add_argument(
+        "--many", type=int, default=0, metavar="N", help="also run on N reviews made from all the files"
+    )
     arguments = parser.parse_args()
+    files = sorted(arguments.reviews.glob("*.csv")) if arguments.reviews.is_dir() else [arguments.reviews]
+    if not files or not files[0].exists():
+        parser.error(f"{arguments.reviews} has no CSV file")
+    largest = max(files, key=lambda file: file.stat().st_size)
     floor = statistics.median(seconds(sys.executable, "-c", IMPORTS) for _ in range(3))
-    commands = {"first run": ["run", str(arguments.file)]}
-    if arguments.weeks:
-        commands[f"{arguments.weeks} weekly dates"] = ["backtest", "--every", "7", "--count", str(arguments.weeks)]
-    with tempfile.TemporaryDirectory() as home:
-        times = {name: seconds(HINDCAST, *command, "--home", home) for name, command in commands.items()}
     print(f"floor: {floor:.1f} s")
-    for name, taken in times.items():
-        print(f"{name}: {taken / floor:.1f} floors")
-    print(f"peak memory: {peak_gib():.1f} GiB")
+    with tempfile.TemporaryDirectory() as folder:
+
+        def report(name: str, home: str, *command: str | Path) -> None:
+            taken, memory = measure(HINDCAST, *command, "--home", Path(folder, home))
+            print(f"{name}: {taken / floor:.1f} floors, {memory:.1f} GiB", flush=True)
+
+        report(f"first run on {largest.name}", "real", "run", largest)
+        if arguments.weeks:
+            report(f"{arguments.weeks} weekly dates", "real", "backtest", "--every=7", f"--count={arguments.weeks}")
+        if arguments.many:
+            many = Path(folder, "many.csv")
+            with multiprocessing.get_context("spawn").Pool(1) as pool:  # A command would inherit this peak of memory.
+                pool.apply(write_many, (files, arguments.many, many))
+            report(f"first run on {arguments.many:,}", "many", "run", many, f"--as-of={LAST_DAY - dt.timedelta(1)}")
+            report("the next day", "many", "run", f"--as-of={LAST_DAY}")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ from pipelines.questions.registry import FAMILIES
 from pipelines.reviews.training import TrainingReviews
 
 _NEAR_MATCHES = 50
+_THIN_BELOW = 100
+"""With more matches than this, near ones are not worth searching for."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ def retrieve(
 ) -> Retrieved:
     labelled, ratings = label(training, codebook), len(codebook.scale)
     tally = count_answers(labelled, questions, timeline.cohorts, timeline.cohort_count)
-    found = _near_matches(questions, labelled, codebook, training)
+    thin = [question for at, question in enumerate(questions) if tally.cohorts_of(at)[1] < _THIN_BELOW]
+    found = _near_matches(thin, labelled, codebook, training)
     near, credit, records = np.zeros((ratings, tally.starts[-1])), [], []
     for at, question in enumerate(questions):
         family, matches = FAMILIES[question.family], labelled[found.get(question.id, [])]

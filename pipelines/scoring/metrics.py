@@ -29,9 +29,10 @@ def as_one_minus_mae(overlap: Value, options: Value) -> Value:
 
 def family_mean(scores: Scores, families: NDArray[np.str_]) -> Scores:
     """The mean over families of the mean over their questions, which are the last axis. NaN sits out."""
+    mean = np.nanmean if np.isnan(scores).any() else np.mean
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A family may sit out whole.
-        means = [np.nanmean(scores[..., families == family], axis=-1) for family in np.unique(families)]
-        return np.asarray(np.nanmean(means, axis=0))
+        means = [mean(scores.T[families == family], axis=0) for family in np.unique(families)]
+        return np.asarray(mean(means, axis=0)).T
 
 
 def gap_closed(audience: float, baseline: float, noise_limit: float) -> float | None:
