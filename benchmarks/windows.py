@@ -138,7 +138,7 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
     codebook = build_codebook(training, method)
     personas = build_personas(training, codebook, method.persona_count)
     real = count_real_answers(sides.heldout, codebook, method.questions)
-    ours = answer_as_audience(real.blind(), personas, codebook, training)
+    ours = answer_as_audience(real.blind(), personas, codebook, training, method.retriever)
     given = ours.by_answerer | answer_as_baselines(real.blind(), codebook, training).by_answerer
     questions = [
         score_question(truth, {key: said[truth.question.id] for key, said in given.items()}).expecting(
@@ -147,7 +147,7 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
         for truth in real.answers
     ]
     timeline = personas.timeline(training, method.test_days)
-    history = retrieve(real.blind().questions, timeline, codebook, training).history
+    history = retrieve(real.blind().questions, timeline, codebook, training, method.retriever).history
     at_cut_off = dataclasses.replace(
         history,
         writers=Writers(history.writers.written[:, :1].copy(), history.writers.days[:, :1].copy()),

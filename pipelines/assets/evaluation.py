@@ -89,7 +89,7 @@ def synthetic_answers(
     method = evaluation.method
     if method.llm:
         return answer_by_model(questions, personas, themes, training_reviews, method.llm, evaluation.caller())
-    ours = answer_as_audience(questions, personas, themes, training_reviews)
+    ours = answer_as_audience(questions, personas, themes, training_reviews, method.retriever)
     if method.outside:
         submission = read_document(verified(evaluation.shelf.outside / method.outside.answers), Submission)
         return answer_from_outside(submission, questions, ours)

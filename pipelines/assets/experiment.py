@@ -38,6 +38,7 @@ class ExperimentResource(dg.ConfigurableResource[None]):
     engine: str | None = Field(default=None, description="local or llm. By default, the configured one.")
     model: str | None = Field(default=None, description="The language model's name.")
     mode: str | None = Field(default=None, description="shares, logprobs or text.")
+    retriever: str | None = Field(default=None, description="keyword, vector or hybrid.")
     outside: dict[str, str] | None = Field(default=None, description="Set by `hindcast exchange score`.")
 
     def evaluation(self, home: HomeResource) -> Evaluation:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from pipelines.audience.answers import Evidence
 from pipelines.audience.forecast.history import Counts, History, Timeline, pooled
-from pipelines.audience.retrieval import Searcher
+from pipelines.audience.retrieval import Searcher, best
+from pipelines.config.retrieval import DEFAULT_RETRIEVER, Retriever
 from pipelines.labels.codebook import Codebook, label
 from pipelines.questions.counting import count_answers, response
 from pipelines.questions.family import Question
@@ -32,12 +33,16 @@ class Retrieved:
 
 
 def retrieve(
-    questions: Sequence[Question], timeline: Timeline, codebook: Codebook, training: TrainingReviews
+    questions: Sequence[Question],
+    timeline: Timeline,
+    codebook: Codebook,
+    training: TrainingReviews,
+    retriever: Retriever = DEFAULT_RETRIEVER,
 ) -> Retrieved:
     labelled, ratings = label(training, codebook), len(codebook.scale)
     tally = count_answers(labelled, questions, timeline.cohorts, timeline.cohort_count)
     thin = [question for at, question in enumerate(questions) if tally.cohorts_of(at)[1] < _THIN_BELOW]
-    found = _near_matches(thin, labelled, codebook, training)
+    found = _near_matches(thin, labelled, codebook, training, retriever)
     near, credit, records = np.zeros((ratings, tally.starts[-1])), [], []
     for at, question in enumerate(questions):
         family, matches = FAMILIES[question.family], labelled[found.get(question.id, [])]
@@ -64,17 +69,19 @@ def retrieve(
 
 
 def _near_matches(
-    questions: Sequence[Question], labelled: pl.DataFrame, codebook: Codebook, training: TrainingReviews
+    questions: Sequence[Question],
+    labelled: pl.DataFrame,
+    codebook: Codebook,
+    training: TrainingReviews,
+    retriever: Retriever,
 ) -> dict[str, NDArray[np.intp]]:
     """Reviews that search finds about a question's subject although its pattern misses them."""
     topics = ((question, FAMILIES[question.family].search_for(codebook, *question.subjects)) for question in questions)
     queries = {question: topic.label for question, topic in topics if topic}
     if not queries:
         return {}
-    searcher = Searcher(training, list(queries.values()))
-    return {
-        question.id: searcher.search(
-            at, labelled.select(response(question).is_null()).to_series().to_numpy(), _NEAR_MATCHES
-        )
-        for at, question in enumerate(queries)
-    }
+    searcher, found = Searcher.over(training, list(queries.values())), {}
+    for at, question in enumerate(queries):
+        missed = labelled.select(response(question).is_null()).to_series().to_numpy()
+        found[question.id] = best(searcher.scores(at, retriever) * missed, _NEAR_MATCHES)
+    return found

@@ -6,6 +6,7 @@ from pipelines.audience.forecast.expected import TOO_LITTLE_HISTORY
 from pipelines.audience.forecast.outlook import outlooks
 from pipelines.audience.personas import Personas
 from pipelines.audience.profiles import tendencies
+from pipelines.config.retrieval import DEFAULT_RETRIEVER, Retriever
 from pipelines.labels.codebook import Codebook
 from pipelines.questions.family import Questionnaire
 from pipelines.questions.registry import FAMILIES
@@ -15,13 +16,17 @@ _GAP = "training ends before the test window starts, and earlier windows had no 
 
 
 def answer_as_audience(
-    questionnaire: Questionnaire, personas: Personas, codebook: Codebook, training: TrainingReviews
+    questionnaire: Questionnaire,
+    personas: Personas,
+    codebook: Codebook,
+    training: TrainingReviews,
+    retriever: Retriever = DEFAULT_RETRIEVER,
 ) -> SyntheticAnswers:
     """The personas' mixture, by weight and by how likely each is to answer at all; and its twin with no reviews."""
     questions, windows = questionnaire.questions, training.windows
     ids, gap = [question.id for question in questions], (windows.test_start - windows.train_end).days > 1
     timeline = personas.timeline(training, None if gap else windows.test_days)
-    retrieved = retrieve(questions, timeline, codebook, training)
+    retrieved = retrieve(questions, timeline, codebook, training, retriever)
     forecast = dict(zip(ids, outlooks(retrieved.history, personas.weights), strict=True))
     profiles = tendencies([persona.profile for persona in personas.personas])
     unaided = {each.id: FAMILIES[each.family].expectation(profiles, *each.subjects) for each in questions}

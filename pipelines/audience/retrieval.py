@@ -1,39 +1,49 @@
-"""Hybrid search over the training reviews: BM25 and static embeddings, fused by rank."""
+"""Search over reviews: by keyword (BM25), by vector (static embeddings), or by both."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pipelines.config.retrieval import Retriever
 from pipelines.reviews.training import TrainingReviews
-from pipelines.text.embedding import embed
+from pipelines.text.embedding import LENGTH, embed
 from pipelines.text.index import embeddings_of, terms_of
 from pipelines.text.words import flatten, split_words, terms
 
+Relevance = NDArray[np.float64]
+
 _K1, _B = 1.5, 0.75
-_FUSION_OFFSET = 60
-_DEPTH = 4
-"""Each ranking is read this many times deeper than the result that is wanted."""
+_VECTOR_WEIGHT = 0.5
 
 
 class Searcher:
-    """Searches for a fixed set of queries. Every statistic, document frequencies included, comes from training."""
+    """Searches for a fixed set of queries. Every statistic, document frequencies included, comes from these reviews."""
 
-    def __init__(self, training: TrainingReviews, queries: Sequence[str]) -> None:
+    def __init__(self, term_lists: pl.Series, embeddings: NDArray[np.int8], queries: Sequence[str]) -> None:
         words = split_words(pl.Series(queries, dtype=pl.String))
-        self._keyword_scores = bm25(terms_of(training), terms(words))
-        self._queries = embed(words).astype(np.float32)
-        self._reviews = embeddings_of(training).astype(np.float32)
+        self._keyword_scores = bm25(term_lists, terms(words))
+        self._queries, self._reviews = embed(words).astype(np.float32), embeddings.astype(np.float32)
 
-    def search(self, query: int, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
-        """Positions of the best allowed reviews for the query at this position, by Σ 1 ÷ (60 + rank)."""
-        fused = np.zeros(len(allowed))
-        for scores in (self._keyword_scores[[query]].toarray()[0], self._reviews @ self._queries[query]):
-            ranked = _best(scores * allowed, _DEPTH * count)
-            fused[ranked] += 1 / (_FUSION_OFFSET + 1 + np.arange(len(ranked)))
-        return _best(fused, count)
+    @classmethod
+    def over(cls, training: TrainingReviews, queries: Sequence[str]) -> Self:
+        return cls(terms_of(training), embeddings_of(training), queries)
+
+    def scores(self, query: int, retriever: Retriever) -> Relevance:
+        """For the query at this position. Hybrid is BM25 ÷ its highest + ½ × the cosine.
+
+        Fusing ranks would throw away how far ahead a keyword match is, and does worse than keywords alone.
+        """
+        if retriever == "vector":
+            return np.maximum(self._reviews @ self._queries[query], 0).astype(np.float64) / LENGTH**2
+        keyword = self._keyword_scores[[query]].toarray()[0]
+        keyword /= keyword.max() or 1
+        return np.asarray(
+            keyword if retriever == "keyword" else keyword + _VECTOR_WEIGHT * self.scores(query, "vector")
+        )
 
 
 def bm25(documents: pl.Series, queries: pl.Series) -> sparse.csr_array:
@@ -56,7 +66,7 @@ def bm25(documents: pl.Series, queries: pl.Series) -> sparse.csr_array:
     return sparse.csr_array(uses @ weights)
 
 
-def _best(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
+def best(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
     """Positions of the highest positive scores, best first. The newer review wins a tie."""
     found = np.flatnonzero(scores > 0)
     if len(found) > count:

@@ -37,6 +37,9 @@ from pipelines.errors import InputError, RefusalError
     default="time",
     help="Experiment: hide reviews at random, to see how much that flatters.",
 )
+@click.option(
+    "--retriever", type=click.Choice(["keyword", "vector", "hybrid"]), help="Experiment: how near matches are found."
+)
 @options.engine
 @options.dry_run
 @options.reading

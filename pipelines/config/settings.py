@@ -14,6 +14,7 @@ from pipelines.config.llm import LlmMethod, LlmSettings, Mode
 from pipelines.config.names import AudienceName, Label
 from pipelines.config.reading import InputSettings
 from pipelines.config.report import ReportSettings
+from pipelines.config.retrieval import DEFAULT_RETRIEVER, RetrievalSettings, Retriever
 from pipelines.config.scope import Scope
 from pipelines.config.section import Section
 from pipelines.config.sources import PullSettings, Source
@@ -103,6 +104,7 @@ class Overrides(Section):
     engine: Engine | None = None
     model: Label | None = None
     mode: Mode | None = None
+    retriever: Retriever | None = None
     outside: Outside | None = None
 
 
@@ -119,6 +121,7 @@ class Method(Section):
     themes: TopicSettings
     features: TopicSettings
     questions: QuestionSettings
+    retriever: Retriever = DEFAULT_RETRIEVER
     scope: Scope | None = None
     split: Literal["random"] | None = None
     llm: LlmMethod | None = None
@@ -138,6 +141,7 @@ class Settings(Section):
     features: TopicSettings = TopicSettings()
     questions: QuestionSettings = QuestionSettings()
     personas: PersonaSettings = PersonaSettings()
+    retrieval: RetrievalSettings = RetrievalSettings()
     llm: LlmSettings = LlmSettings()
     surveys: list[SurveySettings] = []
     report: ReportSettings = ReportSettings()
@@ -178,7 +182,10 @@ class Settings(Section):
         engine = "outside" if overrides.outside else overrides.engine or self.personas.engine
         if engine != "llm" and (overrides.model or overrides.mode):
             raise InputError("--model and --mode are for a language model; add --engine llm.")
+        if engine != "local" and overrides.retriever:
+            raise InputError("--retriever is for the local engine, which alone uses near matches; leave it out.")
         return Method(
+            retriever=(overrides.retriever or self.retrieval.retriever) if engine == "local" else DEFAULT_RETRIEVER,
             engine=engine,
             llm=self.llm.method(overrides.model, overrides.mode) if engine == "llm" else None,
             outside=overrides.outside,

@@ -3,7 +3,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from pipelines.audience.retrieval import Searcher, bm25
+from pipelines.audience.retrieval import Searcher, best, bm25
 from tests.builders import app_reviews, by_id, evaluate, load, only_patterns, reviews, sides
 
 
@@ -38,10 +38,10 @@ def test_search_finds_by_word_and_by_meaning_and_only_in_training(store):
     texts = ["it crashes", "lovely colours", "it costs too much money", "the price doubled", "so easy", "kind staff"]
     load(store, reviews(*((1, 200 - at, 3, text) for at, text in enumerate(texts)), (5, 1, 1, "price price price")))
     training = sides(store).training
-    searcher, allowed = Searcher(training, ["price"]), np.ones(len(training), bool)
-    assert [texts[at] for at in searcher.search(0, allowed, 2)] == ["the price doubled", "it costs too much money"]
-    allowed[3] = False
-    assert searcher.search(0, allowed, 1).tolist() == [2]
+    searcher = Searcher.over(training, ["price"])
+    found = {kind: [texts[at] for at in best(searcher.scores(0, kind), 2)] for kind in ("keyword", "vector", "hybrid")}
+    assert found["hybrid"] == found["vector"] == ["the price doubled", "it costs too much money"]
+    assert found["keyword"] == ["the price doubled"]
 
 
 def test_near_matches_inform_a_theme_that_training_never_names(store):

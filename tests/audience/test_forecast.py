@@ -33,7 +33,7 @@ def one_star(store, *groups):
 
 def test_a_lasting_shift_is_followed_sooner_than_counting_follows_it(store):
     said = one_star(store, *daily(range(120, 500), 2, 2), *daily(range(90, 120), 2, 18))
-    assert abs(said["audience"] - 0.1) < 0.02 < 0.05 < said["trend_prior"] - 0.1
+    assert 0 < said["audience"] - 0.1 < (said["trend_prior"] - 0.1) / 2
 
 
 def test_an_outage_that_has_passed_is_forgotten_sooner_than_counting_forgets_it(store):

@@ -1,0 +1,15 @@
+"""`[retrieval]`: how reviews are searched, and who vets the concepts by which that is audited."""
+
+from typing import Literal
+
+from pipelines.config.names import Label
+from pipelines.config.section import Section
+
+Retriever = Literal["keyword", "vector", "hybrid"]
+DEFAULT_RETRIEVER: Retriever = "hybrid"
+
+
+class RetrievalSettings(Section):
+    retriever: Retriever = DEFAULT_RETRIEVER
+    vetters: list[Label] = []
+    """Language models."""
