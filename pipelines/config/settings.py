@@ -131,6 +131,7 @@ class Method(Section):
     def digest(self) -> str:
         """A choice that is not made is left out, so that offering a new one changes no run's id."""
         unmade = {name for name in ("scope", "split", "llm", "outside") if getattr(self, name) is None}
+        unmade |= {"retriever"} if self.retriever == DEFAULT_RETRIEVER else set()
         choices = self.model_dump(mode="json", exclude=unmade)
         return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
 

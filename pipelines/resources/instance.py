@@ -3,8 +3,10 @@
 import shutil
 
 import dagster as dg
+from dagster._core.instance.ref import InstanceRef
 
 from pipelines.config.home import Home
+from pipelines.resources.event_log import OpenEventLog
 from pipelines.store.files import write_atomically
 from pipelines.store.store import Store
 
@@ -41,6 +43,16 @@ def open_instance(home: Home) -> dg.DagsterInstance:
                 shutil.rmtree(home.dagster / folder, ignore_errors=True)
         elif not (home.dagster / "history").exists():
             creating.touch()
-        instance = dg.DagsterInstance.from_config(str(home.dagster))
+        instance = dg.DagsterInstance.from_ref(_reference(home))
         creating.unlink(missing_ok=True)
         return instance
+
+
+def _reference(home: Home) -> InstanceRef:
+    """The same files through `OpenEventLog`, unless the user has chosen a storage."""
+    folder = str(home.dagster)
+    if (configured := InstanceRef.from_dir(folder)).storage_data != InstanceRef.config_defaults(folder)["storage"]:
+        return configured
+    events = {"base_dir": str(home.dagster / "history" / "runs")}
+    ours = {"module": OpenEventLog.__module__, "class": OpenEventLog.__name__, "config": events}
+    return InstanceRef.from_dir(folder, overrides={"event_log_storage": ours})
