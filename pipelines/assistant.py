@@ -68,7 +68,7 @@ def _serve(factory: str, pipe: Connection) -> None:
             arguments = pipe.recv()
             pipe.send(function(*arguments) if arguments else None)
     finally:
-        os._exit(0)  # Nothing is left to save, and unloading the libraries takes a second.
+        gc.freeze()  # Collecting the libraries on the way out takes a second.
 
 
 if __name__ == "__main__":
