@@ -41,7 +41,7 @@ def write_many(files: list[Path], size: int, path: Path) -> None:
     words = text.str.split(" ")
     start, end = words.list.head(words.list.len() // 2), words.list.slice(words.list.len() // 2)
     halves = real.select("rating", start=start.list.join(" "), end=end.list.join(" "))
-    ages = pl.duration(seconds=pl.Series(random.integers(3 * 365 * 86_400, size=size)))
+    ages = pl.duration(seconds=pl.lit(random.integers(3 * 365 * 86_400, size=size)))
     halves.sample(size, with_replacement=True, seed=0).select(
         "rating",
         review_id=pl.int_range(size),

@@ -30,11 +30,12 @@ def score(
     name: str,
     audience: str | None = None,
     as_of: dt.date | None = None,
+    frame: str | None = None,
     home: str | Path | None = None,
     config: str | Path | None = None,
 ) -> dict[str, Any]:
     """The run, as `hindcast exchange score --json` prints it. A refusal or bad input raises `HindcastError`."""
-    desk = Desk.open(Path(home) if home else None, Path(config) if config else None, audience)
+    desk = Desk.open(Path(home) if home else None, Path(config) if config else None, audience, frame)
     day = as_of or desk.newest_day
     if type(day) is not dt.date or not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
         raise InputError(f"as_of cannot be {day!r}; give a datetime.date up to today.")

@@ -11,6 +11,7 @@ from pipelines.assets.course import Progress
 from pipelines.assets.experiment import ExperimentResource
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import raw_reviews
+from pipelines.assets.retrieval_audit import retrieval_assets
 from pipelines.assets.wiring import evaluation_assets
 from pipelines.config.home import Home
 from pipelines.resources.home import HomeResource
@@ -30,8 +31,8 @@ def build_definitions(
     resource = HomeResource(path=str(home.root), settings_path=str(settings.absolute()) if settings else None)
     loaded, partitions = fixed_at_load(resource), evaluations(resource.store)
     return dg.Definitions(
-        assets=[raw_reviews, evaluation_assets(partitions, progress), accuracy_report],
-        jobs=[jobs.ingest, jobs.evaluate, jobs.publish, jobs.experiment(progress)],
+        assets=[raw_reviews, evaluation_assets(partitions, progress), accuracy_report, retrieval_assets(progress)],
+        jobs=[jobs.ingest, jobs.evaluate, jobs.publish, jobs.audit_retrieval, jobs.experiment(progress)],
         schedules=[nightly_schedule(resource.timing())],
         sensors=[
             ingest_the_inbox,

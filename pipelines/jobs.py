@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from pipelines.assets import retrieval_audit
 from pipelines.assets.course import Progress
 from pipelines.assets.evaluation import SCORING
 from pipelines.assets.experiment import experiment_op
@@ -17,6 +18,12 @@ evaluate = dg.define_asset_job(
 )
 
 publish = dg.define_asset_job("publish", ["accuracy_report"], description="Draw the site from the stored runs.")
+
+audit_retrieval = dg.define_asset_job(
+    "audit_retrieval",
+    dg.AssetSelection.groups(retrieval_audit.GROUP),
+    description="Measure how well search finds reviews.",
+)
 
 
 def experiment(progress: Progress) -> dg.JobDefinition:

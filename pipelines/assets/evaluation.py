@@ -47,9 +47,10 @@ def heldout_reviews(raw_reviews: Corpus, windows: Windows, method: Method) -> He
 
 
 @step("Finding themes and features", metadata.of_codebook)
-def themes(training_reviews: TrainingReviews, method: Method) -> Codebook:
+def themes(training_reviews: TrainingReviews, method: Method, evaluation: Evaluation) -> Codebook:
     """One row per theme or feature: built in, configured, or discovered in the training window."""
-    return build_codebook(training_reviews, method)
+    frame = evaluation.frame
+    return frame.codebook(evaluation.audience) if frame else build_codebook(training_reviews, method)
 
 
 @step("Building personas", metadata.of_personas)
@@ -65,8 +66,12 @@ def production_personas(raw_reviews: Corpus, themes: Codebook, windows: Windows,
 
 
 @step("Counting the real answers", metadata.of_real_answers, checks=[enough_real_answers])
-def real_answers(heldout_reviews: HeldOutReviews, themes: Codebook, method: Method) -> RealAnswers | Insufficient:
+def real_answers(
+    heldout_reviews: HeldOutReviews, themes: Codebook, method: Method, evaluation: Evaluation
+) -> RealAnswers | Insufficient:
     """One row per question with enough held-out answers: how many picked each option, week by week."""
+    if evaluation.frame:
+        return evaluation.frame.real_answers(evaluation.audience)
     real = count_real_answers(heldout_reviews, themes, method.questions)
     return real if real.answers else no_question(heldout_reviews, method)
 
@@ -126,6 +131,7 @@ def scores(
         simulated=evaluation.shelf.store.manifest.simulated,
         now=dt.datetime.now(dt.UTC),
         occasion=evaluation.occasion,
+        frame=evaluation.frame,
         by_time=twin.stored_run() if (twin := evaluation.by_time) else None,
     )
 

@@ -20,6 +20,7 @@ from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.evaluation import Evaluation
+from pipelines.scoring.frame import find_frame
 
 
 class ExperimentResource(dg.ConfigurableResource[None]):
@@ -39,6 +40,7 @@ class ExperimentResource(dg.ConfigurableResource[None]):
     model: str | None = Field(default=None, description="The language model's name.")
     mode: str | None = Field(default=None, description="shares, logprobs or text.")
     retriever: str | None = Field(default=None, description="keyword, vector or hybrid.")
+    frame: str | None = Field(default=None, description="A frozen frame, as NAME or NAME@VERSION.")
     outside: dict[str, str] | None = Field(default=None, description="Set by `hindcast exchange score`.")
 
     def evaluation(self, home: HomeResource) -> Evaluation:
@@ -47,6 +49,10 @@ class ExperimentResource(dg.ConfigurableResource[None]):
         days = {name: self._day(name) for name in ("train_start", "train_end")}
         overrides = read_flags(Overrides, {name: getattr(self, name) for name in Overrides.model_fields} | days)
         store, settings = home.store, home.settings()
+        if self.frame:
+            frame = find_frame(store, self.frame)
+            audience = frame.audience(self.audience)
+            return Evaluation.of(store, audience, frame.as_of(audience, self._day("as_of")), settings, overrides)
         known = all_audiences(store, settings)
         audience = self.audience or (known[0] if len(known) == 1 else "")
         if audience not in known:

@@ -38,7 +38,7 @@ class Searcher:
         Fusing ranks would throw away how far ahead a keyword match is, and does worse than keywords alone.
         """
         if retriever == "vector":
-            return np.maximum(self._reviews @ self._queries[query], 0).astype(np.float64) / LENGTH**2
+            return np.asarray(np.maximum(self._reviews @ self._queries[query], 0), np.float64) / LENGTH**2
         keyword = self._keyword_scores[[query]].toarray()[0]
         keyword /= keyword.max() or 1
         return np.asarray(

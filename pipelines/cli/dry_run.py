@@ -47,7 +47,7 @@ def dry_run(
                 continue
             for entry in each.surveys:
                 requests += panel.requests() if (panel := Interview(entry, each.corpus, each).panel()) else []
-        caller = LanguageModel(offline=True).caller(store.shelf(audience), "dry-run", settings.llm, llm.model, progress)
+        caller = LanguageModel(offline=True).caller(evaluations[0].shelf, "dry-run", settings.llm, llm.model, progress)
         plan = Plan(**dict(caller.estimate(requests)), audience=audience, as_of=list(days), model=llm.model)
     if as_json:
         emit_json(plan.model_dump_json())

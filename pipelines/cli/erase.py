@@ -76,6 +76,8 @@ def erase(
     forget_earlier_sites(folder)  # They may quote it.
     for other in erased.also_in:
         note(f"{other} has this review too; erase it there with --audience {other}.", "yellow")
+    for label in erased.in_frames:
+        note(f"The frame {label} still has this review; delete it with `hindcast frame drop {label}`.", "yellow")
     if as_json:
         emit_json(erased.model_dump_json())
     else:

@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,18 +24,25 @@ def exchange() -> None:
 @click.option("--out", type=options.PATH, metavar="DIR", help="A new or empty folder.  [default: NAME-DATE-pack]")
 @_audience
 @options.as_of
+@options.frame
 @options.home
 @options.config
 @options.as_json
 def export(
-    out: Path | None, audience: str | None, as_of: dt.date | None, home: Path | None, config: Path | None, as_json: bool
+    out: Path | None,
+    audience: str | None,
+    as_of: dt.date | None,
+    frame: str | None,
+    home: Path | None,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
     """Write the training reviews and the questions, with no real answers or counts."""
     with working("Starting"):
         from pipelines.cli.outsiders import Desk
         from pipelines.exchange import pack
 
-        desk = Desk.open(home, config, audience)
+        desk = Desk.open(home, config, audience, frame)
         day = as_of or desk.newest_day
         pack.check_free(folder := (out or Path(f"{desk.shelf.audience}-{day}-pack")).absolute())
     given = desk.prepare(day)
@@ -46,7 +54,8 @@ def export(
         emit_json(json.dumps(brief | {"questions": len(packed.questions), "train_reviews": packed.train_reviews}))
     else:
         say(f"{folder} has {len(packed.questions):,} questions and {packed.train_reviews:,} reviews.", wrap=False)
-    words = ["--audience", packed.audience, "--as-of", str(day), *(["--home", str(home)] if home else [])]
+    where = ["--frame", desk.frame.label] if desk.frame else ["--as-of", str(day)]
+    words = ["--audience", packed.audience, *where, *(["--home", str(home)] if home else [])]
     note(f"Score its answers with: hindcast exchange score FILE --name NAME {shlex.join(words)}")
 
 
@@ -55,6 +64,8 @@ def export(
 @click.option("--name", required=True, metavar="NAME", help="What to call the audience that answered.")
 @_audience
 @click.option("--as-of", type=options.Day(), help="The pack's date.  [default: the file's, else the latest pack's]")
+@options.frame
+@options.gates
 @options.home
 @options.config
 @options.as_json
@@ -64,22 +75,26 @@ def score(
     name: str,
     audience: str | None,
     as_of: dt.date | None,
+    frame: str | None,
     home: Path | None,
     config: Path | None,
     as_json: bool,
     verbose: bool,
+    **flags: Any,
 ) -> None:
     """Score distributions, or one row per simulated respondent, as an experiment with a private page.
 
     A question that the file leaves out counts as unanswered.
     """
     with working("Starting"):
-        from pipelines.cli import display
+        from pipelines.cli import display, gating
         from pipelines.cli.outsiders import Desk
         from pipelines.exchange import pack
         from pipelines.exchange.answers import Sheet
+        from pipelines.store.store import Store
 
-        desk, sheet = Desk.open(home, config, audience), Sheet.read(file)
+        desk, sheet = Desk.open(home, config, audience, frame), Sheet.read(file)
+        gates = gating.take_gates(flags, Store(desk.home.store))
     exported = pack.exported_dates(desk.shelf)
     written = sheet.as_of([as_of] if as_of else exported)
     if as_of and written not in (None, as_of):
@@ -92,3 +107,4 @@ def score(
         warn([f"These are not among the questions as of {day}, and were left out: {', '.join(strangers[:3])}{more}."])
     run = desk.score(name, answers, day, verbose=verbose)
     display.show_outcome(run, desk.home, desk.settings, as_json=as_json, last=True)
+    gating.enforce(gates, [run])

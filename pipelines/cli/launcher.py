@@ -12,6 +12,8 @@ import dagster as dg
 
 from pipelines.assets.evaluation import scores
 from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key
+from pipelines.audits.retrieval.archive import Kept
+from pipelines.audits.retrieval.audit import Audit
 from pipelines.cli import terminal
 from pipelines.cli.intake import Load
 from pipelines.config.home import Home
@@ -19,7 +21,7 @@ from pipelines.config.settings import Overrides, Settings
 from pipelines.config.sources import Source
 from pipelines.definitions import build_definitions
 from pipelines.errors import HindcastError
-from pipelines.llm.meter import Line, Meter, charged
+from pipelines.llm.meter import Line, Meter, charged, metered
 from pipelines.publishing.privacy import unexplained_privacy
 from pipelines.resources.instance import open_instance
 from pipelines.resources.language_model import LanguageModel
@@ -31,6 +33,7 @@ from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import load_run
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.run import Run
+from pipelines.store.files import read_document
 from pipelines.store.store import Store
 
 
@@ -125,6 +128,24 @@ class Launcher:
             return load_run(evaluation.shelf, str(named.value))
         outcome: Run | Insufficient = scores.current(evaluation)
         return outcome
+
+    def audit_retrieval(self, choices: dict[str, str]) -> Audit:
+        """The choices are an `AuditConfig`."""
+        shelf = self._store.shelf(choices["audience"]) if "audience" in choices else None
+        before = metered(shelf) if shelf else {}
+        resources = {"language_model": {"config": {"budget": self._model.budget, "offline": self._model.offline}}}
+        try:
+            with self.working("Auditing search"):
+                result = self._execute(
+                    "audit_retrieval", None, ops={"retrieval_audit": {"config": choices}}, resources=resources
+                )
+        finally:
+            after = metered(shelf) if shelf else {}
+            self.calls += [
+                line for name in after.keys() - before.keys() if name.startswith("retrieval-") for line in after[name]
+            ]
+        path = result.asset_materializations_for_node("retrieval_audit")[-1].metadata["path"].value
+        return read_document(Path(str(path)), Kept).audit
 
     def publish(self, *, afresh: bool = False) -> None:
         with self.working("Publishing"):

@@ -12,12 +12,15 @@ import click
 
 from pipelines.cli import (
     ask,
+    audit,
     backtest,
     cleanup,
     erase,
     exchange,
+    frame,
     ingest,
     init,
+    leaderboard,
     nightly,
     personas,
     publish,
@@ -45,6 +48,10 @@ from pipelines.errors import HindcastError, InputError, unusable
         personas.personas,
         ask.ask,
         exchange.exchange,
+        frame.frame,
+        leaderboard.leaderboard,
+        leaderboard.compare,
+        audit.audit,
         publish.publish,
         verify.verify,
         serve.serve,
@@ -56,7 +63,7 @@ from pipelines.errors import HindcastError, InputError, unusable
         cleanup.gc,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit status: 0 done, 1 refused by a check, too few reviews or a model that failed, 2 unusable input.",
+    epilog="Exit status: 0 done, 1 refused by a check or gate, too few reviews or a failed model, 2 unusable input.",
 )
 @click.version_option(package_name="hindcast")
 def hindcast() -> None:

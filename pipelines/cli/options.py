@@ -69,6 +69,7 @@ _READING = (
 budget = click.option(
     "--budget", type=click.FloatRange(0), metavar="AMOUNT", help="The most to spend, at the set prices."
 )
+offline = click.option("--offline", is_flag=True, help="Use the model's stored replies alone, with no key.")
 _ENGINE = (
     click.option(
         "--engine", type=click.Choice(["local", "llm"]), help="How personas answer.  [default: local, or as set]"
@@ -80,7 +81,24 @@ _ENGINE = (
         help="How it gives a distribution.  [default: shares]",
     ),
     budget,
-    click.option("--offline", is_flag=True, help="Use the model's stored replies alone, with no key."),
+    offline,
+)
+frame = click.option(
+    "--frame", metavar="NAME[@VERSION]", help="A frozen frame or a snapshot, in place of today's store."
+)
+_SHARE = click.FloatRange(0, 1)
+_GATES = (
+    click.option("--min-ndam", type=_SHARE, metavar="X", help="Gate: exit 1 under this end-to-end NDAM."),
+    click.option(
+        "--min-coverage", type=_SHARE, metavar="X", help="Gate: exit 1 under this share of questions answered."
+    ),
+    click.option(
+        "--no-worse-than",
+        multiple=True,
+        metavar="RUN",
+        help="Gate: exit 1 under the NDAM of this run, an id or a file from --json. Give one for each audience.",
+    ),
+    click.option("--tolerance", type=_SHARE, metavar="X", help="How much worse still passes.  [default: 0]"),
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Show the calls, tokens and cost, and ask no model.")
 
@@ -92,6 +110,10 @@ def reading(command: Command) -> Command:
 
 def engine(command: Command) -> Command:
     return _with(_ENGINE, command)
+
+
+def gates(command: Command) -> Command:
+    return _with(_GATES, command)
 
 
 def _with(flags: Sequence[Callable[[Command], Command]], command: Command) -> Command:

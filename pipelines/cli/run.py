@@ -20,6 +20,7 @@ from pipelines.errors import InputError, RefusalError
 @click.option("--sample", is_flag=True, help="Use two invented apps, in a home of their own.")
 @options.audience
 @options.as_of
+@options.frame
 @click.option(
     "--test-days", type=click.IntRange(1, MAX_TEST_DAYS), metavar="N", help="Experiment: the test window's length."
 )
@@ -42,6 +43,7 @@ from pipelines.errors import InputError, RefusalError
 )
 @options.engine
 @options.dry_run
+@options.gates
 @options.reading
 @options.home
 @options.config
@@ -52,6 +54,7 @@ def run(
     sample: bool,
     audience: str | None,
     as_of: dt.date | None,
+    frame: str | None,
     budget: float | None,
     offline: bool,
     dry_run: bool,
@@ -63,33 +66,42 @@ def run(
 ) -> None:
     """Load any files given, hide the latest reviews, score the audience on them and publish the report.
 
-    A flag that changes the method makes an experiment, which has a private page and leaves the report alone.
+    A flag that changes the method makes an experiment, which has a private page and leaves the report alone. So does
+    a run on a frame.
     """
     if sample and files:
         raise InputError("--sample brings its own reviews; leave out either the files or --sample.")
+    if frame not in (None, "live") and (sample or files):
+        raise InputError("A frame takes no new reviews; leave out either --frame, or the files and --sample.")
     load_ahead()
     with working("Starting"):
-        from pipelines.cli import choices, display, receipts, sample_home
+        from pipelines.cli import choices, display, framing, gating, receipts, sample_home
         from pipelines.cli.intake import take_in
         from pipelines.config.loading import load_settings, read_flags, read_options
         from pipelines.config.settings import Overrides
+        from pipelines.frames.gates import Gates
         from pipelines.reviews.windows import Insufficient, Windows
         from pipelines.store.store import Store
         from pipelines.surveys.reading import read_survey
 
         folder = sample_home.choose(home) if sample else Home.find(home)
         store, settings = Store(folder.store), load_settings(folder, config)
-        overrides = read_flags(Overrides, {name: flags.pop(name) for name in Overrides.model_fields if name in flags})
+        frozen, gates = None if files or sample else framing.chosen_frame(store, frame), gating.take_gates(flags, store)
+        if dry_run and gates != Gates():
+            raise InputError("--dry-run scores nothing, so no gate could fail; leave out one or the other.")
+        chosen = {name: flags.pop(name) for name in Overrides.model_fields if name in flags}
+        overrides = read_flags(Overrides, chosen | {"frame": frozen and frozen.label})
         reading = read_options(flags)
         model = choices.language_model(settings, overrides, budget, offline=offline or dry_run)
     if sample:
         loads = sample_home.write_reviews(folder, audience)
     else:
         loads = take_in(files, audience, reading, settings.input, store) if files else []
-    names = [load.audience for load in loads] or [choices.stored_audience(audience, store, settings)]
-    experiments = {name for name in names if settings.method(overrides, name) != settings.method(None, name)}
+    names = frozen.audiences(audience) if frozen else [load.audience for load in loads]
+    names = names or [choices.stored_audience(audience, store, settings)]
+    experiments = {name for name in names if frozen or settings.method(overrides, name) != settings.method(None, name)}
     for name in names:  # Before any work.
-        for survey in settings.surveys_of(name):
+        for survey in () if frozen else settings.surveys_of(name):
             read_survey(survey)
         if as_of:
             Windows.ending(as_of, settings.method(overrides, name))
@@ -106,7 +118,7 @@ def run(
             note(receipts.sentence(receipt))
             receipts.show_notes(receipt)
         for name in names:
-            day = as_of or choices.newest_day(store, name, settings)
+            day = frozen.as_of(name, as_of) if frozen else as_of or choices.newest_day(store, name, settings)
             if dry_run:
                 estimate(store, name, [day], settings, overrides, as_json=as_json)
                 continue
@@ -125,3 +137,7 @@ def run(
         note(f"To explore the sample with backtest, personas, serve or ui, pass --home {shlex.quote(str(folder.root))}")
     if shortages := [outcome.reason for outcome in outcomes if isinstance(outcome, Insufficient)]:
         raise RefusalError(" ".join(shortages))
+    runs = [outcome for outcome in outcomes if not isinstance(outcome, Insufficient)]
+    if frozen:
+        framing.check_reproduction(frozen, runs)
+    gating.enforce(gates, runs)

@@ -70,6 +70,21 @@ def show_rows(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     out.print(table, crop=False)
 
 
+def show_figures(header: Sequence[str], rows: Sequence[Sequence[str | tuple[str, ...]]]) -> None:
+    """Words and then figures. Of a cell with several lines, those under the first are dim."""
+    from rich import box
+    from rich.table import Column, Table
+
+    figures = (Column(plain(name), justify="right", overflow="fold") for name in header[1:])
+    first = Column(header[0], overflow="fold", max_width=36)
+    table = Table(first, *figures, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim")
+    for row in rows:
+        cells = ((cell,) if isinstance(cell, str) else cell for cell in row)
+        lines = ([plain(line, "dim" * bool(at)) for at, line in enumerate(cell)] for cell in cells)
+        table.add_row(*(Text("\n").join(each) for each in lines))
+    out.print(table)
+
+
 def emit_json(document: str) -> None:
     """Always UTF-8, whatever the locale."""
     sys.stdout.buffer.write(f"{document}\n".encode())

@@ -105,6 +105,7 @@ class Overrides(Section):
     model: Label | None = None
     mode: Mode | None = None
     retriever: Retriever | None = None
+    frame: str | None = None
     outside: Outside | None = None
 
 
@@ -122,6 +123,8 @@ class Method(Section):
     features: TopicSettings
     questions: QuestionSettings
     retriever: Retriever = DEFAULT_RETRIEVER
+    frame: str | None = None
+    """A frozen frame's id."""
     scope: Scope | None = None
     split: Literal["random"] | None = None
     llm: LlmMethod | None = None
@@ -130,7 +133,7 @@ class Method(Section):
     @property
     def digest(self) -> str:
         """A choice that is not made is left out, so that offering a new one changes no run's id."""
-        unmade = {name for name in ("scope", "split", "llm", "outside") if getattr(self, name) is None}
+        unmade = {name for name in ("frame", "scope", "split", "llm", "outside") if getattr(self, name) is None}
         unmade |= {"retriever"} if self.retriever == DEFAULT_RETRIEVER else set()
         choices = self.model_dump(mode="json", exclude=unmade)
         return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
@@ -185,6 +188,9 @@ class Settings(Section):
             raise InputError("--model and --mode are for a language model; add --engine llm.")
         if engine != "local" and overrides.retriever:
             raise InputError("--retriever is for the local engine, which alone uses near matches; leave it out.")
+        holdout = (overrides.test_days, overrides.train_start, overrides.train_end, overrides.split == "random")
+        if overrides.frame and any(holdout):
+            raise InputError("A frame fixes the hold-out; leave out --test-days, --train-* and --split, or --frame.")
         return Method(
             retriever=(overrides.retriever or self.retrieval.retriever) if engine == "local" else DEFAULT_RETRIEVER,
             engine=engine,

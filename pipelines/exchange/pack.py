@@ -16,6 +16,7 @@ from pipelines.labels.topics import Topic
 from pipelines.questions.family import Question, Questionnaire
 from pipelines.reviews.training import TrainingReviews
 from pipelines.scoring.archive import dates_in
+from pipelines.scoring.frame import frames_of
 from pipelines.store.files import Document, digest, read_document, write_atomically, write_document
 from pipelines.store.store import Shelf
 from pipelines.text.inert import inert
@@ -109,6 +110,8 @@ def exported_dates(shelf: Shelf) -> list[dt.date]:
 
 
 def reviews_given_through(source: Shelf) -> dt.date | None:
-    """Over every pack that was made from these reviews, for whichever audience."""
-    paths = (each.packs / f"{day}.json" for each in source.with_borrowers() for day in exported_dates(each))
+    """Over every pack that was made from these reviews, for whichever audience and on whichever frame."""
+    live = source.with_borrowers()
+    shelves = [*live, *(frame.store.shelf(each.audience) for frame in frames_of(source.store) for each in live)]
+    paths = (each.packs / f"{day}.json" for each in shelves for day in exported_dates(each))
     return max((read_document(path, Exported).train_end for path in paths), default=None)

@@ -50,7 +50,12 @@ def label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
 
 
 def _label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
-    return reviews.facts.with_columns(
+    frozen = reviews.corpus.frozen_labels
+    return reviews.facts.hstack(labels_of(reviews, codebook) if frozen is None else frozen[reviews.rows])
+
+
+def labels_of(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
+    return reviews.facts.select(
         *(mentions(reviews, theme).alias(theme_column(theme.name)) for theme in codebook.themes),
         *(tones(reviews, topic, codebook.lexicon).alias(feature_column(topic.name)) for topic in codebook.features),
         stars=pl.col("rating") - reviews.scale[0],

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import HindcastError, unusable
-from pipelines.publishing.documents import changing_documents, run_documents, run_paths
+from pipelines.publishing.documents import changing_documents, frame_documents, run_documents, run_paths
 from pipelines.publishing.door import FRONT, Door
 from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import notice_page
@@ -56,6 +56,8 @@ def _document(view: View, path: str) -> Response:
     for history in view.histories:
         if path in run_paths(run_id) and run_id in history.run_ids:
             documents = run_documents(load_run(history.shelf, run_id), view)
+    if path in run_paths(run_id) and path not in documents:
+        documents = frame_documents(view)
     if path in documents:
         return Response(documents[path](), media_type=media_type(path))
     if f"{path}/index.html" in documents:

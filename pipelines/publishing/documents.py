@@ -52,6 +52,10 @@ def run_documents(run: Run, view: View) -> Documents:
     return dict(zip(run_paths(run.run_id), drawers, strict=True))
 
 
+def frame_documents(view: View) -> Documents:
+    return {path: draw for run in view.standings.frame_runs.values() for path, draw in run_documents(run, view).items()}
+
+
 def run_paths(run_id: str) -> list[str]:
     return [f"runs/{run_id}.{suffix}" for suffix in RUN_FORMATS]
 

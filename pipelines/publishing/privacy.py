@@ -1,8 +1,10 @@
 """Which audiences stay off the public site."""
 
 from pipelines.config.settings import AudienceSettings, Settings
+from pipelines.frames.finding import all_shelves
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import standing_run_ids
+from pipelines.scoring.frame import Frame
 from pipelines.store.files import write_atomically
 from pipelines.store.store import Shelf, Store
 
@@ -16,6 +18,16 @@ def private_audiences(store: Store, settings: Settings) -> set[str]:
     hidden = {name for name in names if _is_private(store.shelf(name), settings)}
     borrowers = {each.audience for name in hidden for each in store.shelf(name).with_borrowers()}
     return {name for name in names if name in borrowers or _own(name, settings).app in hidden}
+
+
+def private_in_frame(frame: Frame, store: Store, settings: Settings) -> set[str]:
+    """Those that are private now, or were when it was frozen and are not set otherwise."""
+    live = private_audiences(store, settings)
+    return {
+        name
+        for name in frame.audiences()
+        if name in live or any(_is_private(each.shelf(name), settings) for each in (frame.store, store))
+    }
 
 
 def remember_privacy(store: Store, settings: Settings) -> None:
@@ -42,7 +54,7 @@ def unexplained_privacy(store: Store, settings: Settings) -> list[str]:
 
 
 def unknown_experiments(store: Store, settings: Settings) -> list[str]:
-    stored = {run_id for shelf in store.shelves() for run_id in standing_run_ids(shelf)}
+    stored = {run_id for shelf in all_shelves(store) for run_id in standing_run_ids(shelf)}
     return [
         f"report.public_experiments has {run_id!r}, which is no stored run; copy the id from the experiment's page."
         for run_id in settings.report.public_experiments

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from pipelines.bundled import REPORTS
-from pipelines.publishing import axes, breakdown, wording
+from pipelines.publishing import audit_wording, axes, breakdown, wording
 from pipelines.publishing.trend import thinned, trend
 from pipelines.questions.registry import FAMILIES
 from pipelines.scoring import intervals, leak_alarm, movement
@@ -60,6 +60,7 @@ def _environment() -> jinja2.Environment:
         axes=axes,
         families=FAMILIES,
         wording=wording,
+        audit_wording=audit_wording,
         trend=trend,
         thinned=thinned,
         zip=zip,

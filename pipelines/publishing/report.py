@@ -4,7 +4,9 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Literal
 
+from pipelines.audits.retrieval.audit import AuditBrief
 from pipelines.config.report import ReportSettings
+from pipelines.frames.leaderboard import Leaderboard
 from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
 from pipelines.publishing.history import History
 from pipelines.publishing.view import View
@@ -41,6 +43,7 @@ class Member(Document):
 class Headline(Overall):
     """The mean over audiences, each at its newest scored as-of date. It is stale if any of them is."""
 
+    frame: Literal["live"] = "live"
     verdict: str
     members: list[Member]
     measured_at: dt.datetime
@@ -49,6 +52,19 @@ class Headline(Overall):
     simulated: bool
     stale: bool
     fresh_until: dt.date
+
+
+class Record(Overall):
+    """The mean over the audiences of the newest snapshot. It is not to be ranked against the live headline."""
+
+    frame: Literal["snapshot"] = "snapshot"
+    name: str
+    bundle_id: str
+    frozen_at: dt.datetime
+    verdict: str
+    members: list[Member]
+    leakage_safe: bool
+    simulated: bool
 
 
 class Findings(Breakdown):
@@ -67,6 +83,10 @@ class Report(Findings):
 
     status: Literal["pending", "published"]
     audiences: list[AudienceReport]
+    record: Record | None
+    """Null until there is a snapshot."""
+    leaderboards: list[Leaderboard]
+    retrieval: list[AuditBrief]
 
 
 class AudienceDocument(AudienceReport, Findings):
@@ -83,6 +103,9 @@ def build_report(view: View) -> Report:
         **dict(_findings(view.newest, view)),
         status="published" if view.newest else "pending",
         audiences=[audience_report(history, view.settings.report, view.now) for history in view.histories],
+        record=_record(view.standings.record),
+        leaderboards=view.standings.leaderboards,
+        retrieval=[audit.public() for audit in view.standings.audits],
     )
 
 
@@ -119,9 +142,23 @@ def audience_report(history: History, settings: ReportSettings, now: dt.datetime
 
 
 def public_run(run: Run) -> Run:
-    """Without its usage, or the references to single reviews, which are the one part of a run that can be erased."""
+    """Without its usage, where it was restored, or the references to single reviews, which can be erased."""
     personas = [each.model_copy(update={"typical_reviews": []}) for each in run.personas]
-    return run.model_copy(update={"personas": personas, "usage": None})
+    where = run.slice and run.slice.model_copy(update={"restored": None})
+    return run.model_copy(update={"personas": personas, "usage": None, "slice": where})
+
+
+def _record(runs: Sequence[Run]) -> Record | None:
+    if not runs or (taken := runs[0].slice) is None:
+        return None
+    return Record(
+        **dict(figures := overall(runs)),
+        **taken.model_dump(include={"name", "bundle_id", "frozen_at"}),
+        verdict=verdict_sentence(figures),
+        members=[Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs],
+        leakage_safe=all(run.leakage_safe for run in runs),
+        simulated=any(run.simulated for run in runs),
+    )
 
 
 def _findings(runs: Sequence[Run], view: View) -> Findings:

@@ -9,11 +9,12 @@ from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.publishing import pages
 from pipelines.publishing.design import design
-from pipelines.publishing.documents import changing_documents, run_documents, run_paths
+from pipelines.publishing.documents import changing_documents, frame_documents, run_documents, run_paths
 from pipelines.publishing.editions import current_edition, discard, new_edition, other_editions
 from pipelines.publishing.history import history_of
 from pipelines.publishing.privacy import private_audiences, remember_privacy
 from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
+from pipelines.publishing.standings import state_of
 from pipelines.publishing.view import public_view
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
@@ -38,7 +39,7 @@ def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = 
         view = public_view(store, settings, now, afresh=afresh)
         with new_edition(home, name) as draft:
             view = view if afresh else dataclasses.replace(view, last_drawn=draft.last_drawn)
-            for path, draw in changing_documents(view).items():
+            for path, draw in (changing_documents(view) | frame_documents(view)).items():
                 draft.write(path, draw())
             for history in view.histories:
                 for run_id in history.run_ids:
@@ -67,7 +68,14 @@ def contents(store: Store, settings: Settings, now: dt.datetime) -> str:
         "private" if name in private else f"{name} {_state(store.shelf(name), settings)}"
         for name in all_audiences(store, settings)
     )
-    return digest(*audiences, settings.method().digest, settings.report.model_dump_json(), design(), str(now.date()))
+    return digest(
+        *audiences,
+        state_of(store),
+        settings.method().digest,
+        settings.report.model_dump_json(),
+        design(),
+        str(now.date()),
+    )
 
 
 def _state(shelf: Shelf, settings: Settings) -> str:

@@ -39,6 +39,7 @@ _SCHEMA = pl.Schema(
     | _OF_QUESTION
     | {"movement": pl.String}
     | {f"{figure}_{name}": kind for figure, kind in _BY_ANSWERER.items() for name in ANSWERERS}
+    | {"frame": pl.String}
 )
 _JSON = json.JSONEncoder(ensure_ascii=False)
 
@@ -65,6 +66,7 @@ def _columns(runs: Sequence[Run]) -> dict[str, list[object]]:
             for figure in _BY_ANSWERER
             for name in ANSWERERS
         },
+        "frame": [run.frame for run, _ in asked],
     }
 
 

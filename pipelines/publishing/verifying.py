@@ -13,7 +13,8 @@ import polars as pl
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
-from pipelines.publishing.documents import Documents, changing_documents, run_documents
+from pipelines.frames.finding import all_shelves
+from pipelines.publishing.documents import Documents, changing_documents, frame_documents, run_documents
 from pipelines.publishing.site import is_current
 from pipelines.publishing.view import View, public_view
 from pipelines.reviews.audiences import all_audiences
@@ -50,9 +51,10 @@ def verify(home: Home, settings: Settings, progress: Callable[[str], None] = lam
     store = Store(home.store)
     if not home.site.exists():
         raise InputError(f"{home.root} has no site to verify; run `hindcast publish`, or check --home.")
+    framed = [shelf for shelf in all_shelves(store) if shelf.store != store]
     runs = [
         (shelf, run_id)
-        for shelf in map(store.shelf, all_audiences(store, settings))
+        for shelf in (*map(store.shelf, all_audiences(store, settings)), *framed)
         for run_id in sorted({*current_run_ids(shelf).values(), *standing_run_ids(shelf)})
     ]
     differences: list[Difference] = []
@@ -106,7 +108,7 @@ def _published_at(home: Home) -> dt.datetime:
 
 
 def _documents(view: View) -> Iterator[Documents]:
-    yield changing_documents(view)
+    yield changing_documents(view) | frame_documents(view)
     for history in view.histories:
         yield from (run_documents(load_run(history.shelf, run_id), view) for run_id in history.run_ids)
 

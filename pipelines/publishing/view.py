@@ -2,12 +2,14 @@
 
 import dataclasses
 import datetime as dt
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pipelines.config.settings import Settings
 from pipelines.publishing.history import History, history_of
 from pipelines.publishing.privacy import private_audiences
+from pipelines.publishing.standings import Standings, standings
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.run import Run
@@ -37,6 +39,10 @@ class View:
     def newest(self) -> list[Run]:
         return [history.newest for history in self.histories if history.newest]
 
+    @functools.cached_property
+    def standings(self) -> Standings:
+        return standings(self.store, self.settings, self.histories, signed_in=self.signed_in)
+
     def public(self) -> "View":
         shown = self.settings.report.public_experiments
         histories = [
@@ -52,7 +58,7 @@ class View:
 
     def quotes(self, run: Run) -> dict[str, str]:
         """The text of the personas' typical reviews by version, where this reader may see it."""
-        if not (self.signed_in or self.settings.report.quote_reviews):
+        if run.frame != "live" or not (self.signed_in or self.settings.report.quote_reviews):
             return {}
         corpus = current_corpus(self.store.shelf(run.audience), self.settings.scope(run.audience))
         texts = corpus.quote([review.version for persona in run.personas for review in persona.typical_reviews])

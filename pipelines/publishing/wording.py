@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from pipelines.audience.answers import ANSWERERS
+from pipelines.config.retrieval import DEFAULT_RETRIEVER
 from pipelines.config.scope import FACETS
 from pipelines.llm.meter import Usage
 from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.intervals import Interval
 from pipelines.scoring.run import Run, RunBrief
+from pipelines.scoring.slices import Slice
 from pipelines.scoring.summary import Summary
 from pipelines.scoring.track_record import TrackRecord
 from pipelines.scoring.verdicts import Comparison
@@ -93,13 +95,16 @@ def without_cure(sentence: str) -> str:
 
 def command(run: Run) -> str:
     """What makes this run again, in a home with the same reviews and settings."""
-    words = ["hindcast", "run", *["--sample"] * run.simulated, "--audience", run.audience, "--as-of", str(run.as_of)]
+    frame = run.slice and run.slice.name
+    where = ["--audience", run.audience, *(["--frame", frame] if frame else ["--as-of", str(run.as_of)])]
+    words = ["hindcast", "run", *["--sample"] * (run.simulated and not frame), *where]
     if run.outside:
-        return shlex.join(["hindcast", "exchange", "score", "FILE", "--name", run.outside, *words[-4:]])
+        return shlex.join(["hindcast", "exchange", "score", "FILE", "--name", run.outside, *where])
     if run.model:
         words += ["--engine", "llm", "--model", run.model.name, "--mode", run.model.mode]
-    for name in ("test_days", "train_start", "train_end", "personas", "split") if run.experiment else ():
-        if run.method.get(name) not in (None, "leakage-safe"):
+    holdout = () if frame else ("test_days", "train_start", "train_end", "split")
+    for name in (*holdout, "personas", "retriever") if run.experiment else ():
+        if run.method.get(name) not in (None, "leakage-safe", DEFAULT_RETRIEVER):
             words += [f"--{name.replace('_', '-')}", str(run.method[name])]
     return shlex.join(words)
 
@@ -134,11 +139,33 @@ def difference(comparison: Comparison) -> str:
     return f"{signed(comparison.difference)} NDAM{interval}"
 
 
+def frame_label(frame: str, name: str | None) -> str:
+    return f"frozen frame {name}" if frame == "frozen" else name if frame == "snapshot" and name else "live frame"
+
+
+def slice_sentence(taken: Slice) -> str:
+    counts = (
+        f"{each.platform or 'no platform'} {each.train_reviews:,} and {each.test_reviews:,}" for each in taken.platforms
+    )
+    frozen = f" Frozen on {day(taken.frozen_at)}." if taken.frozen_at else ""
+    return (
+        f"{counted(taken.questions, 'question')}; newest review {taken.timestamp:%Y-%m-%d %H:%M} UTC. "
+        f"Training and held out: {'; '.join(counts)}.{frozen}"
+    )
+
+
+def cost(calls: int | None, amount: float | None) -> str:
+    if calls is None:
+        return "unknown"
+    return "none" if not calls else counted(calls, "call") + (f", {amount:.4g}" if amount is not None else "")
+
+
 def kind_of(run: RunBrief) -> list[str]:
     """The labels that go wherever a run is shown."""
     return [
         *(["simulated reviews"] if run.simulated else []),
-        *(["experiment"] if run.experiment else []),
+        frame_label(run.frame, run.slice.name if run.slice else None),
+        *(["experiment"] if run.experiment and run.frame == "live" else []),
         *(["random split"] if run.holdout.method == "random" else []),
         "not leakage-safe" if not run.leakage_safe else "blind pack" if run.outside else "leakage-safe",
         f"outside audience: {run.outside}" if run.outside else f"{run.engine} engine",

@@ -25,6 +25,7 @@ _CHUNK = 125_000
 _CHUNKS_AT_ONCE = 2
 """These two bound the memory that a derivation needs."""
 FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
+LABELS = "labels.parquet"
 
 
 class Catalogue(Document):
@@ -66,6 +67,11 @@ class Corpus:
             return self.stored
         facets = pl.concat(read_table(path, list(self.scope.narrowing)) for path in self.paths)
         return self.stored.filter(in_scope(facets, self.scope))
+
+    @functools.cached_property
+    def frozen_labels(self) -> pl.DataFrame | None:
+        """In a frame, one row per version, as the labeller of its day saw them."""
+        return read_table(path) if (path := self.shelf.frozen / LABELS).exists() else None
 
     @property
     def newest_day(self) -> dt.date:

@@ -14,6 +14,7 @@ from pipelines.reviews.corpus import Corpus, current_corpus, source_of
 from pipelines.reviews.shuffling import shuffled
 from pipelines.reviews.windows import Windows
 from pipelines.scoring.archive import load_run
+from pipelines.scoring.frame import Frame, find_frame
 from pipelines.scoring.run import Occasion, Run, run_id
 from pipelines.store.ledger import Ledger
 from pipelines.store.locks import holding
@@ -31,6 +32,8 @@ class Evaluation:
     experiment: bool
     occasion: Occasion = "backtest"
     surveys: tuple[SurveySettings, ...] = ()
+    frame: Frame | None = None
+    """With one, `store` is the frame's own."""
     connect: Callable[["Evaluation"], Caller] | None = None
     """How to reach the language model. It is called only by a step that has something to ask."""
 
@@ -39,6 +42,11 @@ class Evaluation:
         cls, store: Store, audience: str, as_of: dt.date, settings: Settings, overrides: Overrides | None = None
     ) -> "Evaluation":
         method = settings.method(overrides, audience)
+        if overrides and overrides.frame:
+            frame = find_frame(store, overrides.frame)
+            frame.check()
+            as_of = frame.as_of(frame.audience(audience), as_of)
+            return cls(frame.store, audience, as_of, frame.method(method, audience), experiment=True, frame=frame)
         surveys = () if method.outside or method.split else tuple(settings.surveys_of(audience))
         return cls(store, audience, as_of, method, experiment=overrides is not None, surveys=surveys)
 

@@ -11,6 +11,7 @@ from pipelines.questions.family import Question, Questionnaire
 from pipelines.questions.registry import shortlist
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.windows import Holdout
+from pipelines.scoring.slices import Census, take_census
 from pipelines.store.files import Document
 
 
@@ -38,6 +39,7 @@ class RealAnswers(Document):
     themes: list[Topic]
     features: list[Topic]
     holdout: Holdout
+    census: Census | None = None
     warnings: list[str]
 
     def blind(self) -> Questionnaire:
@@ -65,6 +67,7 @@ def count_real_answers(heldout: HeldOutReviews, codebook: Codebook, settings: Qu
         themes=codebook.themes,
         features=codebook.features,
         holdout=heldout.windows,
+        census=take_census(heldout, codebook.platforms) if len(heldout) else None,
         warnings=[*heldout.warnings, *_unasked(codebook, chosen.over_limit)],
     )
 

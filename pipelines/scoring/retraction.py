@@ -10,10 +10,12 @@ import polars as pl
 from pipelines.config.scope import Scope
 from pipelines.reviews import erasing, undoing
 from pipelines.reviews.corpus import Corpus, read_catalogue, source_of
+from pipelines.reviews.known import among
 from pipelines.reviews.sweeping import replace_register
 from pipelines.scoring.archive import current_run_ids, keep, load_run, standing_run_ids, withdraw, write_run
+from pipelines.scoring.frame import Frame, frames_of
 from pipelines.scoring.run import Run, run_id
-from pipelines.store.files import Document
+from pipelines.store.files import Document, read_table
 from pipelines.store.store import Shelf
 
 
@@ -33,6 +35,8 @@ class Erased(Document):
     versions: int
     total: int
     also_in: list[str]
+    in_frames: list[str]
+    """A frame is never changed, so these keep the review until they are dropped."""
 
 
 def undo_ingest(shelf: Shelf, ingest_id: int | None) -> Undone:
@@ -62,7 +66,13 @@ def erase_review(shelf: Shelf, review_id: str, platform: str | None) -> Erased:
             versions=versions.height,
             total=_total(shelf),
             also_in=erasing.other_holders(shelf, versions),
+            in_frames=[frame.label for frame in frames_of(shelf.store) if _holds(frame, versions)],
         )
+
+
+def _holds(frame: Frame, versions: pl.DataFrame) -> bool:
+    batches = frame.root.glob("audiences/*/reviews/*.parquet")
+    return any(read_table(path, ["review"]).filter(among("review", versions)).height for path in batches)
 
 
 @contextlib.contextmanager

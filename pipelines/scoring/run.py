@@ -14,9 +14,11 @@ from pipelines.labels.topics import Topic
 from pipelines.llm.meter import Usage
 from pipelines.reviews.windows import Holdout
 from pipelines.scoring.cautions import cautions, may_have_read
+from pipelines.scoring.frame import Frame
 from pipelines.scoring.leak_alarm import LeakAlarm, leak_alarm
 from pipelines.scoring.question_scores import ScoredQuestion, score_question
 from pipelines.scoring.real_answers import RealAnswers, Skipped
+from pipelines.scoring.slices import Slice
 from pipelines.scoring.summary import Summary, summarise
 from pipelines.store.files import Document, digest
 
@@ -57,6 +59,9 @@ class RunBrief(Document):
     simulated: bool
     experiment: bool
     frame: str = "live"
+    """`live`, `frozen` or `snapshot`. Runs may be ranked only on one frame, and on the same reviews and questions."""
+    slice: Slice | None = None
+    """Null in a run that was stored without it."""
     occasion: Occasion = "backtest"
     labels: str = "model-labelled"
     method_id: str
@@ -98,6 +103,7 @@ def score_run(
     now: dt.datetime,
     occasion: Occasion = "backtest",
     by_time: Run | None = None,
+    frame: Frame | None = None,
 ) -> Run:
     given, holdout = synthetic.by_answerer | baselines.by_answerer, real.holdout
     questions = [
@@ -125,6 +131,8 @@ def score_run(
         and not may_have_read(method, holdout),
         simulated=simulated,
         experiment=experiment,
+        frame=frame.manifest.kind if frame else "live",
+        slice=slice_of(real, frame),
         occasion=occasion,
         method_id=method.digest,
         method=method.model_dump(mode="json"),
@@ -145,3 +153,14 @@ def score_run(
             run_id=by_time.run_id, ndam=by_time.summary.ndam["audience"], noise_limit=by_time.summary.noise_limit
         ),
     )
+
+
+def slice_of(real: RealAnswers, frame: Frame | None) -> Slice | None:
+    if real.census is None:
+        return None
+    live = Slice(**dict(real.census), questions=len(real.answers))
+    if frame is None:
+        return live
+    named = {"name": frame.label, "frame_id": frame.id, "frozen_at": frame.manifest.frozen_at}
+    bundled = {"bundle_id": frame.id, "restored": frame.restored} if frame.manifest.kind == "snapshot" else {}
+    return live.model_copy(update=named | bundled)

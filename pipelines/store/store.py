@@ -116,6 +116,19 @@ class Shelf:
         return self.root / "insufficient"
 
     @property
+    def frozen(self) -> Path:
+        """Only in a frame's store."""
+        return self.root / "frozen"
+
+    @property
+    def judgements(self) -> Path:
+        return self.root / "judgements"
+
+    @property
+    def retrieval(self) -> Path:
+        return self.root / "retrieval.json"
+
+    @property
     def has_reviews(self) -> bool:
         """Also where the catalogue has been lost, so that reading it names the loss."""
         if self.catalogue.exists():
@@ -147,6 +160,14 @@ class Store:
                 "upgrade Hindcast."
             )
         return read_document(path, Manifest)
+
+    @property
+    def frames(self) -> Path:
+        return self.root / "frames"
+
+    @property
+    def audits(self) -> Path:
+        return self.root / "audits"
 
     def lock(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
         return holding(self.root / f".{name}.lock", shared=shared)

@@ -1,0 +1,1 @@
+"""Whether search finds the reviews that are about a concept."""

@@ -1,0 +1,110 @@
+"""What the commands that work on frames share."""
+
+import datetime as dt
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pipelines.audits.retrieval.subjects import Bench, bench_path
+from pipelines.cli.choices import newest_day, stored_audience
+from pipelines.cli.terminal import Fact, emit_json, note, say, show_facts
+from pipelines.config.settings import Overrides, Settings
+from pipelines.errors import RefusalError
+from pipelines.frames.bundle import BundleManifest
+from pipelines.frames.freezing import Filling, from_frame, from_live
+from pipelines.frames.record import first_difference, run_of_record
+from pipelines.publishing import wording
+from pipelines.publishing.privacy import private_audiences, private_in_frame
+from pipelines.reviews.audiences import all_audiences
+from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.evaluation import Evaluation
+from pipelines.scoring.frame import SNAPSHOT, Frame, find_frame, frames_of
+from pipelines.scoring.run import Run, slice_of
+from pipelines.store.files import read_document
+from pipelines.store.store import Store
+
+if TYPE_CHECKING:
+    from pipelines.cli.launcher import Launcher
+
+
+def chosen_frame(store: Store, given: str | None) -> Frame | None:
+    """The one that is named, else the snapshot of a restored home that has no reviews of its own."""
+    if given is not None:
+        return None if given == "live" else find_frame(store, given)
+    return None if store.audiences() else next(reversed(frames_of(store, SNAPSHOT)), None)
+
+
+def live_filling(store: Store, settings: Settings, audience: str | None, as_of: dt.date | None) -> Filling:
+    names = ([] if audience else all_audiences(store, settings)) or [stored_audience(audience, store, settings)]
+    days = {name: as_of or newest_day(store, name, settings) for name in names}
+    evaluations = {name: Evaluation.of(store, name, day, settings) for name, day in days.items()}
+    return from_live(evaluations, private_audiences(store, settings))
+
+
+def frame_filling(store: Store, settings: Settings, label: str) -> Filling:
+    frame = find_frame(store, label)
+    return from_frame(frame, private_in_frame(frame, store, settings))
+
+
+def score_on(launcher: "Launcher", frame: Frame, audiences: Sequence[str], overrides: Overrides) -> list[Run]:
+    runs = []
+    for name in audiences:
+        with launcher.working(f"Scoring {name} on {frame.label}"):
+            outcome = launcher.evaluate(name, frame.as_of(name), overrides.model_copy(update={"frame": frame.label}))
+        if isinstance(outcome, Insufficient):
+            raise RefusalError(outcome.reason)
+        runs.append(outcome)
+    return runs
+
+
+def check_reproduction(frame: Frame, runs: Sequence[Run]) -> None:
+    """Where the snapshot was made, the stored run is the run of record, and there is nothing to check."""
+    for run in runs if frame.restored else ():
+        if (recorded := run_of_record(frame, run.audience)) is None:
+            continue
+        if recorded.method_id != run.method_id:
+            note(
+                f"{run.audience}: this is not the method of bundle {frame.id}, which scored "
+                f"{recorded.summary.ndam['audience']:.3f}; `hindcast leaderboard` has both."
+            )
+        elif where := first_difference(run, recorded):
+            versions = ", ".join(f"{name} {version}" for name, version in frame.manifest.versions.items())
+            raise RefusalError(
+                f"{run.audience} does not reproduce bundle {frame.id}, first at {where}; install the versions that "
+                f"made it: {versions}."
+            )
+        else:
+            note(f"{run.audience}: every figure of bundle {frame.id} is reproduced.", "")
+
+
+def show_frame(frame: Frame, *, as_json: bool) -> None:
+    audiences, facts = [], []
+    for name in frame.audiences():
+        bench = read_document(bench_path(frame.store.shelf(name)), Bench)
+        judged = sum(map(len, bench.judgements.grades.values())) if bench.judgements else 0
+        if taken := slice_of(frame.real_answers(name), None):
+            about = {
+                "audience": name,
+                "as_of": str(frame.as_of(name)),
+                "concepts": len(bench.concepts.kept),
+                "judgements": judged,
+            }
+            audiences.append(about | taken.model_dump(mode="json", include={"timestamp", "platforms", "questions"}))
+            retrieval = (
+                f"{wording.counted(len(bench.concepts.kept), 'concept')} and {wording.counted(judged, 'judgement')}."
+            )
+            facts.append(Fact(name, f"As of {frame.as_of(name)}: {wording.slice_sentence(taken)} {retrieval}"))
+    if as_json:
+        brief = frame.manifest.model_dump(mode="json", include={"name", "version", "kind", "frozen_at"})
+        emit_json(json.dumps(brief | {"frame_id": frame.id, "audiences": audiences}, ensure_ascii=False))
+    else:
+        show_facts(f"{frame.label}, frozen on {wording.day(frame.manifest.frozen_at)}", facts)
+
+
+def show_bundle(manifest: BundleManifest, opening: str, *, as_json: bool) -> None:
+    if as_json:
+        emit_json(manifest.model_dump_json())
+        return
+    say(f"{opening} bundle {manifest.bundle_id} ({manifest.name}).", "bold", wrap=False)
+    for each in manifest.datasets:
+        say(f"  {each.audience} as of {each.as_of}: NDAM {each.ndam:.3f}, run {each.run_id}")

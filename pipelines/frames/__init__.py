@@ -1,0 +1,1 @@
+"""Telling a better method from different data."""

@@ -1,0 +1,43 @@
+"""A run by its id, in the live store or any frame, or from the JSON that a command printed."""
+
+import re
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pipelines.errors import InputError
+from pipelines.frames.record import record_ids, record_shelf
+from pipelines.scoring.archive import load_run
+from pipelines.scoring.frame import frames_of
+from pipelines.scoring.rescoring import rescore
+from pipelines.scoring.run import Run
+from pipelines.store.store import Shelf, Store
+
+
+def all_shelves(store: Store) -> list[Shelf]:
+    """All that can hold runs."""
+    framed = (
+        [*frame.store.shelves(), *(record_shelf(frame, audience) for audience in record_ids(frame))]
+        for frame in frames_of(store)
+    )
+    return [*store.shelves(), *(shelf for shelves in framed for shelf in shelves)]
+
+
+def find_run(store: Store, reference: str) -> Run:
+    if re.fullmatch("[0-9a-f]{20}", reference):
+        for shelf in all_shelves(store):
+            if (shelf.runs / f"{reference}.json").exists():
+                return load_run(shelf, reference)
+    if not Path(reference).is_file():
+        raise InputError(
+            f"{reference!r} is neither a stored run's id nor a file; copy an id from `hindcast leaderboard`."
+        )
+    try:
+        content = Path(reference).read_bytes()
+        run = Run.model_validate_json(content.decode("utf-16" if content[:2] == b"\xff\xfe" else "utf-8-sig"))
+        run = rescore(run)  # A file may have been edited, so its figures are worked out from its counts.
+    except (ValidationError, ValueError, LookupError):
+        raise InputError(
+            f"{reference} is not one scored run; save one with `hindcast run --json --audience NAME`."
+        ) from None
+    return run

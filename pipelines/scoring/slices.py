@@ -1,0 +1,54 @@
+"""What a run was measured on."""
+
+import datetime as dt
+
+import polars as pl
+
+from pipelines.reviews.heldout import HeldOutReviews
+from pipelines.store.files import Document
+
+
+class PlatformCount(Document):
+    platform: str | None
+    train_reviews: int
+    test_reviews: int
+
+
+class Census(Document):
+    timestamp: dt.datetime
+    """The time of the newest review."""
+    platforms: list[PlatformCount]
+
+
+class Restored(Document):
+    at: dt.datetime
+    host: str
+    home: str
+
+
+class Slice(Census):
+    questions: int
+    name: str | None = None
+    """A frozen frame's or a snapshot's, as `NAME@VERSION`. This and what follows are null for a live run."""
+    frame_id: str | None = None
+    frozen_at: dt.datetime | None = None
+    bundle_id: str | None = None
+    restored: Restored | None = None
+    """Where a snapshot was restored. The public site leaves it out."""
+
+
+def take_census(heldout: HeldOutReviews, training: dict[str, int]) -> Census:
+    """`training` counts the training reviews that have a platform."""
+    before = dict([*training.items(), (None, heldout.windows.train_reviews - sum(training.values()))])
+    after = dict(heldout.facts["platform"].value_counts().iter_rows())
+    names = sorted(
+        (name for name in before | after if before.get(name) or after.get(name)), key=lambda n: (n is None, n)
+    )
+    newest = heldout.corpus.stored["created_at"].gather(heldout.rows).to_frame().select(pl.max("created_at")).item()
+    return Census(
+        timestamp=newest.replace(tzinfo=dt.UTC),
+        platforms=[
+            PlatformCount(platform=name, train_reviews=before.get(name, 0), test_reviews=after.get(name, 0))
+            for name in names
+        ],
+    )

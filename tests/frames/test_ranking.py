@@ -1,0 +1,103 @@
+import datetime as dt
+
+import numpy as np
+import pytest
+
+from pipelines.audience.answers import Answer
+from pipelines.errors import RefusalError
+from pipelines.frames.comparing import gap
+from pipelines.frames.drift import drift
+from pipelines.frames.gates import Gates
+from pipelines.frames.leaderboard import leaderboard
+from pipelines.scoring.rescoring import rescore
+from pipelines.store.store import Store
+from tests.builders import AS_OF, app_reviews, evaluate, load, only_patterns, reviews
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("ranking"))
+        load(store := Store(folder / "store"), app_reviews(800))
+        return evaluate(store), evaluate(store, as_of=AS_OF - dt.timedelta(30))
+
+
+def answering(run, name, answer, **changes):
+    """The same run, had the audience answered otherwise."""
+    questions = [
+        each.model_copy(
+            update={"answers": each.answers | {"audience": answer(each)}, "abstentions": {"audience": "no"}}
+        )
+        for each in run.questions
+    ]
+    return rescore(run.model_copy(update={"questions": questions, "run_id": name, **changes}))
+
+
+def flat(question):
+    return Answer.of(np.ones(len(question.options))).shares
+
+
+def test_a_paired_difference_is_the_one_that_a_verdict_gives(runs):
+    found, verdict = gap(runs[0], answering(runs[0], "flat", flat)), runs[0].summary.versus["uniform"]
+    assert (found.difference, *found.interval) == pytest.approx((verdict.difference, *verdict.interval))
+    assert gap(runs[0], runs[0]).model_dump() == {"difference": 0, "interval": (0, 0), "verdict": "too close to call"}
+
+
+def test_neither_abstaining_nor_a_leak_wins_a_leaderboard(runs):
+    picky = answering(runs[0], "picky", lambda each: each.real if each.family == "rating" else None)
+    leaky = answering(runs[0], "leaky", lambda each: each.real, leakage_safe=False)
+    board = leaderboard([picky, leaky, *runs, answering(runs[0], "flat", flat)])
+    assert [(each.run_id, each.rank) for each in board.entries] == [
+        (runs[0].run_id, 1),
+        ("flat", 2),
+        ("picky", 3),
+        ("leaky", None),
+    ]
+    first, _, third, last = board.entries
+    assert third.versus_first.difference == pytest.approx(third.ndam - first.ndam)
+    assert (third.ndam_when_answered, third.versus_first.verdict, last.versus_first) == (
+        pytest.approx(1),
+        "loses",
+        None,
+    )
+    assert board.left_out == 1
+
+
+def test_runs_on_different_things_are_not_ranked(runs):
+    run = runs[0]
+    others = {
+        "different reviews": runs[1],
+        "different frames": run.model_copy(update={"frame": "frozen"}),
+        "different audiences": run.model_copy(update={"audience": "other"}),
+        "different questions": run.model_copy(update={"questions": run.questions[1:]}),
+    }
+    for reason, other in others.items():
+        with pytest.raises(RefusalError, match=reason):
+            gap(run, other)
+
+
+def test_each_gate_can_fail_and_can_pass(runs):
+    run, ndam = runs[0], runs[0].summary.ndam["audience"]
+    short = answering(run, "short", lambda each: None if each is run.questions[-1] else each.answers["audience"])
+    fall = ndam - short.summary.ndam["audience"]
+
+    def failures(of, **gates):
+        return " ".join(Gates(**gates).failures([of]))
+
+    assert failures(run, min_ndam=ndam, min_coverage=1, no_worse_than=[run, short]) == ""
+    assert "under --min-ndam" in failures(short, min_ndam=ndam)
+    assert "under --min-coverage" in failures(short, min_coverage=1)
+    assert "is worse than" in failures(short, no_worse_than=[run], tolerance=fall / 2)
+    assert failures(short, no_worse_than=[run], tolerance=fall) == ""
+    assert "cannot be ranked" in failures(run, no_worse_than=[runs[1]])
+    assert "No run given" in failures(run, no_worse_than=[run.model_copy(update={"audience": "other"})])
+    assert "not leakage-safe" in failures(run.model_copy(update={"leakage_safe": False}), min_ndam=0)
+
+
+def test_drift_is_the_shift_in_the_real_answers_of_the_same_questions(store):
+    load(store, reviews((40, 200, 5, "ads"), (40, 100, 5, "ads"), (30, 1, 5, "ads"), (10, 1, 1, "ads")))
+    families = {"families": ["rating", "theme_rating"]}
+    before = evaluate(store, only_patterns({"ads": "ads"}, **families), as_of=AS_OF - dt.timedelta(90))
+    found = drift(before, evaluate(store, only_patterns({"ads": "ad"}, **families)))
+    assert (found.mean_shift, found.shared_questions, found.shared_days) == (pytest.approx(0.25), 1, 0)
+    assert (found.topics_gained, found.topics_lost, found.same_method) == (["theme:ads"], ["theme:ads"], False)
