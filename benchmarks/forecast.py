@@ -23,17 +23,22 @@ def tuned(**constants: float) -> Variant:
     return lambda window: forecast(window.history, dataclasses.replace(SHIPPED, **constants))[0]
 
 
-def _recounted(history: History, change: Callable[[Shares], Shares]) -> Shares:
-    writers = Writers(change(history.writers.written), history.writers.days)
+def _recounted(history: History, change: Callable[[Shares], Shares], steady: Shares) -> Shares:
+    writers = Writers(change(history.writers.written), steady, history.writers.days)
     return np.asarray(forecast(dataclasses.replace(history, writers=writers, chosen=change(history.chosen)))[0])
 
 
 def one_persona(window: Window) -> Shares:
-    return _recounted(window.history, lambda counts: counts.sum(axis=2, keepdims=True))
+    return _recounted(window.history, lambda counts: counts.sum(axis=2, keepdims=True), window.history.writers.steady)
 
 
 def no_recency(window: Window) -> Shares:
-    return _recounted(window.history, lambda counts: counts[[EVER] * len(counts)])
+    ever = [EVER] * len(window.history.chosen)
+    return _recounted(window.history, lambda counts: counts[ever], window.history.writers.steady[ever])
+
+
+def undamped(window: Window) -> Shares:
+    return _recounted(window.history, lambda counts: counts, window.history.writers.written.sum(axis=2))
 
 
 def chosen_by_inner_backtests(window: Window) -> Shares:
@@ -53,8 +58,8 @@ VARIANTS: dict[str, Variant] = {
     "As shipped": as_shipped,
     "Without personas": one_persona,
     "Without recency": no_recency,
-    "Without changes of mood": tuned(mood_weight=1e12),
-    "Without forecasting the personas' mix": tuned(mix_weight=1e12),
+    "Without change points": tuned(mood_weight=1e12, break_weight=1e12),
+    "Without damping busy days": undamped,
     "Without borrowing across ratings": tuned(rating_reach=1e-3),
     "Without aiming at the median": tuned(median_pull=0),
     "Without near matches": tuned(near_power=0),
@@ -95,7 +100,11 @@ def main() -> None:
     def baseline(name: str) -> Shares:
         return by_corpus(windows, lambda window: window.baseline(name))
 
-    baselines = {"Without retrieval": "ungrounded", "Trend prior": "trend_prior", "Corpus prior": "corpus_prior"}
+    baselines = {
+        "Profiles alone (ungrounded)": "ungrounded",
+        "Trend prior": "trend_prior",
+        "Corpus prior": "corpus_prior",
+    }
     rows = {label: scores(variant) for label, variant in VARIANTS.items()}
     show(rows | {label: baseline(name) for label, name in baselines.items()}, windows)
     show_ranges(windows)

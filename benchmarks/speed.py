@@ -69,7 +69,7 @@ def main() -> None:
 
         def report(name: str, home: str, *command: str | Path) -> None:
             taken, memory = measure(HINDCAST, *command, "--home", Path(folder, home))
-            print(f"{name}: {taken / floor:.1f} floors, {memory:.1f} GiB", flush=True)
+            print(f"{name}: {taken / floor:.1f} floors, {memory:.1f} GiB in its largest process", flush=True)
 
         report(f"first run on {largest.name}", "real", "run", largest)
         if arguments.weeks:

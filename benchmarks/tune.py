@@ -14,7 +14,7 @@ from pipelines.scoring.metrics import Scores
 
 NAMES = [field.name for field in dataclasses.fields(Tuning)]
 START = Tuning(**{name: 16 if name.endswith("weight") else 1 / 8 for name in NAMES})
-"""Not the shipped values, which every corpus had a part in choosing."""
+"""Round numbers, since every corpus had a part in choosing the shipped ones."""
 _LEAST_GAIN = 1e-5
 
 

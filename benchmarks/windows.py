@@ -84,7 +84,7 @@ def forecast(history: History, tuning: Tuning = SHIPPED) -> Shares:
 
 
 def with_memory(factor: float) -> Tuning:
-    names = ("ratings_weight", "mood_weight", "mix_weight", "shape_drift_weight", "level_weight")
+    names = ("ratings_weight", "mood_weight", "break_weight", "mix_weight", "shape_drift_weight", "level_weight")
     return dataclasses.replace(SHIPPED, **{name: factor * getattr(SHIPPED, name) for name in names})
 
 
@@ -103,17 +103,22 @@ def from_command_line(description: str | None) -> list[Window]:
     arguments = parser.parse_args()
     if arguments.every < 1:
         parser.error("--every must be 1 or more")
-    if arguments.keep and arguments.keep.exists():
-        return list(pickle.loads(arguments.keep.read_bytes()))
     with tempfile.TemporaryDirectory() as empty:
         settings = load_settings(Home(Path(empty)), arguments.config)
     files = sorted(arguments.folder.glob("*.csv"), key=lambda file: -file.stat().st_size)
+    made_from = repr(
+        ([(file.name, file.stat().st_size) for file in files], settings.method(), arguments.every, SHIPPED)
+    )
+    if arguments.keep and arguments.keep.exists():
+        if (kept := pickle.loads(arguments.keep.read_bytes()))[0] != made_from:
+            sys.exit(f"{arguments.keep} is from other files, settings or constants; delete it.")
+        return list(kept[1])
     with multiprocessing.get_context("spawn").Pool() as pool:
         corpora = pool.starmap(windows_of, [(file, settings, arguments.every) for file in files], chunksize=1)
     if not (windows := [window for corpus in corpora for window in corpus]):
         sys.exit(f"No CSV file in {arguments.folder} has a window of {LEAST_HELD_OUT} reviews after {LEAST_TRAINING}.")
     if arguments.keep:
-        arguments.keep.write_bytes(pickle.dumps(windows))
+        arguments.keep.write_bytes(pickle.dumps((made_from, windows)))
     return windows
 
 
@@ -150,7 +155,7 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
     history = retrieve(real.blind().questions, timeline, codebook, training, method.retriever).history
     at_cut_off = dataclasses.replace(
         history,
-        writers=Writers(history.writers.written[:, :1].copy(), history.writers.days[:, :1].copy()),
+        writers=Writers(*(counts[:, :1].copy() for counts in vars(history.writers).values())),
         chosen=history.chosen[:, :1].copy(),
     )
     errors = np.array([_inner_errors(history, with_memory(factor)) for factor in MEMORIES])

@@ -62,10 +62,12 @@ def _expectation(asked: Asked) -> str:
         return f"No expected error: {asked.no_expected_reason}."
     record = asked.accuracy and asked.accuracy.calibration
     held = f" In the newest run such ranges held {percent(record.held)} of the time." if record else ""
+    few = f" They hold only if {MIN_ANSWERS} or more answer, and about {expected.answers:.0f} are expected to."
     return (
-        f"Expected error {expected.error:.3f} (1 − NDAM), with 80% ranges, from {expected.backtests} earlier windows. "
-        f"Both describe the reviews of the next {counted(asked.expected_days, 'day')}, and not people who are asked."
-        f"{held}"
+        f"Expected error {expected.error:.3f} (1 − NDAM), with 80% ranges, from {expected.backtests} earlier windows "
+        f"and the usual miss on other apps. Both describe the reviews of the next "
+        f"{counted(asked.expected_days, 'day')}, and not people who are asked."
+        f"{few if expected.answers < MIN_ANSWERS else held}"
     )
 
 

@@ -79,6 +79,8 @@ class _Crew:
             self._waiting.clear()
         for assistant in self._assistants:
             assistant.interrupt()
+        if self._assistants:
+            self._launcher.end_dead_runs()
 
     def outcomes(self) -> Iterator[Future[Outcome]]:
         """While an assistant has the next date, this process takes a later one."""

@@ -60,7 +60,10 @@ class Launcher:
         self.calls: list[Line] = []
         """What this command has asked of a language model."""
         self._instance = open_instance(home)
-        end_dead_runs(home, self._instance)
+        self.end_dead_runs()
+
+    def end_dead_runs(self) -> None:
+        end_dead_runs(self.home, self._instance)
 
     def ingest(self, load: Load) -> Receipt:
         config = {

@@ -6,7 +6,7 @@ from pipelines.cli.terminal import Fact, say, show_facts
 from pipelines.operations.status import AudienceStatus, Status
 from pipelines.publishing.wording import counted, verdict_sentence
 
-_CHANGES = {"reviews": "late or removed reviews", "settings": "changed settings or surveys"}
+_CHANGES = {"reviews": "late or removed reviews", "settings": "changed settings, surveys or method"}
 _LISTED = 4
 
 

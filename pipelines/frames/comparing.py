@@ -26,7 +26,7 @@ def unlike(one: Run, other: Run) -> str | None:
     """What keeps them from being ranked, or None."""
     ids = [run.slice and run.slice.frame_id for run in (one, other)]
     if one.frame != other.frame or ids[0] != ids[1]:
-        names = frame_of(one), frame_of(other)
+        names = sorted([frame_of(one), frame_of(other)])
         return f"different frames, {names[0]} and {'another ' * (names[0] == names[1])}{names[1]}"
     if one.audience != other.audience:
         return f"different audiences, {one.audience} and {other.audience}"

@@ -4,11 +4,13 @@ Dagster's own opens the database, and compiles its statements, anew for every ev
 """
 
 import contextlib
+import os
 import weakref
 from collections.abc import Iterator
 from typing import Any, Self
 
 import sqlalchemy
+from dagster import EventLogEntry
 from dagster._core.storage.event_log import SqliteEventLogStorage
 
 _KEPT_OPEN = 2
@@ -35,6 +37,11 @@ class OpenEventLog(SqliteEventLogStorage):
             _close(self._engines, _KEPT_OPEN)
             with engine.begin() as connection:
                 yield connection
+
+    def store_event(self, event: EventLogEntry) -> None:
+        """The UI follows a run by watching its file, which an open database does not touch."""
+        super().store_event(event)
+        os.utime(self.path_for_shard(event.run_id))
 
     def dispose(self) -> None:
         _close(self._engines, 0)

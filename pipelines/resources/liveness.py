@@ -51,7 +51,9 @@ def _is_ours(run: dg.DagsterRun) -> bool:
     """The instance may serve other code too, whose runs hold no lock."""
     origin = run.job_code_origin
     ours = origin is None or "pipelines.definitions" in origin.repository_origin.code_pointer.describe()
-    return ours and (origin is not None or run.job_name in ("ingest", "evaluate", "publish", "experiment"))
+    return ours and (
+        origin is not None or run.job_name in ("ingest", "evaluate", "publish", "experiment", "audit_retrieval")
+    )
 
 
 def _is_silent(run: dg.DagsterRun, instance: dg.DagsterInstance) -> bool:

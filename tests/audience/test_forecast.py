@@ -41,6 +41,22 @@ def test_an_outage_that_has_passed_is_forgotten_sooner_than_counting_forgets_it(
     assert 0 < said["audience"] - 0.2 < (said["trend_prior"] - 0.2) / 2
 
 
+@pytest.mark.parametrize("age", [90, 97, 120])
+def test_one_bad_day_does_not_take_over_the_forecast(store, age):
+    said = one_star(store, *daily(range(90, 500), 1, 9), (150, age, 1, "x"))
+    assert 0.09 < said["audience"] < 0.14 < said["trend_prior"]
+
+
+def test_a_lasting_shift_that_keeps_the_mood_is_followed(store):
+    load(
+        store,
+        reviews(
+            *daily(range(210, 700), 5, 5), *((5, age, stars, "x") for age in range(90, 210) for stars in (2, 5)), HIDDEN
+        ),
+    )
+    assert by_id(evaluate(store, RATINGS_ONLY))["rating"].answers["audience"][1] > 0.4
+
+
 def test_a_wobble_within_the_noise_is_ignored(store):
     said = one_star(store, *daily(range(90, 500), 1, 1), (2, 90, 1, "x"))
     assert 0 < said["audience"] - said["corpus_prior"] + 0.01 < 0.012
@@ -78,6 +94,7 @@ def test_an_inner_backtest_sees_what_a_run_on_that_day_would(app, store):
     earlier = sides(store, as_of=AS_OF - dt.timedelta(120))
     then = retrieve(questions, personas.timeline(earlier.training), codebook, earlier.training).history
     assert inner.chosen[:, 2] == pytest.approx(then.chosen[:, 0])
+    assert inner.writers.steady[:, 2] == pytest.approx(then.writers.steady[:, 0])
     assert inner.writers.pace[:, 2] == pytest.approx(then.writers.pace[:, 0])
     assert inner.next_answers[1, :5].tolist() == np.bincount(earlier.heldout.facts["rating"])[1:].tolist()
 

@@ -2,7 +2,7 @@ import operator
 
 import pytest
 
-from tests.builders import app_reviews, load, save
+from tests.builders import app_reviews, load, reviews, save
 from tests.llm.chat import prompt
 
 RATE = ("ask", "How would you rate the app?", *(f"--option={stars}" for stars in "12345"))
@@ -22,6 +22,11 @@ def test_an_answer_comes_with_its_personas_reviews_and_measured_accuracy(hindcas
     assert all(map(operator.le, asked["shares"], asked["expected"]["high"]))
     assert f"Expected error {asked['expected']['error']:.3f}" in shown
     assert f"ranges held {run['summary']['calibration']['held']:.0%}" in shown
+
+
+def test_a_range_for_a_quiet_app_says_how_many_answers_it_needs(hindcast, store):
+    load(store, reviews(*((1, age, 1 + age % 5, "x") for age in range(0, 1500, 6))))
+    assert "only if 30 or more answer, and about 16 are expected" in hindcast(*RATE).out
 
 
 def test_with_too_little_evidence_it_says_so(hindcast, store):

@@ -1,6 +1,7 @@
 """Work on another core gives the same results, and losing that process loses nothing."""
 
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -32,6 +33,16 @@ def test_an_assistant_serves_until_it_fails_and_then_says_so():
         with pytest.raises(AssistantLostError):
             assistant(wrong_or_late)
     assistant.kill()
+
+
+def test_the_ui_sees_a_commands_events_while_its_log_is_open(home):
+    ours, seen = open_instance(home), queue.SimpleQueue()
+    run = ours.create_run_for_job(dg.GraphDefinition("empty").to_job())
+    ours.report_engine_event("first", run)
+    with dg.DagsterInstance.from_config(str(home.dagster)) as ui:
+        ui.watch_event_logs(run.run_id, None, lambda event, _: seen.put(event.message))
+        ours.report_engine_event("second", run)
+        assert [seen.get(timeout=30) for _ in range(2)] == ["first", "second"]
 
 
 @pytest.mark.slow

@@ -54,7 +54,7 @@ def test_new_reviews_move_the_live_figures_and_not_the_frozen_ones(hindcast, hom
     assert "neither is ranked" in hindcast("compare", live["run_id"], later["run_id"]).out
     for command in ("compare", "leaderboard"):
         refused = hindcast(command, live["run_id"], frozen["run_id"])
-        assert (refused.status, "different frames, live and base@1" in refused.last_words) == (1, True)
+        assert (refused.status, "different frames, base@1 and live" in refused.last_words) == (1, True)
 
     worse = ("run", "--frame", "base", "--config", save("[personas]\ncount = 1", "one.toml"))
     (single,), (board,) = (

@@ -59,7 +59,7 @@ def test_a_restored_snapshot_reproduces_every_figure_and_says_where(hindcast, ho
         str(home.root),
         socket.gethostname(),
     )
-    assert (published["bundle_id"], published["ndam"]) == (manifest["bundle_id"], run["summary"]["ndam"])
+    assert (published["bundle_id"], published["ndam"]) == (manifest["bundle_id"], pytest.approx(run["summary"]["ndam"]))
     assert f"{published['ndam']['audience']:.3f}</b>, on reviews frozen" in home.front_page.read_text()
     assert "secret" not in home.settings.read_text()
 

@@ -27,6 +27,8 @@ class Expected(Document):
     high: list[float]
     """The 80% range of each option's real share."""
     backtests: int
+    answers: float
+    """How many are expected. The figures above are for 30 at least, since fewer are never scored."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Misses:
 
     size: Shares
     backtests: NDArray[np.int64]
+    answers: Shares
 
 
 def expected_misses(history: History, shares: Shares, said: Shares) -> Misses:
@@ -46,16 +49,19 @@ def expected_misses(history: History, shares: Shares, said: Shares) -> Misses:
     missed = np.abs(angle(real / np.maximum(n, 1)) - angle(shares[1:])) * 2 * np.sqrt(n) * usable
     usual = (missed.sum(axis=0) + _USUAL_MISS * _USUAL_WEIGHT) / (usable.sum(axis=0) + _USUAL_WEIGHT)
     coming = history.writers.pace[QUARTER, 0] * history.horizon * totals(said[0].sum(axis=0), history.starts)
-    return Misses(usual / (2 * np.sqrt(np.maximum(coming, MIN_ANSWERS))), usable.sum(axis=0))
+    return Misses(usual / (2 * np.sqrt(np.maximum(coming, MIN_ANSWERS))), usable.sum(axis=0), coming)
 
 
-def expect(shares: Shares, size: Shares, backtests: int) -> Expected | None:
+def expect(shares: Shares, misses: Misses, slots: NDArray[np.intp]) -> Expected | None:
     """For one question."""
+    shares, size, backtests = shares[slots], misses.size[slots], int(misses.backtests[slots[0]])
     if backtests < LEAST_BACKTESTS:
         return None
     low, high = _share(angle(shares) - RANGE_WIDTH * size), _share(angle(shares) + RANGE_WIDTH * size)
     error = (_share(angle(shares) + size) - _share(angle(shares) - size)).sum() / 4
-    return Expected(error=error, low=low.tolist(), high=high.tolist(), backtests=backtests)
+    high *= shares > 0  # No review can choose it.
+    answers = round(misses.answers[slots[0]], 1)
+    return Expected(error=error, low=low.tolist(), high=high.tolist(), backtests=backtests, answers=answers)
 
 
 def angle(shares: Shares) -> Shares:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -16,6 +17,7 @@ EVER, YEAR, QUARTER, MONTH, WEEK = range(5)
 
 _BACKTESTS = 12
 _BACKTESTS_PER_WINDOW = 3
+_USUAL_DAYS, _BURST, _SLACK = 28, 2, 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Writers:
 
     written: Counts
     """Fading × origins × personas × ratings."""
+    steady: Counts
+    """Fading × origins × ratings. No day counts for over twice the median of its four weeks, plus four reviews."""
     days: Counts
     """Fading × origins: the days since the first review, faded as the reviews are."""
 
@@ -69,8 +73,15 @@ class Timeline:
         self._following = ((seen <= 0) & (seen > -self.horizon))[:, 1:].astype(np.float64)
 
     def writers(self) -> Writers:
-        everyone = sparse.csr_array(np.bincount(self.cohorts, minlength=self.cohort_count)[None, :])
-        return Writers(self.faded(everyone)[..., 0], self._faded.sum(axis=0))
+        everyone = np.bincount(self.cohorts, minlength=self.cohort_count)
+        by_day = everyone.reshape(*self._cells, self._ages).sum(axis=0)
+        usual = pl.Series(by_day.sum(axis=0)).reverse().rolling_median(_USUAL_DAYS, min_samples=1).reverse().to_numpy()
+        damped = by_day * np.minimum(1, (_BURST * usual + _SLACK) / np.maximum(by_day.sum(axis=0), 1))
+        return Writers(
+            written=self.faded(sparse.csr_array(everyone[None, :]))[..., 0],
+            steady=np.einsum("ra,afo->for", damped, self._faded),
+            days=self._faded.sum(axis=0),
+        )
 
     def faded(self, answers: sparse.csr_array) -> Counts:
         """From slots × cohorts to fading × origins × personas × ratings × slots."""

@@ -27,6 +27,6 @@ def outlooks(history: History, weights: Shares) -> list[Outlook]:
     shares = mixture(said, history)
     misses = expected_misses(history, shares, said)
     return [
-        Outlook(said[0][:, slots], expect(shares[0, slots], misses.size[slots], int(misses.backtests[slots[0]])))
+        Outlook(said[0][:, slots], expect(shares[0], misses, slots))
         for slots in np.split(np.arange(shares.shape[-1]), history.starts[1:])
     ]

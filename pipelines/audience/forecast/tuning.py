@@ -9,8 +9,10 @@ class Tuning:
 
     ratings_weight: float = 16
     """Of all history's ratings against the last year's."""
-    mood_weight: float = 512
+    mood_weight: float = 256
     """Of the mood so far against a more recent one that is one standard error away."""
+    break_weight: float = 8192
+    """The same for the whole shape of the ratings."""
     median_pull: float = 1 / 64
     """The ratings' shares are raised to 1 + this, since a share's median is further from even than its mean."""
     mix_weight: float = 1 / 2

@@ -4,31 +4,47 @@ import numpy as np
 
 from pipelines.audience.forecast.history import EVER, MONTH, QUARTER, WEEK, YEAR, Counts, Writers
 from pipelines.audience.forecast.tuning import Tuning
+from pipelines.audience.trend import HALF_LIVES
 from pipelines.questions.family import Shares
+
+_CROWD = 10
 
 
 def turnout(writers: Writers, tuning: Tuning) -> Shares:
     """Origins × personas × ratings, summing to 1 for each origin."""
-    return np.asarray(_ratings(writers.written, tuning)[:, None, :] * _mix(writers.written, tuning))
+    return np.asarray(_ratings(writers.steady, tuning)[:, None, :] * _mix(writers.written, tuning))
 
 
-def _ratings(written: Counts, tuning: Tuning) -> Shares:
-    """The last year gives the shape. After that only the mood moves, which takes far fewer reviews to measure.
+def _ratings(counts: Counts, tuning: Tuning) -> Shares:
+    """Start from the last year, and follow shorter half-lives as far as their reviews are a surprise.
 
-    At each shorter half-life the mood moves n ÷ (n + weight ÷ z²) of the way to those n reviews' mood, which is z
-    standard errors away. So a wobble is ignored and a break is followed at once.
+    n reviews that are z standard errors away move the shares n ÷ (n + weight ÷ z²) of the way. So a wobble is ignored
+    and a break is followed at once. The mood is one number and takes few reviews to measure, unlike the shape.
     """
-    counts = written.sum(axis=-2)
     shares = _shares(counts[YEAR] + tuning.ratings_weight * _shares(counts[EVER] + 0.5))
-    moods = np.clip(2 * np.linspace(-1, 1, counts.shape[-1]) - 0.5, -1, 1)  # Five stars: −1, −1, −½, ½, 1.
     for recent in (QUARTER, MONTH, WEEK):
-        apart = moods - (shares * moods).sum(axis=-1, keepdims=True)
-        variance = (shares * apart**2).sum(axis=-1) + 0.01
-        n, excess = counts[recent].sum(axis=-1), (counts[recent] * apart).sum(axis=-1)
-        surprise = excess**2 / (variance * n + 1)
-        move = excess * surprise / (n * surprise + tuning.mood_weight)
-        shares = _shares(shares * np.maximum(1 + (move / variance)[:, None] * apart, 0.1))
+        # Reviews of one day share that day's news, so a busy app's are worth less each.
+        crowding = 1 + counts[recent].sum(axis=-1, keepdims=True) / HALF_LIVES[recent - 1] / _CROWD
+        shares = _follow_mood(shares, counts[recent], tuning.mood_weight * crowding)
+        if recent != WEEK:
+            shares = _follow_shape(shares, counts[recent], tuning.break_weight)
     return _shares(shares ** (1 + tuning.median_pull))
+
+
+def _follow_mood(shares: Shares, counts: Counts, weight: Counts) -> Shares:
+    moods = np.clip(2 * np.linspace(-1, 1, counts.shape[-1]) - 0.5, -1, 1)  # Five stars: −1, −1, −½, ½, 1.
+    apart = moods - _sum(shares * moods)
+    n, variance, excess = _sum(counts), _sum(shares * apart**2) + 0.01, _sum(counts * apart)
+    surprise = excess**2 / (variance * n + 1)
+    move = excess * surprise / (n * surprise + weight)
+    return _shares(shares * np.maximum(1 + move / variance * apart, 0.1))
+
+
+def _follow_shape(shares: Shares, counts: Counts, weight: float) -> Shares:
+    """Here z² is Pearson's χ²."""
+    n = _sum(counts)
+    surprise = _sum((counts - n * shares) ** 2 / (n * shares + 1))
+    return shares + (counts - n * shares) * surprise / (n * surprise + weight)
 
 
 def _mix(written: Counts, tuning: Tuning) -> Shares:
@@ -43,3 +59,7 @@ def _mix(written: Counts, tuning: Tuning) -> Shares:
 
 def _shares(amounts: Counts, axis: int = -1) -> Shares:
     return np.asarray(amounts / amounts.sum(axis=axis, keepdims=True))
+
+
+def _sum(amounts: Counts) -> Counts:
+    return np.asarray(amounts.sum(axis=-1, keepdims=True))
