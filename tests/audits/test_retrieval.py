@@ -84,7 +84,7 @@ def test_each_lever_does_what_it_says():
         for name in ("hybrid-title", "hybrid+metadata", "hybrid+rerank")
     )
 
-    reviews = collection("sync zorblat", "sync zorblat fails", "zorblat", *["backup", "upload", "cloud", "update"] * 5)
+    reviews = collection("sync zorblat", "sync zorblat fails", "zorblat", *["together", "link", "match", "connect"] * 5)
     assert ("zorblat" in found("hybrid", reviews, "sync"), "zorblat" in found("hybrid+expansion", reviews, "sync")) == (
         False,
         True,

@@ -53,14 +53,14 @@ def _phrases(theme: Topic, texts: pl.Series) -> Iterator[tuple[ConceptType, str]
         return
     lower = about.str.to_lowercase()
     yield from (("signal", each) for each in _commonest(lower.str.extract(rf"(?i)(?:{theme.pattern})\w*", 0)))
-    names = nouns(about)["label"]
-    parts = names.filter(~names.to_frame().select(theme.found_in(pl.first())).to_series())
-    longest_first = sorted(parts.head(10), key=lambda name: -name.count(" "))
-    yield from (("part", each) for each in longest_first[:_PER_TYPE])
     for kind, cue in _CUES.items():
         found = lower.str.extract(cue).drop_nulls()
         first, last = (found.str.split(" ").list.get(at).is_in(ENGLISH.stopwords) for at in (0, -1))
         yield from ((kind, each) for each in _commonest(found.filter(~first & ~last)))
+    names = nouns(about)["label"]
+    parts = names.filter(~names.to_frame().select(theme.found_in(pl.first())).to_series())
+    longest_first = sorted(parts.head(10), key=lambda name: -name.count(" "))
+    yield from (("part", each) for each in longest_first[:_PER_TYPE])
 
 
 def _commonest(phrases: pl.Series) -> list[str]:
