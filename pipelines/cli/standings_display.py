@@ -75,9 +75,10 @@ def show_drift(audience: str, drift: Drift) -> None:
         [[name, before.get(name, absent[0]), after.get(name, absent[1])] for name in names],
     )
     say("The method is the same in both." if drift.same_method else "The method or its settings changed as well.")
-    for verb, topics in (("gained", drift.topics_gained), ("lost", drift.topics_lost)):
+    gained, lost = set(drift.topics_gained), set(drift.topics_lost)
+    for verb, topics in (("gained", gained - lost), ("lost", lost - gained), ("with another pattern", gained & lost)):
         if topics:
-            say(f"Topics {verb}: {', '.join(topics)}.")
+            say(f"Topics {verb}: {', '.join(sorted(topics))}.")
     if drift.mean_shift is not None:
         say(
             f"On the {counted(drift.shared_questions, 'question')} that both asked, {drift.mean_shift:.1%} of the real "

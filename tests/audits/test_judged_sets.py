@@ -12,7 +12,7 @@ CORPUS = "app_id,review_id,text\na,1,sync fails\na,2,great\nb,3,sync works"
     "content",
     [
         "q 0 a 2\nq 0 b 1\n\nq\tQ0\tc\t0\r\nq 0 d -1\n",
-        "query_id,review_id,judgement\nq,a,1\nq,b,0.5\nq,c,0\nq,d,0\nq,e,",
+        "query_id,review_id,judgement\nq,a,1.0\nq,b,5E-01\nq,c,0\nq,d,0\nq,e,",
         "Query ID;Doc ID;Relevance\nq;a;Relevant\nq;b;0,5\nq;c;irrelevant\nq;d;NO",
         "query_id,review_id,judge,second_judge\nq,a,Y,Y\nq,b,Y,N\nq,c,N,\nq,d,N,\nq,d,N,",
         [

@@ -1,5 +1,6 @@
 """Users' concepts, judgements and corpora. Judgements may also be TREC qrels."""
 
+import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -98,10 +99,9 @@ def _grade(row: Row, names: Sequence[str]) -> list[float | int]:
         return []
     if (word := written.casefold()) in _WORDS:
         return [_WORDS[word]]
-    if re.fullmatch(r"0?[.,]50*", word):
-        return [PARTIAL]
-    if whole := re.fullmatch(r"(-?\d{1,3})(?:[.,]0*)?", word):
-        return [int(whole[1])]
+    with contextlib.suppress(ValueError):
+        if (number := float(word.replace(",", "."))) == PARTIAL or number.is_integer():
+            return [PARTIAL if number == PARTIAL else int(number)]
     raise row.error(f"its judgement is {written[:40]!r}; give relevant, partial or irrelevant, or 1, 0.5 or 0")
 
 
