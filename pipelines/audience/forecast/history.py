@@ -17,7 +17,7 @@ EVER, YEAR, QUARTER, MONTH, WEEK = range(5)
 
 _BACKTESTS = 12
 _BACKTESTS_PER_WINDOW = 3
-_USUAL_DAYS, _BURST, _SLACK = 28, 2, 4
+_USUAL_DAYS, _BURST, _SLACK = 14, 2, 4
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Writers:
     written: Counts
     """Fading × origins × personas × ratings."""
     steady: Counts
-    """Fading × origins × ratings. No day counts for over twice the median of its four weeks, plus four reviews."""
+    """Fading × origins × ratings. A day that is far busier than those before it counts for little."""
     days: Counts
     """Fading × origins: the days since the first review, faded as the reviews are."""
 
@@ -75,11 +75,9 @@ class Timeline:
     def writers(self) -> Writers:
         everyone = np.bincount(self.cohorts, minlength=self.cohort_count)
         by_day = everyone.reshape(*self._cells, self._ages).sum(axis=0)
-        usual = pl.Series(by_day.sum(axis=0)).reverse().rolling_median(_USUAL_DAYS, min_samples=1).reverse().to_numpy()
-        damped = by_day * np.minimum(1, (_BURST * usual + _SLACK) / np.maximum(by_day.sum(axis=0), 1))
         return Writers(
             written=self.faded(sparse.csr_array(everyone[None, :]))[..., 0],
-            steady=np.einsum("ra,afo->for", damped, self._faded),
+            steady=np.einsum("ra,afo->for", by_day * _damping(by_day.sum(axis=0)), self._faded),
             days=self._faded.sum(axis=0),
         )
 
@@ -103,6 +101,17 @@ class Timeline:
         rows = np.repeat(np.arange(answers.shape[0]) * cells, np.diff(answers.indptr)) + cell
         ends = np.searchsorted(rows, np.arange(answers.shape[0] * cells + 1))
         return sparse.csr_array((answers.data, age, ends), shape=(len(ends) - 1, self._ages))
+
+
+def _damping(by_age: NDArray[np.integer]) -> Counts:
+    """Each day's weight: (limit ÷ its reviews)², at most 1. The limit is 2 × the usual day's reviews + 4.
+
+    The usual day is the median of the last 14 that had any, so reviews that always come in batches count in full.
+    """
+    days, weights = np.flatnonzero(by_age)[::-1], np.ones(len(by_age))
+    usual = pl.Series(by_age[days]).rolling_median(_USUAL_DAYS, min_samples=1).to_numpy()
+    weights[days] = np.minimum(1, (_BURST * usual + _SLACK) / by_age[days]) ** 2
+    return weights
 
 
 def pooled(counts: Counts, starts: NDArray[np.int64], by_rating: NDArray[np.bool_]) -> Counts:

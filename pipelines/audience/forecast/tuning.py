@@ -21,7 +21,7 @@ class Tuning:
     """Of a persona being like anyone else who gives the same ratings."""
     rating_reach: float = 1 / 2
     """Answers count toward another rating by e^(−distance ÷ this), on a scale of −1 to 1."""
-    shape_weight: float = 1 / 2
+    shape_weight: float = 1 / 4
     """Of an answer being as likely at any rating."""
     shape_drift_weight: float = 1 / 2
     """Of its shape over the ratings so far against its more recent shape."""
