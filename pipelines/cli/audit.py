@@ -48,6 +48,7 @@ def retrieval(
     with working("Starting"):
         from pipelines.cli import audit_display, display
         from pipelines.cli.choices import stored_audience
+        from pipelines.cli.framing import chosen_frame
         from pipelines.cli.launcher import Launcher
         from pipelines.config.loading import load_settings
         from pipelines.resources.language_model import LanguageModel
@@ -55,6 +56,8 @@ def retrieval(
 
         folder = Home.find(home)
         settings, given = load_settings(folder, config), {name: str(each) for name, each in choices.items() if each}
+        if "corpus" not in given and (frozen := chosen_frame(Store(folder.store), given.pop("frame", None))):
+            given["frame"] = frozen.label
         if not given.keys() & {"corpus", "frame"}:
             given["audience"] = stored_audience(given.get("audience"), Store(folder.store), settings)
         launcher = Launcher(

@@ -32,14 +32,16 @@ def show_retrieval(audit: Audit) -> None:
         say(f"{name}: {audit_wording.remarks(each)}", "dim")
     if by_type := audit.retrievers[audit.default].by_type:
         rows = [
-            [kind, str(each.concepts), *(_number(getattr(each, m)) for m in columns)] for kind, each in by_type.items()
+            [kind, audit_wording.group_size(each), *(_number(getattr(each, m)) for m in columns)]
+            for kind, each in by_type.items()
         ]
         show_figures([f"{audit.default} by type", "Concepts", *columns.values()], rows)
     else:
         say()
     for sentence in (*audit_wording.only_found(audit), audit_wording.footnote(audit)):
         say(sentence)
-    if dropped := audit.concepts.dropped:
+    kept = {each.text for each in audit.concepts.kept}
+    if dropped := [each for each in audit.concepts.dropped if each.concept.text not in kept]:
         texts = dict.fromkeys(f"“{each.concept.text}”" for each in dropped)
         say(f"Dropped as repeats, as too rare or by a vote: {', '.join(texts)}. --json gives each reason.", "dim")
 

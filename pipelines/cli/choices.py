@@ -12,6 +12,7 @@ from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import InputError
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
+from pipelines.scoring.frame import frames_of
 from pipelines.store.store import Store
 
 if TYPE_CHECKING:
@@ -34,6 +35,11 @@ def stored_audience(given: str | None, store: Store, settings: Settings | None =
     if given is not None:
         checked_audience(given)
     sample = Home(store.root.parent).sample
+    if not known and (frames := frames_of(store)):
+        raise InputError(
+            f"{store.root.parent} has reviews only in the frame {frames[-1].label}, on which this command does not "
+            "work; use `run`, `leaderboard`, `exchange`, `audit` or `frame`, or ingest reviews."
+        )
     if not known and Store(sample.store).audiences():
         raise InputError(f"{store.root.parent} has no reviews yet; for the sample, pass --home {sample.root}")
     if not known:

@@ -19,7 +19,8 @@ from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.frame import SNAPSHOT, Frame, find_frame, frames_of
-from pipelines.scoring.run import Run, slice_of
+from pipelines.scoring.run import Run
+from pipelines.scoring.slices import Slice
 from pipelines.store.files import read_document
 from pipelines.store.store import Store
 
@@ -62,7 +63,7 @@ def check_reproduction(frame: Frame, runs: Sequence[Run]) -> None:
     for run in runs if frame.restored else ():
         if (recorded := run_of_record(frame, run.audience)) is None:
             continue
-        if recorded.method_id != run.method_id:
+        if recorded.run_id != run.run_id:
             note(
                 f"{run.audience}: this is not the method of bundle {frame.id}, which scored "
                 f"{recorded.summary.ndam['audience']:.3f}; `hindcast leaderboard` has both."
@@ -82,7 +83,8 @@ def show_frame(frame: Frame, *, as_json: bool) -> None:
     for name in frame.audiences():
         bench = read_document(bench_path(frame.store.shelf(name)), Bench)
         judged = sum(map(len, bench.judgements.grades.values())) if bench.judgements else 0
-        if taken := slice_of(frame.real_answers(name), None):
+        if census := (real := frame.real_answers(name)).census:
+            taken = Slice(**dict(census), questions=len(real.answers), reviews_id=frame.id)
             about = {
                 "audience": name,
                 "as_of": str(frame.as_of(name)),
@@ -108,3 +110,5 @@ def show_bundle(manifest: BundleManifest, opening: str, *, as_json: bool) -> Non
     say(f"{opening} bundle {manifest.bundle_id} ({manifest.name}).", "bold", wrap=False)
     for each in manifest.datasets:
         say(f"  {each.audience} as of {each.as_of}: NDAM {each.ndam:.3f}, run {each.run_id}")
+        if not each.leakage_safe:
+            say("  That run is not leakage-safe, so its score may flatter it.", "yellow")

@@ -19,7 +19,7 @@ def take_gates(flags: dict[str, Any], store: Store) -> Gates:
         raise InputError("A gate cannot be nan; give a number from 0 to 1.")
     if tolerance is not None and not references:
         raise InputError("--tolerance is for --no-worse-than; give that too.")
-    return Gates(ndam, coverage, [find_run(store, each) for each in references], tolerance or 0)
+    return Gates(ndam, coverage, tuple(find_run(store, each) for each in references), tolerance or 0)
 
 
 def enforce(gates: Gates, runs: Sequence[Run]) -> None:

@@ -113,5 +113,6 @@ def reviews_given_through(source: Shelf) -> dt.date | None:
     """Over every pack that was made from these reviews, for whichever audience and on whichever frame."""
     live = source.with_borrowers()
     shelves = [*live, *(frame.store.shelf(each.audience) for frame in frames_of(source.store) for each in live)]
-    paths = (each.packs / f"{day}.json" for each in shelves for day in exported_dates(each))
+    paths = [each.packs / f"{day}.json" for each in shelves for day in exported_dates(each)]
+    paths += [path for each in live for path in each.framed_packs.glob("[!.]*.json")]
     return max((read_document(path, Exported).train_end for path in paths), default=None)

@@ -16,9 +16,10 @@ from pydantic import ValidationError
 from pipelines.audits.retrieval.subjects import Bench, bench_path
 from pipelines.config.home import Home
 from pipelines.errors import InputError
-from pipelines.frames.record import as_settings, record_ids, record_shelf, run_of_record
+from pipelines.frames.record import as_settings, holds_together, record_ids, record_shelf, run_of_record
 from pipelines.reviews.corpus import LABELS, read_catalogue
 from pipelines.scoring.frame import SNAPSHOT, Configuration, Frame, checksum
+from pipelines.scoring.run import Run
 from pipelines.scoring.slices import Restored, Slice
 from pipelines.store.files import Document, read_document, write_atomically, write_document
 from pipelines.store.store import Manifest, Store
@@ -49,6 +50,11 @@ class Dataset(Document):
     slice: Slice | None
     run_id: str
     ndam: float
+    leakage_safe: bool
+
+    @classmethod
+    def of(cls, run: Run) -> "Dataset":
+        return cls(**dict(run), ndam=run.summary.ndam["audience"])
 
 
 class BundleManifest(BundleFormat):
@@ -72,7 +78,7 @@ def write_bundle(frame: Frame, path: Path) -> BundleManifest:
         **frame.manifest.model_dump(include={"frozen_at", "configuration", "versions"}),
         bundle_id=frame.id,
         name=frame.label,
-        datasets=[Dataset(**dict(run), ndam=run.summary.ndam["audience"]) for run in runs],
+        datasets=[Dataset.of(run) for run in runs],
         files={
             name: Packed(sha256=checksum(frame.root / name), bytes=(frame.root / name).stat().st_size) for name in names
         },
@@ -174,6 +180,7 @@ def _inspected(frame: Frame, manifest: BundleManifest, path: Path) -> Frame:
     try:
         inside = frame.manifest
         whole = (inside.kind, inside.name, frame.id) == ("snapshot", SNAPSHOT, manifest.bundle_id)
+        whole &= sorted(each.audience for each in manifest.datasets) == sorted(inside.audiences)
         if not (whole and set(inside.files) <= set(manifest.files) and set(record_ids(frame)) == set(inside.audiences)):
             raise _refused(path, "its frame is not that of its manifest")
         frame.check()
@@ -185,6 +192,8 @@ def _inspected(frame: Frame, manifest: BundleManifest, path: Path) -> Frame:
             run = run_of_record(frame, audience) if re.fullmatch(_HASH, run_id) else None
             if not (run and run.audience == audience and run.slice and run.slice.bundle_id == frame.id):
                 raise _refused(path, f"the run of {audience} is not of this snapshot")
+            if Dataset.of(run) not in manifest.datasets or not holds_together(run):
+                raise _refused(path, f"the figures of {audience} do not follow from its counts")
             frame.codebook(audience), frame.real_answers(audience), read_document(bench_path(shelf), Bench)
     except InputError as error:
         raise (

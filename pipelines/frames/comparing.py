@@ -30,7 +30,9 @@ def unlike(one: Run, other: Run) -> str | None:
         return f"different frames, {names[0]} and {'another ' * (names[0] == names[1])}{names[1]}"
     if one.audience != other.audience:
         return f"different audiences, {one.audience} and {other.audience}"
-    if one.holdout != other.holdout:
+    if not (one.slice and other.slice):
+        return None if one.run_id == other.run_id else "reviews that one of them does not identify"
+    if one.holdout != other.holdout or one.slice.reviews_id != other.slice.reviews_id:
         return "different reviews"
     return "different questions or real answers" if _asked(one) != _asked(other) else None
 

@@ -94,6 +94,11 @@ def freeze(
 def drop(store: Store, frame: Frame) -> None:
     """Its folder stays, empty, so that no later version takes its number."""
     with store.lock("frames"):
+        for shelf in frame.store.shelves():  # Whoever was given a pack still has it.
+            for pack in shelf.packs.glob("[!.]*.json"):
+                write_atomically(
+                    store.shelf(shelf.audience).framed_packs / f"{frame.label}-{pack.name}", pack.read_bytes()
+                )
         frame.manifest_path.unlink()
         for path in frame.root.iterdir():
             shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -35,6 +35,8 @@ class Gates:
         if not (references := [each for each in self.no_worse_than if each.audience == run.audience]):
             yield f"No run given to --no-worse-than is of {run.audience}; give one for each audience."
         for reference in references:
+            if not reference.leakage_safe:
+                yield f"Run {reference.run_id} is not leakage-safe, so it is no reference; give one that is."
             try:
                 if (fall := -gap(run, reference).difference) > self.tolerance + _ROUNDING:
                     yield f"{run.audience} is worse than run {reference.run_id}, by {fall:.2g} NDAM."

@@ -8,6 +8,7 @@ from pipelines.config.llm import Asking
 from pipelines.config.settings import Settings
 from pipelines.scoring.archive import load_run, write_run
 from pipelines.scoring.frame import Configuration, Frame
+from pipelines.scoring.rescoring import rescore
 from pipelines.scoring.run import Run
 from pipelines.store.files import Document, read_document, write_document
 from pipelines.store.store import Shelf, Store
@@ -44,6 +45,19 @@ def run_of_record(frame: Frame, audience: str) -> Run | None:
 def first_difference(run: Run, recorded: Run) -> str | None:
     ours, theirs = (each.model_dump(mode="json", include=_FIGURES) for each in (run, recorded))
     return next(_differences("", ours, theirs), None)
+
+
+def holds_together(run: Run) -> bool:
+    """Whether its scores follow from its own counts and answers. Intervals may differ with the version of NumPy."""
+    try:
+        again = rescore(run)
+    except (ValueError, LookupError):
+        return False
+    ours, theirs = (
+        each.model_dump(mode="json", include={"questions": True, "summary": {"ndam", "coverage"}})
+        for each in (run, again)
+    )
+    return not any(_differences("", ours, theirs))
 
 
 def _differences(where: str, ours: object, theirs: object) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The sentences about a retrieval audit, which the terminal and the pages share."""
 
-from pipelines.audits.retrieval.audit import Audit, AuditBrief, RetrieverReport
+from pipelines.audits.retrieval.audit import Audit, AuditBrief, Metrics, RetrieverReport
 from pipelines.publishing.wording import counted, day, percent, signed, signed_span
 
 _NAMED = 8
@@ -11,9 +11,18 @@ def setting(audit: AuditBrief) -> str:
     until = f" up to {day(audit.train_end)}" if audit.train_end else ""
     platforms = ", ".join(f"{name} {count:,}" for name, count in audit.platforms.items())
     judges = f"Judged by the model {audit.judge}." if audit.judge else "Judged by people."
+    ours = audit.retrievers[audit.default]
+    if ours.judged_concepts < ours.concepts:
+        judges += (
+            f" Only {ours.judged_concepts:,} of the concepts have any judgement, and the judged figures are over those."
+        )
     judged = f"The judged figures are pending, since {audit.pending}." if audit.pending else judges
     reviews = counted(audit.reviews, "review") + until + f" ({platforms})" * bool(platforms)
     return f"{concepts}, searched for in {reviews}. {judged}"
+
+
+def group_size(group: Metrics) -> str:
+    return f"{group.concepts:,}" + f" ({group.judged_concepts:,} judged)" * (0 < group.judged_concepts < group.concepts)
 
 
 def remarks(report: RetrieverReport) -> str:
@@ -33,9 +42,9 @@ def footnote(audit: AuditBrief) -> str:
 
 def only_found(audit: Audit) -> list[str]:
     texts = {concept.id: concept.text for concept in audit.concepts.kept}
-    sentences = []
+    sentences, finds = [], "finds the very words" if audit.pending else "finds"
     for name, report in audit.retrievers.items():
         if ids := report.only_finds:
             more = f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
-            sentences.append(f"Only {name} finds {', '.join(f'“{texts[each]}”' for each in ids[:_NAMED])}{more}.")
+            sentences.append(f"Only {name} {finds} {', '.join(f'“{texts[each]}”' for each in ids[:_NAMED])}{more}.")
     return sentences or ["No concept is found by just one of keyword, vector and hybrid."]

@@ -4,7 +4,7 @@ from pipelines.config.settings import AudienceSettings, Settings
 from pipelines.frames.finding import all_shelves
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import standing_run_ids
-from pipelines.scoring.frame import Frame
+from pipelines.scoring.frame import Frame, framed_audiences
 from pipelines.store.files import write_atomically
 from pipelines.store.store import Shelf, Store
 
@@ -31,7 +31,7 @@ def private_in_frame(frame: Frame, store: Store, settings: Settings) -> set[str]
 
 
 def remember_privacy(store: Store, settings: Settings) -> None:
-    for shelf in map(store.shelf, all_audiences(store, settings)):
+    for shelf in map(store.shelf, _everyone(store, settings)):
         if not _is_private(shelf, settings):
             shelf.private.unlink(missing_ok=True)
         elif not shelf.private.exists():
@@ -40,7 +40,7 @@ def remember_privacy(store: Store, settings: Settings) -> None:
 
 def unexplained_privacy(store: Store, settings: Settings) -> list[str]:
     """A sentence for each audience that is private although these settings do not say so, and the reverse."""
-    known = all_audiences(store, settings)
+    known = _everyone(store, settings)
     astray = [
         f"[audiences.{name}] is private, but no audience has that name, so it hides none of {', '.join(known)}."
         for name, own in settings.audiences.items()
@@ -60,6 +60,10 @@ def unknown_experiments(store: Store, settings: Settings) -> list[str]:
         for run_id in settings.report.public_experiments
         if run_id not in stored
     ]
+
+
+def _everyone(store: Store, settings: Settings) -> list[str]:
+    return sorted({*all_audiences(store, settings), *framed_audiences(store)})
 
 
 def _is_private(shelf: Shelf, settings: Settings) -> bool:

@@ -16,7 +16,7 @@ def unmatched(store: Store, settings: Settings) -> list[str]:
     """Sections for audiences that have no reviews. That is no error, since they may come, but may be a misspelling."""
     stored, sentences = store.audiences(), []
     for name, each in settings.audiences.items():
-        if (wanted := each.app or name) not in stored:
+        if (wanted := each.app or name) not in stored and not any(store.frames.glob(f"*/*/audiences/{name}")):
             nearest = "".join(f"; the nearest is {near}" for near in difflib.get_close_matches(wanted, stored, 1, 0))
             sentences.append(f"[audiences.{name}] has no effect, since no audience {wanted} has reviews{nearest}.")
     known = all_audiences(store, settings)

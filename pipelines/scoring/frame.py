@@ -133,6 +133,10 @@ def frames_of(store: Store, name: str = "[!.]*") -> list[Frame]:
     return [Frame(root) for root in sorted(roots, key=lambda root: (root.parent.name, int(root.name)))]
 
 
+def framed_audiences(store: Store) -> set[str]:
+    return {shelf.audience for frame in frames_of(store) for shelf in frame.store.shelves()}
+
+
 def find_frame(store: Store, label: str) -> Frame:
     """`NAME@VERSION`, or `NAME` for its newest version."""
     _ = store.manifest

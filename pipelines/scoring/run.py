@@ -132,7 +132,7 @@ def score_run(
         simulated=simulated,
         experiment=experiment,
         frame=frame.manifest.kind if frame else "live",
-        slice=slice_of(real, frame),
+        slice=_slice(real, reviews_digest, frame),
         occasion=occasion,
         method_id=method.digest,
         method=method.model_dump(mode="json"),
@@ -155,10 +155,10 @@ def score_run(
     )
 
 
-def slice_of(real: RealAnswers, frame: Frame | None) -> Slice | None:
+def _slice(real: RealAnswers, reviews_digest: str, frame: Frame | None) -> Slice | None:
     if real.census is None:
         return None
-    live = Slice(**dict(real.census), questions=len(real.answers))
+    live = Slice(**dict(real.census), questions=len(real.answers), reviews_id=reviews_digest)
     if frame is None:
         return live
     named = {"name": frame.label, "frame_id": frame.id, "frozen_at": frame.manifest.frozen_at}

@@ -28,6 +28,8 @@ class Restored(Document):
 
 class Slice(Census):
     questions: int
+    reviews_id: str
+    """A hash of every review that was known by the as-of date."""
     name: str | None = None
     """A frozen frame's or a snapshot's, as `NAME@VERSION`. This and what follows are null for a live run."""
     frame_id: str | None = None

@@ -96,6 +96,11 @@ class Shelf:
         return self.root / "packs"
 
     @property
+    def framed_packs(self) -> Path:
+        """Those that were exported from frames which have since been dropped."""
+        return self.root / "framed-packs"
+
+    @property
     def external(self) -> Path:
         return self.root / "external"
 

@@ -36,9 +36,9 @@ def test_a_lasting_shift_is_followed_sooner_than_counting_follows_it(store):
     assert 0 < said["audience"] - 0.1 < (said["trend_prior"] - 0.1) / 2
 
 
-def test_an_outage_that_has_passed_is_forgotten_sooner_than_counting_forgets_it(store):
+def test_an_outage_that_has_passed_is_forgotten(store):
     said = one_star(store, *daily(range(90, 500), 2, 8), *daily(range(150, 153), 200, 0))
-    assert 0 < said["audience"] - 0.2 < (said["trend_prior"] - 0.2) / 2
+    assert abs(said["audience"] - 0.2) < 0.01 < 0.05 < said["trend_prior"] - 0.2
 
 
 @pytest.mark.parametrize("age", [90, 97, 120])
@@ -125,6 +125,7 @@ def drifting(random, swing):
     return pl.DataFrame({"created_at": [day(int(age)) for age in ages], "rating": stars}).with_row_index("review_id")
 
 
+@pytest.mark.slow
 def test_ranges_mostly_hold_and_widen_for_an_audience_that_swings(store):
     records = {}
     for name, swing in (("calm", 0), ("wild", 0.3)):

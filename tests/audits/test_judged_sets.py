@@ -38,6 +38,7 @@ def test_a_query_is_searched_for_in_its_own_app_and_stray_judgements_are_counted
     ("corpus", "judgements", "cure"),
     [
         (CORPUS, "q 0 1 1", "--concepts FILE"),
+        (CORPUS, "q 0 1 1\nq 0 2 5", "nothing would be irrelevant"),
         (CORPUS, "q 0 1 1\nq 0 2", "line 2: it is not"),
         (CORPUS, "query_id,query,review_id,judge\nq,sync,1,maybe", "line 2: its judgement is 'maybe'"),
         (CORPUS, "query_id,query,review_id,judge\nq,sync,9,Y", "check its ids"),

@@ -7,6 +7,7 @@ import pytest
 from ir_measures import RR, Success, nDCG
 
 from pipelines.audits.retrieval import metrics
+from pipelines.audits.retrieval.audit import Audit
 from pipelines.audits.retrieval.collection import Collection
 from pipelines.audits.retrieval.concepts import Concept, Judgements
 from pipelines.audits.retrieval.measuring import Rankings, measure
@@ -14,6 +15,7 @@ from pipelines.audits.retrieval.reranking import load_reranker
 from pipelines.audits.retrieval.retrievers import Unmeasured, variants
 from pipelines.audits.retrieval.seeding import seed_concepts
 from pipelines.labels.topics import Topic
+from pipelines.publishing.audit_wording import setting
 from tests.builders import app_reviews, load, save
 from tests.llm.chat import completion
 from tests.publishing.reading import mentions
@@ -73,6 +75,11 @@ def test_shares_the_split_and_what_only_one_retriever_finds():
     assert (pending.ndcg_at_5, pending.unjudged_share, pending.strict_coverage_at_5) == (None, None, 1)
 
 
+def test_a_korean_phrase_is_found_with_its_particle():
+    reviews = collection("화면이 멈춰요", "screens freeze")
+    assert [reviews.have_phrase(np.arange(2), phrase) for phrase in ("화면", "광고", "screen")] == [True, False, False]
+
+
 def test_each_lever_does_what_it_says():
     reviews = collection("sync", "Sync fails daily", "daily sync fails", "sync lost my notes offline")
     assert len(found("hybrid", reviews, "sync")) == 4
@@ -84,11 +91,11 @@ def test_each_lever_does_what_it_says():
         for name in ("hybrid-title", "hybrid+metadata", "hybrid+rerank")
     )
 
-    reviews = collection("sync zorblat", "sync zorblat fails", "zorblat", *["together", "link", "match", "connect"] * 5)
-    assert ("zorblat" in found("hybrid", reviews, "sync"), "zorblat" in found("hybrid+expansion", reviews, "sync")) == (
-        False,
-        True,
+    reviews = collection(
+        "sync zorblat", "sync zorblat fails", "zorblat fails", *(f"{word} fails" for word in ("it", "all"))
     )
+    reviews = collection(*reviews.texts, *(f"lovely colours {at}" for at in range(20)))
+    assert found("hybrid+expansion", reviews, "sync")[2] == "zorblat fails" != found("hybrid", reviews, "sync")[2]
     reviews = collection("bad", "bad", title=["too expensive", "crashes"], platform=["android", "ios"])
     assert (found("hybrid", reviews, "price")[0], found("hybrid+metadata", reviews, "android")[0]) == (
         "too expensive bad",
@@ -108,6 +115,7 @@ def test_concepts_are_seeded_by_type_and_the_dropped_ones_are_listed():
     assert (reasons["crashed"], reasons["last tuesday"][:9]) == ("it nearly repeats bugs:signal:crashes", "2 reviews")
 
 
+@pytest.mark.slow
 def test_a_models_judgements_outlive_a_rewording_and_are_marked(hindcast, home, store, model, monkeypatch):
     def answer(request):
         body = json.loads(request.body)
@@ -131,6 +139,10 @@ def test_a_models_judgements_outlive_a_rewording_and_are_marked(hindcast, home, 
     assert audit["concepts"]["kept"][0]["votes"] == {"harsh": False, "mild": True}
     assert audit["retrievers"]["keyword"]["by_type"]["signal"]["ndcg_at_5"] == 1
     assert ("model-labelled</span>" in home.front_page.read_text(), mentions(home, "zorblat")) == (True, [])
+
+    unjudged = Audit.model_validate(audit)
+    unjudged.retrievers["hybrid"] = unjudged.retrievers["hybrid"].model_copy(update={"judged_concepts": 1})
+    assert "Only 1 of the concepts" in setting(unjudged)
 
     save('[llm]\nmodel = "judge"', home.settings)
     save("id,concept,type\nc1,Crashes!,signal\nc3,zorblat price,part", concepts)

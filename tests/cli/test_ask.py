@@ -26,7 +26,7 @@ def test_an_answer_comes_with_its_personas_reviews_and_measured_accuracy(hindcas
 
 def test_a_range_for_a_quiet_app_says_how_many_answers_it_needs(hindcast, store):
     load(store, reviews(*((1, age, 1 + age % 5, "x") for age in range(0, 1500, 6))))
-    assert "only if 30 or more answer, and about 16 are expected" in hindcast(*RATE).out
+    assert "only if 30 or more answer, and about 15 are expected" in hindcast(*RATE).out
 
 
 def test_with_too_little_evidence_it_says_so(hindcast, store):

@@ -5,12 +5,14 @@ import pytest
 
 from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import DamageError, InputError, RefusalError
+from pipelines.exchange.pack import Exported, reviews_given_through
 from pipelines.frames import freezing
 from pipelines.labels import codebook
 from pipelines.reviews.split import split
 from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.frame import find_frame
 from pipelines.scoring.retraction import erase_review
+from pipelines.store.files import write_document
 from tests.builders import AS_OF, NOW, app_reviews, evaluate, load, reviews, save, sides
 from tests.publishing.reading import mentions
 
@@ -94,7 +96,9 @@ def test_a_change_is_a_new_version_and_no_number_is_used_twice(store):
     assert (second.label, find_frame(store, "base"), find_frame(store, "base@1")) == ("base@2", second, first)
     assert {name: (first.root / name).read_bytes() for name in before} == before
     assert erase_review(store.shelf("app"), "late-0", None).in_frames == ["base@2"]
+    write_document(second.store.shelf("app").packs / f"{AS_OF}.json", Exported(train_end=AS_OF))
     freezing.drop(store, second)
+    assert reviews_given_through(store.shelf("app")) == AS_OF
     assert (freeze(store)[0].label, list(second.root.iterdir())) == ("base@3", [])
 
 

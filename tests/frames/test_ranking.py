@@ -76,6 +76,15 @@ def test_runs_on_different_things_are_not_ranked(runs):
             gap(run, other)
 
 
+def test_other_training_reviews_are_other_data_although_every_count_is_the_same(tmp_path):
+    runs = []
+    for text in ("good", "fine"):
+        load(store := Store(tmp_path / text), reviews((40, 100, 5, text), (30, 1, 5, "x")))
+        runs.append(evaluate(store, only_patterns({}, families=["rating"])))
+    with pytest.raises(RefusalError, match="different reviews"):
+        gap(*runs)
+
+
 def test_each_gate_can_fail_and_can_pass(runs):
     run, ndam = runs[0], runs[0].summary.ndam["audience"]
     short = answering(run, "short", lambda each: None if each is run.questions[-1] else each.answers["audience"])
@@ -90,6 +99,7 @@ def test_each_gate_can_fail_and_can_pass(runs):
     assert "is worse than" in failures(short, no_worse_than=[run], tolerance=fall / 2)
     assert failures(short, no_worse_than=[run], tolerance=fall) == ""
     assert "cannot be ranked" in failures(run, no_worse_than=[runs[1]])
+    assert "no reference" in failures(run, no_worse_than=[short.model_copy(update={"leakage_safe": False})])
     assert "No run given" in failures(run, no_worse_than=[run.model_copy(update={"audience": "other"})])
     assert "not leakage-safe" in failures(run.model_copy(update={"leakage_safe": False}), min_ndam=0)
 

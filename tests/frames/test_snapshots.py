@@ -60,14 +60,16 @@ def test_a_restored_snapshot_reproduces_every_figure_and_says_where(hindcast, ho
         socket.gethostname(),
     )
     assert (published["bundle_id"], published["ndam"]) == (manifest["bundle_id"], pytest.approx(run["summary"]["ndam"]))
-    assert f"{published['ndam']['audience']:.3f}</b>, on reviews frozen" in home.front_page.read_text()
+    assert f"{published['ndam']['audience']:.3f}</b>, on reviews frozen as of" in home.front_page.read_text()
     assert "secret" not in home.settings.read_text()
 
     save(f'[report]\npublic_experiments = ["{run["run_id"]}"]', "public.toml")
     hindcast("publish", "--config", "public.toml")
     assert not mentions(home, str(home.root))
     hindcast("publish", "--config", save("[audiences.app]\nprivate = true", "private.toml"))
+    hindcast("publish", "--config", "public.toml")  # Saying nothing does not undo that.
     assert not mentions(home, run["run_id"])
+    assert "only in the frame snapshot@1" in hindcast("erase", "7").last_words
 
 
 def test_other_figures_from_the_same_method_fail(hindcast, origin, monkeypatch):
@@ -111,6 +113,18 @@ def test_a_changed_or_missing_file_is_refused_although_the_checksums_were_made_a
         with pytest.raises(InputError, match="nothing was restored"):
             bundle.restore(rewritten(origin[1], change), home, NOW)
     assert bundle.restore(rewritten(origin[1], lambda files: None), home, NOW)[0].label == "snapshot@1"
+
+
+def test_a_figure_that_does_not_follow_from_its_counts_is_refused(home, origin):
+    def flatter(files):
+        (name,) = (each for each in files if each.startswith("record/"))
+        run = json.loads(files[name])
+        del run["checksum"]
+        run["questions"][0]["ndam"]["audience"] = 1
+        files[name] = json.dumps(run).encode()
+
+    with pytest.raises(InputError, match="do not follow from its counts"):
+        bundle.restore(rewritten(origin[1], flatter), home, NOW)
 
 
 def test_neither_a_bundle_nor_a_home_is_written_over(hindcast, origin):

@@ -31,6 +31,8 @@ SECTIONS = [
     "Where it could say something new",
     "The worst misses",
     "The track record",
+    "The figure of record",
+    "How well search finds reviews",
     "The hold-out",
     "Data warnings",
     "External benchmarks",

@@ -59,7 +59,8 @@ def test_an_audience_overrides_only_what_it_sets():
 
 def test_the_default_methods_digest_never_changes_by_accident():
     """Every stored run would turn stale."""
-    assert Settings().method().digest == "5f13c4621b09b8ff"
+    assert Settings().method().digest == "2d8722d366cf5327"
+    assert Settings().method().model_copy(update={"version": 1}).digest == "5f13c4621b09b8ff"
 
 
 def test_a_narrowed_audience_exists_once_its_app_does_and_has_no_reviews_of_its_own(store):

@@ -33,8 +33,8 @@ class Writers:
 
     @property
     def pace(self) -> Counts:
-        """Reviews a day, kept off zero."""
-        return np.asarray((self.written.sum(axis=(-2, -1)) + 5) / np.maximum(self.days, 1e-9))
+        """Reviews a day."""
+        return np.asarray(self.written.sum(axis=(-2, -1)) / np.maximum(self.days, 1e-9))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The reviews that a concept is searched for in."""
 
 import functools
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from pipelines.text.words import Words, split_words, terms, tokens
 MOST_REVIEWS = 100_000
 METADATA = ("rating", "platform", "app_version", "country", "language")
 _LEAST_TERMS = 3
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff가-힣]"
+"""Scripts that join a word to its particles or neighbours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,5 +67,7 @@ class Collection:
 
     def have_phrase(self, positions: NDArray[np.intp], phrase: str) -> bool:
         """Whether one of these has the very words in order, whatever the case and punctuation."""
+        if re.search(_UNSPACED, phrase):
+            return self.texts.gather(positions).str.to_lowercase().str.contains(phrase.lower(), literal=True).any()
         wanted, *written = tokens(pl.concat([pl.Series([phrase]), self.texts.gather(positions)])).list.join(" ")
         return bool(wanted) and any(f" {wanted} " in f" {text} " for text in written)

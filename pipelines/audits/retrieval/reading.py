@@ -70,6 +70,8 @@ def read_judgements(path: Path) -> Judged:
         by_pair[_needed(row, _CONCEPT_ID), _needed(row, _REVIEW_ID)].add(scaled)
     if not by_pair:
         raise InputError(f"{path} has no judgement; fill its {_GRADE[0]} column with 1, 0.5 or 0.")
+    if top > 2 and all(grade > 0 for _, grade in given):
+        raise InputError(f"{path} grades up to {top} with no 0, so nothing would be irrelevant; give those reviews 0.")
     grades: dict[str, dict[str, float]] = defaultdict(dict)
     for (concept, review), said in by_pair.items():
         grades[concept][review] = said.pop() if len(said) == 1 else PARTIAL
