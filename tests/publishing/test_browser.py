@@ -8,6 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from pipelines.cli.main import main
 from pipelines.config.home import Home
 from pipelines.store.store import Store
 from tests.builders import NOW, app_reviews, load, method, save
@@ -42,6 +43,14 @@ def homes(tmp_path_factory):
             store_run(store, age=age)
         store_run(store, age=270, chosen=method(personas={"count": 3}))
         small_run(store, "small")
+        judged = (
+            "--corpus",
+            save("id,text\n1,<b>sync</b> fails"),
+            "--judgements",
+            save("qid,query,docid,rel\nq,sync,1,1", "q.csv"),
+        )
+        for command in (("frame", "snapshot", "b.zip"), ("audit", "retrieval"), ("audit", "retrieval", *judged)):
+            assert main([*map(str, command), "--home", str(made["single"].root)]) == 0
     for home in made.values():
         published(home)
     return made
@@ -75,7 +84,7 @@ def assert_usable(page):
         ("single", "index.html", "no audience has been scored at a second date"),
         ("single", "methodology/index.html", "The smaller shares add up"),
         ("backtest", "index.html", "3 backtests and 1 live night"),
-        ("backtest", "audiences/app/index.html", "beats over 3 separate windows"),
+        ("backtest", "audiences/app/index.html", "too close to call over 3 separate windows"),
     ],
 )
 def test_a_page_opens_from_disk_and_is_accessible(browser, homes, screen, state, path, words):
