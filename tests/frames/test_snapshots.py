@@ -13,10 +13,12 @@ from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.frames import bundle, record
+from pipelines.publishing.documents import changing_documents, frame_documents
+from pipelines.publishing.view import whole_view
 from pipelines.scoring import run as scoring
 from pipelines.store.store import Store
 from tests.builders import NOW, app_reviews, load, save
-from tests.publishing.reading import mentions
+from tests.publishing.reading import Page, mentions
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +64,12 @@ def test_a_restored_snapshot_reproduces_every_figure_and_says_where(hindcast, ho
     assert (published["bundle_id"], published["ndam"]) == (manifest["bundle_id"], pytest.approx(run["summary"]["ndam"]))
     assert f"{published['ndam']['audience']:.3f}</b>, on reviews frozen as of" in home.front_page.read_text()
     assert "secret" not in home.settings.read_text()
+
+    hindcast("audit", "retrieval")
+    inside = whole_view(Store(home.store), Settings(), NOW)
+    page = Page(changing_documents(inside)["index.html"]().decode())
+    assert all(words in page.text for words in ("1. local engine, 3 personas", "Hybrid by category", "dropped concept"))
+    assert f"runs/{run['run_id']}.html" in set(page.links) & set(frame_documents(inside))
 
     save(f'[report]\npublic_experiments = ["{run["run_id"]}"]', "public.toml")
     hindcast("publish", "--config", "public.toml")

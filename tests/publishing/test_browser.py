@@ -23,7 +23,8 @@ ROWS = "#question-list > tbody > tr:not([hidden])"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(homes):
+    """After the homes, since Dagster cannot run inside Playwright's event loop without a warning."""
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     assert program, "these tests need Chromium on the PATH"
     with sync_playwright() as playwright:
