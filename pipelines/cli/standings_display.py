@@ -29,7 +29,10 @@ def show_leaderboard(board: Leaderboard) -> None:
         "dim",
     )
     if board.left_out:
-        say(f"Left out: {counted(board.left_out, 'run')} of this date on other reviews or questions.", "dim")
+        say(
+            f"Left out: {counted(board.left_out, 'run')} of this date, not known to share these reviews and questions.",
+            "dim",
+        )
 
 
 def _row(entry: Entry) -> list[str | tuple[str, ...]]:
