@@ -21,7 +21,7 @@ from pipelines.config.sources import PullSettings, Source
 from pipelines.config.surveys import SurveySettings
 from pipelines.errors import InputError
 
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 """Raise this whenever the same reviews and settings would give other figures."""
 
 MIN_ANSWERS = 30

@@ -38,7 +38,7 @@ def unlike(one: Run, other: Run) -> str | None:
 
 
 def _asked(run: Run) -> tuple[object, ...]:
-    topics = [[(topic.name, topic.pattern) for topic in kind] for kind in (run.themes, run.features)]
+    topics = [[(topic.name, topic.rule) for topic in kind] for kind in (run.themes, run.features)]
     return topics, [(question.id, question.options, question.weekly_counts) for question in run.questions]
 
 

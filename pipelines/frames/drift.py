@@ -80,7 +80,7 @@ def drift(before: Run, after: Run) -> Drift:
 
 def _topics(run: Run) -> dict[str, str]:
     kinds = {"theme": run.themes, "feature": run.features}
-    return {f"{kind}:{topic.name}": topic.pattern for kind, topics in kinds.items() for topic in topics}
+    return {f"{kind}:{topic.name}": topic.rule for kind, topics in kinds.items() for topic in topics}
 
 
 def _side(run: Run) -> Side:

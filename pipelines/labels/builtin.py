@@ -1,49 +1,36 @@
-"""Themes and features that most apps have. The patterns are English."""
+"""Themes and features that most apps have. The patterns are English, and two are French as well."""
 
+from collections.abc import Sequence
+
+from pipelines.labels import intents
 from pipelines.labels.topics import Topic
 
 
-def _topic(name: str, label: str, *alternatives: str) -> Topic:
+def any_of(alternatives: Sequence[str]) -> str:
     """Each alternative must start a word. ASCII boundaries keep the regex engine on its fast path beside emoji."""
-    pattern = rf"\b(?:{'|'.join(alternatives)})".replace(r"\b", r"(?-u:\b)")
-    return Topic(name=name, label=label, pattern=pattern, source="builtin")
+    return rf"\b(?:{'|'.join(alternatives)})".replace(r"\b", r"(?-u:\b)")
 
 
-_CANNOT = r"(?:can.?t|cannot|can not|couldn.?t|unable to|won.?t|will not|doesn.?t|does not|didn.?t|isn.?t|not)"
+def _topic(name: str, label: str, *alternatives: str, unless: Sequence[str] = ()) -> Topic:
+    denials = any_of(unless) if unless else None
+    return Topic(name=name, label=label, pattern=any_of(alternatives), unless=denials, source="builtin")
+
+
+PROBLEM_REPORTS = _topic("problem-reports", "something not working", *intents.PROBLEM, unless=intents.NO_PROBLEM)
+FEATURE_REQUESTS = Topic(
+    name="feature-requests",
+    label="a feature they would like",
+    pattern=f"{any_of(intents.REQUEST)}|{intents.OPENING_REQUEST}",
+    source="builtin",
+)
+INTENTS = (PROBLEM_REPORTS, FEATURE_REQUESTS)
+"""These can be put in any words, so their lookalikes are learnt."""
+
 _SIGN_IN = (r"log(?:ged|ging|s)?[ -]?(?:in|on|out|into)s?\b", r"sign(?:ed|ing|s)?[ -]?(?:in|out|into)\b", "password")
 _NOTIFICATIONS = ("notif(?:ication|y|ied|ies)", r"alerts?\b", "reminder")
 
 THEMES = (
-    _topic(
-        "problem-reports",
-        "something not working",
-        r"bug(?:s|gy|ged)?\b",
-        "crash",
-        "glitch",
-        "error",
-        "broken",
-        r"(?:keeps?|app|screen|it) (?:freez|froz|closing|stopping)",
-        r"stuck (?:on|at|in)\b",
-        r"(?:please|pls|plz) fix",
-        r"fix (?:it|this|your|the)\b",
-        r"(?:stop(?:ped|s)|no longer) (?:work|load|open)",
-        rf"{_CANNOT} (?:even )?(?:work|load|open|sync|connect|play|start|let me|log|sign|access)",
-        r"(?:blank|black|white) screen",
-        "unusable",
-    ),
-    _topic(
-        "feature-requests",
-        "a feature they would like",
-        r"(?:please|pls|plz|should|could you|can you|needs? to) (?:add|allow|bring|include|support|give us|let us)\b",
-        r"wish (?:there|it|you|they|we|the|i could)\b",
-        r"would (?:also )?be (?:really |so |even )?(?:nice|great|good|cool|helpful|useful|handy|better|awesome)",
-        r"(?:would|.d) (?:also |really )?(?:love|like) (?:to (?:see|be able|have)|an?|it if|if|more)\b",
-        r"(?:an|no|the) (?:option|ability) (?:to|for|of)\b",
-        r"needs? (?:an?|more) ",
-        r"bring back\b",
-        "suggestion",
-        "missing feature",
-    ),
+    *INTENTS,
     _topic(
         "pricing",
         "prices, fees or subscriptions",

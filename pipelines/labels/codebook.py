@@ -8,13 +8,15 @@ import polars as pl
 
 from pipelines.config.settings import Method, TopicSettings
 from pipelines.labels import builtin, discovery
+from pipelines.labels.lookalikes import fit_lookalikes
 from pipelines.labels.sentiment import Lexicon, learn_lexicon, tones
 from pipelines.labels.topics import Topic, mentions
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import Document
+from pipelines.text.index import embeddings_of, terms_of
 
-_DISCOVERY_SAMPLE = 5_000
+_SAMPLE = 5_000
 _LEAST_SHARE = 0.005
 
 
@@ -64,7 +66,8 @@ def labels_of(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
 
 def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
     with_features = "feature_sentiment" in method.questions.families
-    texts = training.take(training.newest_with_text(_DISCOVERY_SAMPLE)).texts()
+    sample = training.take(training.newest_with_text(_SAMPLE))
+    texts = sample.texts()
     discovering = method.themes.discover or (with_features and method.features.discover)
     offered = discovery.candidates(texts) if discovering and len(texts) else []
     # Everyone predicts "hardly ever mentioned" perfectly, so a topic that does not apply would flatter the average.
@@ -75,7 +78,7 @@ def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
         unwanted = {*settings.patterns, *settings.exclude}
         room = settings.discover
         if settings.builtin:
-            counted = (_counted(training, topic) for topic in standard if topic.name not in unwanted)
+            counted = (_counted(training, _taught(sample, topic)) for topic in standard if topic.name not in unwanted)
             applicable = [topic for topic in counted if topic.training_mentions >= least]
             topics += applicable
             room *= 1 if applicable else 2  # In another language, discovery stands in for the built-in list.
@@ -102,6 +105,13 @@ def _configured(settings: TopicSettings) -> list[Topic]:
         Topic(name=name, label=f"“{name}”", pattern=pattern, source="configured")
         for name, pattern in settings.patterns.items()
     ]
+
+
+def _taught(sample: TrainingReviews, topic: Topic) -> Topic:
+    if topic not in builtin.INTENTS:
+        return topic
+    learnt = fit_lookalikes(embeddings_of(sample), terms_of(sample), mentions(sample, topic).to_numpy())
+    return topic.model_copy(update={"lookalikes": learnt})
 
 
 def _counted(training: TrainingReviews, topic: Topic) -> Topic:

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pipelines.labels.builtin import FEATURE_REQUESTS, PROBLEM_REPORTS, any_of
 from pipelines.labels.topics import Topic, mentions
 from pipelines.reviews.selection import WORDS, Selection
 from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import Document
 from pipelines.text.index import terms_of
-from pipelines.text.valence import WORD_OR_PAUSE, valence
+from pipelines.text.valence import WORD_OR_PAUSE, denies, valence
 from pipelines.text.words import flatten, split_words, terms
 
 TONES = ("negative", "neutral", "positive")
@@ -19,6 +20,12 @@ _LEAST_REVIEWS = 5
 _SHRINKAGE = 10
 _STARS_WEIGHT = 0.2
 _NEUTRAL = 0.25
+_COMPLAINT = 0.5
+_PLEA = r"\?|" + any_of([r"(?:why|please|should)\b"])
+_CONTRAST = any_of([r"(?:but|however|except|unfortunately|although|instead|yet)\b"])
+_PRAISE_BY_DENIAL = any_of(
+    [r"(?:can.?t|cannot|couldn.?t) (?:wait|fault|beat|thank|recommend|praise|imagine|ask for|be (?:happ|bett|eas))"]
+)
 
 
 class Lexicon(Document):
@@ -62,11 +69,15 @@ def polarity(ratings: NDArray[np.integer], scale: range) -> NDArray[np.float64]:
 def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
     """Each review's position in `TONES`, or null where it does not mention the feature."""
     positions = np.flatnonzero(mentions(reviews, feature).to_numpy())
-    key = f"passages/1/{feature.pattern}"
+    key = f"passages/2/{feature.rule}"
     passages = reviews.corpus.derived(key, lambda texts: read_passages(texts, feature))[reviews.rows.gather(positions)]
     score = sentiment(passages, polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale), lexicon)
     unlabelled = pl.Series(dtype=pl.Int8).extend_constant(None, len(reviews))
-    return unlabelled.scatter(positions, np.digitize(score, [-_NEUTRAL, _NEUTRAL]).astype(np.int8))
+    return unlabelled.scatter(positions, tone_of(score))
+
+
+def tone_of(score: NDArray[np.float64]) -> NDArray[np.int8]:
+    return np.digitize(score, [-_NEUTRAL, _NEUTRAL]).astype(np.int8)
 
 
 def sentiment(passages: pl.DataFrame, stars: NDArray[np.float64], lexicon: Lexicon) -> NDArray[np.float64]:
@@ -84,6 +95,19 @@ def read_passages(reviews: pl.DataFrame, feature: Topic) -> pl.DataFrame:
     found = numbered.filter(feature.found_in(WORDS)).select(
         "row", passage=pl.coalesce(passage.replace("", None), WORDS)
     )
-    words = split_words(found["passage"], WORD_OR_PAUSE)
-    read = found.select("row", terms=terms(words), valence=valence(words))
+    read = found.select("row").hstack(read_words(found["passage"]))
     return numbered.select("row").join(read, on="row", how="left", maintain_order="left").drop("row")
+
+
+def read_words(passages: pl.Series) -> pl.DataFrame:
+    """Each passage's terms, and its valence less its signs of complaint, since most complaints have no angry word."""
+    text = pl.first()
+    passages = passages.str.replace_all(f"(?i){_PRAISE_BY_DENIAL}", "great ")
+    words = split_words(passages, WORD_OR_PAUSE)
+    signs = passages.to_frame().select(
+        PROBLEM_REPORTS.found_in(text).cast(pl.Float64)
+        + (FEATURE_REQUESTS.found_in(text) | text.str.contains(f"(?i){_PLEA}"))
+        + text.str.contains(f"(?i){_CONTRAST}") / 2
+    )
+    complaints = signs.to_series().to_numpy() + denies(words)
+    return pl.DataFrame({"terms": terms(words), "valence": valence(words) - _COMPLAINT * complaints})

@@ -54,7 +54,7 @@ class Point(Document):
         for each in run.questions:
             if both_answered(each):
                 scores[each.family].append((each.ndam["audience"], each.ndam["recent_prior"], each.noise_limit))
-        topics = (sorted((topic.name, topic.pattern) for topic in kind) for kind in (run.themes, run.features))
+        topics = (sorted((topic.name, topic.rule) for topic in kind) for kind in (run.themes, run.features))
         return cls(
             **run.model_dump(include=set(cls.model_fields) - {"questions"}),
             themes_id=digest(*map(repr, topics)),

@@ -15,6 +15,17 @@ _PAUSES = {*".,;:!?\n", "but", "however"}
 _NEGATION_REACH = 3
 _NEGATED = -0.74
 _STRONG = 1.8
+_PRAISE = (
+    "accurate affordable convenient exceptional fast flawless flawlessly handy incredible informative intuitive "
+    "lifesaver quick reliable responsive seamless seamlessly simple sleek smooth smoothly stable straightforward"
+)
+_BLAME = (
+    "beware bloated bug buggy bugs clunky cluttered complicated crashed crashes crashing cumbersome downside drawback "
+    "expensive flaw flaws garbage glitch glitches glitchy hassle impossible inaccurate inconsistent inconvenient "
+    "incorrect intrusive invasive issue issues junk laggy nightmare outdated overpriced pointless rubbish slow "
+    "sluggish tedious trash unhelpful unintuitive unnecessary unreliable unresponsive unusable"
+)
+"""How reviews judge software, which a general lexicon lacks."""
 
 
 def valence(words: Words) -> NDArray[np.float64]:
@@ -22,16 +33,30 @@ def valence(words: Words) -> NDArray[np.float64]:
 
     Of VADER's rules this keeps negation only, and works on columns: its own scorer takes one sentence at a time.
     """
-    lexicon, owners = _lexicon(), words.owners
-    values = np.array([0.0 if word in _NEGATIONS else lexicon.get(word, 0.0) for word in words.vocabulary])[words.codes]
-    negates = np.array([word in _NEGATIONS or word.endswith("n't") for word in words.vocabulary], bool)[words.codes]
-    pauses = np.array([word in _PAUSES for word in words.vocabulary], bool)[words.codes]
-    clauses = np.cumsum(pauses) + owners
+    values, negates, clauses = _read(words)
     negated = np.zeros(len(values), bool)
     for back in range(1, _NEGATION_REACH + 1):
         negated[back:] |= negates[:-back] & (clauses[back:] == clauses[:-back])
-    total = np.bincount(owners, np.where(negated, _NEGATED * values, values), len(words.offsets) - 1)
+    total = np.bincount(words.owners, np.where(negated, _NEGATED * values, values), len(words.offsets) - 1)
     return np.asarray(total / np.sqrt(total**2 + 15))
+
+
+def denies(words: Words) -> NDArray[np.bool_]:
+    """Whether each text negates something that is not bad: "it doesn't show my list", but not "no problems"."""
+    values, negates, clauses = _read(words)
+    relieved = np.zeros(len(values), bool)
+    for ahead in range(1, _NEGATION_REACH + 1):
+        relieved[:-ahead] |= (values[ahead:] < 0) & (clauses[ahead:] == clauses[:-ahead])
+    return np.bincount(words.owners, negates & ~relieved, len(words.offsets) - 1) > 0
+
+
+def _read(words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.intp]]:
+    """For each word: its valence, whether it negates, and the number of its clause."""
+    lexicon = dict.fromkeys(_PRAISE.split(), _STRONG) | dict.fromkeys(_BLAME.split(), -_STRONG) | _lexicon()
+    values = np.array([0.0 if word in _NEGATIONS else lexicon.get(word, 0.0) for word in words.vocabulary])
+    negates = np.array([word in _NEGATIONS or word.endswith("n't") for word in words.vocabulary], bool)
+    pauses = np.array([word in _PAUSES for word in words.vocabulary], bool)
+    return values[words.codes], negates[words.codes], np.cumsum(pauses[words.codes]) + words.owners
 
 
 def is_evaluative(phrase: str) -> bool:

@@ -1,9 +1,12 @@
+import numpy as np
 import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from pipelines.labels import builtin
 from pipelines.labels.codebook import build_codebook, label
-from pipelines.labels.sentiment import TONES
+from pipelines.labels.lookalikes import regress
+from pipelines.labels.sentiment import TONES, read_words, tone_of
 from pipelines.reviews import corpus
 from tests.builders import app_reviews, load, method, reviews, sides
 
@@ -16,6 +19,10 @@ def names(topics, source):
     ("theme", "found", "not_found"),
     [
         ("problem-reports", "It won’t open since Tuesday", "I can freeze my card"),
+        ("problem-reports", "No crashes, but it keeps closing", "No bugs or glitches, and it never crashes"),
+        ("problem-reports", "La synchro ne fonctionne plus", "Aucun problème, sans bug"),
+        ("feature-requests", " Add a dark theme", "I add my meals, and wish I had found it sooner"),
+        ("feature-requests", "Il manque un widget", "Rien ne manque, no regrets"),
         ("feature-requests", "Please add a tablet version", "A lovely feature"),
         ("ads", "Too many ADS 😡", "Uploads are easy to add"),
         ("sign-in", "cannot log in", "a blog in my language"),
@@ -25,6 +32,40 @@ def names(topics, source):
 def test_built_in_themes(theme, found, not_found):
     (topic,) = (topic for topic in builtin.THEMES if topic.name == theme)
     assert pl.DataFrame({"t": [found, not_found]}).select(topic.found_in(pl.col("t")))["t"].to_list() == [True, False]
+
+
+def test_a_review_that_reads_like_a_patterns_finds_counts_too(store):
+    training = [(60, 100, 1, "the upload crashes and hangs, a total malfunction"), (200, 100, 5, "lovely recipes")]
+    load(store, reviews(*training, (1, 3, 1, "upload hangs"), (1, 2, 5, "tasty recipes"), (1, 1, 1, "")))
+    both = sides(store)
+    codebook = build_codebook(both.training, method())
+    assert label(both.heldout, codebook)["theme:problem-reports"].to_list() == [True, False, False]
+    redefined = build_codebook(both.training, method(themes={"patterns": {"problem-reports": "crash"}}))
+    assert not label(both.heldout, redefined)["theme:problem-reports"].any()
+
+
+def test_the_regression_is_scikit_learns():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(300, 5))
+    found = features[:, 0] + random.normal(size=300) > 1
+    theirs = LogisticRegression(C=27, tol=1e-9).fit(features, found)
+    ours = regress(np.column_stack([features, np.ones(300)]), found)
+    assert ours == pytest.approx([*theirs.coef_[0], *theirs.intercept_], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "tone"),
+    [
+        ("I never receive the reminders", "negative"),
+        ("Why is the map on the left?", "negative"),
+        ("The map is clunky", "negative"),
+        ("No problems with the map", "positive"),
+        ("Can't wait for the next map", "positive"),
+        ("The map is on the left", "neutral"),
+    ],
+)
+def test_a_complaint_needs_no_angry_word(sentence, tone):
+    assert TONES[tone_of(read_words(pl.Series([sentence]))["valence"].to_numpy())[0]] == tone
 
 
 def test_discovery_finds_the_parts_of_an_app_and_no_filler(store):

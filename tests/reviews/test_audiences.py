@@ -59,7 +59,7 @@ def test_an_audience_overrides_only_what_it_sets():
 
 def test_the_default_methods_digest_never_changes_by_accident():
     """Every stored run would turn stale."""
-    assert Settings().method().digest == "2d8722d366cf5327"
+    assert Settings().method().digest == "f21a6604ca239119"
     assert Settings().method().model_copy(update={"version": 1}).digest == "5f13c4621b09b8ff"
 
 
