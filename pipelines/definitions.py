@@ -9,6 +9,7 @@ from pipelines import jobs
 from pipelines.assets.accuracy_report import accuracy_report
 from pipelines.assets.course import Progress
 from pipelines.assets.experiment import ExperimentResource
+from pipelines.assets.label_audit import label_assets
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import raw_reviews
 from pipelines.assets.retrieval_audit import retrieval_assets
@@ -22,6 +23,7 @@ from pipelines.sensors.alerts import alert_on_failure, alert_on_staleness
 from pipelines.sensors.inbox import ingest_the_inbox
 from pipelines.sensors.nightly import evaluate_the_night, nightly_schedule
 from pipelines.sensors.publishing import publish_new_runs
+from pipelines.sensors.ratings import audit_new_ratings
 from pipelines.sensors.upkeep import fixed_at_load, upkeep_sensor
 
 
@@ -31,12 +33,26 @@ def build_definitions(
     resource = HomeResource(path=str(home.root), settings_path=str(settings.absolute()) if settings else None)
     loaded, partitions = fixed_at_load(resource), evaluations(resource.store)
     return dg.Definitions(
-        assets=[raw_reviews, evaluation_assets(partitions, progress), accuracy_report, retrieval_assets(progress)],
-        jobs=[jobs.ingest, jobs.evaluate, jobs.publish, jobs.audit_retrieval, jobs.experiment(progress)],
+        assets=[
+            raw_reviews,
+            evaluation_assets(partitions, progress),
+            accuracy_report,
+            retrieval_assets(progress),
+            label_assets(progress),
+        ],
+        jobs=[
+            jobs.ingest,
+            jobs.evaluate,
+            jobs.publish,
+            jobs.audit_retrieval,
+            jobs.audit_labels,
+            jobs.experiment(progress),
+        ],
         schedules=[nightly_schedule(resource.timing())],
         sensors=[
             ingest_the_inbox,
             evaluate_the_night,
+            audit_new_ratings,
             publish_new_runs,
             alert_on_failure,
             alert_on_staleness,

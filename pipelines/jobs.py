@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from pipelines.assets import retrieval_audit
+from pipelines.assets import label_audit, retrieval_audit
 from pipelines.assets.course import Progress
 from pipelines.assets.evaluation import SCORING
 from pipelines.assets.experiment import experiment_op
@@ -23,6 +23,12 @@ audit_retrieval = dg.define_asset_job(
     "audit_retrieval",
     dg.AssetSelection.groups(retrieval_audit.GROUP),
     description="Measure how well search finds reviews.",
+)
+
+audit_labels = dg.define_asset_job(
+    "audit_labels",
+    dg.AssetSelection.groups(label_audit.GROUP),
+    description="Load filled sheets, and measure the labeller against the people who filled them.",
 )
 
 

@@ -91,7 +91,7 @@ def experiment_op(progress: Progress) -> dg.OpDefinition:
                     for name, finding in taken.findings.items():
                         context.log.info("%s %s: %s", name, "passed" if finding.passed else "failed", finding.message)
                 if run := each.stored_run():
-                    metadata["page"] = dg.MetadataValue.path(write_experiment_page(home.folder, run))
+                    metadata["page"] = dg.MetadataValue.path(write_experiment_page(home.folder, run, home.settings()))
         context.add_output_metadata(metadata)
 
     return try_method

@@ -1,6 +1,7 @@
 """What the Dagster UI shows for each step's result. Tables keep users' words as plain text."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import dagster as dg
 
@@ -18,8 +19,12 @@ from pipelines.surveys.scores import External
 ROWS = "dagster/row_count"
 
 
-def table(rows: Sequence[Mapping[str, str | int | float]]) -> dg.TableMetadataValue | str:
+def table(rows: Sequence[Mapping[str, str | int | float | None]]) -> dg.TableMetadataValue | str:
     return dg.MetadataValue.table([dg.TableRecord(dict(row)) for row in rows]) if rows else "none"
+
+
+def made(asset: str, rows: int, **metadata: Any) -> dg.MaterializeResult[Any]:
+    return dg.MaterializeResult(asset_key=asset, metadata={ROWS: rows, **metadata})
 
 
 def of_reviews(reviews: Selection) -> Metadata:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from pipelines.assets.course import Progress
 from pipelines.assets.experiment import ExperimentResource
-from pipelines.assets.metadata import ROWS, table
+from pipelines.assets.metadata import made, table
 from pipelines.assets.wiring import explained
 from pipelines.audits.retrieval.archive import keep_audit
 from pipelines.audits.retrieval.judging import judge, vet
@@ -87,7 +87,7 @@ def retrieval_assets(progress: Progress) -> dg.AssetsDefinition:
                     f"{subject.name} has no concept left to search for; supply some with --concepts FILE."
                 )
             dropped = table([{"id": each.concept.id, "reason": each.reason} for each in concepts.dropped])
-            yield _made("retrieval_concepts", len(concepts.kept), dropped=dropped)
+            yield made("retrieval_concepts", len(concepts.kept), dropped=dropped)
 
             rankings: dict[str, Rankings] = {}
             searches = variants(list(subject.collections.values()), reranker)
@@ -95,7 +95,7 @@ def retrieval_assets(progress: Progress) -> dg.AssetsDefinition:
                 if not isinstance(search, Unmeasured):
                     progress(f"Searching by {name}")
                     rankings[name] = rank(search, concepts.kept, subject.collections)
-            yield _made("retrieval_rankings", len(rankings) * len(concepts.kept))
+            yield made("retrieval_rankings", len(rankings) * len(concepts.kept))
 
             if live and not judgements and (judge_model := config.model or settings.llm.model):
                 with live.store.lock(f"judge-{live.audience}"):
@@ -103,7 +103,7 @@ def retrieval_assets(progress: Progress) -> dg.AssetsDefinition:
                     judgements = judge(
                         concepts.kept, rankings.values(), found, live.shelf, judge_model, caller(judge_model)
                     )
-            yield _made("retrieval_judgements", sum(map(len, judgements.grades.values())) if judgements else 0)
+            yield made("retrieval_judgements", sum(map(len, judgements.grades.values())) if judgements else 0)
 
             default = settings.retrieval.retriever
             reports = measure(rankings, concepts.kept, subject.collections, judgements, default)
@@ -112,10 +112,6 @@ def retrieval_assets(progress: Progress) -> dg.AssetsDefinition:
             path = keep_audit(home.store, subject, audit, judgements)
         figures = reports[default].model_dump(include={"judged_coverage_at_5", "ndcg_at_5", "strict_coverage_at_5"})
         known = {name: figure for name, figure in figures.items() if figure is not None}
-        yield _made("retrieval_scores", len(reports), default=default, path=dg.MetadataValue.path(path), **known)
+        yield made("retrieval_scores", len(reports), default=default, path=dg.MetadataValue.path(path), **known)
 
     return retrieval_audit
-
-
-def _made(asset: str, rows: int, **metadata: Any) -> dg.MaterializeResult[Any]:
-    return dg.MaterializeResult(asset_key=asset, metadata={ROWS: rows, **metadata})

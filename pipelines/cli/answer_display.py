@@ -78,5 +78,6 @@ def _accuracy(asked: Asked) -> str:
         f"On the nearest task, {record.title.lower()}, this audience scored NDAM {record.ndam['audience']:.3f} on "
         f"{counted(record.questions, 'question')} as of {record.as_of}, answering "
         f"{percent(record.coverage['audience'])}; repeating the last window scored {record.ndam['recent_prior']:.3f}. "
+        f"{'Its labels are weak: they agree too little with those of people. ' * bool(record.weak_labels)}"
         f"{'That run is not leakage-safe. ' * (not record.leakage_safe)}This answer itself has not been measured."
     )

@@ -58,5 +58,5 @@ def ask(
             model, purpose = LanguageModel(budget=budget, offline=offline), f"{asked.id}-{evaluation.run_id}"
             caller = model.caller(evaluation.shelf, purpose, settings.llm, llm.model, progress)
             evaluation = dataclasses.replace(evaluation, connect=lambda _: caller)
-        answer = asking.ask(asked, evaluation)
+        answer = asking.ask(asked, evaluation, settings.labels.bar)
     emit_json(answer.model_dump_json()) if as_json else show_answer(answer)

@@ -5,14 +5,17 @@ from pathlib import Path
 
 import click
 
-from pipelines.cli import options
+from pipelines.cli import audit_labels, audit_ratings, options
 from pipelines.cli.terminal import emit_json, warn, working
 from pipelines.config.home import Home
 
 
-@click.group(short_help="Measure a part of the method.")
+@click.group(
+    short_help="Measure a part of the method.",
+    commands=[audit_labels.labels, audit_ratings.agreement, audit_ratings.raters, audit_ratings.plan],
+)
 def audit() -> None:
-    """Measure a part of the method, and add the result to the report."""
+    """Measure the labels or the search against people's judgement, and the people against each other."""
 
 
 @audit.command(short_help="Measure how well search finds reviews.")

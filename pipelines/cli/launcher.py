@@ -12,6 +12,7 @@ import dagster as dg
 
 from pipelines.assets.evaluation import scores
 from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key
+from pipelines.audits.labels.audit import LabelAudit
 from pipelines.audits.retrieval.archive import Kept
 from pipelines.audits.retrieval.audit import Audit
 from pipelines.cli import terminal
@@ -134,21 +135,32 @@ class Launcher:
 
     def audit_retrieval(self, choices: dict[str, str]) -> Audit:
         """The choices are an `AuditConfig`."""
-        shelf = self._store.shelf(choices["audience"]) if "audience" in choices else None
-        before = metered(shelf) if shelf else {}
+        made = self._audit("audit_retrieval", "retrieval_audit", "Auditing search", choices)
+        return read_document(Path(str(made["path"])), Kept).audit
+
+    def audit_labels(self, choices: dict[str, Any]) -> tuple[LabelAudit, list[str]]:
+        """The choices are a `LabelAuditConfig`. Also the notes on the sheets that were read."""
+        given = {name: choice for name, choice in choices.items() if choice is not None}
+        made = self._audit("audit_labels", "label_audit", "Auditing the labels", given)
+        return read_document(Path(str(made["path"])), LabelAudit), made["notes"]
+
+    def _audit(self, job: str, op: str, task: str, choices: dict[str, Any]) -> dict[str, Any]:
+        """The metadata of all its assets."""
+
+        def calls() -> dict[str, list[Line]]:
+            own = [self._store.shelf(choices["audience"])] if "audience" in choices else []
+            found = (metered(shelf).items() for shelf in own or self._store.labelled_sets.shelves())
+            return {name: lines for each in found for name, lines in each if name.startswith(("retrieval-", "labels-"))}
+
+        before = calls()
         resources = {"language_model": {"config": {"budget": self._model.budget, "offline": self._model.offline}}}
         try:
-            with self.working("Auditing search"):
-                result = self._execute(
-                    "audit_retrieval", None, ops={"retrieval_audit": {"config": choices}}, resources=resources
-                )
+            with self.working(task):
+                result = self._execute(job, None, ops={op: {"config": choices}}, resources=resources)
         finally:
-            after = metered(shelf) if shelf else {}
-            self.calls += [
-                line for name in after.keys() - before.keys() if name.startswith("retrieval-") for line in after[name]
-            ]
-        path = result.asset_materializations_for_node("retrieval_audit")[-1].metadata["path"].value
-        return read_document(Path(str(path)), Kept).audit
+            self.calls += [line for name, lines in calls().items() if name not in before for line in lines]
+        made = result.asset_materializations_for_node(op)
+        return {name: entry.value for each in made for name, entry in each.metadata.items()}
 
     def publish(self, *, afresh: bool = False) -> None:
         with self.working("Publishing"):

@@ -19,7 +19,7 @@ from pipelines.errors import HindcastError, InputError, RefusalError
 @options.as_json
 @options.verbose
 def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool) -> None:
-    """Pull, ingest the inbox, score each audience as of the last settled day, and publish.
+    """Pull, ingest the inbox, audit new ratings, score each audience as of the last settled day, and publish.
 
     `hindcast ui` does this on a schedule. An audience that fails stops no other, and calls the webhook.
     """
@@ -43,6 +43,7 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
             from pipelines.cli.batch import Batch
             from pipelines.cli.launcher import Launcher
             from pipelines.operations.nightly import intakes
+            from pipelines.operations.ratings import unaudited
             from pipelines.reviews.audiences import all_audiences, unmatched
             from pipelines.store.store import Store
 
@@ -60,6 +61,9 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
     for audience, pull in pulls.items():
         batch.attempt("ingest", audience, None, functools.partial(gather, audience, pull))
     warn(unmatched(Store(folder.store), settings))
+    for audience in unaudited(folder, settings, dt.datetime.now(dt.UTC)):
+        audit = functools.partial(batch.launcher.audit_labels, {"audience": audience})
+        batch.attempt("audit_labels", audience, None, audit)
     day = settings.nightly.settled_day(dt.datetime.now(dt.UTC))
     batch.score([(audience, day) for audience in all_audiences(Store(folder.store), settings)])
     for each in batch.setbacks:

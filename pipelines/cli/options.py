@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import datetime as dt
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -9,6 +10,7 @@ import click
 
 from pipelines.config.limits import EARLIEST
 
+_EXAMPLES = {"map": ", such as text=Kommentar", "where": ", such as round=2"}
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
@@ -25,11 +27,22 @@ class Day(click.ParamType[dt.date]):
         return day
 
 
-def _pairs(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    for pair in pairs:
+class Number(click.FloatRange):
+    """Click's own range lets nan through."""
+
+    name = "number"
+
+    def convert(self, value: float, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("it is not a number", param, ctx)
+        return float(number)
+
+
+def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    for pair in given:
         if "=" not in pair:
-            raise click.BadParameter(f"{pair!r} is not FIELD=COLUMN, such as text=Kommentar")
-    return {field.strip().lower(): column.strip() for field, _, column in (pair.partition("=") for pair in pairs)}
+            raise click.BadParameter(f"{pair!r} is not {parameter.metavar}" + _EXAMPLES.get(parameter.name or "", ""))
+    return {field.strip().lower(): column.strip() for field, _, column in (pair.partition("=") for pair in given)}
 
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -48,12 +61,19 @@ audience = click.option(
     help="Whose reviews.  [default: the app that the files name, else their own name, else the only audience]",
 )
 as_of = click.option("--as-of", type=Day(), help="The last day of the test window.  [default: the newest review's]")
+where = click.option(
+    "--where",
+    multiple=True,
+    callback=pairs,
+    metavar="COLUMN=VALUES",
+    help="Only the rows that have one of these values or, with !=, the others.",
+)
 
 _READING = (
     click.option(
         "--map",
         multiple=True,
-        callback=_pairs,
+        callback=pairs,
         metavar="FIELD=COLUMN",
         help="The column for review_id, created_at, rating, title, text, platform, app_version, country, language or "
         "app. Repeat it as needed.",
@@ -105,18 +125,18 @@ dry_run = click.option("--dry-run", is_flag=True, help="Show the calls, tokens a
 
 def reading(command: Command) -> Command:
     """The flags that mirror the settings' `[input]`."""
-    return _with(_READING, command)
+    return with_flags(_READING, command)
 
 
 def engine(command: Command) -> Command:
-    return _with(_ENGINE, command)
+    return with_flags(_ENGINE, command)
 
 
 def gates(command: Command) -> Command:
-    return _with(_GATES, command)
+    return with_flags(_GATES, command)
 
 
-def _with(flags: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+def with_flags(flags: Sequence[Callable[[Command], Command]], command: Command) -> Command:
     for flag in reversed(flags):
         command = flag(command)
     return command

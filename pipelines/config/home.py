@@ -30,6 +30,10 @@ class Home:
         return self.root / "inbox"
 
     @property
+    def ratings(self) -> Path:
+        return self.root / "ratings"
+
+    @property
     def store(self) -> Path:
         return self.root / "store"
 

@@ -9,6 +9,7 @@ import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
 from pipelines.config.automation import AlertSettings, InboxSettings, NightlySettings
+from pipelines.config.labels import LabelSettings
 from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.config.llm import LlmMethod, LlmSettings, Mode
 from pipelines.config.names import AudienceName, Label
@@ -146,6 +147,7 @@ class Settings(Section):
     questions: QuestionSettings = QuestionSettings()
     personas: PersonaSettings = PersonaSettings()
     retrieval: RetrievalSettings = RetrievalSettings()
+    labels: LabelSettings = LabelSettings()
     llm: LlmSettings = LlmSettings()
     surveys: list[SurveySettings] = []
     report: ReportSettings = ReportSettings()

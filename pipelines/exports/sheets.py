@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import functools
 import json
 import math
 import re
@@ -31,6 +32,8 @@ class Row:
     place: str
     cells: dict[str, str]
     """By their columns' keys. A blank cell is left out."""
+    columns: tuple[str, ...] = ()
+    """The keys of blank cells too."""
 
     def error(self, sentence: str) -> InputError:
         return InputError(f"{self.place}: {sentence}.")
@@ -124,11 +127,16 @@ def _from_tables(path: Path, likeness: Likeness) -> Iterator[Row]:
                 yield read
 
 
+@functools.lru_cache(maxsize=8)
+def _keys(header: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(key(name) or name for name in header)
+
+
 def _row(place: str, header: Sequence[str], cells: Sequence[str | None]) -> Row:
-    row = Row(place, {})
-    for name, cell in zip(header, cells, strict=True):
+    row = Row(place, {}, _keys(tuple(header)))
+    for name, column, cell in zip(header, row.columns, cells, strict=True):
         if (
             value := unicodedata.normalize("NFC", cell or "").strip().strip("\u200b\ufeff").strip()
-        ) and row.cells.setdefault(key(name) or name, value) != value:
+        ) and row.cells.setdefault(column, value) != value:
             raise row.error(f"two of its columns are called {name[:60]!r}; remove one")
     return row

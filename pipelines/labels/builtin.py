@@ -100,3 +100,23 @@ FEATURES = (
     _topic("widget", "the widget", "widget"),
     _topic("dark-mode", "dark mode", r"(?:dark|night) (?:mode|theme)"),
 )
+
+DEFINITIONS = {
+    "problem-reports": "It says that something in the app does not work as it should. Mere dislike does not count.",
+    "feature-requests": "It asks for something to be added, changed or brought back. Asking for a fix does not count.",
+    "pricing": "It is about prices, fees, subscriptions, charges or refunds.",
+    "customer-support": "It is about getting help from the company, or trying to.",
+    "ease-of-use": "It says how easy or hard the app is to use or understand.",
+    "design": "It is about how the app looks or is laid out.",
+    "speed": "It says how fast or slow the app or the service is.",
+    "sign-in": "It is about signing in or out, passwords, or proving who one is.",
+    "updates": "It is about an update or a version of the app. An update to the review itself does not count.",
+    "notifications": "It is about notifications, alerts or reminders.",
+    "ads": "It is about advertising, or the lack of it.",
+    "privacy-security": "It is about personal data, security, fraud or scams.",
+}
+"""What each theme means, for whoever labels reviews without its pattern."""
+
+
+def languages_of(topic: Topic) -> tuple[str, ...]:
+    return ("en", "fr") if topic.name in (each.name for each in INTENTS) else ("en",)

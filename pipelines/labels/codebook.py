@@ -74,7 +74,7 @@ def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
     least = max(method.questions.min_answers, _LEAST_SHARE * int(training.facts["has_text"].sum()))
 
     def choose(settings: TopicSettings, standard: Sequence[Topic]) -> list[Topic]:
-        topics = [_counted(training, topic) for topic in _configured(settings)]
+        topics = [_counted(training, topic) for topic in configured(settings)]
         unwanted = {*settings.patterns, *settings.exclude}
         room = settings.discover
         if settings.builtin:
@@ -100,7 +100,7 @@ def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
     )
 
 
-def _configured(settings: TopicSettings) -> list[Topic]:
+def configured(settings: TopicSettings) -> list[Topic]:
     return [
         Topic(name=name, label=f"“{name}”", pattern=pattern, source="configured")
         for name, pattern in settings.patterns.items()

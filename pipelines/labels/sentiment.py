@@ -61,7 +61,7 @@ def fit_lexicon(term_lists: pl.Series, stars: NDArray[np.float64]) -> Lexicon:
     return Lexicon(terms=distinct[kept].tolist(), leanings=leanings[kept].round(3).tolist())
 
 
-def polarity(ratings: NDArray[np.integer], scale: range) -> NDArray[np.float64]:
+def polarity(ratings: NDArray[np.number], scale: range) -> NDArray[np.float64]:
     """Ratings from −1 at the bottom of the scale to 1 at the top."""
     return 2 * (ratings.astype(np.float64) - scale[0]) / (scale[-1] - scale[0]) - 1
 

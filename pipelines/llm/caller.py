@@ -2,8 +2,10 @@
 
 import contextlib
 import itertools
+import json
+import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -20,6 +22,7 @@ from pipelines.store.files import Document
 
 T = TypeVar("T")
 
+_THOUGHT = re.compile(r"(?s)^\s*<think>.*?</think>")
 _FAILURES_IN_A_ROW = 10
 """Then the fault is not in one request, and going on would only cost more."""
 
@@ -62,6 +65,17 @@ class Caller:
                 )
             self._fetch_all(missing, self.connection)
         return [self._walk(request, None, 0) for request in requests]
+
+    def about(self, model: str, role: str, facts: Mapping[str, object], read: Callable[[str], T]) -> Request[T | None]:
+        """A request whose data is kept apart from its instructions. Its result is None where the model refuses."""
+        data = json.dumps({name: fact for name, fact in facts.items() if fact}, ensure_ascii=False)
+        body = {
+            "model": model,
+            "messages": [{"role": "system", "content": role}, {"role": "user", "content": data}],
+            "max_completion_tokens": self.settings.max_tokens,
+            **self.settings.model_dump(include={"temperature", "reasoning_effort"}, exclude_none=True),
+        }
+        return Request(body, 0, lambda reply: None if reply.refused else read(_THOUGHT.sub("", reply.content or "")))
 
     def estimate(self, requests: Sequence[Request[T]]) -> Estimate:
         bodies = [request.body for request in self._missing(requests)]

@@ -1,10 +1,14 @@
 """The part of a chat completion that is kept. Servers differ, so nothing else in it is relied on."""
 
 import json
+import re
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from pipelines.llm.endpoint import CallError
 from pipelines.store.files import Document
 
+T = TypeVar("T")
 Candidates = list[tuple[str, float]]
 
 
@@ -54,3 +58,15 @@ def _tokens(usage: object) -> tuple[int, int] | None:
         case {"prompt_tokens": int(sent), "completion_tokens": int(received)} if sent > 0 and received >= 0:
             return sent, received
     return None
+
+
+def one_word(words: Mapping[str, T]) -> Callable[[str], T]:
+    """The word must stand alone or open the reply with a stop after it: "relevant? No" is no judgement."""
+
+    def read(text: str) -> T:
+        found = re.match(r"""[\s*"'`]*(\w+)(?: relevant)?[*"'`]*(?:\s*$|[.:,\n])""", text.lower())
+        if not found or found[1] not in words:
+            raise InvalidReplyError("was not one of the words asked for")
+        return words[found[1]]
+
+    return read

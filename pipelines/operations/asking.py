@@ -19,6 +19,7 @@ from pipelines.labels.codebook import build_codebook
 from pipelines.llm.meter import Usage
 from pipelines.publishing.breakdown import FamilyFigures, break_down
 from pipelines.publishing.history import history_of
+from pipelines.publishing.trust import Marks, audience_trust
 from pipelines.questions.family import OpenQuestion
 from pipelines.reviews.split import all_reviews
 from pipelines.scoring.archive import load_run
@@ -90,7 +91,7 @@ def new_question(text: str, options: Sequence[str]) -> OpenQuestion:
     return OpenQuestion(id=f"ask-{digest(text, *tidy)}", text=text, options=tuple(tidy))
 
 
-def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
+def ask(question: OpenQuestion, evaluation: Evaluation, min_kappa: float) -> Asked:
     method, usage, expected = evaluation.method, None, None
     with evaluation.locked():
         training = all_reviews(evaluation.corpus, evaluation.windows)
@@ -118,7 +119,7 @@ def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
             answer, expected, voices = local.answer, local.expected, [voice.answer for voice in local.voices]
             weights = np.array([voice.weight for voice in local.voices])
         quotes = quotes_at([worded[:_SHOWN]], training)
-    accuracy, reason = _accuracy(evaluation, found.family)
+    accuracy, reason = _accuracy(evaluation, found.family, min_kappa)
     counts = np.bincount(members[found.positions], minlength=size)
     counted = found.votes is not None  # Otherwise the reviews only share words with the question.
     unexpected = "there is no answer" if answer.shares is None else NOT_BACKTESTED if method.llm else TOO_LITTLE_HISTORY
@@ -156,7 +157,7 @@ def ask(question: OpenQuestion, evaluation: Evaluation) -> Asked:
     )
 
 
-def _accuracy(evaluation: Evaluation, family: str | None) -> tuple[Accuracy | None, str | None]:
+def _accuracy(evaluation: Evaluation, family: str | None, bar: float) -> tuple[Accuracy | None, str | None]:
     """A score of another engine or model would say nothing about this answer."""
     if family is None:
         return None, NO_RECORD
@@ -165,7 +166,7 @@ def _accuracy(evaluation: Evaluation, family: str | None) -> tuple[Accuracy | No
     if not points:
         return None, f"{NO_RECORD}, since no run has been scored with this engine and these settings"
     run = load_run(evaluation.shelf, max(points, key=lambda each: (each.as_of, each.measured_at)).run_id)
-    for figures in break_down([run]).families:
+    for figures in break_down([run], Marks.of([audience_trust(evaluation.shelf, run, bar)])).families:
         if figures.family == family:
             about = run.model_dump(include={"run_id", "as_of", "leakage_safe"})
             return Accuracy(**dict(figures), **about, calibration=run.summary.calibration), None

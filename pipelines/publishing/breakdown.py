@@ -7,6 +7,7 @@ from statistics import fmean, median_low
 from typing import get_args
 
 from pipelines.audience.answers import ANSWERERS
+from pipelines.publishing.trust import Marks
 from pipelines.questions.registry import FAMILIES
 from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.intervals import mean_interval
@@ -51,6 +52,8 @@ class Overall(Summary, Group):
 class FamilyFigures(Group):
     family: str
     title: str
+    weak_labels: list[str]
+    """The audiences in which an audit found its labels weak."""
 
 
 class OptionsFigures(Group):
@@ -75,6 +78,7 @@ class Example(Document):
     last_window: list[float] | None
     ndam: float | None
     noise_limit: float
+    weak_labels: bool
 
 
 class Breakdown(Document):
@@ -108,7 +112,7 @@ def overall(runs: Sequence[Run]) -> Overall:
     )
 
 
-def break_down(runs: Sequence[Run]) -> Breakdown:
+def break_down(runs: Sequence[Run], marks: Marks) -> Breakdown:
     families, sizes, movements = defaultdict(list), defaultdict(list), defaultdict(list)
     for each in (asked := _asked(runs)):
         families[str(each.question.family)].append(each)
@@ -119,7 +123,12 @@ def break_down(runs: Sequence[Run]) -> Breakdown:
     moves = sorted(movements["moved"], key=lambda each: -shift(each.question))[:_MOVES]
     return Breakdown(
         families=[
-            FamilyFigures(**dict(group(families[name])), family=name, title=family.title)
+            FamilyFigures(
+                **dict(group(families[name])),
+                family=name,
+                title=family.title,
+                weak_labels=sorted({a.run.audience for a in families[name] if marks.on_family(a.run.audience, name)}),
+            )
             for name, family in FAMILIES.items()
             if families[name]
         ],
@@ -130,8 +139,8 @@ def break_down(runs: Sequence[Run]) -> Breakdown:
             if movements[kind]
         ],
         movement_unknown=sorted({each.run.audience for each in movements[None]}),
-        biggest_moves=[_example(each) for each in moves],
-        worst_misses=[_example(each) for each in misses],
+        biggest_moves=[_example(each, marks) for each in moves],
+        worst_misses=[_example(each, marks) for each in misses],
     )
 
 
@@ -196,7 +205,7 @@ def _versus(comparisons: Sequence[Comparison | None]) -> Comparison | None:
     return Comparison.mean(made, mean_interval([each.interval for each in made])) if made else None
 
 
-def _example(asked: Asked) -> Example:
+def _example(asked: Asked, marks: Marks) -> Example:
     question = asked.question
     return Example(
         **question.model_dump(include={"id", "text", "options", "n", "real", "noise_limit"}),
@@ -205,4 +214,5 @@ def _example(asked: Asked) -> Example:
         said=question.answers["audience"],
         last_window=question.answers["recent_prior"],
         ndam=question.ndam["audience"],
+        weak_labels=marks.on_question(asked.run.audience, question.id),
     )

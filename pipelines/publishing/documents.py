@@ -32,8 +32,8 @@ def changing_documents(view: View) -> Documents:
         "report.schema.json": lambda: _schema(Report),
         "audience.schema.json": lambda: _schema(AudienceDocument),
         "run.schema.json": lambda: _schema(Run),
-        "questions.csv": lambda: question_csv(view.newest),
-        "questions.parquet": lambda: as_parquet(question_table(view.newest)),
+        "questions.csv": lambda: question_csv(view.newest, view.marks),
+        "questions.parquet": lambda: as_parquet(question_table(view.newest, view.marks)),
         "feed.xml": lambda: _feed(view),
         **_badges("", "hindcast", report, wording.period(view.newest)),
     }
@@ -46,8 +46,8 @@ def run_documents(run: Run, view: View) -> Documents:
     drawers = (
         lambda: pages.run_page(run, view),
         lambda: public_run(run).model_dump_json().encode(),
-        lambda: question_csv([run]),
-        lambda: as_parquet(question_table([run])),
+        lambda: question_csv([run], view.marks),
+        lambda: as_parquet(question_table([run], view.marks)),
     )
     return dict(zip(run_paths(run.run_id), drawers, strict=True))
 

@@ -4,13 +4,16 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from pipelines.audits.labels.archive import newest_audits
 from pipelines.publishing import wording
 from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
 from pipelines.publishing.dataset import dataset
 from pipelines.publishing.design import design
 from pipelines.publishing.history import History
+from pipelines.publishing.label_wording import habits
 from pipelines.publishing.rendering import render
 from pipelines.publishing.report import AudienceDocument, Findings, Report, build_report
+from pipelines.publishing.trust import Marks
 from pipelines.publishing.usage import Use
 from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
@@ -34,6 +37,7 @@ class Page:
     address: str | None = None
     surveys: Sequence[SurveyScore] | None = None
     """Null on a page that must never change."""
+    marks: Marks = field(default_factory=Marks)
 
     @property
     def is_front(self) -> bool:
@@ -75,6 +79,7 @@ def front_page(report: Report, view: View) -> bytes:
         page=_page("index.html", view, view.newest, report.headline, report, downloads),
         report=report,
         view=view,
+        habits=_habits(view, view.histories),
         rows=[
             (entry, history, overall([history.newest]) if history.newest else None)
             for entry, history in zip(report.audiences, view.histories, strict=True)
@@ -100,20 +105,22 @@ def audience_page(document: AudienceDocument, history: History, view: View) -> b
         history=history,
         private=history.audience in view.private,
         quotes=quotes,
+        habits=_habits(view, [history]),
         stamp=stamp,
     )
 
 
 def run_page(run: Run, view: View) -> bytes:
-    """The public one depends on the run alone, so it is drawn once. It never quotes, since a review can be erased."""
-    page = _page(f"runs/{run.run_id}.html", view, [run], overall([run]), break_down([run]), _downloads(run))
+    """The public one is drawn again only when the marks change. It never quotes, since a review can be erased."""
+    page = _page(f"runs/{run.run_id}.html", view, [run], overall([run]), break_down([run], view.marks), _downloads(run))
     quotes = view.quotes(run) if view.signed_in else {}
     return render("run.html", page=page, run=run, private=run.audience in view.private, quotes=quotes)
 
 
-def experiment_page(run: Run, surveys: Sequence[SurveyScore]) -> bytes:
+def experiment_page(run: Run, surveys: Sequence[SurveyScore], marks: Marks) -> bytes:
     """A page that stands alone, with no link to the site."""
-    page = Page(None, run.simulated, runs=[run], figures=overall([run]), groups=break_down([run]), surveys=surveys)
+    figures, groups = overall([run]), break_down([run], marks)
+    page = Page(None, run.simulated, runs=[run], figures=figures, groups=groups, surveys=surveys, marks=marks)
     return render("run.html", page=page, run=run, private=False, quotes={})
 
 
@@ -134,9 +141,17 @@ def _page(
     path: str, view: View, runs: Sequence[Run], figures: Overall | None, groups: Breakdown, downloads: dict[str, str]
 ) -> Page:
     surveys = groups.external if isinstance(groups, Findings) else view.surveys(runs) if view.signed_in else None
-    return Page(
-        path, view.simulated, view.signed_in, runs, figures, groups, downloads, view.settings.report.url, surveys
-    )
+    address = view.settings.report.url
+    return Page(path, view.simulated, view.signed_in, runs, figures, groups, downloads, address, surveys, view.marks)
+
+
+def _habits(view: View, histories: Sequence[History]) -> dict[str, list[str]]:
+    """What single raters do is for a reader who has signed in."""
+    newest = (audit for each in histories if view.signed_in for audit in newest_audits(each.shelf)[:1])
+    return {
+        audit.subject: [line for panel in audit.panels for rater in panel.raters for line in habits(rater)]
+        for audit in newest
+    }
 
 
 def _downloads(run: Run) -> dict[str, str]:

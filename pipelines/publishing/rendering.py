@@ -9,8 +9,9 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
+from pipelines.audits.labels import figures
 from pipelines.bundled import REPORTS
-from pipelines.publishing import audit_wording, axes, breakdown, wording
+from pipelines.publishing import audit_wording, axes, breakdown, label_wording, trust, wording
 from pipelines.publishing.trend import thinned, trend
 from pipelines.questions.registry import FAMILIES
 from pipelines.scoring import intervals, leak_alarm, movement
@@ -61,6 +62,9 @@ def _environment() -> jinja2.Environment:
         families=FAMILIES,
         wording=wording,
         audit_wording=audit_wording,
+        label_wording=label_wording,
+        most_answered=trust.MOST,
+        small=figures,
         trend=trend,
         thinned=thinned,
         zip=zip,

@@ -4,11 +4,13 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Literal
 
+from pipelines.audits.labels.archive import newest_audits
 from pipelines.audits.retrieval.audit import AuditBrief
 from pipelines.config.report import ReportSettings
 from pipelines.frames.leaderboard import Leaderboard
 from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
 from pipelines.publishing.history import History
+from pipelines.publishing.trust import Trust
 from pipelines.publishing.view import View
 from pipelines.publishing.wording import verdict_sentence
 from pipelines.scoring.point import Point
@@ -76,6 +78,7 @@ class Findings(Breakdown):
     """Null while pending."""
     external: list[SurveyScore]
     """Published surveys. They are in no other figure."""
+    labels: Trust
 
 
 class Report(Findings):
@@ -100,7 +103,7 @@ class AudienceDocument(AudienceReport, Findings):
 
 def build_report(view: View) -> Report:
     return Report(
-        **dict(_findings(view.newest, view)),
+        **dict(_findings(view.newest, view, None)),
         status="published" if view.newest else "pending",
         audiences=[audience_report(history, view.settings.report, view.now) for history in view.histories],
         record=_record(view.standings.record),
@@ -112,7 +115,7 @@ def build_report(view: View) -> Report:
 def audience_document(history: History, view: View) -> AudienceDocument:
     run = history.newest
     return AudienceDocument(
-        **dict(_findings([run] if run else [], view)),
+        **dict(_findings([run] if run else [], view, history.audience)),
         **dict(audience_report(history, view.settings.report, view.now)),
         run_id=run.run_id if run else None,
         measured_at=run.measured_at if run else None,
@@ -161,7 +164,16 @@ def _record(runs: Sequence[Run]) -> Record | None:
     )
 
 
-def _findings(runs: Sequence[Run], view: View) -> Findings:
+def _trust(view: View, audience: str | None) -> Trust:
+    audiences = [view.trust[audience]] if audience else list(view.trust.values())
+    shelves = [] if audience else view.store.labelled_sets.shelves()
+    sets = [audit.public() for shelf in shelves for audit in newest_audits(shelf)]
+    audited = sets or any(each.audits for each in audiences)
+    bar = view.settings.labels.bar
+    return Trust(status="audited" if audited else "pending", min_kappa=bar, audiences=audiences, labelled_sets=sets)
+
+
+def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings:
     headline = None
     if runs:
         figures, fresh_until = overall(runs), view.settings.report.fresh_until(min(run.as_of for run in runs))
@@ -176,9 +188,10 @@ def _findings(runs: Sequence[Run], view: View) -> Findings:
             fresh_until=fresh_until,
         )
     return Findings(
-        **dict(break_down(runs)),
+        **dict(break_down(runs, view.marks)),
         simulated=view.simulated,
         published_at=view.now,
         headline=headline,
         external=view.surveys(runs),
+        labels=_trust(view, audience),
     )

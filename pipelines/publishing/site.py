@@ -15,6 +15,7 @@ from pipelines.publishing.history import history_of
 from pipelines.publishing.privacy import private_audiences, remember_privacy
 from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
 from pipelines.publishing.standings import state_of
+from pipelines.publishing.trust import Marks, audience_trust
 from pipelines.publishing.view import public_view
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
@@ -34,9 +35,9 @@ def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = 
     store = Store(home.store)
     with store.lock("publish"):
         remember_privacy(store, settings)
-        look = digest(design(), settings.report.url or "")
-        name, reusable = f"{contents(store, settings, now)}-{look}", look in current_edition(home)
-        view = public_view(store, settings, now, afresh=afresh)
+        state, view = contents(store, settings, now), public_view(store, settings, now, afresh=afresh)
+        look = digest(design(), settings.report.url or "", repr(view.marks))
+        name, reusable = f"{state}-{look}", look in current_edition(home)
         with new_edition(home, name) as draft:
             view = view if afresh else dataclasses.replace(view, last_drawn=draft.last_drawn)
             for path, draw in (changing_documents(view) | frame_documents(view)).items():
@@ -73,6 +74,7 @@ def contents(store: Store, settings: Settings, now: dt.datetime) -> str:
         state_of(store),
         settings.method().digest,
         settings.report.model_dump_json(),
+        str(settings.labels.bar),
         design(),
         str(now.date()),
     )
@@ -95,9 +97,8 @@ def experiment_page(home: Home, run: Run) -> Path:
     return home.experiments / f"{run.audience}-{run.as_of}-{run.run_id}.html"
 
 
-def write_experiment_page(home: Home, run: Run) -> Path:
-    path = experiment_page(home, run)
-    write_atomically(
-        path, pages.experiment_page(run, stored_surveys(Store(home.store).shelf(run.audience), run.run_id))
-    )
+def write_experiment_page(home: Home, run: Run, settings: Settings) -> Path:
+    path, shelf = experiment_page(home, run), Store(home.store).shelf(run.audience)
+    marks = Marks.of([audience_trust(shelf, run, settings.labels.bar)])
+    write_atomically(path, pages.experiment_page(run, stored_surveys(shelf, run.run_id), marks))
     return path

@@ -71,6 +71,10 @@ def state_of(store: Store) -> str:
     """Changes when any of this may have."""
     audits = [*store.audits.glob("[!.]*.json"), *store.root.glob("audiences/*/retrieval.json")]
     audits += store.frames.glob(f"{SNAPSHOT}/*/audiences/*/retrieval.json")
+    audits += [
+        *store.root.glob("audiences/*/labels/audits/[!.]*"),
+        *store.root.glob("labelled/*/*/labels/audits/[!.]*"),
+    ]
     stamps = sorted(f"{path.relative_to(store.root)} {path.stat().st_mtime_ns}" for path in audits)
     return f"{stamps} {[(frame.label, record_ids(frame)) for frame in frames_of(store)]}"
 

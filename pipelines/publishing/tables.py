@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 
 from pipelines.audience.answers import ANSWERERS
+from pipelines.publishing.trust import Marks
 from pipelines.scoring.movement import movement
 from pipelines.scoring.run import Run
 from pipelines.text.inert import inert
@@ -39,23 +40,23 @@ _SCHEMA = pl.Schema(
     | _OF_QUESTION
     | {"movement": pl.String}
     | {f"{figure}_{name}": kind for figure, kind in _BY_ANSWERER.items() for name in ANSWERERS}
-    | {"frame": pl.String}
+    | {"frame": pl.String, "weak_labels": pl.Boolean}
 )
 _JSON = json.JSONEncoder(ensure_ascii=False)
 
 
-def question_table(runs: Sequence[Run]) -> pl.DataFrame:
-    return pl.DataFrame(pa.table(_columns(runs), schema=_SCHEMA.to_arrow()))
+def question_table(runs: Sequence[Run], marks: Marks) -> pl.DataFrame:
+    return pl.DataFrame(pa.table(_columns(runs, marks), schema=_SCHEMA.to_arrow()))
 
 
-def question_csv(runs: Sequence[Run]) -> bytes:
+def question_csv(runs: Sequence[Run], marks: Marks) -> bytes:
     """A list is a JSON array in one cell. The byte-order mark is for Excel, which otherwise guesses a code page."""
     schema = {name: pl.String if kind.is_nested() else kind for name, kind in _SCHEMA.items()}
-    cells = {name: [_cell(value) for value in column] for name, column in _columns(runs).items()}
+    cells = {name: [_cell(value) for value in column] for name, column in _columns(runs, marks).items()}
     return pl.DataFrame(cells, schema).write_csv().encode("utf-8-sig")
 
 
-def _columns(runs: Sequence[Run]) -> dict[str, list[object]]:
+def _columns(runs: Sequence[Run], marks: Marks) -> dict[str, list[object]]:
     asked = [(run, question) for run in runs for question in run.questions]
     return {
         **{name: [getattr(run, name) for run, _ in asked] for name in _OF_RUN},
@@ -67,6 +68,7 @@ def _columns(runs: Sequence[Run]) -> dict[str, list[object]]:
             for name in ANSWERERS
         },
         "frame": [run.frame for run, _ in asked],
+        "weak_labels": [marks.on_question(run.audience, question.id) for run, question in asked],
     }
 
 

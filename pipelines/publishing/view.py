@@ -10,6 +10,7 @@ from pipelines.config.settings import Settings
 from pipelines.publishing.history import History, history_of
 from pipelines.publishing.privacy import private_audiences
 from pipelines.publishing.standings import Standings, standings
+from pipelines.publishing.trust import AudienceTrust, Marks, audience_trust
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.run import Run
@@ -42,6 +43,15 @@ class View:
     @functools.cached_property
     def standings(self) -> Standings:
         return standings(self.store, self.settings, self.histories, signed_in=self.signed_in)
+
+    @functools.cached_property
+    def trust(self) -> dict[str, AudienceTrust]:
+        bar = self.settings.labels.bar
+        return {each.audience: audience_trust(each.shelf, each.newest, bar) for each in self.histories}
+
+    @functools.cached_property
+    def marks(self) -> Marks:
+        return Marks.of(list(self.trust.values()))
 
     def public(self) -> "View":
         shown = self.settings.report.public_experiments

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -58,6 +58,8 @@ class Family(ABC):
 
     name: ClassVar[FamilyName]
     title: ClassVar[str]
+    rests_on: ClassVar[Literal["themes", "tone"] | None] = None
+    """The labels by which its real answers are counted."""
     by_rating: ClassVar[bool] = False
     """Whether a review that answers does so with its rating."""
 

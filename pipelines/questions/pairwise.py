@@ -13,6 +13,7 @@ from pipelines.questions.family import Candidate, Family, Question, Shares, Tend
 class Pairwise(Family):
     name = "pairwise"
     title = "One theme or another"
+    rests_on = "themes"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         for a, b in itertools.combinations(sorted(codebook.themes, key=lambda theme: theme.name), 2):

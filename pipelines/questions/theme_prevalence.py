@@ -12,6 +12,7 @@ from pipelines.questions.family import Candidate, Family, Shares, Tendencies
 class ThemePrevalence(Family):
     name = "theme_prevalence"
     title = "How often a theme comes up"
+    rests_on = "themes"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         # Every one of these has the same number of answers, so mentions are the count that ranks them.

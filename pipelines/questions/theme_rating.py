@@ -12,6 +12,7 @@ from pipelines.questions.family import Candidate, Family, Shares, Tendencies
 class ThemeRating(Family):
     name = "theme_rating"
     title = "Rating by theme"
+    rests_on = "themes"
     by_rating = True
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:

@@ -10,6 +10,7 @@ import dagster as dg
 from pipelines.config.home import Home
 from pipelines.store.locks import holding, is_abandoned
 
+_JOBS = ("ingest", "evaluate", "publish", "experiment", "audit_retrieval", "audit_labels")
 _GRACE_SECONDS = 120
 """For the moments at either end of a run in which it holds no lock."""
 DIED = "Its process was killed or lost. Nothing stored was harmed; run it again to finish."
@@ -51,9 +52,7 @@ def _is_ours(run: dg.DagsterRun) -> bool:
     """The instance may serve other code too, whose runs hold no lock."""
     origin = run.job_code_origin
     ours = origin is None or "pipelines.definitions" in origin.repository_origin.code_pointer.describe()
-    return ours and (
-        origin is not None or run.job_name in ("ingest", "evaluate", "publish", "experiment", "audit_retrieval")
-    )
+    return ours and (origin is not None or run.job_name in _JOBS)
 
 
 def _is_silent(run: dg.DagsterRun, instance: dg.DagsterInstance) -> bool:

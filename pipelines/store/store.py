@@ -134,6 +134,18 @@ class Shelf:
         return self.root / "retrieval.json"
 
     @property
+    def rounds(self) -> Path:
+        return self.root / "labels" / "rounds"
+
+    @property
+    def ratings(self) -> Path:
+        return self.root / "labels" / "ratings"
+
+    @property
+    def label_audits(self) -> Path:
+        return self.root / "labels" / "audits"
+
+    @property
     def has_reviews(self) -> bool:
         """Also where the catalogue has been lost, so that reading it names the loss."""
         if self.catalogue.exists():
@@ -173,6 +185,11 @@ class Store:
     @property
     def audits(self) -> Path:
         return self.root / "audits"
+
+    @property
+    def labelled_sets(self) -> "Store":
+        """Each has a shelf, for its audits and a language model's replies."""
+        return Store(self.root / "labelled")
 
     def lock(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
         return holding(self.root / f".{name}.lock", shared=shared)

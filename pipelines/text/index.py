@@ -12,13 +12,13 @@ _KEY = "index/1/l2_supercat"
 
 
 def terms_of(reviews: Selection) -> pl.Series:
-    return reviews.derived(_KEY, _index, "terms")
+    return reviews.derived(_KEY, index, "terms")
 
 
 def embeddings_of(reviews: Selection) -> NDArray[np.int8]:
-    return reviews.derived(_KEY, _index, "embedding").to_numpy()
+    return reviews.derived(_KEY, index, "embedding").to_numpy()
 
 
-def _index(reviews: pl.DataFrame) -> pl.DataFrame:
+def index(reviews: pl.DataFrame) -> pl.DataFrame:
     words = split_words(reviews.select(WORDS).to_series())
     return pl.DataFrame({"terms": terms(words), "embedding": embed(words)})

@@ -1,21 +1,16 @@
 """A language model as the judge of reviews, and as a vetter of concepts."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from pipelines.audits.retrieval.collection import Collection
 from pipelines.audits.retrieval.concepts import IRRELEVANT, PARTIAL, RELEVANT, Concept, Concepts, Dropped, Judgements
 from pipelines.audits.retrieval.measuring import Rankings
-from pipelines.llm.caller import Caller, Request
-from pipelines.llm.reply import InvalidReplyError, Reply
+from pipelines.llm.caller import Caller
+from pipelines.llm.reply import one_word
 from pipelines.store.files import digest, read_document, write_document
 from pipelines.store.store import Shelf
 from pipelines.text.masking import excerpt, mask_contacts
-
-T = TypeVar("T")
 
 _LONGEST_REVIEW = 2_000
 _JUDGE = (
@@ -56,7 +51,7 @@ def judge(
     ]
     words = {"relevant": RELEVANT, "partial": PARTIAL, "partially": PARTIAL, "irrelevant": IRRELEVANT}
     facts = (_facts(concept) | {"review": excerpt(collection.texts[at], _LONGEST_REVIEW)} for concept, at in pairs)
-    said = caller.ask([_request(model, caller, _JUDGE, each, words) for each in facts])
+    said = caller.ask([caller.about(model, _JUDGE, each, one_word(words)) for each in facts])
     for (concept, position), grade in zip(pairs, said, strict=True):
         if grade is not None:
             grades.setdefault(concept.id, {})[collection.keys[position]] = grade
@@ -71,7 +66,9 @@ def vet(concepts: Concepts, models: Sequence[str], connect: Callable[[str], Call
     words, votes = {"keep": True, "drop": False}, {}
     for model in dict.fromkeys(models):
         caller = connect(model)  # Only now, so that its budget allows for what the others have spent.
-        votes[model] = caller.ask([_request(model, caller, _VETTER, _facts(each), words) for each in concepts.kept])
+        votes[model] = caller.ask(
+            [caller.about(model, _VETTER, _facts(each), one_word(words)) for each in concepts.kept]
+        )
     kept, dropped = [], list(concepts.dropped)
     for at, concept in enumerate(concepts.kept):
         voted = concept.model_copy(update={"votes": {model: said[at] for model, said in votes.items()}})
@@ -84,30 +81,6 @@ def vet(concepts: Concepts, models: Sequence[str], connect: Callable[[str], Call
 
 def _facts(concept: Concept) -> dict[str, str | None]:
     return {"concept": mask_contacts(concept.text), "type": concept.type, "topic": concept.category}
-
-
-def _request(
-    model: str, caller: Caller, role: str, facts: Mapping[str, str | None], words: Mapping[str, T]
-) -> Request[T | None]:
-    data = json.dumps({name: fact for name, fact in facts.items() if fact}, ensure_ascii=False)
-    body = {
-        "model": model,
-        "messages": [{"role": "system", "content": role}, {"role": "user", "content": data}],
-        "max_completion_tokens": caller.settings.max_tokens,
-        **caller.settings.model_dump(include={"temperature", "reasoning_effort"}, exclude_none=True),
-    }
-
-    def read(reply: Reply) -> T | None:
-        """The word must stand alone or open the reply with a stop after it: "relevant? No" is no judgement."""
-        if reply.refused:
-            return None
-        text = re.sub(r"(?s)^\s*<think>.*?</think>", "", reply.content or "").lower()
-        found = re.match(r"""[\s*"'`]*(\w+)(?: relevant)?[*"'`]*(?:\s*$|[.:,\n])""", text)
-        if not found or found[1] not in words:
-            raise InvalidReplyError("was not one of the words asked for")
-        return words[found[1]]
-
-    return Request(body, 0, read)
 
 
 def _path(shelf: Shelf, model: str, address: str) -> Path:

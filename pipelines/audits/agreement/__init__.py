@@ -1,0 +1,1 @@
+"""Statistics of any ratings: whether raters agree, how each behaves, and how many are enough."""

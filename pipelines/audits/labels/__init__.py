@@ -1,0 +1,1 @@
+"""Theme and tone labels, measured against people's."""

@@ -1,0 +1,90 @@
+"""An audience's rated rounds, made ready for a labeller."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from pipelines.audits.labels.labellers import Batch
+from pipelines.audits.labels.reference import Answered, answered
+from pipelines.audits.labels.returns import answers_of, deliveries_of
+from pipelines.audits.labels.rounds import Round, rounds_of
+from pipelines.audits.labels.traits import described
+from pipelines.errors import InputError
+from pipelines.labels.codebook import build_codebook
+from pipelines.labels.sentiment import polarity
+from pipelines.labels.topics import Topic
+from pipelines.reviews.selection import Selection
+from pipelines.reviews.split import split
+from pipelines.scoring.evaluation import Evaluation
+from pipelines.store.store import Shelf
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    shelf: Shelf
+    audience: str | None
+    batches: list[Batch]
+    """Their cases also have `fixture` and `real`."""
+    answers: list[Answered] = field(default_factory=list)
+    deliveries: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+def rated_answers(evaluation: Evaluation) -> list[Answered]:
+    """Without those about reviews that have since been erased or undone."""
+    rounds = rounds_of(evaluation.shelf)
+    stored = _rows(evaluation, rounds)
+    kept = {item.id for each in rounds for item in each.items if item.version in stored}
+    return answered(rounds, answers_of(evaluation.shelf), kept)
+
+
+def of_audience(evaluation: Evaluation) -> Subject:
+    """Each round is labelled by today's patterns, with all that is learnt taken from its own training window."""
+    shelf, answers = evaluation.shelf, rated_answers(evaluation)
+    if not answers:
+        raise InputError(
+            f"{shelf.audience} has no ratings yet; fill in the sheets from `hindcast audit labels sample`, and name "
+            "them here."
+        )
+    reference, rounds = pl.concat(each.reference() for each in answers), rounds_of(shelf)
+    rated = set(reference["item"])
+    gone = len({item for item, _ in answers_of(shelf)} - rated)
+    return Subject(
+        name=shelf.audience,
+        shelf=shelf,
+        audience=shelf.audience,
+        batches=[_batch(evaluation, each, reference) for each in rounds if any(i.id in rated for i in each.items)],
+        answers=answers,
+        deliveries=len(deliveries_of(shelf)),
+        warnings=[f"{gone:,} of the rated reviews are no longer stored, and are left out."] * bool(gone),
+    )
+
+
+def _batch(evaluation: Evaluation, asked: Round, reference: pl.DataFrame) -> Batch:
+    method = evaluation.method.model_copy(update={"test_days": asked.test_days})
+    windows, corpus = dataclasses.replace(evaluation, as_of=asked.order.as_of, method=method).windows, evaluation.corpus
+    codebook, rows = build_codebook(split(corpus, windows).training, method), _rows(evaluation, [asked])
+    reviews = described(Selection(corpus, pl.Series(list(rows.values()), dtype=pl.UInt32), windows))
+    reviews = reviews.with_columns(stars=polarity(reviews["rating"].to_numpy(), corpus.catalogue.scale))
+    items = pl.DataFrame({"item": [each.id for each in asked.items], "version": [each.version for each in asked.items]})
+    cases = (
+        reference.join(items, on="item").join(reviews, on="version").with_columns(fixture=pl.lit(asked.order.fixture))
+    )
+    return Batch(
+        cases, _today(asked.themes, codebook.themes), _today(asked.features, codebook.features), codebook.lexicon
+    )
+
+
+def _today(asked: Sequence[Topic], current: Sequence[Topic]) -> dict[str, Topic]:
+    """A topic that has since been dropped is audited as it was."""
+    return {topic.name: topic for topic in (*asked, *current)}
+
+
+def _rows(evaluation: Evaluation, rounds: Sequence[Round]) -> dict[str, int]:
+    """By version."""
+    versions = evaluation.corpus.stored.select(pl.col("version").cast(pl.String), "row")
+    wanted = [item.version for each in rounds for item in each.items]
+    return dict(versions.filter(pl.col("version").is_in(wanted)).iter_rows())
