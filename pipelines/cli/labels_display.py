@@ -50,6 +50,7 @@ def show_labels(audit: LabelAudit, trust: AudienceTrust | None) -> None:
                 * bool(score.undecided),
                 "dim",
             )
+    say("Answered is of the submitted, right is of the answered, and of all is right ÷ submitted.", "dim")
     say(f"* Small: under {SMALL_REVIEWS} answered reviews, or under {SMALL_MINORITY} cases with a rarer label.", "dim")
     for panel in audit.panels:
         say()
@@ -82,4 +83,4 @@ def _show_scores(title: str, scores: Iterable[tuple[str, Score]]) -> None:
         ]
         for name, score in scores
     ]
-    show_figures([title, "Reviews", "Answered", "Right of answered", "Right of all", "κ", "95% interval"], rows)
+    show_figures([title, "Reviews", "Answered", "Right", "Of all", "κ", "95% interval"], rows)

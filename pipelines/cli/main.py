@@ -112,6 +112,10 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _database_fault(error: BaseException | None) -> str | None:
     """Dagster's storage wraps a full disk in several layers of its own."""
-    while error and not isinstance(error, sqlite3.DatabaseError):
+    seen = []
+    while error and error not in seen:  # Dagster can make an error its own cause's cause.
+        if isinstance(error, sqlite3.DatabaseError):
+            return str(error)
+        seen.append(error)
         error = error.__cause__ or error.__context__
-    return str(error) if error else None
+    return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pipelines.audits.agreement.agreement import Agreement, Dispute
 from pipelines.audits.agreement.estimates import Estimate
+from pipelines.audits.agreement.habits import Habit
 from pipelines.audits.agreement.panel import Model, Panel, Rater
 from pipelines.cli.terminal import say, show_figures
 from pipelines.publishing.label_wording import bounds, habits, two_places
@@ -88,7 +89,7 @@ def show_raters(raters: Sequence[Rater], model: Model) -> None:
             _share(each.share_right),
             _number(each.ability),
             _number(each.weight),
-            *(_number(habit.value if habit else None) for habit in (each.bias, each.drift)),
+            *map(_habit, (each.bias, each.drift)),
         ]
         for each in sorted(raters, key=lambda each: each.share_right or 0)[:_ROWS]
     ]
@@ -108,6 +109,12 @@ def show_raters(raters: Sequence[Rater], model: Model) -> None:
 def _cells(estimate: Estimate) -> list[str]:
     value = "none" if estimate.value is None else f"{estimate.value:.3f}".replace("-", "−")
     return [value, bounds(estimate.interval) if estimate.interval else "", estimate.band or ""]
+
+
+def _habit(habit: Habit | None) -> str:
+    if habit is None or habit.toward is None:
+        return _number(habit.value if habit else None)
+    return f"{_number(habit.value)} {habit.toward[:12]}"
 
 
 def _number(value: float | None) -> str:

@@ -32,6 +32,7 @@ SECTIONS = [
     "The worst misses",
     "The track record",
     "The figure of record",
+    "How far to trust the labels",
     "How well search finds reviews",
     "The hold-out",
     "Data warnings",

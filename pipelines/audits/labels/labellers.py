@@ -77,7 +77,8 @@ def _theme(cases: pl.DataFrame, theme: Topic) -> pl.Expr:
 def _tone(cases: pl.DataFrame, batch: Batch, topic: str) -> pl.Expr:
     """Where no word of the passage is known, only the stars would speak, so it is unknown."""
     feature = batch.features.get(topic)
-    read = read_passages(cases, feature) if feature else read_words(cases.select(WORDS).to_series())
+    texts = cases.select("title", "text")
+    read = read_passages(texts, feature) if feature else read_words(texts.select(WORDS).to_series())
     about = read["valence"].is_not_null().to_numpy()
     read = read.with_columns(pl.col("valence").fill_null(0), pl.col("terms").fill_null([]))
     score = sentiment(read, cases["stars"].fill_null(0).to_numpy(), batch.lexicon)
