@@ -10,7 +10,6 @@ import click
 from pipelines.cli import options
 from pipelines.cli.terminal import emit_json, note, warn, working
 from pipelines.config.home import Home
-from pipelines.config.names import slugify
 from pipelines.errors import InputError, RefusalError
 
 if TYPE_CHECKING:
@@ -41,6 +40,8 @@ def evaluation_of(
 
 
 def _raters(context: click.Context, parameter: click.Parameter, given: str) -> list[str]:
+    from pipelines.config.names import slugify
+
     count = int(given[:9]) if given.isdecimal() else None
     names = (
         [slugify(name) for name in given.split(",")]

@@ -1,5 +1,7 @@
 """The sentences about labels and raters, which the terminal and the pages share."""
 
+from collections.abc import Sequence
+
 from pipelines.audits.agreement.estimates import Estimate
 from pipelines.audits.agreement.panel import Rater
 from pipelines.audits.labels.audit import LabelBrief, Reliability, Score
@@ -27,6 +29,13 @@ def coefficient(estimate: Estimate) -> str:
     return two_places(estimate.value) + (f" ({bounds(estimate.interval)})" if estimate.interval else "")
 
 
+def beside_family(kappas: Sequence[float], audiences: int) -> str:
+    if not kappas:
+        return "labels not audited"
+    ends = " to ".join(dict.fromkeys(map(two_places, (min(kappas), max(kappas)))))
+    return f"labels’ κ {ends}" + f", audited in {len(kappas)} of {audiences} audiences" * (len(kappas) < audiences)
+
+
 def labeller(audit: LabelBrief) -> str:
     return f"the model {audit.model}" if audit.model else "the default labeller"
 
@@ -38,7 +47,7 @@ def fixture(audit: LabelBrief, kind: FixtureKind) -> str:
         return "The hold-out played no part in the prompt. Whether the model has read its reviews is unknown."
     worn = f" It is wearing out: {audit.holdout_versions} versions of a pattern have been tried on it."
     claim = "The hold-out" if audit.audience else "This set is a hold-out by its publisher’s word: it"
-    return f"{claim} played no part in building the labeller, and no model answers what that cannot." + worn * (
+    return f"{claim} played no part in building the labeller, which had no language model to fall back on." + worn * (
         audit.holdout_versions > 1
     )
 

@@ -6,7 +6,8 @@ from typing import Literal
 
 from pipelines.audits.agreement.estimates import Estimate
 from pipelines.audits.labels.archive import newest_audits
-from pipelines.audits.labels.audit import LabelAudit, LabelBrief, TaskScore
+from pipelines.audits.labels.audit import LabelAudit, LabelBrief, Score, TaskScore
+from pipelines.audits.labels.figures import SMALL_REVIEWS
 from pipelines.audits.labels.reporting import rule_id
 from pipelines.audits.labels.rounds import FixtureKind
 from pipelines.audits.labels.scales import Task
@@ -46,6 +47,11 @@ class Trust(Document):
     audiences: list[AudienceTrust]
     labelled_sets: list[LabelBrief]
     """Reviews of other apps, which mark no family."""
+
+    def kappas(self, family: str) -> list[float]:
+        """Of the audiences that have one for this family's labels."""
+        found = (each.kappa for entry in self.audiences for each in entry.standings.values() if family in each.families)
+        return [kappa.value for kappa in found if kappa and kappa.value is not None]
 
 
 @dataclass(frozen=True)
@@ -99,12 +105,14 @@ def _standing(task: Task, audit: LabelAudit | None, run: Run | None, bar: float)
         reason=", but ".join(filter(None, (shortfall, doubt))) or f"κ is {bar:g} or more",
         fixture=kind,
         kappa=score.kappa,
-        weak_topics=sorted(
-            name
-            for name, each in score.by_topic.items()
-            if not each.small and each.kappa.value is not None and each.kappa.value < bar
-        ),
+        weak_topics=sorted(name for name, each in score.by_topic.items() if _falls_short(each, bar)),
     )
+
+
+def _falls_short(topic: Score, bar: float) -> bool:
+    """A small group does so only if its whole interval does."""
+    kappa = (topic.kappa.interval or (None, None))[1] if topic.small else topic.kappa.value
+    return kappa is not None and kappa < bar and topic.reviews >= SMALL_REVIEWS
 
 
 def _shortfall(score: TaskScore, bar: float) -> str | None:

@@ -40,7 +40,7 @@ def test_a_biased_a_drifting_and_a_tired_rater_are_recovered():
     biased, drifting, tired = zip(*(panel.raters[:3] for panel in panels), strict=True)
     assert np.mean([each.bias.value for each in biased]) == pytest.approx(1, abs=0.1)
     assert np.mean([each.drift.value for each in drifting]) == pytest.approx(2, abs=0.15)
-    windows = np.mean([[window.bias for window in each.drift.windows] for each in drifting], axis=0)
+    windows = np.mean([[window.shift for window in each.drift.windows] for each in drifting], axis=0)
     assert windows == pytest.approx(np.linspace(-0.75, 0.75, 7), abs=0.15)
     assert {(each.fatigue.default_label, each.fatigue.seconds.found) for each in tired} == {("4", True)}
     assert all(re.search(r"at most 1[0-3]0,", habits(each)[0]) for each in tired)

@@ -9,6 +9,7 @@ from pipelines.audience.answers import TrainingCounts
 from pipelines.publishing.axes import Axis, Calendar, line
 from pipelines.publishing.breakdown import break_down, overall
 from pipelines.publishing.trend import thinned, trend
+from pipelines.publishing.trust import Marks
 from pipelines.scoring.point import Level
 from pipelines.scoring.summary import Summary, summarise
 from tests.builders import scored
@@ -34,16 +35,16 @@ def test_one_runs_figures_are_those_that_scoring_gave_it():
     for name in set(Summary.model_fields) - {"versus", "interval"}:
         assert getattr(figures, name) == pytest.approx(getattr(run.summary, name))
     assert figures.answered == 2
-    assert [(each.options, each.questions) for each in break_down([run]).by_options] == [(2, 2), (3, 1)]
-    assert [each.id for each in break_down([run]).worst_misses] == ["rating:q", "pairwise:b"]
+    assert [(each.options, each.questions) for each in break_down([run], Marks()).by_options] == [(2, 2), (3, 1)]
+    assert [each.id for each in break_down([run], Marks()).worst_misses] == ["rating:q", "pairwise:b"]
 
 
 def test_each_audience_weighs_the_same_in_a_group_and_few_answers_make_it_thin():
     many = run_of("many", *(scored([[50, 50]], name=str(at), audience=[1, 1]) for at in range(3)))
     one = run_of("one", scored([[30, 0]], audience=[1, 1]))
-    (group,) = break_down([many, one]).families
+    (group,) = break_down([many, one], Marks()).families
     assert (group.ndam["audience"], group.fewest_answers, group.most_answers, group.thin) == (0.75, 30, 100, False)
-    assert break_down([one]).families[0].thin
+    assert break_down([one], Marks()).families[0].thin
     assert group.one_minus_mae_ceiling == pytest.approx(fmean(run.summary.ceiling for run in (many, one)))
 
 
@@ -51,7 +52,7 @@ def test_what_moved_and_what_had_no_history_are_scored_apart():
     moved = after([200, 800], scored([[800, 200]], name="moved", audience=[3, 7], recent_prior=[2, 8]))
     thin = after([9, 9], scored([[900, 100]], name="thin", audience=[6, 4]))
     steady = after([500, 500], scored([[505, 495]], name="steady"))
-    found = break_down([run_of("app", moved, thin, steady)])
+    found = break_down([run_of("app", moved, thin, steady)], Marks())
     scores = {each.movement: each.ndam["audience"] for each in found.by_movement}
     assert scores == pytest.approx({"moved": 0.5, "thin_history": 0.7, "steady": 0.995})
     assert [each.id for each in found.biggest_moves] == ["rating:moved"]

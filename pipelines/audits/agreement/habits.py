@@ -33,7 +33,8 @@ class Window(Document):
     first: int
     last: int
     """Among the rater's shared items, in order of work."""
-    bias: float
+    shift: float
+    """The bias over these items, less that over all of them."""
 
 
 class Drift(Habit):
@@ -102,7 +103,8 @@ def drifts(work: Work) -> list[Drift | None]:
         habit, strength, column = _strongest(work, slopes, errors / np.sqrt(time @ time), len(gaps) - 2, _LEAST_DRIFT)
         width = max(LEAST_ITEMS // 2, len(gaps) // 4)
         starts: Positions = np.unique(np.linspace(0, len(gaps) - width, 7).round().astype(np.intp))
-        windows = [Window(first=at + 1, last=at + width, bias=gaps[at : at + width, column].mean()) for at in starts]
+        shifts = gaps[:, column] - gaps[:, column].mean()
+        windows = [Window(first=at + 1, last=at + width, shift=shifts[at : at + width].mean()) for at in starts]
         return Drift(**dict(habit), windows=windows), strength
 
     return _one_at_a_time(work, measure)
