@@ -31,9 +31,9 @@ def coefficient(estimate: Estimate) -> str:
 
 def beside_family(kappas: Sequence[float], audiences: int) -> str:
     if not kappas:
-        return "labels not audited"
+        return "labels’ audit pending"
     ends = " to ".join(dict.fromkeys(map(two_places, (min(kappas), max(kappas)))))
-    return f"labels’ κ {ends}" + f", audited in {len(kappas)} of {audiences} audiences" * (len(kappas) < audiences)
+    return f"labels’ κ {ends}" + f", known in {len(kappas)} of {audiences} audiences" * (len(kappas) < audiences)
 
 
 def labeller(audit: LabelBrief) -> str:

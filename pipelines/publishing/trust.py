@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pipelines.audits.agreement.estimates import Estimate
-from pipelines.audits.labels.archive import newest_audits
+from pipelines.audits.labels.archive import newest_audits, rule_id
 from pipelines.audits.labels.audit import LabelAudit, LabelBrief, Score, TaskScore
 from pipelines.audits.labels.figures import SMALL_REVIEWS
-from pipelines.audits.labels.reporting import rule_id
 from pipelines.audits.labels.rounds import FixtureKind
 from pipelines.audits.labels.scales import Task
 from pipelines.publishing.validity import Evidence, validity
@@ -49,8 +48,9 @@ class Trust(Document):
     """Reviews of other apps, which mark no family."""
 
     def kappas(self, family: str) -> list[float]:
-        """Of the audiences that have one for this family's labels."""
-        found = (each.kappa for entry in self.audiences for each in entry.standings.values() if family in each.families)
+        """Of the audiences in which this family's labels are not pending."""
+        standings = (each for entry in self.audiences for each in entry.standings.values() if each.status != "pending")
+        found = (each.kappa for each in standings if family in each.families)
         return [kappa.value for kappa in found if kappa and kappa.value is not None]
 
 
@@ -123,13 +123,16 @@ def _shortfall(score: TaskScore, bar: float) -> str | None:
 
 def _doubt(task: Task, kind: FixtureKind, score: TaskScore, audit: LabelAudit, run: Run | None) -> str | None:
     """Why a good figure would not be enough."""
-    rules = {theme.name: rule_id(theme) for theme in run.themes} if run and task == "themes" else {}
-    changed = any(audit.rules.get(name, rule) != rule for name, rule in rules.items())
+    rules = {each.name: rule_id(each) for each in (run.themes if task == "themes" else run.features)} if run else {}
+    audited = audit.rules.get(task, {})
+    changed = any(audited.get(name, rule) != rule for name, rule in rules.items())
     if run and (changed or run.method["version"] != audit.method_version):
         return "the newest run has another labeller than the one that was audited"
     if score.small or score.kappa.value is None:
         return "too few cases are rated to be sure"
-    if (covered := len(rules.keys() & audit.rules.keys())) < MOST * len(rules):
+    if score.undecided > score.submitted * (1 - score.commonest) / 2:
+        return "people left too many of the telling cases undecided"
+    if task == "themes" and (covered := len(rules.keys() & audited.keys())) < MOST * len(rules):
         return f"only {covered} of the newest run's {len(rules)} themes are rated"
     return "only a regression fixture is rated, which is not unseen" if kind == "regression" else None
 

@@ -53,10 +53,11 @@ def _construct(audit: LabelAudit) -> Evidence:
 
 
 def _content(audit: LabelAudit, run: Run | None) -> Evidence:
-    unrated = [theme.name for theme in run.themes if theme.name not in audit.rules] if run else []
+    rated = audit.rules.get("themes", {})
+    unrated = [theme.name for theme in run.themes if theme.name not in rated] if run else []
     return Evidence(
         exists=[
-            f"People found none of the {counted(len(audit.rules), 'rated theme')} in {percent(each.no_theme_share)} "
+            f"People found none of the {counted(len(rated), 'rated theme')} in {percent(each.no_theme_share)} "
             f"of the {FIXTURES[kind]} fixture’s reviews."
             for kind, each in audit.fixtures.items()
             if each.no_theme_share is not None

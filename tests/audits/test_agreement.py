@@ -69,10 +69,18 @@ def test_a_dominant_category_is_noted_beside_pabak():
     assert "“0” is 94% of the ratings" in found.pabak.note
 
 
-def test_the_interval_holds_the_true_agreement():
-    random = np.random.default_rng(3)
-    intervals = [alpha(from_grid(in_categories(random, 60, 3)[1]), "nominal").interval for _ in range(100)]
-    assert 90 <= sum(low <= 0.8**2 <= high for low, high in intervals) < 100
+@pytest.mark.parametrize(("shares", "raters"), [((0.5, 0.3, 0.2), 3), ((0.96, 0.04), 2)])
+def test_the_interval_holds_the_true_agreement_even_of_a_rare_label(shares, raters):
+    grids = (in_categories(random, 60, raters, shares=shares)[1] for random in np.random.default_rng(3).spawn(80))
+    intervals = [interval for grid in grids if (interval := alpha(from_grid(grid), "nominal").interval)]
+    assert 0.9 <= np.mean([low <= 0.8**2 <= high for low, high in intervals]) < 1
+
+
+def test_a_dash_is_missing_only_among_numbers_and_a_raters_case_does_not_matter(agreement):
+    signs = agreement(save("item,rater,label,seconds\n1,Ana,+,0:12\n1,b,-,3\n2,ana,-,\n2,b,-,4"))
+    assert (signs["ratings"], signs["raters"], signs["observed_agreement"]) == (4, 2, 0.5)
+    numbers = agreement(save("item,Judge,b\n1,1,-\n2,2,2\n3,1,1"), "--raters", "judge,b")
+    assert (numbers["ratings"], numbers["notes"]) == (5, ["Read as missing: “-” (1)."])
 
 
 def test_perfect_agreement_on_few_items_is_not_certain():

@@ -138,6 +138,12 @@ def test_the_three_shares_unknowns_and_the_fixtures_stay_apart(sample, home, sto
     better = audited(home, store)
     assert (better.version, better.holdout_versions, better.fixtures["holdout"].tasks["themes"].accuracy) == (2, 2, 1)
 
+    fill(fresh := sample("--seed", 1, "--items", 20, "--tones", 5)["folder"], carefully)
+    renewed = audited(home, store, fresh)
+    assert (renewed.rounds, renewed.holdout_versions) == ({1: "regression", 2: "regression", 3: "holdout"}, 1)
+    save(SETTINGS.replace("'price'", "'price|fortune'").replace("'map'", "'maps?'"), home.settings)
+    assert (audited(home, store).rounds, audited(home, store).holdout_versions) == (renewed.rounds, 2)
+
 
 def test_kappa_gives_no_credit_for_knowing_which_theme_is_rare():
     real = {"common": ["yes"] * 18 + ["no"] * 2, "rare": ["yes"] * 2 + ["no"] * 18}
@@ -166,7 +172,7 @@ def test_the_audited_labeller_is_the_one_that_runs_use(hindcast, home, store):
 
 
 def test_a_blank_is_no_only_in_a_row_that_is_done(sample, app):
-    item = rows_of(Path(sample()["folder"], "rater-1.xlsx"))[0]["item"]
+    item = rows_of(Path(sample("--raters", "a,b")["folder"], "a.xlsx"))[0]["item"]
     header = "Item;Rater;1. ads;2. price;done\n"
     for sheet, labels in (
         (f"{header}{item};a;x;;", {"ads": "yes"}),
@@ -178,7 +184,7 @@ def test_a_blank_is_no_only_in_a_row_that_is_done(sample, app):
     for sheet, words in (
         (f"{header}{item};a;maybe;;", "line 2: its 1_ads is 'maybe'"),
         (f"{header}r123;a;x;;", "no item of this audience"),
-        (f"{header}{item};;x;;", "no rater"),
+        (f"{header}{item};Xavier;x;;", "give one of a, b"),
         (f"item,rater,1. adverts\n{item},a,x", "restore the heading"),
     ):
         with pytest.raises(InputError, match=words):
@@ -257,6 +263,7 @@ def test_only_a_hold_out_of_todays_labeller_can_pass(sample, home, store):
         fill(folder := sample("--fixture", kind)["folder"], carefully)
         audited(home, store, folder)
         assert status().startswith(words)
+        assert ("labels’ κ" in Page(home.front_page).text) == (kind == "holdout")
     save(SETTINGS.replace("'advert'", "'advert|map'"), home.settings)
     store_run(store, chosen=load_settings(home, None).method())
     assert status().startswith("pending: the newest run has another labeller")
@@ -314,6 +321,13 @@ def test_a_language_model_is_audited_the_same_way(hindcast, model, monkeypatch, 
         True,
         True,
     )
+
+
+def test_tones_of_0_and_1_are_negative_and_positive(store):
+    for cells, tones in (("0,1", ["negative", "positive"]), ("0,-1", ["neutral", "negative"])):
+        file = save("text,tone\n" + "\n".join(f"text {at},{cell}" for at, cell in enumerate(cells.split(","))))
+        batches = of_labelled_set(store, file, "holdout", {}, {}, TopicSettings()).batches
+        assert pl.concat(each.cases for each in batches).sort("item")["real"].to_list() == tones
 
 
 def test_a_pattern_that_cannot_read_a_language_does_not_say_no(store):

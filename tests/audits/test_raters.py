@@ -91,6 +91,12 @@ def test_two_like_raters_who_differ_are_a_tie():
         assert consensus(from_grid(grid), scale=scale).code[:4].tolist() == [0, 1, -1, -1]
 
 
+def test_of_two_raters_the_one_who_always_says_no_is_not_taken_to_be_right():
+    grid = np.array([[0, 0]] * 85 + [[1, 0]] * 15, float)
+    panel = describe_panel(from_grid(grid), [], scale=False)
+    assert ([each.share_right for each in panel.raters], panel.items[-1].consensus) == ([None, None], None)
+
+
 def test_the_published_rasch_fit(hindcast, real_data):
     (panel,) = hindcast(
         "audit", "raters", real_data / "labelled/lsat6.csv", "--transpose", "--marked", "--json"

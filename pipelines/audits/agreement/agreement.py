@@ -102,7 +102,13 @@ def measure_agreement(ratings: Ratings, level: Level, handling: Handling, notes:
                 results = np.array([coefficient(*each) for each in drawn])
         except UndefinedError as error:
             return Estimate(reason=str(error))
-        return _estimate(used, np.append(results[:, 0].mean(), results[:, 1:]), bands, note)
+        return _estimate(
+            used,
+            np.append(results[:, 0].mean(), results[:, 1:]),
+            bands,
+            note,
+            by_chance=coefficient is not coefficients.pabak,
+        )
 
     def cohen(weighting: coefficients.Weighting) -> Estimate:
         note = "the mean over pairs of raters" if len(used.raters) > 2 else None
@@ -168,9 +174,13 @@ def disputes(shared: Ratings, *, scale: bool) -> list[Dispute]:
     ]
 
 
-def _estimate(ratings: Ratings, draws: Floats, bands: Bands, note: str | None = None) -> Estimate:
+def _estimate(
+    ratings: Ratings, draws: Floats, bands: Bands, note: str | None = None, *, by_chance: bool = True
+) -> Estimate:
+    """All but PABAK work out chance from the labels' shares, and so rest on the items that have a rarer one."""
     shares = np.bincount(ratings.code) / len(ratings)
-    return estimate(draws, bands, len(ratings.items), 1 - float(shares @ shares), note)
+    unusual = np.unique(ratings.item_of_unit[ratings.unit[ratings.code != shares.argmax()]])
+    return estimate(draws, bands, len(ratings.items), 1 - float(shares @ shares), len(unusual) * by_chance, note)
 
 
 def _pairs(shared: Ratings) -> list[Pair]:

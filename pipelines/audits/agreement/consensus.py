@@ -38,6 +38,11 @@ def consensus(ratings: Ratings, *, scale: bool) -> Consensus:
     return _on_a_scale(ratings) if scale else _among_categories(ratings)
 
 
+def can_outvote(ratings: Ratings) -> bool:
+    """Between two raters nothing says who is right, and a model would side with the one who says the least."""
+    return len(ratings.shared().raters) > 2
+
+
 def dawid_skene(ratings: Ratings) -> Confusions:
     """Dawid and Skene's model, in which each rater confuses categories in their own way. Fitted on shared units."""
     size, raters, units = len(ratings.categories), len(ratings.raters), len(ratings.units)
@@ -58,6 +63,10 @@ def dawid_skene(ratings: Ratings) -> Confusions:
 
 def _among_categories(ratings: Ratings) -> Consensus:
     """It chooses among the labels that were given, so a lone rater's rare label never becomes the usual one."""
+    if not can_outvote(ratings):
+        given = ratings.counts.toarray()
+        unanimous = given.max(axis=1) == ratings.sizes
+        return Consensus(np.where(unanimous, given.argmax(axis=1), -1), None, np.ones(len(ratings.raters)))
     model = dawid_skene(ratings)
     chances = model.chances * (ratings.counts.toarray() > 0)
     ranked = np.sort(np.pad(chances / chances.sum(axis=1, keepdims=True), ((0, 0), (1, 0))), axis=1)

@@ -12,6 +12,7 @@ from pipelines.store.files import Document
 
 SEED = 0
 LEAST_ITEMS = 5
+_MANY = 30
 _DRAWS, _FEWEST_DRAWS, _MOST_CELLS = 2_000, 200, 20_000_000
 
 Bands = Sequence[tuple[float, str]]
@@ -62,11 +63,14 @@ class Resampling:
         return np.asarray(self.picks @ by_item)
 
 
-def estimate(draws: Floats, bands: Bands, items: int, chance: float, note: str | None = None) -> Estimate:
+def estimate(
+    draws: Floats, bands: Bands, items: int, chance: float, unusual: int | None = None, note: str | None = None
+) -> Estimate:
     """From a `Resampling`'s result. `chance` is how often raters would differ by chance alone.
 
     Where every item agrees, every draw does too. The interval then allows for the most disagreement that so many
-    items could have missed.
+    items could have missed. It is likewise widened where the `unusual` items, which have any label but the commonest,
+    are a minority, since a draw can only repeat the few that there are.
     """
     if not np.isfinite(draws[0]):
         return Estimate(reason="the ratings do not vary, so chance alone explains their agreement")
@@ -77,7 +81,18 @@ def estimate(draws: Floats, bands: Bands, items: int, chance: float, note: str |
     low, high = np.quantile(usable, [0.025, 0.975])
     if low > 1 - 1e-12 and chance > 0:
         low = max(-1, 1 - (1 - 0.025 ** (1 / items)) / chance)
+    if unusual and 2 * unusual < items and unusual < _MANY:
+        least, most = _from_few(value, unusual)
+        low, high = min(low, least), max(high, most)
     return found.model_copy(update={"interval": (float(min(low, value)), float(max(high, value)))})
+
+
+def _from_few(kappa: float, count: int) -> Interval:
+    """For a rare label κ is about 2s ÷ (1 + s), where raters agree on a share s of its items. This is Wilson's on s."""
+    share, spread = max(kappa, 0) / (2 - max(kappa, 0)), 1.96**2 / count
+    margin = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    low, high = (min(1, max(0, (share + spread / 2 + side * margin) / (1 + spread))) for side in (-1, 1))
+    return 2 * low / (1 + low), 2 * high / (1 + high)
 
 
 def band(value: float, bands: Bands) -> str:

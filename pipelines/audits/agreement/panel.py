@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.audits.agreement.consensus import MOST_CATEGORIES, Consensus, consensus
+from pipelines.audits.agreement.consensus import MOST_CATEGORIES, Consensus, can_outvote, consensus
 from pipelines.audits.agreement.fatigue import LEAST_WORK, Fatigue, fatigues
 from pipelines.audits.agreement.habits import LEAST_ITEMS, Drift, Habit, Work, biases, drifts
 from pipelines.audits.agreement.rasch import Rasch, fit_rasch
@@ -75,7 +75,7 @@ def describe_panel(ratings: Ratings, notes: list[str], *, scale: bool, marked: b
     if agreed is None:
         counted, right = np.ones(len(ratings), bool), (ratings.table["label"] == "1").to_numpy()
     else:
-        counted = (ratings.sizes > 1)[ratings.unit] & (agreed.code >= 0)[ratings.unit]
+        counted = (ratings.sizes > 1)[ratings.unit] & (agreed.code >= 0)[ratings.unit] & can_outvote(ratings)
         right = ratings.code == agreed.code[ratings.unit]
     rater, unit, right = ratings.rater[counted], ratings.unit[counted], right[counted]
     places = [np.unique(each, return_inverse=True) for each in (rater, unit)]
@@ -102,7 +102,7 @@ def describe_panel(ratings: Ratings, notes: list[str], *, scale: bool, marked: b
 def _model(fitted: Rasch | None, rater: Positions, unit: Positions, *, marked: bool) -> Model:
     many, few = sorted((np.bincount(rater), np.bincount(unit)), key=len, reverse=True)
     if fitted is None:
-        enough, why = False, "a model needs some answers that are right and some that are wrong"
+        enough, why = False, "a model needs three raters or marks, and answers both right and wrong"
     elif enough := bool(few.min() >= _FOR_RASCH[0] and len(many) >= _FOR_RASCH[1]):
         why = f"each of its {len(few):,} parameters rests on {few.min():,} answers or more"
     else:

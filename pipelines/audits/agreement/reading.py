@@ -2,7 +2,9 @@
 
 import contextlib
 import math
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,7 +24,9 @@ _NAMES = {
     "seconds": ("seconds", "duration", "lead_time"),
 }
 _PROSE = ("text", "review", "sentence", "title", "note", "notes", "comment", "comments")
-_BLANK = ("na", "n/a", "nan", "null", "#n/a", ".", "-")
+_BLANK = ("na", "n/a", "nan", "null", "#n/a")
+_MARKS = (".", "-")
+"""These mean missing among numbers, and may be labels among others."""
 
 Entry = tuple[Row, str, str, str, str | None]
 """Where it is, and its item, question, rater and label."""
@@ -52,8 +56,9 @@ def read_ratings(path: Path, layout: Layout, level: Level | None = None) -> tupl
     flagged = {"item": layout.item, "rater": layout.rater}
     found |= {role: column_of(path, name, columns) for role, name in flagged.items() if name}
     rows, notes = chosen_rows(path, rows, layout.where), list[str]()
-    shape = _long if found["rater"] and not layout.transpose else _wide
-    entries = [each for each in shape(path, rows, columns, found, layout, notes) if not is_blank(each[4])]
+    in_columns = layout.transpose or (layout.raters and set(map(key, layout.raters)) <= set(columns))
+    shape = _long if found["rater"] and not in_columns else _wide
+    entries = _given(list(shape(path, rows, columns, found, layout, notes)), notes)
     if layout.raters:
         wanted = {key(name) for name in layout.raters}
         if absent := wanted - {key(each[3]) for each in entries}:
@@ -74,7 +79,7 @@ def read_ratings(path: Path, layout: Layout, level: Level | None = None) -> tupl
                 rater,
                 names[label or ""],
                 turn,
-                row.number(found["seconds"]) if found["seconds"] else None,
+                seconds_in(row, found["seconds"] or ""),
             )
             for (row, item, question, rater, label), turn in zip(entries, turns, strict=True)
         ],
@@ -110,7 +115,14 @@ def chosen_rows(path: Path, rows: list[Row], where: Mapping[str, str]) -> list[R
 
 
 def is_blank(label: str | None) -> bool:
-    return label is None or label.casefold() in _BLANK
+    return label is None or label.casefold() in (*_BLANK, *_MARKS)
+
+
+def seconds_in(row: Row, column: str) -> float | None:
+    """A number, or minutes and seconds as 1:05."""
+    if clock := re.fullmatch(r"(?:(\d{1,2}):)?(\d{1,4}):(\d\d(?:\.\d+)?)", row.cells.get(column, "")):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
+    return None if is_blank(row.cells.get(column)) else row.number(column)
 
 
 def as_number(label: str) -> float | None:
@@ -120,6 +132,16 @@ def as_number(label: str) -> float | None:
     return None
 
 
+def _given(entries: list[Entry], notes: list[str]) -> list[Entry]:
+    written = Counter(each[4] for each in entries if each[4] is not None)
+    numeric = all(as_number(label) is not None for label in written if not is_blank(label))
+    missing = sorted(label for label in written if is_blank(label) and (numeric or label not in _MARKS))
+    if missing:
+        notes.append(f"Read as missing: {', '.join(f'“{each}” ({written[each]:,})' for each in missing)}.")
+    names = {each[3].casefold(): each[3] for each in sorted(entries, key=lambda each: each[3], reverse=True)}
+    return [(*each[:3], names[each[3].casefold()], each[4]) for each in entries if each[4] not in (None, *missing)]
+
+
 def _long(
     path: Path, rows: list[Row], columns: list[str], found: dict[str, str | None], layout: Layout, notes: list[str]
 ) -> Iterator[Entry]:
@@ -127,7 +149,10 @@ def _long(
     item, rater = found["item"], found["rater"] or ""
     if not (item and labels):
         flag = "--label" if item else "--item"
-        raise InputError(f"{path} has no column called {flag[2:]}; pass {flag} with one of {', '.join(columns[:40])}.")
+        raise InputError(
+            f"{path} has no column called {flag[2:]}; pass {flag} with one of {', '.join(columns[:40])}, "
+            "or name the raters' columns with --raters."
+        )
     filters = set(map(key, layout.where))
     if unused := [name for name in columns if name not in {*labels, *found.values(), *_PROSE, *filters}]:
         notes.append(f"These columns were not read, and --where can choose rows by them: {', '.join(unused[:20])}.")

@@ -1,11 +1,16 @@
 """Every label audit is kept, under its number."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pipelines.audits.labels.audit import LabelAudit
 from pipelines.audits.labels.rounds import next_number, numbered, read_numbered, write_numbered
-from pipelines.store.files import read_document
+from pipelines.audits.labels.scales import Task
+from pipelines.labels.topics import Topic
+from pipelines.store.files import digest, read_document
 from pipelines.store.store import Shelf
+
+Rules = dict[Task, dict[str, str]]
 
 _OF_THE_OCCASION = {"version", "measured_at", "holdout_versions"}
 
@@ -17,10 +22,22 @@ def keep_audit(shelf: Shelf, audit: LabelAudit) -> Path:
     for path, last in alike[-1:]:
         if last.model_dump(exclude=_OF_THE_OCCASION) == audit.model_dump(exclude=_OF_THE_OCCASION):
             return path
-    tried = [each.rules for each in (*(each for _, each in alike), audit) if "holdout" in each.fixtures]
-    versions = max((len({rules[name] for rules in tried if name in rules}) for name in audit.rules), default=1)
-    numbers = {"version": next_number(shelf.label_audits), "holdout_versions": versions * bool(tried)}
+    held = (number for number, kind in audit.rounds.items() if kind == "holdout")
+    versions = max((wear([each for _, each in earlier], number, audit.rules) for number in held), default=0)
+    numbers = {"version": next_number(shelf.label_audits), "holdout_versions": versions}
     return write_numbered(shelf.label_audits, audit.model_copy(update=numbers))
+
+
+def wear(earlier: Sequence[LabelAudit], number: int, rules: Rules) -> int:
+    """The most versions of any one pattern that this round has been held against, with these."""
+    tried = [rules, *(audit.rules for audit in earlier if number in audit.rounds)]
+    names = [(task, name) for task, each in rules.items() for name in each]
+    return max((len({each.get(task, {}).get(name) for each in tried} - {None}) for task, name in names), default=1)
+
+
+def rule_id(topic: Topic) -> str:
+    """Discovery is learnt from training, so its spellings are nobody's tuning."""
+    return "discovered" if topic.source == "discovered" else digest(topic.rule)[:8]
 
 
 def newest_audits(shelf: Shelf) -> list[LabelAudit]:

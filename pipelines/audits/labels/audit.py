@@ -81,8 +81,8 @@ class LabelBrief(Document):
     labeller: Literal["default", "llm"]
     model: str | None
     method_version: int
-    rules: dict[str, str]
-    """A hash of each audited theme's pattern."""
+    rules: dict[Task, dict[str, str]]
+    """A hash of each audited theme's and feature's pattern."""
     fixtures: dict[FixtureKind, Fixture]
     reliability: list[Reliability]
     holdout_versions: int
@@ -107,6 +107,8 @@ class Miss(Document):
 class LabelAudit(LabelBrief):
     subject: str
     """The audience, or the labelled set's file."""
+    rounds: dict[int, FixtureKind]
+    """The fixture that each rated round counts in. A labelled set is round 0."""
     deliveries: int
     """How many filled sheets had been loaded."""
     panels: list[RatersReport]

@@ -96,4 +96,6 @@ def _kappa(classes: tuple[str, ...], cases: pl.DataFrame) -> Estimate:
     with np.errstate(all="ignore"):
         draws = 1 - resampling.total((real != said).astype(np.float64)) / expected
     reviews = int(review.max()) + 1
-    return estimate(draws, KAPPA, reviews, min(1, expected[0] / reviews))
+    usual = first[0].argmax(axis=1)[stratum]
+    unusual = len(np.unique(review[(real != usual) | (said != usual)]))
+    return estimate(draws, KAPPA, reviews, min(1, expected[0] / reviews), unusual)

@@ -55,18 +55,21 @@ def of_labelled_set(
     fields, labels = _columns(path, columns_of(rows), mapping, list(themes))
     rows = chosen_rows(path, rows, where)
     usable = [row for row in rows if fields["text"] in row.cells]
+    binary = {
+        as_number(cell) for row in usable if not is_blank(cell := row.cells.get(fields.get("tone", ""), "NA"))
+    } <= {0, 1}
     cases = [
         (str(at), task, topic, real)
         for at, row in enumerate(usable, 1)
         for (task, topic), column in labels.items()
         if not is_blank(row.cells.get(column))
-        for real in [_label(row, column, task)]
+        for real in [_label(row, column, task, binary=binary)]
     ]
     if not cases:
         raise InputError(f"{path} has no row with both a text and a label; check the file, --map and --where.")
     reviews = _reviews(usable, fields)
     table = pl.DataFrame(cases, dict.fromkeys(("item", "task", "topic", "real"), pl.String), orient="row")
-    table = table.join(reviews, on="item").with_columns(fixture=pl.lit(fixture))
+    table = table.join(reviews, on="item").with_columns(fixture=pl.lit(fixture), round=0)
     asked = [themes[topic] for task, topic in labels if task == "themes"]
     two_tones = TONES[1] not in table["real"]
     chosen = ", ".join(f"{name}={value}" for name, value in sorted(where.items()))
@@ -105,7 +108,10 @@ def _columns(
     return fields, labels
 
 
-def _label(row: Row, column: str, task: Task) -> str | None:
+def _label(row: Row, column: str, task: Task, *, binary: bool) -> str | None:
+    """A tone of 0 is neutral beside −1, and negative where there are only 0 and 1."""
+    if task == "tone" and binary:
+        return TONES[2 * (as_number(row.cells[column]) == 1)]
     choices = Choices(task, Scale())
     if (answer := choices.read(row.cells[column])) not in (*choices.points, UNSURE):
         raise row.error(f"its {column} is {row.cells[column][:40]!r}; give {', '.join(choices.points)} or nothing")

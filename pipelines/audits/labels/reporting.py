@@ -8,18 +8,12 @@ import polars as pl
 from pipelines.audits.labels.audit import LabelAudit, Miss
 from pipelines.audits.labels.figures import fixture_of
 from pipelines.audits.labels.rounds import FixtureKind
-from pipelines.audits.labels.subjects import Subject
+from pipelines.audits.labels.subjects import Subject, rules_of
 from pipelines.config.settings import METHOD_VERSION
 from pipelines.errors import RefusalError
-from pipelines.labels.topics import Topic
-from pipelines.store.files import digest
 
 FIXTURES: dict[FixtureKind, str] = {"holdout": "hold-out", "regression": "regression"}
 _MISSES = 200
-
-
-def rule_id(topic: Topic) -> str:
-    return digest(topic.rule)[:8]
 
 
 def audit_of(
@@ -31,7 +25,6 @@ def audit_of(
         raise RefusalError(f"The raters of {subject.name} tied or were unsure on every case; add more ratings.")
     wrong = decided.filter(pl.col("real").ne_missing(pl.col("said")), fixture="regression").sort("topic", "item")
     wrong = wrong.sort(pl.int_range(pl.len()).over("topic"), maintain_order=True).head(_MISSES)
-    rated = set(cases.filter(task="themes")["topic"])
     return LabelAudit(
         version=0,
         holdout_versions=0,
@@ -42,12 +35,8 @@ def audit_of(
         labeller="llm" if model else "default",
         model=model,
         method_version=METHOD_VERSION,
-        rules={
-            name: rule_id(theme)
-            for batch in subject.batches
-            for name, theme in batch.themes.items()
-            if name in rated and not model
-        },
+        rules={} if model else rules_of(subject.batches),
+        rounds=dict(cases.select("round", "fixture").unique().sort("round").iter_rows()),
         fixtures={
             kind: fixture_of(kind, cases.filter(fixture=kind)) for kind in FIXTURES if kind in decided["fixture"]
         },

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pipelines.audits.agreement.reading import is_blank
+from pipelines.audits.agreement.reading import is_blank, seconds_in
 from pipelines.audits.labels.rounds import Item, Round, read_numbered, rounds_of, write_numbered
 from pipelines.audits.labels.scales import NO, YES, Choices
 from pipelines.audits.labels.workbooks import DONE, OTHER_COLUMNS, SECONDS, TONE
@@ -97,16 +97,16 @@ def _read(path: Path, rounds: Sequence[Round], notes: list[str]) -> Delivery:
     if not any("item" in row.cells for row in rows):
         raise InputError(f"{path} has no item column; give a sheet from `audit labels sample`, or pass --labelled.")
     answers: dict[tuple[str, str], Answer] = {}
-    partial = 0
+    partial, raters = 0, sorted({rater for each in rounds for rater in each.sheets})
     for row in rows:
         if (name := row.cells.get("item", "").lower()) not in items:
             raise row.error(f"{name[:40]!r} is no item of this audience's rounds; restore it, or check --audience")
         asked, item = items[name]
         if not (labels := dict(_labels(row, asked, item))):
             continue
-        if not (rater := slugify(row.cells.get("rater", "")) or row.cells.get("rater")):
-            raise row.error("it has no rater; fill in that column")
-        answer = Answer(item=name, rater=rater, labels=labels, seconds=row.number(SECONDS))
+        if (rater := slugify(row.cells.get("rater", ""))) not in raters:  # Or one person could count as two.
+            raise row.error(f"its rater is not one whom sheets were drawn for; give one of {', '.join(raters)}")
+        answer = Answer(item=name, rater=rater, labels=labels, seconds=seconds_in(row, SECONDS))
         if answers.setdefault((name, rater), answer) != answer:
             raise row.error(f"{rater} has already rated {name} otherwise; remove one of the two rows")
         partial += item.task == "themes" and len(labels) < len(asked.themes)

@@ -3,13 +3,17 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 import polars as pl
 
+from pipelines.audits.labels.archive import Rules, rule_id, wear
+from pipelines.audits.labels.audit import LabelAudit
 from pipelines.audits.labels.labellers import Batch
 from pipelines.audits.labels.reference import Answered, answered
 from pipelines.audits.labels.returns import answers_of, deliveries_of
-from pipelines.audits.labels.rounds import Round, rounds_of
+from pipelines.audits.labels.rounds import Round, read_numbered, rounds_of
+from pipelines.audits.labels.scales import Task
 from pipelines.audits.labels.traits import described
 from pipelines.errors import InputError
 from pipelines.labels.codebook import build_codebook
@@ -27,7 +31,7 @@ class Subject:
     shelf: Shelf
     audience: str | None
     batches: list[Batch]
-    """Their cases also have `fixture` and `real`."""
+    """Their cases also have `round`, `fixture` and `real`."""
     answers: list[Answered] = field(default_factory=list)
     deliveries: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -52,15 +56,37 @@ def of_audience(evaluation: Evaluation) -> Subject:
     reference, rounds = pl.concat(each.reference() for each in answers), rounds_of(shelf)
     rated = set(reference["item"])
     gone = len({item for item, _ in answers_of(shelf)} - rated)
+    batches = [_batch(evaluation, each, reference) for each in rounds if any(i.id in rated for i in each.items)]
     return Subject(
         name=shelf.audience,
         shelf=shelf,
         audience=shelf.audience,
-        batches=[_batch(evaluation, each, reference) for each in rounds if any(i.id in rated for i in each.items)],
+        batches=_retiring(shelf, batches),
         answers=answers,
         deliveries=len(deliveries_of(shelf)),
         warnings=[f"{gone:,} of the rated reviews are no longer stored, and are left out."] * bool(gone),
     )
+
+
+def rules_of(batches: Sequence[Batch]) -> Rules:
+    rules: Rules = {}
+    for batch in batches:
+        for task, topics in (("themes", batch.themes), ("tone", batch.features)):
+            rated = sorted(topics.keys() & set(batch.cases.filter(task=task)["topic"]))
+            rules.setdefault(cast(Task, task), {}).update({name: rule_id(topics[name]) for name in rated})
+    return rules
+
+
+def _retiring(shelf: Shelf, batches: list[Batch]) -> list[Batch]:
+    """Once a fresh hold-out is rated, one that patterns were changed against is a regression fixture for good."""
+    earlier = read_numbered(shelf.label_audits, LabelAudit)
+    retired = {number for audit in earlier for number, kind in audit.rounds.items() if kind == "regression"}
+    held = [each for each in batches if "holdout" in each.cases["fixture"] and each.cases["round"][0] not in retired]
+    worn = [each for each in held if wear(earlier, each.cases["round"][0], rules_of([each])) > 1]
+    fresh = {task for each in held for task in each.cases["task"] if all(each is not other for other in worn)}
+    retired |= {each.cases["round"][0] for each in worn if set(each.cases["task"]) <= fresh}
+    fixture = pl.when(pl.col("round").is_in(list(retired))).then(pl.lit("regression")).otherwise("fixture")
+    return [dataclasses.replace(each, cases=each.cases.with_columns(fixture=fixture)) for each in batches]
 
 
 def _batch(evaluation: Evaluation, asked: Round, reference: pl.DataFrame) -> Batch:
@@ -71,7 +97,9 @@ def _batch(evaluation: Evaluation, asked: Round, reference: pl.DataFrame) -> Bat
     reviews = reviews.with_columns(stars=polarity(reviews["rating"].to_numpy(), corpus.catalogue.scale))
     items = pl.DataFrame({"item": [each.id for each in asked.items], "version": [each.version for each in asked.items]})
     cases = (
-        reference.join(items, on="item").join(reviews, on="version").with_columns(fixture=pl.lit(asked.order.fixture))
+        reference.join(items, on="item")
+        .join(reviews, on="version")
+        .with_columns(fixture=pl.lit(asked.order.fixture), round=asked.number)
     )
     return Batch(
         cases, _today(asked.themes, codebook.themes), _today(asked.features, codebook.features), codebook.lexicon
