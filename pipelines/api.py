@@ -1,4 +1,4 @@
-"""Scoring an audience that is written in Python. Everything else in `pipelines` is internal."""
+"""Scoring an audience or a simulator that is written in Python. Everything else in `pipelines` is internal."""
 
 import contextlib
 import datetime as dt
@@ -9,6 +9,9 @@ from typing import Any, Protocol
 import polars as pl
 
 from pipelines.audience.answers import Answer
+from pipelines.audits.simulators.builtin import PersonaSimulator
+from pipelines.audits.simulators.protocol import Prediction, Simulator
+from pipelines.audits.simulators.trajectory import Event, Shown, UserTrajectory
 from pipelines.cli.outsiders import Desk
 from pipelines.config.limits import EARLIEST
 from pipelines.errors import HindcastError, InputError
@@ -16,7 +19,18 @@ from pipelines.exchange.answers import distribution
 from pipelines.exchange.pack import pack_reviews
 from pipelines.questions.family import Question
 
-__all__ = ["Answerer", "HindcastError", "Question", "score"]
+__all__ = [
+    "Answerer",
+    "Event",
+    "HindcastError",
+    "PersonaSimulator",
+    "Prediction",
+    "Question",
+    "Shown",
+    "Simulator",
+    "UserTrajectory",
+    "score",
+]
 
 
 class Answerer(Protocol):

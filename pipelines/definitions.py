@@ -9,10 +9,12 @@ from pipelines import jobs
 from pipelines.assets.accuracy_report import accuracy_report
 from pipelines.assets.course import Progress
 from pipelines.assets.experiment import ExperimentResource
+from pipelines.assets.interventions import intervention_assets
 from pipelines.assets.label_audit import label_assets
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import raw_reviews
 from pipelines.assets.retrieval_audit import retrieval_assets
+from pipelines.assets.simulator_audit import simulator_assets
 from pipelines.assets.wiring import evaluation_assets
 from pipelines.config.home import Home
 from pipelines.resources.home import HomeResource
@@ -39,6 +41,8 @@ def build_definitions(
             accuracy_report,
             retrieval_assets(progress),
             label_assets(progress),
+            intervention_assets(progress),
+            simulator_assets(progress),
         ],
         jobs=[
             jobs.ingest,
@@ -46,6 +50,8 @@ def build_definitions(
             jobs.publish,
             jobs.audit_retrieval,
             jobs.audit_labels,
+            jobs.audit_interventions,
+            jobs.audit_simulator,
             jobs.experiment(progress),
         ],
         schedules=[nightly_schedule(resource.timing())],

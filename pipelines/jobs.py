@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from pipelines.assets import label_audit, retrieval_audit
+from pipelines.assets import interventions, label_audit, retrieval_audit, simulator_audit
 from pipelines.assets.course import Progress
 from pipelines.assets.evaluation import SCORING
 from pipelines.assets.experiment import experiment_op
@@ -29,6 +29,18 @@ audit_labels = dg.define_asset_job(
     "audit_labels",
     dg.AssetSelection.groups(label_audit.GROUP),
     description="Load filled sheets, and measure the labeller against the people who filled them.",
+)
+
+audit_interventions = dg.define_asset_job(
+    "audit_interventions",
+    dg.AssetSelection.groups(interventions.GROUP),
+    description="Change one thing at a time about an audience, and watch its answers.",
+)
+
+audit_simulator = dg.define_asset_job(
+    "audit_simulator",
+    dg.AssetSelection.groups(simulator_audit.GROUP),
+    description="Score a simulator on logged behaviour, or check generated text against a canon.",
 )
 
 

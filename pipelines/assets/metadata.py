@@ -8,6 +8,7 @@ import dagster as dg
 from pipelines.assets.step import Metadata
 from pipelines.audience.answers import Answers, SyntheticAnswers
 from pipelines.audience.personas import Personas
+from pipelines.audits.figures import Figure, Probe
 from pipelines.labels.codebook import Codebook
 from pipelines.publishing.wording import verdict_sentence
 from pipelines.questions.family import Questionnaire
@@ -25,6 +26,15 @@ def table(rows: Sequence[Mapping[str, str | int | float | None]]) -> dg.TableMet
 
 def made(asset: str, rows: int, **metadata: Any) -> dg.MaterializeResult[Any]:
     return dg.MaterializeResult(asset_key=asset, metadata={ROWS: rows, **metadata})
+
+
+def of_probes(probes: Sequence[Probe]) -> dg.TableMetadataValue | str:
+    return table([probe.model_dump(include={"name", "effect", "passed", "reason"}) for probe in probes])
+
+
+def of_figures(figures: Mapping[str, Figure]) -> dg.TableMetadataValue | str:
+    shown = {"value", "n", "baseline", "passed", "reason"}
+    return table([{"name": name} | figure.model_dump(include=shown) for name, figure in figures.items()])
 
 
 def of_reviews(reviews: Selection) -> Metadata:

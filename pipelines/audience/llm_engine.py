@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pipelines.audience.answers import Evidence, SyntheticAnswers
 from pipelines.audience.briefing import Briefing, first_of_each, quotes_at
 from pipelines.audience.evidence import retrieve
+from pipelines.audience.forecast.history import Timeline
 from pipelines.audience.forecast.outlook import outlooks
 from pipelines.audience.open_questions.engine import answer_openly
 from pipelines.audience.open_questions.evidence import OpenEvidence
@@ -48,12 +49,17 @@ def answer_by_model(
 
 
 def convene(
-    questionnaire: Questionnaire, personas: Personas, codebook: Codebook, training: TrainingReviews, method: LlmMethod
+    questionnaire: Questionnaire,
+    personas: Personas,
+    codebook: Codebook,
+    training: TrainingReviews,
+    method: LlmMethod,
+    timeline: Timeline | None = None,
 ) -> tuple[Panel, dict[str, Evidence]]:
     """A persona weighs as it does in the local engine, so that the engines differ only in what it says."""
     questions, size = questionnaire.questions, len(personas.personas)
     profiles = tendencies([persona.profile for persona in personas.personas])
-    labelled, timeline = label(training, codebook), personas.timeline(training)
+    labelled, timeline = label(training, codebook), timeline or personas.timeline(training)
     chosen = []
     for question in questions:
         quotable = FAMILIES[question.family].quotable(*question.subjects) & pl.col("has_text")

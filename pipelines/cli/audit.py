@@ -5,17 +5,24 @@ from pathlib import Path
 
 import click
 
-from pipelines.cli import audit_labels, audit_ratings, options
+from pipelines.cli import audit_labels, audit_ratings, audit_simulation, options
 from pipelines.cli.terminal import emit_json, warn, working
 from pipelines.config.home import Home
 
 
 @click.group(
     short_help="Measure a part of the method.",
-    commands=[audit_labels.labels, audit_ratings.agreement, audit_ratings.raters, audit_ratings.plan],
+    commands=[
+        audit_labels.labels,
+        audit_ratings.agreement,
+        audit_ratings.raters,
+        audit_ratings.plan,
+        audit_simulation.interventions,
+        audit_simulation.simulator,
+    ],
 )
 def audit() -> None:
-    """Measure the labels or the search against people's judgement, and the people against each other."""
+    """Measure the labels, the search and simulators against people, and the people against each other."""
 
 
 @audit.command(short_help="Measure how well search finds reviews.")

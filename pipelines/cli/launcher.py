@@ -12,9 +12,11 @@ import dagster as dg
 
 from pipelines.assets.evaluation import scores
 from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key
+from pipelines.audits.interventions.audit import Interventions
 from pipelines.audits.labels.audit import LabelAudit
 from pipelines.audits.retrieval.archive import Kept
 from pipelines.audits.retrieval.audit import Audit
+from pipelines.audits.simulators.audit import SimulatorAudit
 from pipelines.cli import terminal
 from pipelines.cli.intake import Load
 from pipelines.config.home import Home
@@ -36,6 +38,9 @@ from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.run import Run
 from pipelines.store.files import read_document
 from pipelines.store.store import Store
+
+_AUDITS = ("retrieval-", "labels-", "interventions-", "canon-")
+"""How the names of their meters begin."""
 
 
 class Launcher:
@@ -144,13 +149,26 @@ class Launcher:
         made = self._audit("audit_labels", "label_audit", "Auditing the labels", given)
         return read_document(Path(str(made["path"])), LabelAudit), made["notes"]
 
+    def audit_interventions(self, choices: dict[str, str]) -> Interventions:
+        """The choices are an `InterventionsConfig`."""
+        made = self._audit("audit_interventions", "interventions", "Intervening", choices)
+        return read_document(Path(str(made["path"])), Interventions)
+
+    def audit_simulator(self, choices: dict[str, Any]) -> SimulatorAudit:
+        """The choices are a `SimulatorConfig`."""
+        made = self._audit("audit_simulator", "simulator_audit", "Auditing", choices)
+        return read_document(Path(str(made["path"])), SimulatorAudit)
+
     def _audit(self, job: str, op: str, task: str, choices: dict[str, Any]) -> dict[str, Any]:
         """The metadata of all its assets."""
 
         def calls() -> dict[str, list[Line]]:
             own = [self._store.shelf(choices["audience"])] if "audience" in choices else []
-            found = (metered(shelf).items() for shelf in own or self._store.labelled_sets.shelves())
-            return {name: lines for each in found for name, lines in each if name.startswith(("retrieval-", "labels-"))}
+            found = (
+                metered(shelf).items()
+                for shelf in own or [*self._store.labelled_sets.shelves(), self._store.canon_judge]
+            )
+            return {name: lines for each in found for name, lines in each if name.startswith(_AUDITS)}
 
         before = calls()
         resources = {"language_model": {"config": {"budget": self._model.budget, "offline": self._model.offline}}}

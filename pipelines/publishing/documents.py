@@ -5,7 +5,9 @@ import json
 from collections.abc import Callable
 
 from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode
 
+from pipelines.audits.simulators.trajectory import UserTrajectory
 from pipelines.publishing import pages, wording
 from pipelines.publishing.badge import Badge
 from pipelines.publishing.history import History
@@ -32,6 +34,7 @@ def changing_documents(view: View) -> Documents:
         "report.schema.json": lambda: _schema(Report),
         "audience.schema.json": lambda: _schema(AudienceDocument),
         "run.schema.json": lambda: _schema(Run),
+        "trajectory.schema.json": lambda: _schema(UserTrajectory, "validation"),
         "questions.csv": lambda: question_csv(view.newest, view.marks),
         "questions.parquet": lambda: as_parquet(question_table(view.newest, view.marks)),
         "feed.xml": lambda: _feed(view),
@@ -76,9 +79,9 @@ def _badges(folder: str, label: str, findings: Callable[[], Findings], period: s
     }
 
 
-def _schema(model: type[BaseModel]) -> bytes:
+def _schema(model: type[BaseModel], mode: JsonSchemaMode = "serialization") -> bytes:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(dialect | model.model_json_schema(mode="serialization"), indent=2).encode()
+    return json.dumps(dialect | model.model_json_schema(mode=mode), indent=2).encode()
 
 
 def _feed(view: View) -> bytes:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from pipelines.audits.labels import figures
 from pipelines.bundled import REPORTS
-from pipelines.publishing import audit_wording, axes, breakdown, label_wording, trust, wording
+from pipelines.publishing import audit_wording, axes, breakdown, label_wording, simulation_wording, trust, wording
 from pipelines.publishing.trend import thinned, trend
 from pipelines.questions.registry import FAMILIES
 from pipelines.scoring import intervals, leak_alarm, movement
@@ -63,6 +63,7 @@ def _environment() -> jinja2.Environment:
         wording=wording,
         audit_wording=audit_wording,
         label_wording=label_wording,
+        simulation_wording=simulation_wording,
         most_answered=trust.MOST,
         small=figures,
         trend=trend,

@@ -4,8 +4,10 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Literal
 
+from pipelines.audits.interventions.audit import Interventions, stored_interventions
 from pipelines.audits.labels.archive import newest_audits
 from pipelines.audits.retrieval.audit import AuditBrief
+from pipelines.audits.simulators.audit import SimulatorBrief
 from pipelines.config.report import ReportSettings
 from pipelines.frames.leaderboard import Leaderboard
 from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
@@ -79,6 +81,7 @@ class Findings(Breakdown):
     external: list[SurveyScore]
     """Published surveys. They are in no other figure."""
     labels: Trust
+    interventions: list[Interventions]
 
 
 class Report(Findings):
@@ -90,6 +93,7 @@ class Report(Findings):
     """Null until there is a snapshot."""
     leaderboards: list[Leaderboard]
     retrieval: list[AuditBrief]
+    simulators: list[SimulatorBrief]
 
 
 class AudienceDocument(AudienceReport, Findings):
@@ -109,6 +113,7 @@ def build_report(view: View) -> Report:
         record=_record(view.standings.record),
         leaderboards=view.standings.leaderboards,
         retrieval=[audit.public() for audit in view.standings.audits],
+        simulators=[audit.public() for audit in view.simulators],
     )
 
 
@@ -174,7 +179,7 @@ def _trust(view: View, audience: str | None) -> Trust:
 
 
 def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings:
-    headline = None
+    headline, shelves = None, [each.shelf for each in view.histories if audience in (None, each.audience)]
     if runs:
         figures, fresh_until = overall(runs), view.settings.report.fresh_until(min(run.as_of for run in runs))
         headline = Headline(
@@ -194,4 +199,5 @@ def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings
         headline=headline,
         external=view.surveys(runs),
         labels=_trust(view, audience),
+        interventions=[audit for shelf in shelves for audit in stored_interventions(shelf)],
     )

@@ -74,6 +74,8 @@ def state_of(store: Store) -> str:
     audits += [
         *store.root.glob("audiences/*/labels/audits/[!.]*"),
         *store.root.glob("labelled/*/*/labels/audits/[!.]*"),
+        *store.root.glob("audiences/*/interventions/[!.]*"),
+        *store.simulators.glob("[!.]*.json"),
     ]
     stamps = sorted(f"{path.relative_to(store.root)} {path.stat().st_mtime_ns}" for path in audits)
     return f"{stamps} {[(frame.label, record_ids(frame)) for frame in frames_of(store)]}"

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from pipelines.audits.simulators.audit import SimulatorAudit, simulator_audits
 from pipelines.config.settings import Settings
 from pipelines.publishing.history import History, history_of
 from pipelines.publishing.privacy import private_audiences
@@ -52,6 +53,11 @@ class View:
     @functools.cached_property
     def marks(self) -> Marks:
         return Marks.of(list(self.trust.values()))
+
+    @functools.cached_property
+    def simulators(self) -> list[SimulatorAudit]:
+        visible = {None, *(each.audience for each in self.histories)}
+        return [audit for audit in simulator_audits(self.store) if audit.audience in visible]
 
     def public(self) -> "View":
         shown = self.settings.report.public_experiments

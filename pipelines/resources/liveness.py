@@ -10,7 +10,8 @@ import dagster as dg
 from pipelines.config.home import Home
 from pipelines.store.locks import holding, is_abandoned
 
-_JOBS = ("ingest", "evaluate", "publish", "experiment", "audit_retrieval", "audit_labels")
+_AUDITS = ("retrieval", "labels", "interventions", "simulator")
+_JOBS = ("ingest", "evaluate", "publish", "experiment", *(f"audit_{name}" for name in _AUDITS))
 _GRACE_SECONDS = 120
 """For the moments at either end of a run in which it holds no lock."""
 DIED = "Its process was killed or lost. Nothing stored was harmed; run it again to finish."

@@ -146,6 +146,10 @@ class Shelf:
         return self.root / "labels" / "audits"
 
     @property
+    def interventions(self) -> Path:
+        return self.root / "interventions"
+
+    @property
     def has_reviews(self) -> bool:
         """Also where the catalogue has been lost, so that reading it names the loss."""
         if self.catalogue.exists():
@@ -190,6 +194,15 @@ class Store:
     def labelled_sets(self) -> "Store":
         """Each has a shelf, for its audits and a language model's replies."""
         return Store(self.root / "labelled")
+
+    @property
+    def simulators(self) -> Path:
+        return self.root / "simulators"
+
+    @property
+    def canon_judge(self) -> Shelf:
+        """For the replies of a language model that judges a story."""
+        return Store(self.simulators).shelf("judge")
 
     def lock(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
         return holding(self.root / f".{name}.lock", shared=shared)

@@ -23,7 +23,7 @@ _NAMES = {
     "time": ("rated_at", "time", "timestamp", "created_at"),
     "seconds": ("seconds", "duration", "lead_time"),
 }
-_PROSE = ("text", "review", "sentence", "title", "note", "notes", "comment", "comments")
+_PROSE = ("text", "review", "sentence", "title", "note", "notes", "comment", "comments", "remark", "remarks")
 _BLANK = ("na", "n/a", "nan", "null", "#n/a")
 _MARKS = (".", "-")
 """These mean missing among numbers, and may be labels among others."""

@@ -18,7 +18,7 @@ class Concept(Document):
     category: str | None = None
     app: str | None = None
     """In a judged set of several apps, whose reviews are searched."""
-    votes: dict[str, bool | None] = {}  # noqa: RUF012
+    votes: dict[str, bool | None] = {}
     """By model: whether to keep it, or null where the model would not say."""
 
 
@@ -29,7 +29,7 @@ class Dropped(Document):
 
 class Concepts(Document):
     kept: list[Concept]
-    dropped: list[Dropped] = []  # noqa: RUF012
+    dropped: list[Dropped] = []
     seeded: bool
 
 

@@ -1,0 +1,1 @@
+"""Whether generated text keeps to what was established."""

@@ -1,0 +1,74 @@
+"""A canon, and the passages that should keep to it."""
+
+import functools
+import re
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, StringConstraints
+
+from pipelines.store.files import Document
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Kind = Literal["status", "relationships", "facts", "open_loops", "promises", "constraints", "event", "earlier text"]
+
+
+class _Strict(Document):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+
+class Entity(_Strict):
+    name: Words
+    aliases: tuple[Words, ...] = ()
+    status: Words | None = None
+    """It completes "NAME is …"."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    text: str
+    since: int = 0
+    """The first passage for which it holds."""
+
+
+class Canon(_Strict):
+    """Each entry is a sentence that is true when the text begins."""
+
+    simulated: bool = False
+    entities: tuple[Entity, ...] = ()
+    relationships: tuple[Words, ...] = ()
+    facts: tuple[Words, ...] = ()
+    open_loops: tuple[Words, ...] = ()
+    promises: tuple[Words, ...] = ()
+    constraints: tuple[Words, ...] = ()
+    """No event can change these."""
+    outline: tuple[Words, ...] = ()
+    """What is to happen, in order."""
+    voices: dict[Words, tuple[Words, ...]] = {}
+    """Each speaker's earlier lines."""
+
+    def entries(self) -> list[Entry]:
+        kinds: tuple[Kind, ...] = ("relationships", "facts", "open_loops", "promises", "constraints")
+        states = (f"{each.name[0].upper()}{each.name[1:]} is {each.status}." for each in self.entities if each.status)
+        return [Entry("status", text) for text in states] + [
+            Entry(kind, text) for kind in kinds for text in getattr(self, kind)
+        ]
+
+    def named_in(self, text: str) -> set[str]:
+        known = {name: (name,) for name in self.voices} | {e.name: (e.name, *e.aliases) for e in self.entities}
+        return {name for name, spellings in known.items() if _pattern(spellings).search(text)}
+
+
+class Passage(_Strict):
+    text: Words
+    speaker: Words | None = None
+    """With one, it is all a line of theirs."""
+    events: tuple[Words, ...] = ()
+    """What happens here that changes the canon, each as the sentence that becomes true."""
+
+
+@functools.lru_cache(maxsize=4096)
+def _pattern(spellings: tuple[str, ...]) -> re.Pattern[str]:
+    """Only a Latin word has edges, since other scripts may join a name to what follows."""
+    return re.compile(rf"(?<![a-zà-ž])(?:{'|'.join(map(re.escape, spellings))})(?![a-zà-ž])", re.IGNORECASE)

@@ -1,0 +1,35 @@
+"""The stored result of the interventions on an audience. It holds none of the reviews' words."""
+
+import datetime as dt
+from typing import Literal
+
+from pipelines.audits.figures import Probe
+from pipelines.store.files import Document, digest, read_document, write_document
+from pipelines.store.store import Shelf
+
+
+class Interventions(Document):
+    schema_version: Literal[1] = 1
+    audience: str
+    as_of: dt.date
+    measured_at: dt.datetime
+    simulated: bool
+    engine: str
+    model: str | None
+    mode: str | None
+    reviews: int
+    personas: int
+    questions: int
+    probes: list[Probe]
+
+
+def keep_interventions(shelf: Shelf, audit: Interventions) -> str:
+    """The newest for each engine, model and mode."""
+    path = shelf.interventions / f"{digest(audit.engine, audit.model or '', audit.mode or '')}.json"
+    write_document(path, audit)
+    return str(path)
+
+
+def stored_interventions(shelf: Shelf) -> list[Interventions]:
+    found = (read_document(path, Interventions) for path in shelf.interventions.glob("[!.]*.json"))
+    return sorted(found, key=lambda each: (each.model or "", each.mode or ""))

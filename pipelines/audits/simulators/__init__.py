@@ -1,0 +1,1 @@
+"""Simulators of single users, measured against what those users were logged doing."""

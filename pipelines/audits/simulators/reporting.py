@@ -1,0 +1,72 @@
+"""Every group of figures that a simulator and a log allow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pipelines.audits.figures import Group, Probe
+from pipelines.audits.simulators.audit import Behaviour, Split, Trace
+from pipelines.audits.simulators.behaviour import measure_behaviour
+from pipelines.audits.simulators.builtin import PersonaSimulator
+from pipelines.audits.simulators.credit import measure_credit
+from pipelines.audits.simulators.predictions import read_predictions
+from pipelines.audits.simulators.probes import run_probes
+from pipelines.audits.simulators.protocol import Simulator, blamed, load_simulator
+from pipelines.audits.simulators.reading import pseudonyms
+from pipelines.audits.simulators.replay import Said, Study, replay
+from pipelines.audits.simulators.request import Request
+from pipelines.audits.simulators.states import measure_states
+from pipelines.audits.simulators.twins import Twins
+from pipelines.store.store import Store
+
+_NO_LOG = "no trajectories were given"
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    split: Split | None = None
+    continued_is_proxy: bool = False
+    behaviour: Behaviour = field(default_factory=lambda: Behaviour(pending=_NO_LOG))
+    state: Group = field(default_factory=lambda: Group(pending=_NO_LOG))
+    credit: Group = field(default_factory=lambda: Group(pending=_NO_LOG))
+    probes: list[Probe] = field(default_factory=list)
+    probes_pending: str | None = _NO_LOG
+    traces: list[Trace] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def fidelity_of(request: Request, study: Study, store: Store, progress: Callable[[str], None]) -> Fidelity:
+    if request.predictions:
+        said, notes = read_predictions(Path(request.predictions), study, pseudonyms(store))
+        found = measure_fidelity(study, said, None)
+        found.notes.extend(notes)
+        return found
+    progress("Replaying the events")
+    if not request.simulator:
+        return measure_fidelity(study, replay(study, ours := PersonaSimulator()), ours)
+    theirs = load_simulator(request.simulator)
+    with blamed(request.simulator):
+        return measure_fidelity(study, replay(study, theirs), theirs)
+
+
+def measure_fidelity(study: Study, said: Said, simulator: Simulator | None) -> Fidelity:
+    """With no simulator, what it said came from a file."""
+    test, twins = study.events.filter("test"), None if simulator is None else Twins(simulator)
+    credit, traces = measure_credit(study, said.credits, twins)
+    return Fidelity(
+        split=Split(
+            cut=study.cut,
+            users=len(study.log.users),
+            test_users=test["user"].n_unique(),
+            train_events=len(study.events) - len(test),
+            test_events=len(test),
+        ),
+        continued_is_proxy=bool(study.log.proxy),
+        behaviour=measure_behaviour(study, said.predictions),
+        state=measure_states(study, said.states),
+        credit=credit,
+        probes=run_probes(study, twins) if twins else [],
+        probes_pending=None if twins else "a file of predictions cannot be asked again",
+        traces=traces,
+        notes=list(study.log.notes),
+    )

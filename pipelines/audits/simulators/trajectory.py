@@ -1,0 +1,98 @@
+"""`UserTrajectory`: what a reading study's plug-in exports, and what every log is read into."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, ConfigDict, Field, model_validator
+
+from pipelines.store.files import Document
+
+Unit = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[str, Field(min_length=1)]
+Licence = Literal["public-domain", "licensed"]
+
+
+class Record(Document):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
+
+
+class Feedback(Record):
+    """What the user said at an event. It may be about earlier ones."""
+
+    value: float = Field(ge=-1, le=1)
+    """From displeased to pleased."""
+    culprits: tuple[Name, ...] | None = None
+    """The ids of the events that it was really about, where that is known."""
+    gains: dict[Name, float] | None = None
+    """By event id, how much better things would have gone had that event been repaired."""
+
+
+class Shown(Record):
+    """What is known of an event before the user acts."""
+
+    id: Name | None = None
+    """Unique for the user. By default, its position from 0."""
+    item: Name
+    time: AwareDatetime
+    tags: tuple[Name, ...] = ()
+    length: float | None = Field(None, gt=0)
+    """The seconds that the whole item takes."""
+    context: Name | None = None
+    """Where it was shown, such as a tab."""
+
+
+class Event(Shown):
+    """An outcome that was not measured is null."""
+
+    licence: Licence
+    """Of the item's content."""
+    dwell: float | None = Field(None, ge=0, le=1e7)
+    """In seconds."""
+    continued: bool | None = None
+    scroll: Unit | None = None
+    reread: bool | None = None
+    fast_swipe: bool | None = None
+    rating: float | None = None
+    comment: bool | str | None = None
+    """Whether there was one. Its text is accepted, and dropped on reading."""
+    continuation: Name | None = None
+    """The one that the user chose."""
+    state: dict[Name, Unit] | None = None
+    """The user's true state after the event, where that is known."""
+    feedback: Feedback | None = None
+
+    def shown(self) -> Shown:
+        return Shown.model_construct(**{name: getattr(self, name) for name in Shown.model_fields})
+
+    def blind(self) -> "Event":
+        """Without the truths that a simulator is scored against."""
+        if self.state is None and self.feedback is None:
+            return self
+        return self.model_copy(
+            update={"state": None, "feedback": self.feedback and Feedback(value=self.feedback.value)}
+        )
+
+
+class UserTrajectory(Record):
+    """One user's events, in order of time."""
+
+    schema_version: Literal[1] = 1
+    user_id: Name
+    """It is replaced by a pseudonym on reading."""
+    consent: Literal[True]
+    """The user agreed to take part."""
+    simulated: bool = False
+    events: tuple[Event, ...]
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        ids = [event.id or str(position) for position, event in enumerate(self.events)]
+        places = {name: position for position, name in enumerate(ids)}
+        if len(places) < len(ids):
+            raise ValueError("two events have the same id")
+        for position, event in enumerate(self.events):
+            if position and event.time < self.events[position - 1].time:
+                raise ValueError(f"event {ids[position]} is earlier than the one before it")
+            named = (*(event.feedback.culprits or ()), *(event.feedback.gains or ())) if event.feedback else ()
+            if any(places.get(name, len(ids)) > position for name in named):
+                raise ValueError(f"the feedback at event {ids[position]} names an event that has not happened")
+        return self
