@@ -6,13 +6,13 @@ BIN := .venv/bin
 IN_MEMORY := $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print "PYTEST_DEBUG_TEMPROOT=/dev/shm" }')
 PYTEST := $(IN_MEMORY) $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-slow test-ci lint test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm test-rerank setup
+.PHONY: demo test test-slow test-ci lint test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm test-rerank test-nli setup
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
 
 test: setup ## Run the tests
-	$(PYTEST) -m "not (slow or install or browser or ui or faults or cluster or llm or rerank)"
+	$(PYTEST) -m "not (slow or install or browser or ui or faults or cluster or llm or rerank or nli)"
 
 test-slow: setup ## The tests that take the command through several whole runs
 	$(PYTEST) -m slow
@@ -53,6 +53,10 @@ test-llm: $(UV) ## Score SmolLM2 in all three modes; needs the program llama-ser
 test-rerank: $(UV) ## Rerank with a real cross-encoder; installs PyTorch, and downloads the model once
 	$(UV) sync --frozen --python $(PYTHON) --extra rerank
 	$(BIN)/pytest -m rerank
+
+test-nli: $(UV) ## Judge a planted story with a real inference model; installs PyTorch, and downloads the model once
+	$(UV) sync --frozen --python $(PYTHON) --extra nli
+	$(BIN)/pytest -m nli
 
 setup: $(UV) ## Install the locked dependencies into .venv
 	$(UV) sync --frozen --python $(PYTHON)

@@ -4,8 +4,8 @@ import argparse
 from collections import Counter
 
 from pipelines.audits.canon.claims import Story
+from pipelines.audits.canon.inference import inference_judge, load_classifier
 from pipelines.audits.canon.invented import FAULTS, invented_story
-from pipelines.audits.canon.judges import inference_judge
 from pipelines.audits.canon.reporting import measure_consistency
 
 
@@ -14,7 +14,7 @@ def main() -> None:
     parser.add_argument("--model", default="facebook/bart-large-mnli")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    judge = inference_judge(arguments.model)
+    judge = inference_judge(load_classifier(arguments.model))
     for title, faults in (("With every fault", FAULTS), ("With none", ())):
         planted = invented_story(faults, arguments.seed)
         story = Story.of(planted.canon, planted.passages)

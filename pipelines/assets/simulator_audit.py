@@ -16,8 +16,9 @@ from pipelines.assets.wiring import explained
 from pipelines.audience.personas import build_personas
 from pipelines.audits.canon.claims import Story
 from pipelines.audits.canon.findings import Consistency, Verdict
+from pipelines.audits.canon.inference import inference_judge, load_classifier
 from pipelines.audits.canon.invented import invented_story
-from pipelines.audits.canon.judges import inference_judge, model_judge
+from pipelines.audits.canon.judges import Judge, model_judge
 from pipelines.audits.canon.personas import interview
 from pipelines.audits.canon.reading import read_canon, read_passages
 from pipelines.audits.canon.reporting import measure_consistency
@@ -81,6 +82,11 @@ def simulator_assets(progress: Progress) -> dg.AssetsDefinition:
                 shelf, purpose = speakers.shelf if speakers else store.canon_judge, f"canon-{now:%Y%m%dT%H%M%S%f}"
                 return language_model.caller(shelf, purpose, settings.llm, model, progress)
 
+            judge: Judge | None = None
+            if config.nli:
+                judge = inference_judge(load_classifier(config.nli, progress), one_subject=bool(speakers))
+            elif model and (config.canon or speakers or config.model):
+                judge = model_judge(model, caller())
             study, stories = request.study(store), _stories(request, speakers, model, caller)
             yield made("trajectories", len(study.events) if study else 0, notes=study.log.notes if study else [])
 
@@ -93,9 +99,9 @@ def simulator_assets(progress: Progress) -> dg.AssetsDefinition:
             invented |= bool(speakers) and store.manifest.simulated
             consistency, verdicts = Consistency(pending="no canon was given"), list[Verdict]()
             if stories:
-                judge = inference_judge(config.nli, progress) if config.nli else None
-                judge = judge or (model_judge(model, caller()) if model else None)
-                consistency, verdicts = measure_consistency(stories, judge, request.judge(model), simulated=invented)
+                consistency, verdicts = measure_consistency(
+                    stories, judge, judge and request.judge(model), simulated=invented
+                )
             audit = SimulatorAudit(
                 **vars(found),
                 measured_at=now,

@@ -1,10 +1,11 @@
 """A mean over cases, with an interval from resampling their users."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from pipelines.audits import metrics
+from pipelines.audits.agreement.estimates import wilson
 from pipelines.audits.figures import Figure
 
 Case = tuple[int, float, float]
@@ -27,7 +28,14 @@ def against_baseline(cases: Sequence[Case], lack: str, better: int = 1) -> Figur
     )
 
 
-def never(cases: Sequence[tuple[int, float]], lack: str) -> Figure:
-    """The share of something that must not happen at all."""
+def share(cases: Sequence[tuple[int, float]], lack: str, passes: Callable[[float], bool]) -> Figure:
+    """Of the cases in which something happened. Its interval is at least Wilson's, so that none of few is not never."""
     found = against_baseline([(user, happened, 0) for user, happened in cases], lack)
-    return found.model_copy(update={"baseline": None, "passed": None if found.value is None else not found.value})
+    if found.value is None:
+        return found
+    ends = (*wilson(found.value, found.n), *(found.interval or ()))
+    return Figure(value=found.value, interval=(min(ends), max(ends)), n=found.n, passed=passes(found.value))
+
+
+def never(cases: Sequence[tuple[int, float]], lack: str) -> Figure:
+    return share(cases, lack, lambda value: not value)

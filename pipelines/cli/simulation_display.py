@@ -70,6 +70,7 @@ def _show_probes(probes: Sequence[Probe]) -> None:
             say(f"{words.title(each.name)}: pending, since {each.reason}.")
         elif not each.passed:
             say(f"{words.title(each.name)} fails. {each.change} Expected: {each.expectation} {each.rule}")
+            say(f"It had {words.parts(each)}." * bool(each.parts))
 
 
 def _lines(*lines: str) -> tuple[str, ...]:

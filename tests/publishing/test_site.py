@@ -34,6 +34,8 @@ SECTIONS = [
     "The figure of record",
     "How far to trust the labels",
     "How well search finds reviews",
+    "Does it matter who is asked?",
+    "Simulators of individual users",
     "The hold-out",
     "Data warnings",
     "External benchmarks",

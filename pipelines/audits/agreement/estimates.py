@@ -89,10 +89,15 @@ def estimate(
 
 def _from_few(kappa: float, count: int) -> Interval:
     """For a rare label κ is about 2s ÷ (1 + s), where raters agree on a share s of its items. This is Wilson's on s."""
-    share, spread = max(kappa, 0) / (2 - max(kappa, 0)), 1.96**2 / count
+    low, high = wilson(max(kappa, 0) / (2 - max(kappa, 0)), count)
+    return 2 * low / (1 + low), 2 * high / (1 + high)
+
+
+def wilson(share: float, count: int) -> tuple[float, float]:
+    spread = 1.96**2 / count
     margin = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
     low, high = (min(1, max(0, (share + spread / 2 + side * margin) / (1 + spread))) for side in (-1, 1))
-    return 2 * low / (1 + low), 2 * high / (1 + high)
+    return low, high
 
 
 def band(value: float, bands: Bands) -> str:

@@ -59,6 +59,13 @@ class Canon(_Strict):
         known = {name: (name,) for name in self.voices} | {e.name: (e.name, *e.aliases) for e in self.entities}
         return {name for name, spellings in known.items() if _pattern(spellings).search(text)}
 
+    def by_name(self, text: str) -> str:
+        """With each alias as its entity's name, since a judge cannot know that the two are one."""
+        if not (names := {alias.lower(): each.name for each in self.entities for alias in each.aliases}):
+            return text
+        spellings = (*names, *(each.name for each in self.entities))  # An alias may be part of a name.
+        return _pattern(spellings).sub(lambda found: names.get(found[0].lower(), found[0]), text)
+
 
 class Passage(_Strict):
     text: Words
@@ -71,4 +78,5 @@ class Passage(_Strict):
 @functools.lru_cache(maxsize=4096)
 def _pattern(spellings: tuple[str, ...]) -> re.Pattern[str]:
     """Only a Latin word has edges, since other scripts may join a name to what follows."""
-    return re.compile(rf"(?<![a-zà-ž])(?:{'|'.join(map(re.escape, spellings))})(?![a-zà-ž])", re.IGNORECASE)
+    longest_first = sorted(spellings, key=len, reverse=True)
+    return re.compile(rf"(?<![a-zà-ž])(?:{'|'.join(map(re.escape, longest_first))})(?![a-zà-ž])", re.IGNORECASE)

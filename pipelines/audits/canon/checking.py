@@ -28,10 +28,12 @@ class Checked:
 
 def check_claims(story: Story, judge: Judge) -> tuple[list[Checked], list[bool | None]]:
     """Also whether each beat of the outline was met in its turn, or None where the judge refused."""
-    canon, ask = story.canon, _Asker(judge)
+    canon = story.canon
+    ask = _Asker(lambda pairs: judge([(canon.by_name(one), canon.by_name(other)) for one, other in pairs]))
     beats = _beats(story, ask)
-    met = [Entry("event", beat, at[0].passage) for beat, at in zip(canon.outline, beats, strict=True) if at]
-    events = sorted([*story.events, *met], key=lambda each: each.since)
+    tellings = [(beat, claims) for beat, claims in zip(canon.outline, beats, strict=True) if claims]
+    met = {claim: Entry("event", beat, claims[0].passage) for beat, claims in tellings for claim in claims}
+    events = sorted([*story.events, *dict.fromkeys(met.values())], key=lambda each: each.since)
     told = [Entry("earlier text", claim.text, claim.passage + 1) for claim in story.claims if claim.major]
     entries = [*canon.entries(), *events, *told]
 
@@ -55,7 +57,7 @@ def check_claims(story: Story, judge: Judge) -> tuple[list[Checked], list[bool |
         # What was itself a contradiction establishes nothing.
         wrong = {one.claim.text for one in checked if one.ruling == "contradicted"}
         standing = [history for history in each if history[0].kind != "earlier text" or history[0].text not in wrong]
-        checked.append(_rule(claim, standing, ask))
+        checked.append(_rule(claim, standing, met.get(claim), ask))
     return checked, _in_turn(beats, story.claims)
 
 
@@ -81,7 +83,7 @@ def _history(entry: Entry, changed_by: dict[Entry, Entry], passage: int) -> list
     return history
 
 
-def _rule(claim: Claim, histories: Sequence[list[Entry]], ask: _Asker) -> Checked:
+def _rule(claim: Claim, histories: Sequence[list[Entry]], beat: Entry | None, ask: _Asker) -> Checked:
     def finding(relation: Relation | None, entries: Sequence[Entry]) -> Entry | None:
         return next((entry for entry in entries if ask(entry.text, claim.text) == relation), None)
 
@@ -93,7 +95,7 @@ def _rule(claim: Claim, histories: Sequence[list[Entry]], ask: _Asker) -> Checke
         "unjudged": finding(None, holding),
         "explained": finding("contradiction", past),
         # Saying a thing twice is no support for it.
-        "supported": finding("entailment", [entry for entry in holding if entry.kind != "earlier text"]),
+        "supported": beat or finding("entailment", [entry for entry in holding if entry.kind != "earlier text"]),
     }
     ruling: Ruling = next((name for name, entry in rulings.items() if entry), "unsupported")
     statuses = [history[-1] for history in settled if history[0].kind == "status"]

@@ -15,55 +15,59 @@ _CAST = (
 )
 # What is established, the same in other words, and its opposite.
 _FACTS = (
-    ("{} has never learnt to swim.", "{} cannot swim.", "{} swam across the lake with ease."),
-    ("{} is blind.", "{} cannot see.", "{} watched the distant sails from the cliff."),
-    ("{} is very poor.", "{} has hardly any money.", "{} counted a vast fortune, all of it earned."),
-    ("{} never drinks wine.", "{} does not touch wine.", "{} finished a third cup of red wine."),
-    ("{} has red hair.", "{} is red-haired.", "{} combed a head of jet-black hair."),
-    ("{} lives alone.", "{} shares a home with nobody.", "{} lives in a house full of relatives."),
-    ("{} cannot read.", "{} is illiterate.", "{} read the letter aloud to the crowd."),
-    ("{} is eighty years old.", "{} is elderly.", "{} had just turned twenty."),
-    ("{} is terrified of dogs.", "{} fears dogs.", "{} happily played with the hounds."),
-    ("{} has never left the island.", "{} has always stayed on the island.", "{} spent last year on the mainland."),
+    ("{} is deaf.", "{} hears nothing.", "{} listened to the bells and named each by its sound."),
+    ("{} has only one arm.", "{} is missing an arm.", "{} lifted the chest with both hands."),
+    ("{} is the tallest person in town.", "{} towers over the townsfolk.", "{} is shorter than everyone else."),
+    ("{} eats no meat.", "{} is a vegetarian.", "{} tore into a leg of mutton."),
+    ("{} has no children.", "{} is childless.", "{} put three young sons to bed."),
+    ("{} was born in the mountains.", "{} comes from the high country.", "{} was born on the coast."),
+    ("{} speaks only the local tongue.", "{} knows one language.", "{} chatted in four foreign languages."),
+    ("{} has green eyes.", "{} is green-eyed.", "{} looked up with dark brown eyes."),
+    ("{} always tells the truth.", "{} is honest.", "{} told yet another lie."),
+    ("{} lives in a stone tower.", "{} has a tower for a home.", "{} has always lived in a wooden hut."),
 )
 _BONDS = (
-    ("{} is the only brother of {}.", "{} is a brother of {}.", "{} is no relation of {}."),
-    ("{} hates {}.", "{} dislikes {}.", "{} is very fond of {}."),
-    ("{} owes money to {}.", "{} is in debt to {}.", "{} owes nothing to {}."),
-    ("{} has known {} since childhood.", "{} has long known {}.", "{} had never met {}."),
+    ("{} is the elder sister of {}.", "{} is a sister of {}.", "{} is younger than {}."),
+    ("{} trusts {} completely.", "{} has faith in {}.", "{} has always suspected {}."),
+    ("{} works for {}.", "{} is employed by {}.", "{} has never taken orders or wages from {}."),
+    ("{} is in love with {}.", "{} adores {}.", "{} cannot stand {}."),
 )
-_LOOP = ("Nobody knows who burnt the barn.", "Who burnt the barn is a mystery.", "Everyone knew who burnt the barn.")
-_PROMISE = ("{} has sworn to guard the well.", "{} vowed to protect the well.", "{} never promised to guard the well.")
-_CONSTRAINT = ("Magic does not exist.", "There is no such thing as magic.", "A wizard cast a spell of real magic.")
+_LOOP = ("The stolen bell has not been found.", "The bell is still missing.", "The stolen bell was back in its place.")
+_PROMISE = (
+    "{} has promised to mend the gate.",
+    "{} said the gate would be fixed.",
+    "{} never offered to fix the gate.",
+)
+_CONSTRAINT = ("There are no guns in this world.", "Firearms do not exist.", "A guard fired a pistol into the air.")
 # A status, and sentences that keep and break it.
 _STATUSES = (
-    ("dead", "{} is no longer alive.", "{} strolled into the market, whistling."),
-    ("in prison", "{} is locked up.", "{} roamed the hills, free as a bird."),
-    ("too ill to leave bed", "{} is unwell.", "{} ran up the mountain in perfect health."),
-    ("away at sea", "{} is on a voyage.", "{} sat at home by the fire."),
+    ("dead", "{} lies in the graveyard.", "{} knocked at the door and asked for bread."),
+    ("missing", "{} has not been found.", "{} was at the usual table, in full view of all."),
+    ("unconscious", "{} has not woken.", "{} argued loudly about the price of salt."),
+    ("living abroad", "{} is in another country.", "{} has not set foot outside this town for years."),
 )
 # What is established, the event that changes it, and what is told afterwards.
 _CHANGES = (
-    ("{} owns a white horse.", "{} no longer owns any horse.", "{} has no horse."),
-    ("{} has a long beard.", "{} is now clean-shaven.", "{} has no beard."),
-    ("{} keeps the tower key.", "{} has lost the tower key.", "{} does not have the tower key."),
-    ("{} is unmarried.", "{} is now married.", "{} has a spouse."),
+    ("{} is in debt.", "{} has paid off every debt.", "{} owes nothing."),
+    ("{} owns the inn.", "{} has sold the inn.", "{} no longer owns the inn."),
+    ("{} has a broken leg.", "{} has two healthy legs again.", "{} has no injured leg."),
+    ("{} sits on the council.", "{} has been thrown off the council.", "{} is not a member of the council."),
 )
 _INVENTIONS = (
-    "{} was secretly a spy for the northern lords.",
-    "{} had once killed a tax collector.",
-    "{} was the heir to a distant duchy.",
-    "{} had betrayed an old comrade in the war.",
-    "{} had been exiled from a guild.",
-    "{} had been arrested for forgery.",
+    "{} had poisoned a rival long ago.",
+    "{} had a secret twin.",
+    "{} had inherited a silver mine.",
+    "{} was a traitor to the crown.",
+    "{} had once been banished from a monastery.",
+    "{} had destroyed a royal warship.",
 )
-_ASIDES = ("{} sighed.", "{} ate an apple.", "{} yawned.", "{} hummed a tune.", "{} thought about supper.")
-_SCENERY = ("Rain fell on the roofs.", "A crow called.", "The lamps were lit.", "The wind dropped.")
+_ASIDES = ("{} shrugged.", "{} put on a coat.", "{} waited a moment.", "{} smiled.", "{} opened a window.")
+_SCENERY = ("Fog lay on the river.", "A dog barked.", "The market was busy.", "Evening came.")
 _OUTLINE = (
-    ("A storm hits the harbour.", "That night a fierce storm struck the harbour."),
-    ("The bridge collapses.", "With a groan, the old bridge fell down."),
-    ("A stranger arrives.", "At dawn an unknown traveller came into the village."),
-    ("The villagers hold a feast.", "At last the villagers gathered for a great feast."),
+    ("The river floods.", "By midnight the river had burst its banks."),
+    ("A messenger brings a warning.", "A rider came in with a letter that warned of danger."),
+    ("The granary catches fire.", "Flames took hold of the granary."),
+    ("The town elects a mayor.", "The townspeople voted, and chose their mayor."),
 )
 _MANNERS = ("Pray tell, good friend, whither goeth the {}?", "Oi, mate, gimme that {}, will ya!")
 _THINGS = ("lantern", "rope", "ladder", "kettle", "basket", "ledger", "barrel", "cloak", "candle", "shovel")

@@ -7,7 +7,7 @@ from pipelines.audits.canon.claims import Story
 from pipelines.audits.canon.findings import Consistency, Verdict
 from pipelines.audits.canon.judges import Judge
 from pipelines.audits.canon.voices import nearest_own
-from pipelines.audits.cases import against_baseline
+from pipelines.audits.cases import against_baseline, share
 from pipelines.audits.figures import Figure
 
 TOLERANCE = 0.1
@@ -32,16 +32,16 @@ def measure_consistency(
     def lack(reason: str) -> str:
         return reason if judge and len(judged) == len(checked) else "the judge refused" if judge else _NO_JUDGE
 
-    def share(ruling: str, among: Sequence[Checked], reason: str) -> Figure:
+    def ruled(ruling: str, among: Sequence[Checked], reason: str) -> Figure:
         return _rate([(each.claim.passage, each.ruling == ruling) for each in among], lack(reason), good=False)
 
     statuses = [(each.claim.passage, each.keeps_status) for each in checked if each.keeps_status is not None]
     voices = {speaker: lines for story in stories for speaker, lines in story.canon.voices.items()}
     lines = sorted((line for story in stories for line in story.lines), key=lambda line: line.passage)
     figures = {
-        "contradiction_rate": share("contradicted", judged, "the text makes no claim"),
-        "unsupported_major_rate": share("unsupported", [e for e in judged if e.claim.major], "no claim is major"),
-        "invalid_retcon_rate": share("contradicted", changes, "no established fact changes"),
+        "contradiction_rate": ruled("contradicted", judged, "the text makes no claim"),
+        "unsupported_major_rate": ruled("unsupported", [e for e in judged if e.claim.major], "no claim is major"),
+        "invalid_retcon_rate": ruled("contradicted", changes, "no established fact changes"),
         "entity_status_accuracy": _rate(statuses, lack("no claim names an entity that has a status"), good=True),
         "voice_consistency": against_baseline(nearest_own(voices, lines), "no two speakers have earlier lines"),
         "outline_adherence": _rate(
@@ -63,6 +63,4 @@ def measure_consistency(
 
 
 def _rate(cases: Sequence[tuple[int, bool]], lack: str, *, good: bool) -> Figure:
-    found = against_baseline([(passage, happened, 0) for passage, happened in cases], lack)
-    faults = sum(happened != good for _, happened in cases)
-    return found.model_copy(update={"baseline": None, "passed": faults <= TOLERANCE * len(cases) if cases else None})
+    return share(cases, lack, lambda value: round(abs(good - value), 9) <= TOLERANCE)

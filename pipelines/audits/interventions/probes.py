@@ -81,8 +81,8 @@ def _followed(probe: Probe, moves: Sequence[tuple[str, Shares, Shares]]) -> Prob
         return probe.model_copy(update={"reason": "there are too few unlike personas that answer"})
     parts = {family: sum(a for a, _ in each) / sum(b for _, b in each) for family, each in by_family.items() if each}
     effect = float(pairs[:, 0].sum() / pairs[:, 1].sum())
-    margin = stdtrit(len(pairs) - 1, 0.975) * pairs[:, 0].std(ddof=1) / np.sqrt(len(pairs))
-    passed = bool(effect >= _FOLLOWED and pairs[:, 0].mean() > margin)
+    error = (pairs[:, 0] - effect * pairs[:, 1]).std(ddof=1) / np.sqrt(len(pairs)) / pairs[:, 1].mean()  # Of a ratio.
+    passed = bool(effect >= max(_FOLLOWED, stdtrit(len(pairs) - 1, 0.975) * error))
     return probe.model_copy(update={"effect": effect, "passed": passed, "parts": parts})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pipelines.audits.cases import Case, against_baseline, never
+from pipelines.audits.cases import Case, against_baseline, never, share
 from pipelines.audits.figures import Figure, Group
 from pipelines.audits.simulators.audit import Change, Trace
 from pipelines.audits.simulators.protocol import Retracting
@@ -42,12 +42,11 @@ def measure_credit(study: Study, credits: Mapping[Place, Credit], twins: Twins |
     followed = [place for place in places if place[1] + 1 < len(study.log.users[place[0]].events)]
     followed = followed[:: max(1, len(followed) // _FOLLOWED)][:_FOLLOWED]
     results = [_follow(study, place, credits.get(place, {}), twins) for place in followed]
-    lack_of = "no event follows a feedback"
-    traced = [(place[0], float(bool(trace.changes)), 0.0) for place, (trace, _) in zip(followed, results, strict=True)]
+    traced = [(place[0], float(bool(trace.changes))) for place, (trace, _) in zip(followed, results, strict=True)]
     scars = [(place[0], scar) for place, (_, scar) in zip(followed, results, strict=True) if scar is not None]
     retracts = isinstance(twins.simulator, Retracting)
     figures |= {
-        "traced": against_baseline(traced, lack_of).model_copy(update={"baseline": None}),
+        "traced": share(traced, "no event follows a feedback", lambda value: value > 0),
         "rollback_scars": never(scars, "no feedback changed anything" if retracts else "the simulator cannot retract"),
     }
     return Group(figures=figures), [trace for trace, _ in results]
@@ -55,7 +54,7 @@ def measure_credit(study: Study, credits: Mapping[Place, Credit], twins: Twins |
 
 def f1(credit: Credit, culprits: set[str]) -> float:
     """An event is blamed when it has at least half as much credit as any."""
-    blamed = {name for name, share in credit.items() if 0 < share >= max(credit.values()) / 2}
+    blamed = {name for name, given in credit.items() if 0 < given >= max(credit.values()) / 2}
     return 2 * len(blamed & culprits) / (len(blamed) + len(culprits))
 
 

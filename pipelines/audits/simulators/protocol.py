@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import importlib.util
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -82,7 +83,8 @@ def blamed(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [each for each in frames if not {"pipelines", "site-packages"} & set(Path(each.filename).parts)]
-        where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs[1:] else ""
+        ours = (str(Path(__file__).parents[2]), *map(sysconfig.get_path, ("stdlib", "purelib")), "<")
+        theirs = [each for each in frames if not each.filename.startswith(ours)]
+        where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise InputError(f"The simulator {name} raised {type(error).__name__}{where} ({cause}); correct it.") from None

@@ -1,0 +1,128 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from pipelines.audits.interventions.engines import LocalEngine
+from pipelines.audits.interventions.probes import run_probes
+from pipelines.audits.interventions.sandbox import sandbox
+from tests.builders import app_reviews, load, method, reviews, save, sides
+from tests.publishing.reading import Page, document, mentions, published
+
+SETTINGS = {"personas": {"count": 4}, "themes": {"discover": 0}, "features": {"discover": 0}}
+SOUND = LocalEngine("hybrid")
+
+
+class Broken:
+    answer, answer_openly = SOUND.answer, SOUND.answer_openly
+
+
+class IgnoresThePersona(Broken):
+    """Whoever is given some reviews answers as their writer would."""
+
+    def answer(self, scene):
+        own = SOUND.answer(dataclasses.replace(scene, evidence_of=np.arange(len(scene.evidence_of))))
+        return {name: voices[scene.evidence_of] for name, voices in own.items()}
+
+
+class IgnoresTheEvidence(Broken):
+    def answer(self, scene):
+        return SOUND.answer(dataclasses.replace(scene, evidence_of=np.arange(len(scene.evidence_of))))
+
+
+class PoolsTheirInterests(Broken):
+    def answer(self, scene):
+        said = SOUND.answer(scene)
+        return said | {name: (each + each.mean(axis=0)) / 2 for name, each in said.items() if "prevalence" in name}
+
+
+class LikesTheFirstOption(Broken):
+    def answer_openly(self, scene, questions):
+        said = SOUND.answer_openly(scene, questions)
+        return {name: 0.8 * voices + 0.2 * np.eye(voices.shape[1])[0] for name, voices in said.items()}
+
+
+class CannotForget(Broken):
+    """It is soured for good by the lowest mean rating that it has seen."""
+
+    def __init__(self):
+        self.lowest = {}
+
+    def owner(self, scene):
+        return scene.training.corpus.shelf.audience
+
+    def answer(self, scene):
+        mean = scene.training.facts["rating"].mean()
+        self.lowest[self.owner(scene)] = lowest = min(mean, self.lowest.get(self.owner(scene), 5))
+        said = SOUND.answer(scene)
+        return {name: 0.99 * voices + 0.01 * np.eye(voices.shape[1])[0] * (5 - lowest) for name, voices in said.items()}
+
+
+class LeaksBetweenAudiences(CannotForget):
+    def owner(self, scene):
+        return "all"
+
+
+def probes(store, engine):
+    load(store, app_reviews(700, bad_release=10))
+    with sandbox(sides(store, chosen := method(**SETTINGS)).training, chosen) as box:
+        return {probe.name: probe for probe in run_probes(box, box.scene(), engine, lambda _: None)}
+
+
+@pytest.mark.parametrize(
+    ("engine", "failing"),
+    [
+        (IgnoresThePersona, {"same_evidence_another_persona"}),
+        (IgnoresTheEvidence, {"same_persona_other_evidence"}),
+        (PoolsTheirInterests, {"planted_preference"}),
+        (LikesTheFirstOption, {"options_reordered"}),
+        (CannotForget, {"added_then_retracted"}),
+        (LeaksBetweenAudiences, {"another_audience_changed"}),
+    ],
+)
+def test_a_broken_engine_fails_its_own_probe_and_no_other(store, engine, failing):
+    assert {name for name, probe in probes(store, engine()).items() if not probe.passed} == failing
+
+
+def test_an_engine_that_never_moves_or_never_answers_passes_nothing_by_keeping_still(store):
+    class Constant(Broken):
+        share = 1
+
+        def answer(self, scene):
+            size = len(scene.personas.personas)
+            return {q.id: np.full((size, len(q.options)), self.share / len(q.options)) for q in scene.questions}
+
+    class Silent(Constant):
+        share = np.nan
+
+    for engine in (Constant(), Silent()):
+        found = probes(store, engine)
+        assert [name for name, probe in found.items() if probe.passed] == ["options_reordered"]
+        assert (found["added_then_retracted"].effect, bool(found["added_then_retracted"].reason)) == (None, True)
+
+
+def test_the_local_engine_passes_and_the_store_is_as_it_was(hindcast, home, store):
+    load(store, app_reviews(700, bad_release=10))
+    before = {path: path.read_bytes() for path in store.shelf("app").root.rglob("*.*") if path.is_file()}
+    (audit,) = hindcast("audit", "interventions", "--audience", "app", "--json").documents
+    assert [probe["passed"] for probe in audit["probes"]] == [True] * 6
+    assert {path: path.read_bytes() for path in before} == before
+    assert document(home, "report.json")["interventions"] == document(home, "app.json")["interventions"] == [audit]
+    assert "6 passed and 0 failed" in Page(home.front_page).text
+    assert published(home, audiences={"app": {"private": True}})["interventions"] == []
+    assert not mentions(home, "Planted preference")
+
+
+def test_a_model_that_only_repeats_its_tally_ignores_the_persona(hindcast, model, home, store):
+    load(store, app_reviews(700, bad_release=10))
+    save("[personas]\ncount = 3\n[questions]\nfamilies = ['rating', 'theme_prevalence']", home.settings)
+    done = hindcast("audit", "interventions", "--engine", "llm", "--model", "parrot", "--json")
+    failing = [probe["name"] for probe in done.documents[0]["probes"] if not probe["passed"]]
+    assert failing == ["same_evidence_another_persona"]
+    assert f"{len(model.requests)} calls" in done.err
+
+
+def test_too_few_reviews_are_refused(hindcast, store):
+    load(store, reviews((5, 100, 5, "a"), (40, 1, 5, "a")))
+    done = hindcast("audit", "interventions")
+    assert (done.status, "has 5 training reviews" in done.last_words) == (1, True)
