@@ -32,7 +32,8 @@ def interview(audience: str, personas: Sequence[Persona], model: str, caller: Ca
     stories = [Story(Canon(facts=tuple(_facts(persona))), [], [], []) for persona in personas]
     for passage, ((at, _), reply) in enumerate(zip(asked, replies, strict=True), 1):
         if reply:
-            stories[at].claims.extend(claims_in(passage, reply, stories[at].canon))
+            if stories[at].canon.facts:  # With nothing to contradict, its claims would only flatter the rate.
+                stories[at].claims.extend(claims_in(passage, reply, stories[at].canon))
             stories[at].lines.append(Line(passage, str(at), reply))
     return stories
 
