@@ -46,7 +46,7 @@ def show_simulator(audit: SimulatorAudit) -> None:
     ).items():
         if reason:
             say(f"{name}: pending, since {reason}.", "dim")
-    say("A figure with a baseline passes if its whole 95% lead is for the better; an ECE, at 0.05 or less.", "dim")
+    say("A figure with a baseline passes if its whole 95% lead is for the better; an ECE, if it is small.", "dim")
 
 
 def _show_segments(audit: SimulatorAudit) -> None:

@@ -1,5 +1,6 @@
 """The words for interventions and simulators, which the pages and the terminal share."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -50,7 +51,8 @@ def title(name: str) -> str:
 
 def number(value: float) -> str:
     """Something that is not quite nothing never reads as nothing."""
-    return f"{value:.0e}" if 1e-9 < abs(value) < 5e-4 else f"{round(value, 3) + 0:.3f}".replace("-", "−")
+    places = -math.floor(math.log10(abs(value))) if 1e-9 < abs(value) < 5e-4 else 3
+    return f"{round(value, places) + 0:.{places}f}".replace("-", "−")
 
 
 def verdict(of: Figure | Probe) -> str:
@@ -96,10 +98,11 @@ def parts(probe: Probe) -> str:
 
 
 def tally(probes: Sequence[Probe]) -> str:
-    counts = [sum(probe.passed is each for probe in probes) for each in (True, False, None)]
-    return f"Of {counted(len(probes), 'probe')}, {counts[0]} passed and {counts[1]} failed" + (
-        f"; {counts[2]} could not be run." if counts[2] else "."
+    passed, failed, pending = (
+        [title(p.name).lower() for p in probes if p.passed is each] for each in (True, False, None)
     )
+    which, unrun = f" ({'; '.join(failed)})" * bool(failed), f"; {len(pending)} could not be run" * bool(pending)
+    return f"Of {counted(len(probes), 'probe')}, {len(passed)} passed and {len(failed)} failed{which}{unrun}."
 
 
 def engine(audit: Interventions) -> str:

@@ -78,7 +78,7 @@ def test_what_the_text_itself_established_binds_it():
 
 def test_speech_and_questions_claim_nothing_and_an_alias_or_pronoun_is_its_entity():
     prose = (
-        '# One\n\n“I am dead,” said the abbot.\n\nOld Iron sat. He died\nin "The Bell". Did he? Dr. Blacksmith left.'
+        '# One\n\n“I am dead,” said the abbot.\n\nOld\xa0Iron sat. He died\nin "The Bell". Did he? Dr. Blacksmith left.'
     )
     story = Story.of(CANON, passages := read_passages(save(prose, "story.md")))
     assert [(line.speaker, line.text) for line in story.lines] == [("the abbot", "I am dead,")]

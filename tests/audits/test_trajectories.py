@@ -90,6 +90,7 @@ def test_training_does_not_know_who_went_on_past_the_cut():
         ("user,item,time,consent\na,1,2026-01-01,yes\nb,1,2026-01-01,no", STATED, "line 3: it does not have the user"),
         ("user,item,time,licence\na,1,2026-01-01,all rights reserved", STATED, "line 2: its content is not marked"),
         ("user,item,time\na,1,01/02/2026", STATED, "is not a time"),
+        ("user,item,time\na,1,46036.41", STATED, "a spreadsheet's day numbers"),
         ("user,item,when\na,1,2026-01-01", STATED, "pass --map time=COLUMN"),
         ("user,item,time,dwell\na,1,2026-01-01,-1", STATED, "not a number of 0 or more"),
     ],

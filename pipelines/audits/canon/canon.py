@@ -5,11 +5,15 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, StringConstraints
+from pydantic import AfterValidator, ConfigDict, StringConstraints
 
 from pipelines.store.files import Document
 
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Words = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1),
+    AfterValidator(lambda text: re.sub(r"[^\S\n]+", " ", text)),
+]
 Kind = Literal["status", "relationships", "facts", "open_loops", "promises", "constraints", "event", "earlier text"]
 
 

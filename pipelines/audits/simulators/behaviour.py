@@ -106,7 +106,7 @@ def _compare(events: pl.DataFrame, metric: Metric) -> Compared:
             if (column := cases[f"{name}:{outcome}"]).count()
         }
     ours = draws.pop("said")
-    if not np.isfinite(ours[0]) or (metric.better > 0 and real.min() == real.max()):
+    if not np.isfinite(ours[0]) or (metric.measure not in (metrics.mae, metrics.brier) and real.min() == real.max()):
         return found.model_copy(update={"reason": f"{outcome} is the same in every such event"})
     update: dict[str, object] = {"value": float(ours[0]), "interval": metrics.interval(ours, users)}
     if best := max(draws, key=lambda name: metric.better * draws[name][0], default=None):
@@ -121,7 +121,7 @@ def _compare(events: pl.DataFrame, metric: Metric) -> Compared:
             "passed": bounds and bounds[0] > 0,
         }
     if metric.measure is metrics.ece:  # Always saying the overall rate is well calibrated, and is nothing to beat.
-        update["passed"] = bool(ours[0] <= _CALIBRATED)
+        update["passed"] = bool(ours[0] <= min(_CALIBRATED, real.mean() / 2, (1 - real.mean()) / 2))
     return found.model_copy(update=update)
 
 

@@ -79,6 +79,8 @@ def read_log(path: Path, options: LogOptions, pseudonym: Callable[[str], str]) -
     """One record without consent or a licence refuses the whole file."""
     wanted = {"events", *(name for names in _COLUMNS.values() for name in names), *map(key, options.map.values())}
     rows = read_rows(path, lambda header: (False, len(wanted.intersection(map(key, header)))))
+    if not rows:
+        raise InputError(f"{path} has no events; give trajectories, or a row for each event.")
     if any("events" in row.cells for row in rows):
         if options.map or options.consent or options.licence:
             raise InputError("--map, --consent and --licence are for a flat log; each trajectory must state its own.")
@@ -154,6 +156,10 @@ def _flat(path: Path, rows: Sequence[Row], options: LogOptions) -> Log:
             raise row.error(_REFUSALS["consent"])
         by_user[row.cells[found["user"]]].append(_event(row, found, options))
     ordered = {user: sorted(events, key=lambda event: (event.time, event.item)) for user, events in by_user.items()}
+    if all(35_000 < event.time.timestamp() < 60_000 for events in ordered.values() for event in events):
+        raise InputError(
+            f"{path} seems to have a spreadsheet's day numbers for times; write them as 2025-05-26T08:30:00Z."
+        )
     notes = [f"The columns are {', '.join(f'{name}={column}' for name, column in found.items())}."]
     if repeats := len(rows) - len(distinct):
         notes.append(f"{repeats:,} rows repeat another exactly, and count once.")
