@@ -58,6 +58,7 @@ def intervention_assets(progress: Progress) -> dg.AssetsDefinition:
                     as_of=evaluation.as_of,
                     measured_at=now,
                     simulated=home.store.manifest.simulated,
+                    experiment=llm != home.settings().method(audience=evaluation.audience).llm,
                     engine="llm" if llm else "local",
                     model=llm and llm.model,
                     mode=llm and llm.mode,

@@ -23,7 +23,9 @@ from pipelines.audits.canon.personas import interview
 from pipelines.audits.canon.reading import read_canon, read_passages
 from pipelines.audits.canon.reporting import measure_consistency
 from pipelines.audits.interventions.sandbox import training_of
+from pipelines.audits.metrics import LEAST_USERS
 from pipelines.audits.simulators.audit import SimulatorAudit, keep_simulator_audit
+from pipelines.audits.simulators.reading import pseudonyms
 from pipelines.audits.simulators.reporting import Fidelity, fidelity_of
 from pipelines.audits.simulators.request import Request
 from pipelines.errors import InputError
@@ -53,6 +55,7 @@ class SimulatorConfig(dg.Config):
     simulator: str | None = Field(default=None, description="FILE.py:CLASS or MODULE:CLASS. By default, the built-in.")
     predictions: str | None = Field(default=None, description="A file of predictions, in place of a simulator.")
     name: str | None = Field(default=None, description="What the report calls it.")
+    private: bool = Field(default=False, description="Keep it off the public site.")
     sample: bool = Field(default=False, description="Use simulated readers and a simulated story.")
     canon: str | None = Field(default=None, description="A canon, as JSON.")
     passages: str | None = Field(default=None, description="The generated text that should keep to it.")
@@ -87,7 +90,7 @@ def simulator_assets(progress: Progress) -> dg.AssetsDefinition:
                 judge = inference_judge(load_classifier(config.nli, progress), one_subject=bool(speakers))
             elif model and (config.canon or speakers or config.model):
                 judge = model_judge(model, caller())
-            study, stories = request.study(store), _stories(request, speakers, model, caller)
+            study, stories = request.study(pseudonyms(store)), _stories(request, speakers, model, caller)
             yield made("trajectories", len(study.events) if study else 0, notes=study.log.notes if study else [])
 
             found = fidelity_of(request, study, store, progress) if study else Fidelity()
@@ -102,7 +105,10 @@ def simulator_assets(progress: Progress) -> dg.AssetsDefinition:
                 consistency, verdicts = measure_consistency(
                     stories, judge, judge and request.judge(model), simulated=invented
                 )
+            few = found.split is not None and found.split.test_users < LEAST_USERS
+            experiment = speakers is not None and model != (speakers.method.llm and speakers.method.llm.model)
             audit = SimulatorAudit(
+                private=config.private or few or experiment,
                 **vars(found),
                 measured_at=now,
                 name=request.title(model),

@@ -35,6 +35,8 @@ class Panel:
     personas: Sequence[Persona]
     method: LlmMethod
     sittings: Sequence[Sitting]
+    one_order: bool = False
+    """Every persona sees the options in the same order, so that their answers can be compared."""
 
     def requests(self) -> list[Request[PersonaReply]]:
         """Persona by persona, since each one's prompts begin alike."""
@@ -60,7 +62,8 @@ class Panel:
         question, mode = sitting.question, MODES[self.method.mode](self.method)
         count = len(question.options)
         # By a hash, so that an order depends neither on the other questions nor on a library's generator.
-        order = sorted(range(count), key=lambda at: digest(question.id, f"{self.method.seed} {persona} {repeat} {at}"))
+        seat = 0 if self.one_order else persona
+        order = sorted(range(count), key=lambda at: digest(question.id, f"{self.method.seed} {seat} {repeat} {at}"))
         task = prompts.task(question, order, sitting.briefings[persona], letters=mode.letters)
         body = {
             "model": self.method.model,

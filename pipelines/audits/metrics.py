@@ -1,13 +1,14 @@
 """The metrics of behaviour, each for every resampling of the users at once. The tests hold them to scikit-learn."""
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from pipelines.audits.agreement.estimates import Resampling
 from pipelines.audits.agreement.ratings import Floats, Positions, tally
 from pipelines.scoring.intervals import Interval
 
 BINS = 10
-_LEAST_USERS = 5
+LEAST_USERS = 5
 
 
 def auc(real: Floats, said: Floats, users: Resampling) -> Floats:
@@ -22,6 +23,13 @@ def auprc(real: Floats, said: Floats, users: Resampling) -> Floats:
     positives, negatives = _by_score(real, -said, users)
     precision = positives.cumsum(axis=1) / np.maximum((positives + negatives).cumsum(axis=1), 1)
     return np.asarray((positives * precision).sum(axis=1) / positives.sum(axis=1))
+
+
+def lucky_auprc(real: Floats) -> float:
+    """What a random order beats once in forty times. With few positives, that is far above the base rate."""
+    random, hits = np.random.default_rng(0), int(real.sum())
+    ranks = np.sort([random.choice(len(real), hits, replace=False) for _ in range(400)]) + 1
+    return float(np.quantile((np.arange(1, hits + 1) / ranks).mean(axis=1), 0.975))
 
 
 def mae(real: Floats, said: Floats, users: Resampling) -> Floats:
@@ -52,11 +60,12 @@ def resampling(users: Positions) -> Resampling:
 
 
 def interval(draws: Floats, users: Resampling) -> Interval | None:
-    """None under five users, or where most draws have no value."""
+    """None under five users, or where most draws have no value. With few, it reaches as far out as Student's t."""
     usable = draws[1:][np.isfinite(draws[1:])]
-    if users.picks.shape[1] < _LEAST_USERS or 2 * len(usable) < len(draws):
+    if (count := users.picks.shape[1]) < LEAST_USERS or 2 * len(usable) < len(draws):
         return None
-    low, high = np.quantile(usable, [0.025, 0.975])
+    tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
+    low, high = np.quantile(usable, [tail, 1 - tail])
     return float(min(low, draws[0])), float(max(high, draws[0]))
 
 

@@ -12,6 +12,7 @@ from pipelines.config.home import Home
 from pipelines.errors import InputError
 
 _POSITIVE = options.Number(0, 1e6, min_open=True)
+_UNPUBLISHED = "it is not on the public site. `hindcast serve` shows it to whoever signs in."
 
 
 @click.command(short_help="Test whether answers depend on who is asked.")
@@ -54,7 +55,7 @@ def interventions(
         emit_json(audit.model_dump_json())
     else:
         simulation_display.show_interventions(audit)
-        display.show_page(folder.front_page)
+        note(f"As an experiment, {_UNPUBLISHED}") if audit.experiment else display.show_page(folder.front_page)
 
 
 @click.command(short_help="Measure a simulator of individual users.")
@@ -66,7 +67,7 @@ def interventions(
     callback=options.pairs,
     metavar="FIELD=COLUMN",
     help="A flat log's column for user, item, time, dwell, length, tags, context, continued, fast_swipe, comment, "
-    "like, dislike, scroll, reread, rating, continuation, consent or licence.",
+    "like, dislike, scroll, reread, rating, continuation, consent, licence or simulated.",
 )
 @click.option("--consent", is_flag=True, help="State that every user in a flat log agreed to take part.")
 @click.option("--licence", type=click.Choice(["public-domain", "licensed"]), help="State what all its content is.")
@@ -77,6 +78,7 @@ def interventions(
 @click.option("--predictions", type=options.PATH, metavar="FILE", help="Yours, as a row for each test event.")
 @click.option("--template", type=options.PATH, metavar="FILE", help="Write those rows, to be filled in, and stop.")
 @click.option("--name", metavar="NAME", help="What the report calls it.")
+@click.option("--private", is_flag=True, help="Keep it off the public site.")
 @click.option("--canon", type=options.PATH, metavar="FILE", help="What is established, as JSON.")
 @click.option("--passages", type=options.PATH, metavar="FILE", help="Generated text that should keep to it.")
 @click.option("--audience", metavar="NAME", help="Check what a language model says as its personas.")
@@ -124,7 +126,7 @@ def simulator(
     if template:
         if template.exists():
             raise InputError(f"{template} exists, and may hold predictions; give --template a new name.")
-        if not (study := request.study(store)):
+        if not (study := request.study(str)):
             raise InputError("--template lists a log's test events; name the log's file.")
         write_atomically(template, predictions.template(study))
         note(f"The test period begins at {study.cut.isoformat()}. Fill in {template}, and pass it as --predictions.")
@@ -141,4 +143,4 @@ def simulator(
         emit_json(audit.model_dump_json())
     else:
         simulation_display.show_simulator(audit)
-        display.show_page(folder.front_page)
+        note(f"Being private, {_UNPUBLISHED}") if audit.private else display.show_page(folder.front_page)

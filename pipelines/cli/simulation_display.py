@@ -38,7 +38,8 @@ def show_simulator(audit: SimulatorAudit) -> None:
         _show_probes(audit.probes)
     faults = [each for each in audit.verdicts if each.verdict == "contradicted"]
     for each in faults[:_FAULTS_SHOWN]:
-        say(f"Passage {each.passage}: “{each.claim}” contradicts “{each.entry}”")
+        reading = f", read as “{each.read_as}”," if each.read_as else ""
+        say(f"Passage {each.passage}: “{each.claim}”{reading} contradicts “{each.entry}”")
     if faults[_FAULTS_SHOWN:]:
         say(f"--json gives the other {len(faults) - _FAULTS_SHOWN:,}.", "dim")
     for name, reason in (
@@ -61,7 +62,11 @@ def _show_segments(audit: SimulatorAudit) -> None:
 
 def _show_probes(probes: Sequence[Probe]) -> None:
     rows: list[list[str | tuple[str, ...]]] = [
-        [words.title(each.name), "none" if each.effect is None else words.number(each.effect), words.verdict(each)]
+        [
+            _lines(words.title(each.name), words.parts(each)),
+            "none" if each.effect is None else words.number(each.effect),
+            words.verdict(each),
+        ]
         for each in probes
     ]
     show_figures(["Probe", "Effect", ""], rows)
@@ -70,7 +75,6 @@ def _show_probes(probes: Sequence[Probe]) -> None:
             say(f"{words.title(each.name)}: pending, since {each.reason}.")
         elif not each.passed:
             say(f"{words.title(each.name)} fails. {each.change} Expected: {each.expectation} {each.rule}")
-            say(f"It had {words.parts(each)}." * bool(each.parts))
 
 
 def _lines(*lines: str) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Literal
 
-from pipelines.audits.interventions.audit import Interventions, stored_interventions
+from pipelines.audits.interventions.audit import Interventions
 from pipelines.audits.labels.archive import newest_audits
 from pipelines.audits.retrieval.audit import AuditBrief
 from pipelines.audits.simulators.audit import SimulatorBrief
@@ -179,7 +179,7 @@ def _trust(view: View, audience: str | None) -> Trust:
 
 
 def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings:
-    headline, shelves = None, [each.shelf for each in view.histories if audience in (None, each.audience)]
+    headline = None
     if runs:
         figures, fresh_until = overall(runs), view.settings.report.fresh_until(min(run.as_of for run in runs))
         headline = Headline(
@@ -199,5 +199,5 @@ def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings
         headline=headline,
         external=view.surveys(runs),
         labels=_trust(view, audience),
-        interventions=[audit for shelf in shelves for audit in stored_interventions(shelf)],
+        interventions=view.interventions(audience),
     )

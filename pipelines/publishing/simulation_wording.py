@@ -113,7 +113,7 @@ def intervened(audit: Interventions) -> str:
     return (
         f"{counted(audit.personas, 'persona')} from the newest {counted(audit.reviews, 'training review')} as of "
         f"{audit.as_of}, on {counted(audit.questions, 'question')}. {tally(audit.probes)}"
-    )
+    ) + " Stored replies are reused, so a leak inside the model's server would not show." * bool(audit.model)
 
 
 def setting(audit: SimulatorBrief) -> str:

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from pipelines.audits.interventions.audit import Interventions, stored_interventions
 from pipelines.audits.simulators.audit import SimulatorAudit, simulator_audits
 from pipelines.config.settings import Settings
 from pipelines.publishing.history import History, history_of
@@ -57,7 +58,14 @@ class View:
     @functools.cached_property
     def simulators(self) -> list[SimulatorAudit]:
         visible = {None, *(each.audience for each in self.histories)}
-        return [audit for audit in simulator_audits(self.store) if audit.audience in visible]
+        audits = simulator_audits(self.store)
+        return [each for each in audits if each.audience in visible and (self.signed_in or not each.private)]
+
+    def interventions(self, audience: str | None) -> list[Interventions]:
+        shelves = (each.shelf for each in self.histories if audience in (None, each.audience))
+        return [
+            each for shelf in shelves for each in stored_interventions(shelf) if self.signed_in or not each.experiment
+        ]
 
     def public(self) -> "View":
         shown = self.settings.report.public_experiments

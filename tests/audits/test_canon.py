@@ -89,6 +89,27 @@ def test_speech_and_questions_claim_nothing_and_an_alias_or_pronoun_is_its_entit
     assert ("the smith is alive.", "the smith sat.") in {(a.lower(), b.lower()) for a, b in asked}
 
 
+def test_a_pronoun_or_a_common_word_is_not_taken_for_a_name():
+    canon = Canon.model_validate({"entities": [{"name": "the heir", "aliases": ["Will"]}]})
+    text = "Snow lay on the heir. She wept. The heir’s dog ran. He barked. 'It isn't so,' she said. Will sat. He slept."
+    _, verdicts = check(canon, [Passage(text=text)], knowing(()))
+    assert [(each.claim, each.read_as) for each in verdicts if each.read_as] == [("He slept.", "The heir slept.")]
+    assert not [each for each in verdicts if "so" in each.claim]
+    assert canon.by_name("Will will go.") == "the heir will go."
+
+
+def test_neither_filler_nor_refusals_make_a_pass():
+    passages = [Passage(text=f"The smith carried basket {number}.") for number in range(12)]
+    filler = check(CANON, passages, knowing({("The smith is alive.", passages[0].text)}))[0].figures
+    assert (filler["entity_status_accuracy"].value, filler["entity_status_accuracy"].n) == (0, 1)
+    shy = check(CANON, passages, lambda pairs: [None if "1" in claim else "neutral" for _, claim in pairs])[0].figures
+    assert (shy["contradiction_rate"].value, shy["contradiction_rate"].n, shy["contradiction_rate"].passed) == (
+        0,
+        9,
+        None,
+    )
+
+
 def test_a_claim_that_is_not_judged_is_not_taken_to_be_consistent():
     planted = invented_story()
     for judge, reason in ((None, "there is no judge"), (lambda pairs: [None] * len(pairs), "the judge refused")):
@@ -149,6 +170,11 @@ def test_a_persona_that_praises_what_it_rated_low_contradicts_its_profile(hindca
     figures = audit["consistency"]["figures"]
     assert 0.1 < figures["contradiction_rate"]["value"] < 0.9
     assert [figures[name]["passed"] for name in ("contradiction_rate", "voice_consistency")] == [False, False]
+    assert not mentions(home, "eager")
+
+    save("[personas]\nengine = 'llm'\n[llm]\nmodel = 'eager'", home.settings)
+    assert not hindcast("audit", "simulator", "--audience", "app", "--json").documents[0]["private"]
+    assert mentions(home, "eager as the personas")
     assert published(home, audiences={"app": {"private": True}})["simulators"] == []
 
 

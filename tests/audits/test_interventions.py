@@ -7,6 +7,7 @@ from pipelines.audits.interventions.engines import LocalEngine
 from pipelines.audits.interventions.probes import run_probes
 from pipelines.audits.interventions.sandbox import sandbox
 from tests.builders import app_reviews, load, method, reviews, save, sides
+from tests.llm.chat import completion, positions
 from tests.publishing.reading import Page, document, mentions, published
 
 SETTINGS = {"personas": {"count": 4}, "themes": {"discover": 0}, "features": {"discover": 0}}
@@ -113,13 +114,21 @@ def test_the_local_engine_passes_and_the_store_is_as_it_was(hindcast, home, stor
     assert not mentions(home, "Planted preference")
 
 
-def test_a_model_that_only_repeats_its_tally_ignores_the_persona(hindcast, model, home, store):
+def test_a_model_that_only_repeats_its_tally_ignores_the_persona(hindcast, model, monkeypatch, home, store):
     load(store, app_reviews(700, bad_release=10))
     save("[personas]\ncount = 3\n[questions]\nfamilies = ['rating', 'theme_prevalence']", home.settings)
     done = hindcast("audit", "interventions", "--engine", "llm", "--model", "parrot", "--json")
     failing = [probe["name"] for probe in done.documents[0]["probes"] if not probe["passed"]]
     assert failing == ["same_evidence_another_persona"]
     assert f"{len(model.requests)} calls" in done.err
+    assert (done.documents[0]["experiment"], mentions(home, "parrot")) == (True, [])
+
+    monkeypatch.setattr(model, "answer", lambda _: completion("A", logprobs=positions({"A": 1})))
+    (first,) = hindcast(
+        "audit", "interventions", "--engine", "llm", "--model", "a", "--mode", "logprobs", "--json"
+    ).documents
+    assert [probe["effect"] for probe in first["probes"][:2]] == [0, 0]
+    assert not any(probe["passed"] for probe in first["probes"])
 
 
 def test_too_few_reviews_are_refused(hindcast, store):

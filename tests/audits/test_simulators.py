@@ -4,6 +4,7 @@ import functools
 import re
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
@@ -11,8 +12,8 @@ from sklearn.calibration import calibration_curve
 from pipelines.api import PersonaSimulator, Prediction
 from pipelines.audits import metrics
 from pipelines.audits.simulators import credit
-from pipelines.audits.simulators.baselines import with_baselines
-from pipelines.audits.simulators.behaviour import measure_behaviour
+from pipelines.audits.simulators.baselines import BASELINES, with_baselines
+from pipelines.audits.simulators.behaviour import METRICS, _compare, measure_behaviour
 from pipelines.audits.simulators.invented import invented_readers
 from pipelines.audits.simulators.probes import run_probes
 from pipelines.audits.simulators.reading import Log, LogOptions, made_safe, read_log
@@ -24,7 +25,7 @@ from pipelines.audits.simulators.twins import Twins
 
 @functools.cache
 def study():
-    return Study.of(Log([made_safe(user, str) for user in invented_readers(40)], []))
+    return Study.of(Log([made_safe(user, str) for user in invented_readers(60)], []))
 
 
 @functools.cache
@@ -82,6 +83,31 @@ class NeverTires(Sound):
         return super().predict(user, shown.model_copy(update={"time": self.ALWAYS}))
 
 
+class Noise(Sound):
+    random = np.random.default_rng(0)
+
+    def predict(self, user, shown):
+        chances = dict(zip(("continued", "fast_swipe", "comment"), self.random.random(3), strict=True))
+        return Prediction(dwell=60 * self.random.random(), **chances)
+
+    def state(self, user):
+        return {name: self.random.random() for name in super().state(user)}
+
+
+class RemembersItems(IgnoresTheUser):
+    def fit(self, training):
+        self.dwells = {}
+
+    def observe(self, user, event):
+        self.dwells[user, event.item] = event.dwell
+
+    def predict(self, user, shown):
+        return Prediction(dwell=self.dwells.get((user, shown.item), 10))
+
+    def state(self, user):
+        return {}
+
+
 @functools.cache
 def audited(kind):
     said = replay(study(), simulator := kind())
@@ -133,6 +159,27 @@ def test_a_broken_simulator_fails_just_its_own_probes(kind, faults):
     assert {probe.name for probe in run_probes(study(), Twins(simulator)) if not probe.passed} == faults
 
 
+def test_noise_passes_nothing_that_needs_skill():
+    found = audited(Noise)[1]
+    figures = found.behaviour.figures | found.state.figures | {each.name: each for each in found.probes}
+    assert [name for name, each in figures.items() if each.passed] == ["bound_violations"]
+    assert (found.credit.figures["traced"].value, found.traces) == (None, [])
+
+
+def test_remembering_items_is_no_preference():
+    (simulator := RemembersItems()).fit(())
+    assert {each.name: each.effect for each in run_probes(study(), Twins(simulator))}["hidden_preference"] == 0
+
+
+def test_luck_with_a_rare_outcome_seldom_passes():
+    passes = 0
+    for random in np.random.default_rng(2).spawn(60):
+        columns = {"user": np.arange(400) // 10, "comment": 1.0 * (random.random(400) < 0.05)}
+        columns |= {"said:comment": random.random(400)} | {f"{name}:comment": [0.05] * 400 for name in BASELINES}
+        passes += bool(_compare(pl.DataFrame(columns), METRICS["comment_auprc"]).passed)
+    assert passes <= 3
+
+
 def test_the_true_state_passes_and_one_out_of_bounds_does_not():
     truth = {place: study().event(place).state for place in study().events.select("user", "place").rows()}
     figures = measure_states(study(), truth).figures
@@ -157,9 +204,10 @@ def test_the_right_order_with_the_wrong_chances_fails_calibration_alone():
 
 
 def test_predicting_only_some_events_shows_in_the_coverage():
-    some = {place: Prediction(dwell=10) for place in list(audited(Sound)[0].predictions)[::4]}
+    some = {place: Prediction(dwell=each.dwell) for place, each in list(audited(Sound)[0].predictions.items())[::4]}
     figures = measure_behaviour(study(), some).figures
     assert figures["log_dwell_mae"].coverage == pytest.approx(0.25, abs=0.01)
+    assert (figures["log_dwell_mae"].lead_interval[0] > 0, figures["log_dwell_mae"].passed) == (True, None)
     assert (figures["continue_auc"].value, figures["continue_auc"].reason) == (None, "continued is not predicted")
 
 

@@ -76,6 +76,15 @@ def test_a_flat_log_has_its_proxies_and_counts_a_repeated_row_once():
     assert seen == [(2.999, True, True), (3, False, False), (0, True, False), (9, False, None)]
 
 
+def test_a_missing_comment_is_not_silence_and_invented_rows_are_marked():
+    for cells, comments in ((("1", "NA", "", "0"), [True, None, None, False]), (("Nice", ""), [True, False])):
+        text = "user,item,time,comment,simulated\n" + "".join(
+            f"a,1,{at},{cell},true\n" for at, cell in enumerate(cells)
+        )
+        (user,) = read_log(save(text), STATED, str).users
+        assert ([each.comment for each in user.events], user.simulated) == (comments, True)
+
+
 def test_training_does_not_know_who_went_on_past_the_cut():
     study = Study.of(read_log(save(FLAT), STATED, str))
     late = [each for user in study.training for each in user.events if study.cut - each.time <= study.log.proxy]
@@ -108,7 +117,7 @@ def test_a_python_simulator_and_its_file_of_predictions_score_alike(hindcast, ho
     assert [hindcast(*log, "--template", "said.csv").status for _ in range(2)] == [0, 2]
     rows = list(csv.DictReader(io.StringIO((home.root.parent / "said.csv").read_text("utf-8-sig"))))
     assert (len(rows), {row["item"][0] for row in rows}) == (own["split"]["test_events"], {"'"})
-    users = read_log(log[2], STATED, pseudonyms(store)).users
+    users = read_log(log[2], STATED, str).users
     last = {
         (user.user_id, event.time.isoformat()): before.dwell
         for user in users
@@ -116,12 +125,16 @@ def test_a_python_simulator_and_its_file_of_predictions_score_alike(hindcast, ho
     }
     filled = save([row | {"dwell": last[row["user"], row["time"]]} for row in rows], "said.json")
     (theirs,) = hindcast(*log, "--predictions", filled, "--name", "<b>Mine</b>", "--json").documents
-    assert theirs["behaviour"] == own["behaviour"]
-    assert theirs["behaviour"]["figures"]["log_dwell_mae"]["value"] > 0
+    figures = theirs["behaviour"]["figures"]
+    assert figures["log_dwell_mae"] == own["behaviour"]["figures"]["log_dwell_mae"]
+    assert (figures["log_dwell_mae"]["value"] > 0, "give away" in figures["continue_auc"]["reason"]) == (True, True)
+    alone = save(FLAT.replace("secret-", "").replace("\n1,", "\n0,").replace("\n2,", "\n0,"))
+    for arguments in ((*log, "--private"), (*log[:2], alone, *log[3:])):
+        assert "not on the public site" in hindcast(*arguments).last_words
 
     assert [each["name"] for each in document(home, "report.json")["simulators"]] == ["<b>Mine</b>", "Repeats"]
     assert "<b>Mine</b>" in Page(home.front_page).text
-    assert not mentions(home, "private-log", "secret-", users[0].user_id)
+    assert not mentions(home, "private-log", "secret-", pseudonyms(store)(users[0].user_id))
     assert not [path for path in home.root.rglob("*") if path.is_file() and b"secret-" in path.read_bytes()]
 
     crashed = hindcast(*log, "--simulator", "own.py:Crashes")

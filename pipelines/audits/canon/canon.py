@@ -59,15 +59,26 @@ class Canon(_Strict):
             Entry(kind, text) for kind in kinds for text in getattr(self, kind)
         ]
 
-    def named_in(self, text: str) -> set[str]:
+    @functools.cached_property
+    def _names(self) -> dict[str, re.Pattern[str]]:
         known = {name: (name,) for name in self.voices} | {e.name: (e.name, *e.aliases) for e in self.entities}
-        return {name for name, spellings in known.items() if _pattern(spellings).search(text)}
+        return {name: _pattern(spellings) for name, spellings in known.items()}
+
+    def named_in(self, text: str) -> set[str]:
+        return {name for name, pattern in self._names.items() if pattern.search(text)}
+
+    def subject_of(self, sentence: str) -> str | None:
+        """The one entity that it names, if it opens with them and not with something of theirs."""
+        name = named.pop() if len(named := self.named_in(sentence)) == 1 else None
+        opening = self._names[name].match(sentence) if name else None
+        return name if opening and not sentence[opening.end() :].startswith(("'", "’")) else None
 
     def by_name(self, text: str) -> str:
         """With each alias as its entity's name, since a judge cannot know that the two are one."""
         if not (names := {alias.lower(): each.name for each in self.entities for alias in each.aliases}):
             return text
-        spellings = (*names, *(each.name for each in self.entities))  # An alias may be part of a name.
+        # An alias may be part of a name.
+        spellings = tuple(spelling for each in self.entities for spelling in (each.name, *each.aliases))
         return _pattern(spellings).sub(lambda found: names.get(found[0].lower(), found[0]), text)
 
 
@@ -81,6 +92,9 @@ class Passage(_Strict):
 
 @functools.lru_cache(maxsize=4096)
 def _pattern(spellings: tuple[str, ...]) -> re.Pattern[str]:
-    """Only a Latin word has edges, since other scripts may join a name to what follows."""
-    longest_first = sorted(spellings, key=len, reverse=True)
-    return re.compile(rf"(?<![a-zà-ž])(?:{'|'.join(map(re.escape, longest_first))})(?![a-zà-ž])", re.IGNORECASE)
+    """Capitals must match, or Will would be any will. Only a Latin word has edges, since other scripts join theirs."""
+    parts = []
+    for each in sorted(spellings, key=len, reverse=True):
+        loose = len(each) if each.islower() else 4 * each.lower().startswith("the ")
+        parts.append(f"(?i:{re.escape(each[:loose])}){re.escape(each[loose:])}")
+    return re.compile(rf"(?<![a-zA-ZÀ-ž])(?:{'|'.join(parts)})(?![a-zA-ZÀ-ž])")

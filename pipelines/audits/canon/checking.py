@@ -22,8 +22,8 @@ class Checked:
     claim: Claim
     ruling: Ruling
     entry: Entry | None
-    keeps_status: bool | None
-    """Null where it names no entity that has one."""
+    statuses: dict[str, bool | None]
+    """By the canon's status of each entity that it names, whether it keeps to theirs. Null where it was not judged."""
 
 
 def check_claims(story: Story, judge: Judge) -> tuple[list[Checked], list[bool | None]]:
@@ -98,9 +98,9 @@ def _rule(claim: Claim, histories: Sequence[list[Entry]], beat: Entry | None, as
         "supported": beat or finding("entailment", [entry for entry in holding if entry.kind != "earlier text"]),
     }
     ruling: Ruling = next((name for name, entry in rulings.items() if entry), "unsupported")
-    statuses = [history[-1] for history in settled if history[0].kind == "status"]
-    keeps = not finding("contradiction", statuses) if statuses and not finding(None, statuses) else None
-    return Checked(claim, ruling, rulings.get(ruling), keeps)
+    said = {history[0].text: ask(history[-1].text, claim.text) for history in settled if history[0].kind == "status"}
+    statuses = {status: None if each is None else each != "contradiction" for status, each in said.items()}
+    return Checked(claim, ruling, rulings.get(ruling), statuses)
 
 
 def _retrieve(canon: Canon, entries: Sequence[Entry], claims: Sequence[Claim]) -> list[list[Entry]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pipelines.audits.canon.canon import Canon, Entry, Passage
 
-_QUOTED = re.compile(r'“([^”]*)”|"([^"]*)"|«([^»]*)»|「([^」]*)」')
+_QUOTED = re.compile(r'“([^”]*)”|"([^"]*)"|«([^»]*)»|「([^」]*)」|(?<!\w)[‘\'](\w.*?[.,!?…—])[’\'](?!\w)')
 _BREAK = re.compile(r"(?<!\bMr\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bSt\.)(?<=[.!?…])\s+|(?<=[。！？])|\n+")
 _SPOKEN = "\ue000"
 _PRONOUN = re.compile(r"^(?:He|She)\b")
@@ -22,6 +22,8 @@ _MAJOR = re.compile(
 class Claim:
     passage: int
     text: str
+    written: str | None = None
+    """Where the text had a pronoun."""
 
     @property
     def major(self) -> bool:
@@ -56,16 +58,15 @@ class Story:
 
 
 def claims_in(passage: int, text: str, canon: Canon) -> Iterator[Claim]:
-    """Each sentence but questions. An opening "he" or "she" is the one entity that was last named."""
+    """Each sentence but questions. An opening "he" or "she" is whoever opened the last one, if it named nobody else."""
     subject = None
     for piece in _BREAK.split(_QUOTED.sub(_unspoken, text)):
-        sentence = " ".join(piece.replace(_SPOKEN, " ").split())
-        if subject and (pronoun := _PRONOUN.match(sentence)):
-            sentence = f"{subject[0].upper()}{subject[1:]}{sentence[pronoun.end() :]}"
-        if named := canon.named_in(sentence):
-            subject = named.pop() if len(named) == 1 else None
+        sentence = written = " ".join(piece.replace(_SPOKEN, " ").split())
+        if subject and (pronoun := _PRONOUN.match(written)):
+            sentence = f"{subject[0].upper()}{subject[1:]}{written[pronoun.end() :]}"
+        subject = canon.subject_of(sentence)
         if re.search(r"\w", sentence) and not sentence.endswith(("?", "？")):
-            yield Claim(passage, sentence)
+            yield Claim(passage, sentence, written if written != sentence else None)
 
 
 def _unspoken(quoted: re.Match[str]) -> str:

@@ -12,6 +12,8 @@ class Verdict(Document):
     passage: int
     """From 1."""
     claim: str
+    read_as: str | None
+    """With its pronoun as a name, which is what was judged."""
     verdict: Ruling
     """A claim is `explained` when all that it contradicts had been changed by an event."""
     entry: str | None

@@ -14,6 +14,8 @@ class Interventions(Document):
     as_of: dt.date
     measured_at: dt.datetime
     simulated: bool
+    experiment: bool
+    """Whether the engine was not the configured one. Then it is not published."""
     engine: str
     model: str | None
     mode: str | None

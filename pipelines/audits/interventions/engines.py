@@ -97,7 +97,7 @@ class ModelEngine:
         sums = {
             each.question.id: np.zeros((len(panel.personas), len(each.question.options))) for each in panel.sittings
         }
-        for reply in self.caller.ask(panel.requests()):
+        for reply in self.caller.ask(dataclasses.replace(panel, one_order=True).requests()):
             sums[reply.question][reply.persona] += reply.shares or 0
         with np.errstate(invalid="ignore"):
             return {name: each / each.sum(axis=1, keepdims=True) for name, each in sums.items()}

@@ -1,4 +1,4 @@
-"""The stored result of a simulator's audit. No event is kept, and a user only by pseudonym."""
+"""The stored result of a simulator's audit. Of single users it has only the traces, by pseudonym."""
 
 import datetime as dt
 from typing import Literal
@@ -88,6 +88,8 @@ class SimulatorBrief(Document):
 
 
 class SimulatorAudit(SimulatorBrief):
+    private: bool
+    """Then not even its brief is published."""
     subject: str
     """The files' names, or the audience."""
     traces: list[Trace]

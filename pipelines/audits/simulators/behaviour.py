@@ -17,6 +17,7 @@ from pipelines.audits.simulators.replay import OUTCOMES, Place, Study
 
 _COLD = 5
 _CALIBRATED = 0.05
+_LEAST_RARER, _LEAST_COVERAGE = 10, 0.8
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ METRICS = HEADLINES | {
 }
 
 
-def measure_behaviour(study: Study, predictions: Mapping[Place, Prediction]) -> Behaviour:
+def measure_behaviour(
+    study: Study, predictions: Mapping[Place, Prediction], withheld: Mapping[str, str] = {}
+) -> Behaviour:
+    """`withheld` has the reason for each outcome that must not be scored."""
     rows = [
         (*place, each.continued, each.fast_swipe, each.comment, None if each.dwell is None else math.log1p(each.dwell))
         for place, each in predictions.items()
@@ -49,17 +53,23 @@ def measure_behaviour(study: Study, predictions: Mapping[Place, Prediction]) -> 
     schema = {"user": pl.Int64, "place": pl.Int64} | {f"said:{name}": pl.Float64 for name in OUTCOMES}
     events = with_baselines(study.events).with_columns(**_segments(study.events)).filter("test")
     events = events.join(pl.DataFrame(rows, schema, orient="row"), ["user", "place"], "left", maintain_order="left")
-    figures = {name: _compare(events, metric) for name, metric in METRICS.items()}
+
+    def compare(some: pl.DataFrame, metric: Metric) -> Compared:
+        return Compared(reason=withheld[metric.outcome]) if metric.outcome in withheld else _compare(some, metric)
+
+    figures = {name: compare(events, metric) for name, metric in METRICS.items()}
     if all(each.value is None for each in figures.values()):
-        return Behaviour(pending="no outcome is both logged and predicted")
+        return Behaviour(pending="; ".join(figures[name].reason or "" for name in HEADLINES))
     return Behaviour(
         figures=figures,
-        reliability={name: bins for name in _CHANCES.values() if (bins := _reliability(events, name))},
+        reliability={
+            name: bins for name in _CHANCES.values() if name not in withheld and (bins := _reliability(events, name))
+        },
         segments={
             name: Segment(
                 users=(some := events.filter(name))["user"].n_unique(),
                 events=len(some),
-                figures={title: _compare(some, metric) for title, metric in HEADLINES.items()},
+                figures={title: compare(some, metric) for title, metric in HEADLINES.items()},
             )
             for name in _segments(study.events)
         },
@@ -93,6 +103,8 @@ def _compare(events: pl.DataFrame, metric: Metric) -> Compared:
     outcome = metric.outcome
     if not len(measured := events.drop_nulls(outcome)):
         return Compared(reason=f"no such event has {outcome} logged")
+    if metric.measure not in (metrics.mae, metrics.brier) and measured[outcome].n_unique() == 1:
+        return Compared(reason=f"{outcome} is the same in every such event")
     if not len(cases := measured.drop_nulls(f"said:{outcome}")):
         return Compared(coverage=0, reason=f"{outcome} is not predicted")
     real, users = cases[outcome].to_numpy(), metrics.resampling(cases["user"].to_numpy())
@@ -106,8 +118,8 @@ def _compare(events: pl.DataFrame, metric: Metric) -> Compared:
             if (column := cases[f"{name}:{outcome}"]).count()
         }
     ours = draws.pop("said")
-    if not np.isfinite(ours[0]) or (metric.measure not in (metrics.mae, metrics.brier) and real.min() == real.max()):
-        return found.model_copy(update={"reason": f"{outcome} is the same in every such event"})
+    if not np.isfinite(ours[0]):
+        return found.model_copy(update={"reason": f"{outcome} is the same in every event that was predicted"})
     update: dict[str, object] = {"value": float(ours[0]), "interval": metrics.interval(ours, users)}
     if best := max(draws, key=lambda name: metric.better * draws[name][0], default=None):
         lead = metric.better * (ours - draws[best])
@@ -118,11 +130,23 @@ def _compare(events: pl.DataFrame, metric: Metric) -> Compared:
             "best_baseline": best,
             "lead": float(lead[0]),
             "lead_interval": bounds,
-            "passed": bounds and bounds[0] > 0,
         }
+    found = found.model_copy(update=update)
+    return found.model_copy(update={"passed": _passes(found, metric, real)})
+
+
+def _passes(found: Compared, metric: Metric, real: Floats) -> bool | None:
+    """None where too few users, or too few of the rarer outcome, would leave it to luck."""
+    rarer = min(real.sum(), len(real) - real.sum())
+    if found.value is None or not found.lead_interval or (metric.outcome != "dwell" and rarer < _LEAST_RARER):
+        return None
+    passes = found.lead_interval[0] > 0
+    if metric.measure is metrics.auprc:
+        passes = passes and found.value > metrics.lucky_auprc(real)
     if metric.measure is metrics.ece:  # Always saying the overall rate is well calibrated, and is nothing to beat.
-        update["passed"] = bool(ours[0] <= min(_CALIBRATED, real.mean() / 2, (1 - real.mean()) / 2))
-    return found.model_copy(update=update)
+        passes = bool(found.value <= min(_CALIBRATED, rarer / len(real) / 2))
+    # It may have predicted only the easy events.
+    return None if passes and (found.coverage or 0) < _LEAST_COVERAGE else passes
 
 
 def _reliability(events: pl.DataFrame, outcome: str) -> list[Bin]:

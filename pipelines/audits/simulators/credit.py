@@ -9,7 +9,7 @@ from pipelines.audits.figures import Figure, Group
 from pipelines.audits.simulators.audit import Change, Trace
 from pipelines.audits.simulators.protocol import Retracting
 from pipelines.audits.simulators.replay import Place, Study
-from pipelines.audits.simulators.twins import EXACT, Twins, apart, silenced
+from pipelines.audits.simulators.twins import EXACT, UNSTEADY, Twins, apart, silenced
 
 _FOLLOWED, _LATER, _LONGEST_HISTORY = 40, 10, 200
 
@@ -35,8 +35,9 @@ def measure_credit(study: Study, credits: Mapping[Place, Credit], twins: Twins |
         name: against_baseline(cases, f"the log has no true {truth}" if credits else "the simulator gives no credit")
         for (name, cases), truth in zip(scores.items(), ("culprits", "culprits", "gains"), strict=True)
     }
-    if twins is None:
-        lack = Figure(reason="a file of predictions cannot be asked again")
+    first = study.log.users[places[0][0]].events[: places[0][1] + 1]
+    if twins is None or not twins.are_alike(first, first[-1:]):
+        lack = Figure(reason=UNSTEADY if twins else "a file of predictions cannot be asked again")
         return Group(figures=figures | {"traced": lack, "rollback_scars": lack}), []
 
     followed = [place for place in places if place[1] + 1 < len(study.log.users[place[0]].events)]

@@ -21,15 +21,15 @@ _KEYS = ("user", "item", "time")
 
 
 def template(study: Study) -> bytes:
-    """A row for each test event, under its user's pseudonym, with the outcomes left blank."""
+    """A row for each test event, with the outcomes left blank."""
     sheet, places = io.StringIO(), study.events.filter("test").select("user", "item", "time").iter_rows()
-    rows = ((study.log.users[user].user_id, inert(item), time.isoformat()) for user, item, time in places)
+    rows = ((inert(study.log.users[user].user_id), inert(item), time.isoformat()) for user, item, time in places)
     csv.writer(sheet).writerows([(*_KEYS, *OUTCOMES), *((*row, *[""] * len(OUTCOMES)) for row in rows)])
     return sheet.getvalue().encode("utf-8-sig")
 
 
 def read_predictions(path: Path, study: Study, pseudonym: Callable[[str], str]) -> tuple[Said, list[str]]:
-    """A user may go by their own id or their pseudonym. Events that are alike in all three keys are taken in turn."""
+    """Users go by their own ids. Events that are alike in all three keys are taken in turn."""
     places: dict[tuple[str, str, int], list[Place]] = defaultdict(list)
     for user, at, item, time in study.events.select("user", "place", "item", "time").iter_rows():
         places[study.log.users[user].user_id, inert(item), round(time.timestamp() * 1000)].append((user, at))
@@ -38,7 +38,8 @@ def read_predictions(path: Path, study: Study, pseudonym: Callable[[str], str]) 
     for row in rows:
         if lacking := next((name for name in _KEYS if name not in row.cells), None):
             raise row.error(f"it has no {lacking}; give the columns {', '.join(_KEYS)}, as --template writes them")
-        user = row.cells["user"] if row.cells["user"] in known else pseudonym(row.cells["user"])
+        user = pseudonym(row.cells["user"])
+        user = user if user in known else pseudonym(row.cells["user"].removeprefix("'"))
         name = user, inert(row.cells["item"]), round(moment(row, "time").timestamp() * 1000)
         if taken[name] >= len(places[name]):
             fault = "its event already has a prediction" if places[name] else "the log has no such event"

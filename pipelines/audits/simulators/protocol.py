@@ -55,6 +55,12 @@ class Retracting(Protocol):
         """Be as if that event had come with no feedback."""
 
 
+def predicted(simulator: Simulator, user: str, shown: Shown) -> Prediction:
+    if not isinstance(said := simulator.predict(user, shown), Prediction | dict):
+        raise TypeError(f"predict returned {type(said).__name__}, and not a Prediction")
+    return Prediction.model_validate(said)
+
+
 def load_simulator(name: str) -> Simulator:
     """`FILE.py:NAME` or `MODULE:NAME`, which is called with no arguments. Its code runs, as any import's does."""
     source, _, attribute = name.rpartition(":")
@@ -81,10 +87,10 @@ def blamed(name: str) -> Iterator[None]:
             yield
     except HindcastError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         ours = (str(Path(__file__).parents[2]), *map(sysconfig.get_path, ("stdlib", "purelib")), "<")
         theirs = [each for each in frames if not each.filename.startswith(ours)]
         where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
-        cause = " ".join(str(error).split())[:200].rstrip(".")
+        cause = " ".join(str(error).partition(" [type=")[0].split())[:200].rstrip(".")
         raise InputError(f"The simulator {name} raised {type(error).__name__}{where} ({cause}); correct it.") from None

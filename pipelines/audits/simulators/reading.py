@@ -35,7 +35,8 @@ _COLUMNS = {
     "like": ("like", "is_like"),
     "dislike": ("dislike", "is_hate"),
     "licence": ("licence", "license"),
-    **{name: (name,) for name in ("continued", "scroll", "reread", "fast_swipe", "rating", "continuation", "consent")},
+    **{name: (name,) for name in ("continued", "scroll", "reread", "fast_swipe", "rating", "continuation")},
+    **{name: (name,) for name in ("consent", "simulated")},
 }
 _TRUTHS = {
     **dict.fromkeys(("1", "1.0", "true", "yes", "y"), True),
@@ -107,7 +108,9 @@ def made_safe(user: UserTrajectory, pseudonym: Callable[[str], str]) -> UserTraj
 def moment(row: Row, column: str) -> dt.datetime:
     """An ISO time, in UTC if it names no zone; or seconds or milliseconds since 1970."""
     with contextlib.suppress(ValueError, OverflowError, OSError):
-        if (number := as_number(written := row.cells.get(column, ""))) is not None and len(written) != 8:
+        if (number := as_number(written := row.cells.get(column, ""))) is not None and not re.fullmatch(
+            r"\d{8}", written
+        ):
             return dt.datetime.fromtimestamp(number / (1000 if column.endswith("_ms") or number > 1e11 else 1), dt.UTC)
         time = isoparse(written)
         return time.astimezone(dt.UTC) if time.tzinfo else time.replace(tzinfo=dt.UTC)
@@ -149,12 +152,14 @@ def _flat(path: Path, rows: Sequence[Row], options: LogOptions) -> Log:
 
     distinct = {tuple(sorted(row.cells.items())): row for row in rows}
     by_user = defaultdict(list)
+    comments = (row.cells.get(found.get("comment", "")) for row in rows)
+    worded = any(cell and not is_blank(cell) and cell.lower() not in _TRUTHS for cell in comments)
     for _, row in sorted(distinct.items()):
         if found["user"] not in row.cells:
             raise row.error("it has no user; fill that in, or remove the row")
         if "consent" in found and not _TRUTHS.get(row.cells.get(found["consent"], "").lower()):
             raise row.error(_REFUSALS["consent"])
-        by_user[row.cells[found["user"]]].append(_event(row, found, options))
+        by_user[row.cells[found["user"]]].append(_event(row, found, options, worded=worded))
     ordered = {user: sorted(events, key=lambda event: (event.time, event.item)) for user, events in by_user.items()}
     if all(35_000 < event.time.timestamp() < 60_000 for events in ordered.values() for event in events):
         raise InputError(
@@ -162,7 +167,7 @@ def _flat(path: Path, rows: Sequence[Row], options: LogOptions) -> Log:
         )
     notes = [f"The columns are {', '.join(f'{name}={column}' for name, column in found.items())}."]
     if repeats := len(rows) - len(distinct):
-        notes.append(f"{repeats:,} rows repeat another exactly, and count once.")
+        notes.append(f"Rows that repeat another exactly count once: {repeats:,}.")
     if "dwell" in found and "fast_swipe" not in found:
         notes.append(f"A fast swipe is taken to be a dwell under {options.fast_swipe:g} seconds.")
     proxy = None if "continued" in found else dt.timedelta(minutes=options.continued_within)
@@ -170,11 +175,16 @@ def _flat(path: Path, rows: Sequence[Row], options: LogOptions) -> Log:
         notes.append(f"Continued is a proxy: a later event within {options.continued_within:g} minutes.")
         end = max(events[-1].time for events in ordered.values())
         ordered = {user: _with_proxy(events, proxy, end) for user, events in ordered.items()}
-    users = [UserTrajectory(user_id=user, consent=True, events=tuple(events)) for user, events in ordered.items()]
+    simulated = any(_TRUTHS.get(row.cells.get(found.get("simulated", ""), "").lower()) for row in rows)
+    users = [
+        UserTrajectory(user_id=user, consent=True, simulated=simulated, events=tuple(events))
+        for user, events in ordered.items()
+    ]
     return Log(users, notes, proxy)
 
 
-def _event(row: Row, found: Mapping[str, str], options: LogOptions) -> Event:
+def _event(row: Row, found: Mapping[str, str], options: LogOptions, *, worded: bool) -> Event:
+    """Where comments are `worded`, an empty cell is none. Among ones and zeros it was not measured."""
     cells = {name: cell for name, column in found.items() if not is_blank(cell := row.cells.get(column)) and cell}
 
     def seconds(name: str) -> float | None:
@@ -198,7 +208,7 @@ def _event(row: Row, found: Mapping[str, str], options: LogOptions) -> Event:
         "length": seconds("length") or None,
         "dwell": dwell,
         "fast_swipe": swiped,
-        "comment": _TRUTHS.get(cells.get("comment", "no").lower(), True) if "comment" in found else None,
+        "comment": _TRUTHS.get(cells.get("comment", "no").lower(), True) if worded else truth("comment"),
         "feedback": {"value": mood} if mood else None,
     }
     try:

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.audits.simulators.protocol import Crediting, Prediction, Simulator, Stateful
+from pipelines.audits.simulators.protocol import Crediting, Prediction, Simulator, Stateful, predicted
 from pipelines.audits.simulators.reading import Log
 from pipelines.audits.simulators.trajectory import Event, UserTrajectory
 from pipelines.errors import RefusalError
@@ -98,9 +98,7 @@ def replay(study: Study, simulator: Simulator) -> Said:
     for (_, test), rows in itertools.groupby(ordered, lambda row: row[:2]):
         places = [(user, place) for *_, user, place in rows]
         for place in places if test else ():
-            said.predictions[place] = Prediction.model_validate(
-                simulator.predict(names[place[0]], study.event(place).shown())
-            )
+            said.predictions[place] = predicted(simulator, names[place[0]], study.event(place).shown())
         for place in places:
             simulator.observe(user := names[place[0]], (event := study.event(place)).blind())
             if state and (test or event.state):

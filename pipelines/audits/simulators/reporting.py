@@ -20,6 +20,7 @@ from pipelines.audits.simulators.twins import Twins
 from pipelines.store.store import Store
 
 _NO_LOG = "no trajectories were given"
+_IN_THE_TIMES = "continued is a proxy, which the times in a file of predictions give away"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def fidelity_of(request: Request, study: Study, store: Store, progress: Callable
 def measure_fidelity(study: Study, said: Said, simulator: Simulator | None) -> Fidelity:
     """With no simulator, what it said came from a file."""
     test, twins = study.events.filter("test"), None if simulator is None else Twins(simulator)
+    withheld = {"continued": _IN_THE_TIMES} if simulator is None and study.log.proxy else {}
     credit, traces = measure_credit(study, said.credits, twins)
     return Fidelity(
         split=Split(
@@ -62,7 +64,7 @@ def measure_fidelity(study: Study, said: Said, simulator: Simulator | None) -> F
             test_events=len(test),
         ),
         continued_is_proxy=bool(study.log.proxy),
-        behaviour=measure_behaviour(study, said.predictions),
+        behaviour=measure_behaviour(study, said.predictions, withheld),
         state=measure_states(study, said.states),
         credit=credit,
         probes=run_probes(study, twins) if twins else [],

@@ -1,16 +1,15 @@
 """What `hindcast audit simulator` was asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.audits.simulators.audit import Kind
 from pipelines.audits.simulators.invented import invented_readers
-from pipelines.audits.simulators.reading import Log, LogOptions, made_safe, moment, pseudonyms, read_log
+from pipelines.audits.simulators.reading import Log, LogOptions, made_safe, moment, read_log
 from pipelines.audits.simulators.replay import Study
 from pipelines.errors import InputError
 from pipelines.exports.sheets import Row
-from pipelines.store.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +26,7 @@ class Request:
     simulator: str | None = None
     predictions: str | None = None
     name: str | None = None
+    private: bool = False
     sample: bool = False
     canon: str | None = None
     passages: str | None = None
@@ -75,13 +75,10 @@ class Request:
     def judge(self, model: str | None) -> str | None:
         return Path(self.nli).resolve().name if self.nli and Path(self.nli).exists() else self.nli or model
 
-    def study(self, store: Store) -> Study | None:
+    def study(self, pseudonym: Callable[[str], str]) -> Study | None:
         if not (self.log or self.sample):
             return None
-        cut, pseudonym = (
-            moment(Row("--split", {"value": self.split}), "value") if self.split else None,
-            pseudonyms(store),
-        )
+        cut = moment(Row("--split", {"value": self.split}), "value") if self.split else None
         if not self.log:
             return Study.of(Log([made_safe(user, pseudonym) for user in invented_readers()], []), cut)
         options = LogOptions(self.map or {}, self.consent, self.licence, self.fast_swipe, self.continued_within)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from pipelines.audits.cases import Case, against_baseline, never
 from pipelines.audits.figures import Figure, Group
@@ -13,7 +14,7 @@ from pipelines.audits.simulators.replay import Place, Study
 
 _STILL = 1e-6
 _JUMP = 0.3
-_LEAST_FOLLOW_UP = 10
+_HELD, _LEAST_FOLLOW_UP = 7, 10
 
 States = Mapping[Place, Mapping[str, float]]
 
@@ -64,16 +65,19 @@ def _against_usual(cases: list[Case]) -> list[Case]:
 
 
 def _adaptations(study: Study, states: States) -> Iterator[float]:
-    """After each jump in a true taste: the events until the simulator has halved its distance from it, or infinity."""
+    """After each jump in a true taste: the events until the gap to it halves and stays so, or infinity."""
     for user, trajectory in enumerate(study.log.users):
         events = trajectory.events
-        for at in range(1, len(events) - _LEAST_FOLLOW_UP):
+        for at in range(_HELD, len(events) - _LEAST_FOLLOW_UP):
             was, now, start = events[at - 1].state or {}, events[at].state or {}, states.get((user, at - 1), {})
             for name in was.keys() & now.keys() & start.keys() if events[at].time >= study.cut else ():
                 if name.startswith("taste") and abs(now[name] - was[name]) >= _JUMP:
-                    later = (states.get((user, each), {}).get(name, start[name]) for each in range(at, len(events)))
-                    near = abs(start[name] - now[name]) / 2
-                    yield next((n for n, value in enumerate(later, 1) if abs(value - now[name]) <= near), math.inf)
+                    said = (
+                        states.get((user, each), {}).get(name, start[name]) for each in range(at - _HELD, len(events))
+                    )
+                    gaps = np.abs(np.fromiter(said, float) - now[name])
+                    held = sliding_window_view(gaps[_HELD:] <= gaps[:_HELD].mean() / 2, _HELD).all(axis=1)
+                    yield int(held.argmax()) + 1 if held.any() else math.inf
 
 
 def _half_life(waits: list[float], lack: str) -> Figure:

@@ -1,13 +1,14 @@
 """Counterfactuals, by giving a history to a user whom the simulator has never met. It need not be copyable."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from pipelines.audits.simulators.protocol import Prediction, Simulator, Stateful
+from pipelines.audits.simulators.protocol import Simulator, Stateful, predicted
 from pipelines.audits.simulators.replay import numbers
 from pipelines.audits.simulators.trajectory import Event, Shown
 
 EXACT = 1e-9
+UNSTEADY = "two users with the same history differ, so a difference proves nothing; seed it by the history"
 
 
 class Twins:
@@ -23,7 +24,7 @@ class Twins:
             self.simulator.observe(user, event.blind())
 
     def predict(self, user: str, shown: Shown) -> dict[str, float]:
-        return Prediction.model_validate(self.simulator.predict(user, shown)).model_dump(exclude_none=True)
+        return predicted(self.simulator, user, shown).model_dump(exclude_none=True)
 
     def outlook(self, user: str, upcoming: Iterable[Event]) -> dict[str, float]:
         """All that can be seen of a user: their state, and what they would do with each of these."""
@@ -31,6 +32,11 @@ class Twins:
         for at, event in enumerate(upcoming):
             seen |= {f"{at} {name}": value for name, value in self.predict(user, event.shown()).items()}
         return seen
+
+    def are_alike(self, history: Sequence[Event], upcoming: Sequence[Event]) -> bool:
+        """Not where the simulator samples."""
+        one, other = self.after(history), self.after(history)
+        return apart(self.outlook(one, upcoming), self.outlook(other, upcoming)) <= EXACT
 
 
 def apart(one: dict[str, float], other: dict[str, float]) -> float:
