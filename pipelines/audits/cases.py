@@ -28,13 +28,23 @@ def against_baseline(cases: Sequence[Case], lack: str, better: int = 1) -> Figur
     )
 
 
+def share_against_baseline(cases: Sequence[Case], lack: str) -> Figure:
+    """Its interval is at least Wilson's, so that all of few is not always. Wilson's must clear the baseline too."""
+    found = against_baseline(cases, lack)
+    if found.value is None or found.baseline is None:
+        return found
+    low, high = wilson(found.value, found.n)
+    ends = (low, high, *(found.interval or ()))
+    passed = found.passed and bool(low > found.baseline)
+    return found.model_copy(update={"interval": (float(min(ends)), float(max(ends))), "passed": passed})
+
+
 def share(cases: Sequence[tuple[int, float]], lack: str, passes: Callable[[float], bool]) -> Figure:
-    """Of the cases in which something happened. Its interval is at least Wilson's, so that none of few is not never."""
-    found = against_baseline([(user, happened, 0) for user, happened in cases], lack)
+    """Of the cases in which something happened."""
+    found = share_against_baseline([(user, happened, 0) for user, happened in cases], lack)
     if found.value is None:
         return found
-    ends = (*wilson(found.value, found.n), *(found.interval or ()))
-    return Figure(value=found.value, interval=(min(ends), max(ends)), n=found.n, passed=passes(found.value))
+    return Figure(value=found.value, interval=found.interval, n=found.n, passed=passes(found.value))
 
 
 def never(cases: Sequence[tuple[int, float]], lack: str) -> Figure:

@@ -8,6 +8,7 @@ from pipelines.audits.canon.inference import inference_judge, load_classifier
 from pipelines.audits.canon.invented import FAULTS, invented_story
 from pipelines.audits.canon.reading import read_canon, read_passages
 from pipelines.audits.canon.reporting import measure_consistency
+from pipelines.audits.cases import share_against_baseline
 from pipelines.errors import InputError
 from tests.builders import app_reviews, load, save
 from tests.llm.chat import completion
@@ -185,3 +186,9 @@ def test_a_real_inference_model_finds_most_planted_contradictions():
     real = {claim for claim, truth in planted.truth.items() if truth == "contradicted"}
     said = {each.claim for each in verdicts if each.verdict == "contradicted"}
     assert len(real & said) >= 0.8 * max(len(real), len(said))
+
+
+def test_all_of_a_few_lines_is_neither_certain_nor_a_pass_where_chance_is_high():
+    few, many = (share_against_baseline([(passage, 1, 0.9) for passage in range(count)], "") for count in (5, 50))
+    assert few.interval == pytest.approx((0.5655, 1), abs=1e-4)
+    assert (few.passed, many.passed) == (False, True)

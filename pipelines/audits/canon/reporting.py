@@ -8,7 +8,7 @@ from pipelines.audits.canon.claims import Story
 from pipelines.audits.canon.findings import Consistency, Verdict
 from pipelines.audits.canon.judges import Judge
 from pipelines.audits.canon.voices import nearest_own
-from pipelines.audits.cases import against_baseline, share
+from pipelines.audits.cases import share, share_against_baseline
 from pipelines.audits.figures import Figure
 
 TOLERANCE = 0.1
@@ -50,7 +50,7 @@ def measure_consistency(
         "unsupported_major_rate": ruled("unsupported", [e for e in checked if e.claim.major], "no claim is major"),
         "invalid_retcon_rate": ruled("contradicted", changes + refused, "no established fact changes"),
         "entity_status_accuracy": rate(list(enumerate(statuses)), "no claim names an entity with a status", good=True),
-        "voice_consistency": against_baseline(nearest_own(voices, lines), "no two speakers have earlier lines"),
+        "voice_consistency": share_against_baseline(nearest_own(voices, lines), "no two speakers have earlier lines"),
         "outline_adherence": rate(list(enumerate(beats)), "there is no outline", good=True),
     }
     claims, unjudged = sum(len(story.claims) for story in stories), len(refused)

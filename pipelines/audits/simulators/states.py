@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pipelines.audits.cases import Case, against_baseline, never
+from pipelines.audits.cases import Case, against_baseline, never, share_against_baseline
 from pipelines.audits.figures import Figure, Group
 from pipelines.audits.simulators.replay import Place, Study
 
@@ -48,7 +48,7 @@ def measure_states(study: Study, states: States) -> Group:
             "change_mse": against_baseline(errors, lack, -1),
             "change_cosine": against_baseline(cosines, lack),
             **{
-                f"direction:{name}": against_baseline(_against_usual(each), lack)
+                f"direction:{name}": share_against_baseline(_against_usual(each), lack)
                 for name, each in sorted(directions.items())
             },
             **({} if directions else {"direction": Figure(reason=lack)}),
