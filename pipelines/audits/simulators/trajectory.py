@@ -33,6 +33,7 @@ class Shown(Record):
     """Unique for the user. By default, its position from 0."""
     item: Name
     time: AwareDatetime
+    """When it was shown. The time that the user left would give the dwell away."""
     tags: tuple[Name, ...] = ()
     length: float | None = Field(None, gt=0)
     """The seconds that the whole item takes."""
