@@ -20,7 +20,15 @@ PYTORCH_PLATFORMS = ("x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64
 PLATFORMS = (*PYTORCH_PLATFORMS, "x86_64-apple-darwin")
 
 LOCKED = ("export", "--frozen", "--no-emit-project")
-NEWEST = ("pip", "compile", "pyproject.toml", "--no-config", "--universal", "--python-version", PYTHONS[0])
+NEWEST = (
+    "pip",
+    "compile",
+    "pyproject.toml",
+    "--no-config",
+    "--universal",
+    "--python-version",
+    PYTHONS[0],
+)
 INSTALLS = {
     "locked, for development and the image": ((*LOCKED, "--extra", "cluster"), PLATFORMS),
     "locked, with every extra": ((*LOCKED, "--all-extras"), PYTORCH_PLATFORMS),
@@ -36,20 +44,45 @@ def faults(project: Path, resolve: tuple[str, ...], platforms: tuple[str, ...]) 
         pins = f"{folder}/pylock.toml"
         subprocess.run([UV, "--quiet", *resolve, "--output-file", pins], cwd=project, check=True)
         for platform, python in itertools.product(platforms, PYTHONS):
-            command = [UV, "--quiet", "pip", "install", "--dry-run", "--offline", "--target", "empty", "-r", pins]
-            command += ["--python", sys.executable, "--python-platform", platform, "--python-version", python]
+            command = [
+                UV,
+                "--quiet",
+                "pip",
+                "install",
+                "--dry-run",
+                "--offline",
+                "--target",
+                "empty",
+                "-r",
+                pins,
+            ]
+            command += [
+                "--python",
+                sys.executable,
+                "--python-platform",
+                platform,
+                "--python-version",
+                python,
+            ]
             command += ["--only-binary", ":all:"]
             if platform.endswith("darwin") and python == "3.14":
-                command += ["--no-binary", "watchdog"]  # Dagster takes no release that has this wheel.
+                command += [
+                    "--no-binary",
+                    "watchdog",
+                ]  # Dagster takes no release that has this wheel.
             environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
-            tried = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+            tried = subprocess.run(
+                command, cwd=folder, env=environment, capture_output=True, text=True
+            )
             if tried.returncode:
                 yield f"{platform}, Python {python}: {tried.stderr.strip()}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("project", nargs="?", type=Path, default=Path(), help="the folder of pyproject.toml")
+    parser.add_argument(
+        "project", nargs="?", type=Path, default=Path(), help="the folder of pyproject.toml"
+    )
     project, status = parser.parse_args().project, 0
     for name, (resolve, platforms) in INSTALLS.items():
         found = list(faults(project, resolve, platforms))

@@ -24,9 +24,13 @@ def main() -> None:
         print(f"{title}: {len(pairs)} claims")
         for ruling in sorted(real | said):
             right = pairs.count((ruling, ruling))
-            print(f"  {ruling}: precision {right} of {said[ruling]}, recall {right} of {real[ruling]}")
+            print(
+                f"  {ruling}: precision {right} of {said[ruling]}, recall {right} of {real[ruling]}"
+            )
         for name, figure in found.figures.items():
-            print(f"  {name}: {figure.reason or f'{figure.value:.2f} of {figure.n}, passed: {figure.passed}'}")
+            print(
+                f"  {name}: {figure.reason or f'{figure.value:.2f} of {figure.n}, passed: {figure.passed}'}"
+            )
         for each in verdicts:
             if each.verdict != planted.truth[each.claim]:
                 print(f"  wrongly {each.verdict}: {each.claim} [{each.entry}]")

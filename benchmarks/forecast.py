@@ -7,9 +7,9 @@ import numpy as np
 from tables import markdown, show
 from windows import MEMORIES, Window, by_corpus, forecast, from_command_line, with_memory
 
-from pipelines.audience.forecast.history import EVER, History, Writers, per_slot
-from pipelines.audience.forecast.tuning import SHIPPED
-from pipelines.questions.family import Shares
+from pipelines.method.answerers.forecast.history import EVER, History, Writers, per_slot
+from pipelines.method.answerers.forecast.tuning import SHIPPED
+from pipelines.method.questions.family import Shares
 from pipelines.scoring.calibration import Calibration, calibration
 
 Variant = Callable[[Window], Shares]
@@ -25,20 +25,30 @@ def tuned(**constants: float) -> Variant:
 
 def _recounted(history: History, change: Callable[[Shares], Shares], steady: Shares) -> Shares:
     writers = Writers(change(history.writers.written), steady, history.writers.days)
-    return np.asarray(forecast(dataclasses.replace(history, writers=writers, chosen=change(history.chosen)))[0])
+    return np.asarray(
+        forecast(dataclasses.replace(history, writers=writers, chosen=change(history.chosen)))[0]
+    )
 
 
 def one_persona(window: Window) -> Shares:
-    return _recounted(window.history, lambda counts: counts.sum(axis=2, keepdims=True), window.history.writers.steady)
+    return _recounted(
+        window.history,
+        lambda counts: counts.sum(axis=2, keepdims=True),
+        window.history.writers.steady,
+    )
 
 
 def no_recency(window: Window) -> Shares:
     ever = [EVER] * len(window.history.chosen)
-    return _recounted(window.history, lambda counts: counts[ever], window.history.writers.steady[ever])
+    return _recounted(
+        window.history, lambda counts: counts[ever], window.history.writers.steady[ever]
+    )
 
 
 def undamped(window: Window) -> Shares:
-    return _recounted(window.history, lambda counts: counts, window.history.writers.written.sum(axis=2))
+    return _recounted(
+        window.history, lambda counts: counts, window.history.writers.written.sum(axis=2)
+    )
 
 
 def chosen_by_inner_backtests(window: Window) -> Shares:
@@ -46,11 +56,15 @@ def chosen_by_inner_backtests(window: Window) -> Shares:
     family_errors = window.inner_errors @ (window.families[:, None] == window.families)
     best = np.where(family_errors.any(axis=0), family_errors.argmin(axis=0), MEMORIES.index(1))
     said = np.array([forecast(window.history, with_memory(factor))[0] for factor in MEMORIES])
-    return np.asarray(np.choose(per_slot(best, window.history.starts, said.shape[1]).astype(int), said))
+    return np.asarray(
+        np.choose(per_slot(best, window.history.starts, said.shape[1]).astype(int), said)
+    )
 
 
 def with_the_trend_prior(window: Window) -> Shares:
-    trend = [each.answers["trend_prior"] or each.answers["audience"] or [] for each in window.questions]
+    trend = [
+        each.answers["trend_prior"] or each.answers["audience"] or [] for each in window.questions
+    ]
     return np.asarray(0.75 * as_shipped(window) + 0.25 * np.concatenate(trend))
 
 
@@ -70,11 +84,15 @@ VARIANTS: dict[str, Variant] = {
 
 def show_ranges(windows: Sequence[Window]) -> None:
     corpora = {
-        name: Calibration.mean([calibration(window.questions) for window in windows if window.corpus == name])
+        name: Calibration.mean(
+            [calibration(window.questions) for window in windows if window.corpus == name]
+        )
         for name in sorted({window.corpus for window in windows})
     }
     families = {
-        family: Calibration.mean([calibration([q for q in each.questions if q.family == family]) for each in windows])
+        family: Calibration.mean(
+            [calibration([q for q in each.questions if q.family == family]) for each in windows]
+        )
         for family in sorted({str(family) for window in windows for family in window.families})
     }
     groups = corpora | {"Mean of the corpora": Calibration.mean(list(corpora.values()))} | families

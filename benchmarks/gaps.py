@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
-from pipelines.config.reading import InputSettings, ReadOptions
+from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.settings import MIN_ANSWERS, Settings
-from pipelines.exports.reading import read_files
 from pipelines.reviews.coverage import find_gap
+from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.windows import Windows
 
 REMOVED_DAYS = (0, 30, 43)
@@ -32,10 +32,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="one CSV file for each corpus")
     for file in sorted(parser.parse_args().folder.glob("*.csv")):
-        (export,) = read_files([file], InputSettings(), ReadOptions(), dt.datetime.now(dt.UTC)).exports
+        (export,) = read_files(
+            [file], InputSettings(), ReadOptions(), dt.datetime.now(dt.UTC)
+        ).exports
         reviews = export.reviews.select(known_from="created_at", day=pl.col("created_at").dt.date())
         by_removal = {days: refusals(reviews, days) for days in REMOVED_DAYS}
-        print(file.stem, *(f"| {days} days removed: {sum(each)} of {len(each)}" for days, each in by_removal.items()))
+        print(
+            file.stem,
+            *(
+                f"| {days} days removed: {sum(each)} of {len(each)}"
+                for days, each in by_removal.items()
+            ),
+        )
 
 
 if __name__ == "__main__":

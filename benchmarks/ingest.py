@@ -19,7 +19,9 @@ def main() -> None:
         rows.head(count // 10).sink_csv(tenth)
         small = seconds(HINDCAST, "ingest", tenth, "--home", Path(name, "small"))
         large, memory = measure(HINDCAST, "ingest", whole, "--home", Path(name, "large"))
-    print(f"{count:,} rows take {large / small:.1f} times as long as {count // 10:,}, in {memory:.1f} GiB")
+    print(
+        f"{count:,} rows take {large / small:.1f} times as long as {count // 10:,}, in {memory:.1f} GiB"
+    )
 
 
 if __name__ == "__main__":

@@ -16,21 +16,34 @@ from pathlib import Path
 from speed import HINDCAST, IMPORTS, seconds
 
 from pipelines.config.home import Home
-from pipelines.scoring.archive import current_run_ids, keep, load_run
+from pipelines.scoring.archive import current_run_ids, load_run, store_outcome
 from pipelines.scoring.run import Run
 from pipelines.store.files import digest
 from pipelines.store.store import Store
 
 
 def copy_of(run: Run, audience: str, days_back: int) -> Run:
-    back, jitter = dt.timedelta(days_back), random.Random(f"{audience} {days_back}").uniform(0.97, 1)
-    days = {name: getattr(run.holdout, name) - back for name in ("train_end", "test_start", "test_end")}
+    back, jitter = (
+        dt.timedelta(days_back),
+        random.Random(f"{audience} {days_back}").uniform(0.97, 1),
+    )
+    days = {
+        name: getattr(run.holdout, name) - back for name in ("train_end", "test_start", "test_end")
+    }
     questions = [
-        each.model_copy(update={"ndam": each.ndam | {"audience": (each.ndam["audience"] or 0) * jitter}})
+        each.model_copy(
+            update={"ndam": each.ndam | {"audience": (each.ndam["audience"] or 0) * jitter}}
+        )
         for each in run.questions
     ]
-    changes = {"run_id": digest(audience, str(days_back)), "audience": audience, "as_of": run.as_of - back}
-    return run.model_copy(update=changes | {"holdout": run.holdout.model_copy(update=days), "questions": questions})
+    changes = {
+        "run_id": digest(audience, str(days_back)),
+        "audience": audience,
+        "as_of": run.as_of - back,
+    }
+    return run.model_copy(
+        update=changes | {"holdout": run.holdout.model_copy(update=days), "questions": questions}
+    )
 
 
 def main() -> None:
@@ -43,19 +56,23 @@ def main() -> None:
         home = Home(Path(folder))
         store, names = Store(home.store), [f"app-{number}" for number in range(arguments.audiences)]
         seconds(HINDCAST, "run", arguments.file, "--audience", names[0], "--home", folder)
-        first = store.shelf(names[0])
+        first = store.for_audience(names[0])
         run = load_run(first, *current_run_ids(first).values())
-        for shelf in map(store.shelf, names[1:]):
-            shutil.copytree(first.batches, shelf.batches)
-            shutil.copy(first.catalogue, shelf.catalogue)
+        for audience_store in map(store.for_audience, names[1:]):
+            shutil.copytree(first.batches, audience_store.batches)
+            shutil.copy(first.catalogue, audience_store.catalogue)
         for name in names:
             for days_back in range(1, arguments.dates + 1):
-                keep(store.shelf(name), copy_of(run, name, days_back), experiment=False)
+                store_outcome(
+                    store.for_audience(name), copy_of(run, name, days_back), experiment=False
+                )
 
         whole, times = seconds(HINDCAST, "publish", "--home", folder), []
         for name in names[-3:]:
-            keep(store.shelf(name), copy_of(run, name, 0), experiment=False)
-            for edition in home.root.glob(".sites/*"):  # As a night later, when the last but one is deleted too.
+            store_outcome(store.for_audience(name), copy_of(run, name, 0), experiment=False)
+            for edition in home.root.glob(
+                ".sites/*"
+            ):  # As a night later, when the last but one is deleted too.
                 os.utime(edition, (0, 0))
             times.append(seconds(HINDCAST, "publish", "--home", folder))
         floor = statistics.median(seconds(sys.executable, "-c", IMPORTS) for _ in range(3))
@@ -67,7 +84,9 @@ def main() -> None:
         print(
             f"publishing one more: {statistics.median(times) / floor:.1f} floors, and at most {max(times) / floor:.1f}"
         )
-        print(f"front page: {home.front_page.stat().st_size / 1000:.0f} kB; whole site: {size / 1e9:.1f} GB")
+        print(
+            f"front page: {home.front_page.stat().st_size / 1000:.0f} kB; whole site: {size / 1e9:.1f} GB"
+        )
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ def measure(*command: str | Path) -> tuple[float, float]:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed, so it has no time.")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**30
+    return time.perf_counter() - start, usage.ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    ) / 2**30
 
 
 def seconds(*command: str | Path) -> float:
@@ -37,7 +39,9 @@ def write_many(files: list[Path], size: int, path: Path) -> None:
     import polars as pl
 
     random, text = np.random.default_rng(0), pl.col("text").fill_null("")
-    real = pl.concat(pl.read_csv(file, infer_schema=False).select("rating", "text") for file in files)
+    real = pl.concat(
+        pl.read_csv(file, infer_schema=False).select("rating", "text") for file in files
+    )
     words = text.str.split(" ")
     start, end = words.list.head(words.list.len() // 2), words.list.slice(words.list.len() // 2)
     halves = real.select("rating", start=start.list.join(" "), end=end.list.join(" "))
@@ -45,7 +49,9 @@ def write_many(files: list[Path], size: int, path: Path) -> None:
     halves.sample(size, with_replacement=True, seed=0).select(
         "rating",
         review_id=pl.int_range(size),
-        created_at=(pl.lit(dt.datetime.combine(LAST_DAY, dt.time(23))) - ages).dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        created_at=(pl.lit(dt.datetime.combine(LAST_DAY, dt.time(23))) - ages).dt.strftime(
+            "%Y-%m-%dT%H:%M:%SZ"
+        ),
         text=pl.col("start") + " " + pl.col("end").shuffle(0).over("rating"),
         platform=pl.Series(random.choice(["ios", "android"], size)),
     ).write_csv(path)
@@ -54,12 +60,22 @@ def write_many(files: list[Path], size: int, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reviews", type=Path, help="a CSV file, or a folder whose largest is used")
-    parser.add_argument("--weeks", type=int, default=0, help="how many weekly dates to backtest after the first run")
     parser.add_argument(
-        "--many", type=int, default=0, metavar="N", help="also run on N reviews made from all the files"
+        "--weeks", type=int, default=0, help="how many weekly dates to backtest after the first run"
+    )
+    parser.add_argument(
+        "--many",
+        type=int,
+        default=0,
+        metavar="N",
+        help="also run on N reviews made from all the files",
     )
     arguments = parser.parse_args()
-    files = sorted(arguments.reviews.glob("*.csv")) if arguments.reviews.is_dir() else [arguments.reviews]
+    files = (
+        sorted(arguments.reviews.glob("*.csv"))
+        if arguments.reviews.is_dir()
+        else [arguments.reviews]
+    )
     if not files or not files[0].exists():
         parser.error(f"{arguments.reviews} has no CSV file")
     largest = max(files, key=lambda file: file.stat().st_size)
@@ -69,16 +85,33 @@ def main() -> None:
 
         def report(name: str, home: str, *command: str | Path) -> None:
             taken, memory = measure(HINDCAST, *command, "--home", Path(folder, home))
-            print(f"{name}: {taken / floor:.1f} floors, {memory:.1f} GiB in its largest process", flush=True)
+            print(
+                f"{name}: {taken / floor:.1f} floors, {memory:.1f} GiB in its largest process",
+                flush=True,
+            )
 
         report(f"first run on {largest.name}", "real", "run", largest)
         if arguments.weeks:
-            report(f"{arguments.weeks} weekly dates", "real", "backtest", "--every=7", f"--count={arguments.weeks}")
+            report(
+                f"{arguments.weeks} weekly dates",
+                "real",
+                "backtest",
+                "--every=7",
+                f"--count={arguments.weeks}",
+            )
         if arguments.many:
             many = Path(folder, "many.csv")
-            with multiprocessing.get_context("spawn").Pool(1) as pool:  # A command would inherit this peak of memory.
+            with multiprocessing.get_context("spawn").Pool(
+                1
+            ) as pool:  # A command would inherit this peak of memory.
                 pool.apply(write_many, (files, arguments.many, many))
-            report(f"first run on {arguments.many:,}", "many", "run", many, f"--as-of={LAST_DAY - dt.timedelta(1)}")
+            report(
+                f"first run on {arguments.many:,}",
+                "many",
+                "run",
+                many,
+                f"--as-of={LAST_DAY - dt.timedelta(1)}",
+            )
             report("the next day", "many", "run", f"--as-of={LAST_DAY}")
 
 

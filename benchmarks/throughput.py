@@ -25,10 +25,20 @@ class Handler(BaseHTTPRequestHandler):
     server: Server
 
     def do_POST(self) -> None:
-        start, body = time.perf_counter(), json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        letters = body["response_format"]["json_schema"]["schema"]["properties"]["shares"]["required"]
+        start, body = (
+            time.perf_counter(),
+            json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
+        )
+        letters = body["response_format"]["json_schema"]["schema"]["properties"]["shares"][
+            "required"
+        ]
         message = {"content": json.dumps({"shares": dict.fromkeys(letters, 1 / len(letters))})}
-        reply = json.dumps({"choices": [{"message": message}], "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
+        reply = json.dumps(
+            {
+                "choices": [{"message": message}],
+                "usage": {"prompt_tokens": 1, "completion_tokens": 1},
+            }
+        )
         time.sleep(self.server.latency)
         self.send_response_only(200)
         self.send_header("Content-Length", str(len(reply)))
@@ -47,13 +57,32 @@ def main() -> None:
         server.latency, server.spans = arguments.latency, []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/v1"
-        Path(home, "hindcast.toml").write_text(f"[llm]\nbase_url = '{address}'\nconcurrency = {arguments.concurrency}")
-        command = [str(HINDCAST), "run", str(arguments.file), "--engine", "llm", "--model", "flat", "--home", home]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"OPENAI_API_KEY": "none"})
+        Path(home, "hindcast.toml").write_text(
+            f"[llm]\nbase_url = '{address}'\nconcurrency = {arguments.concurrency}"
+        )
+        command = [
+            str(HINDCAST),
+            "run",
+            str(arguments.file),
+            "--engine",
+            "llm",
+            "--model",
+            "flat",
+            "--home",
+            home,
+        ]
+        subprocess.run(
+            command,
+            check=True,
+            stdout=subprocess.DEVNULL,
+            env=os.environ | {"OPENAI_API_KEY": "none"},
+        )
         server.shutdown()
     taken = max(end for _, end in server.spans) - min(start for start, _ in server.spans)
     ideal = len(server.spans) * arguments.latency / arguments.concurrency
-    print(f"{len(server.spans):,} calls, from the first request to the last reply: {ideal / taken:.0%} of the ideal")
+    print(
+        f"{len(server.spans):,} calls, from the first request to the last reply: {ideal / taken:.0%} of the ideal"
+    )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tables import show
 from windows import by_corpus, forecast, from_command_line
 
-from pipelines.audience.forecast.tuning import SHIPPED, Tuning
+from pipelines.method.answerers.forecast.tuning import SHIPPED, Tuning
 from pipelines.scoring.metrics import Scores
 
 NAMES = [field.name for field in dataclasses.fields(Tuning)]
@@ -37,7 +37,9 @@ def main() -> None:
     windows = from_command_line(__doc__)
     names = np.unique([window.corpus for window in windows])
     if len(names) < 2:
-        raise SystemExit("Leaving a corpus out needs two or more; put more CSV files in the folder.")
+        raise SystemExit(
+            "Leaving a corpus out needs two or more; put more CSV files in the folder."
+        )
 
     @functools.cache
     def scores(tuning: Tuning) -> Scores:
@@ -47,12 +49,16 @@ def main() -> None:
     everyone = search(scores, np.ones(len(names), bool))
     rows = {
         "Trend prior": by_corpus(windows, lambda window: window.baseline("trend_prior")),
-        "Constants found without the corpus": np.array([scores(tuning)[at] for at, tuning in enumerate(without)]),
+        "Constants found without the corpus": np.array(
+            [scores(tuning)[at] for at, tuning in enumerate(without)]
+        ),
         "Constants found on all": scores(everyone),
         "Shipped constants": scores(SHIPPED),
     }
     show(rows, windows)
-    for name, tuning in zip([*(f"without {name}" for name in names), "on all"], [*without, everyone], strict=True):
+    for name, tuning in zip(
+        [*(f"without {name}" for name in names), "on all"], [*without, everyone], strict=True
+    ):
         print(f"{name}: {tuning}")
 
 

@@ -15,23 +15,23 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.audience.baselines import answer_as_baselines
-from pipelines.audience.evidence import retrieve
-from pipelines.audience.forecast.history import History, Writers, totals
-from pipelines.audience.forecast.tuning import SHIPPED, Tuning
-from pipelines.audience.forecast.turnout import turnout
-from pipelines.audience.forecast.voices import mixture, voices
-from pipelines.audience.local_engine import answer_as_audience
-from pipelines.audience.personas import build_personas
 from pipelines.config.home import Home
+from pipelines.config.input import ReadOptions
 from pipelines.config.loading import load_settings
-from pipelines.config.reading import ReadOptions
 from pipelines.config.settings import Method, Settings
-from pipelines.exports.reading import read_files
-from pipelines.labels.codebook import build_codebook
-from pipelines.questions.family import Shares
+from pipelines.method.answerers.baselines import answer_as_baselines
+from pipelines.method.answerers.evidence import retrieve
+from pipelines.method.answerers.forecast.history import History, Writers, totals
+from pipelines.method.answerers.forecast.persona_answers import mixture, persona_answers
+from pipelines.method.answerers.forecast.persona_shares import persona_shares
+from pipelines.method.answerers.forecast.tuning import SHIPPED, Tuning
+from pipelines.method.answerers.local_engine import answer_as_audience
+from pipelines.method.answerers.personas import build_personas
+from pipelines.method.labels.codebook import build_codebook
+from pipelines.method.questions.family import Shares
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingest import ingest
+from pipelines.reviews.ingestion.ingest import ingest
+from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.split import Split, split
 from pipelines.reviews.windows import Windows
 from pipelines.scoring.metrics import Scores, family_mean
@@ -68,10 +68,14 @@ class Window:
         return np.concatenate([question.real for question in self.questions])
 
     def score(self, said: Shares) -> float:
-        return float(np.add.reduceat(np.minimum(said, self.real), self.history.starts) @ self.weights)
+        return float(
+            np.add.reduceat(np.minimum(said, self.real), self.history.starts) @ self.weights
+        )
 
     def baseline(self, name: str) -> float:
-        return float(np.array([question.ndam[name] or 0 for question in self.questions]) @ self.weights)
+        return float(
+            np.array([question.ndam[name] or 0 for question in self.questions]) @ self.weights
+        )
 
     @property
     def noise_limit(self) -> float:
@@ -80,11 +84,20 @@ class Window:
 
 def forecast(history: History, tuning: Tuning = SHIPPED) -> Shares:
     """Origins × slots."""
-    return mixture(voices(history, turnout(history.writers, tuning), tuning), history)
+    return mixture(
+        persona_answers(history, persona_shares(history.writers, tuning), tuning), history
+    )
 
 
 def with_memory(factor: float) -> Tuning:
-    names = ("ratings_weight", "mood_weight", "break_weight", "mix_weight", "shape_drift_weight", "level_weight")
+    names = (
+        "ratings_weight",
+        "mood_weight",
+        "break_weight",
+        "mix_weight",
+        "shape_drift_weight",
+        "level_weight",
+    )
     return dataclasses.replace(SHIPPED, **{name: factor * getattr(SHIPPED, name) for name in names})
 
 
@@ -98,8 +111,12 @@ def from_command_line(description: str | None) -> list[Window]:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="one CSV file for each corpus")
     parser.add_argument("--config", type=Path, help="settings, as in hindcast.toml")
-    parser.add_argument("--every", type=int, default=30, metavar="DAYS", help="between windows (default: 30)")
-    parser.add_argument("--keep", type=Path, metavar="FILE", help="save the windows here, or load them if it exists")
+    parser.add_argument(
+        "--every", type=int, default=30, metavar="DAYS", help="between windows (default: 30)"
+    )
+    parser.add_argument(
+        "--keep", type=Path, metavar="FILE", help="save the windows here, or load them if it exists"
+    )
     arguments = parser.parse_args()
     if arguments.every < 1:
         parser.error("--every must be 1 or more")
@@ -107,16 +124,25 @@ def from_command_line(description: str | None) -> list[Window]:
         settings = load_settings(Home(Path(empty)), arguments.config)
     files = sorted(arguments.folder.glob("*.csv"), key=lambda file: -file.stat().st_size)
     made_from = repr(
-        ([(file.name, file.stat().st_size) for file in files], settings.method(), arguments.every, SHIPPED)
+        (
+            [(file.name, file.stat().st_size) for file in files],
+            settings.method(),
+            arguments.every,
+            SHIPPED,
+        )
     )
     if arguments.keep and arguments.keep.exists():
         if (kept := pickle.loads(arguments.keep.read_bytes()))[0] != made_from:
             sys.exit(f"{arguments.keep} is from other files, settings or constants; delete it.")
         return list(kept[1])
     with multiprocessing.get_context("spawn").Pool() as pool:
-        corpora = pool.starmap(windows_of, [(file, settings, arguments.every) for file in files], chunksize=1)
+        corpora = pool.starmap(
+            windows_of, [(file, settings, arguments.every) for file in files], chunksize=1
+        )
     if not (windows := [window for corpus in corpora for window in corpus]):
-        sys.exit(f"No CSV file in {arguments.folder} has a window of {LEAST_HELD_OUT} reviews after {LEAST_TRAINING}.")
+        sys.exit(
+            f"No CSV file in {arguments.folder} has a window of {LEAST_HELD_OUT} reviews after {LEAST_TRAINING}."
+        )
     if arguments.keep:
         arguments.keep.write_bytes(pickle.dumps((made_from, windows)))
     return windows
@@ -128,7 +154,7 @@ def windows_of(file: Path, settings: Settings, every: int) -> list[Window]:
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
         ingest(store, "corpus", read_files([file], settings.input, ReadOptions(), now), now=now)
-        corpus = current_corpus(store.shelf("corpus"))
+        corpus = current_corpus(store.for_audience("corpus"))
         span = (corpus.newest_day - corpus.versions.select("day").min().item()).days
         for back in range(0, span - 2 * method.test_days, every):
             sides = split(corpus, Windows.ending(corpus.newest_day - dt.timedelta(back), method))
@@ -146,13 +172,15 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
     ours = answer_as_audience(real.blind(), personas, codebook, training, method.retriever)
     given = ours.by_answerer | answer_as_baselines(real.blind(), codebook, training).by_answerer
     questions = [
-        score_question(truth, {key: said[truth.question.id] for key, said in given.items()}).expecting(
-            ours.expected.get(truth.question.id), ours.no_expected_reason
-        )
+        score_question(
+            truth, {key: said[truth.question.id] for key, said in given.items()}
+        ).expecting(ours.expected.get(truth.question.id), ours.no_expected_reason)
         for truth in real.answers
     ]
     timeline = personas.timeline(training, method.test_days)
-    history = retrieve(real.blind().questions, timeline, codebook, training, method.retriever).history
+    history = retrieve(
+        real.blind().questions, timeline, codebook, training, method.retriever
+    ).history
     at_cut_off = dataclasses.replace(
         history,
         writers=Writers(*(counts[:, :1].copy() for counts in vars(history.writers).values())),
@@ -164,5 +192,7 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
 
 def _inner_errors(history: History, tuning: Tuning) -> Scores:
     n = totals(history.next_answers, history.starts)
-    missed = np.abs(forecast(history, tuning)[1:] - history.next_answers / np.maximum(n, 1)) * (n >= 10)
+    missed = np.abs(forecast(history, tuning)[1:] - history.next_answers / np.maximum(n, 1)) * (
+        n >= 10
+    )
     return np.asarray(np.add.reduceat(missed.sum(axis=0), history.starts) / (2 * max(len(n), 1)))

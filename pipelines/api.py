@@ -8,16 +8,16 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from pipelines.audience.answers import Answer
 from pipelines.audits.simulators.builtin import PersonaSimulator
 from pipelines.audits.simulators.protocol import Prediction, Simulator
 from pipelines.audits.simulators.trajectory import Event, Shown, UserTrajectory
-from pipelines.cli.outsiders import Desk
+from pipelines.comparisons.exchange.pack import pack_reviews
+from pipelines.comparisons.exchange.tally import distribution
 from pipelines.config.limits import EARLIEST
 from pipelines.errors import HindcastError, InputError
-from pipelines.exchange.pack import pack_reviews
-from pipelines.exchange.tally import distribution
-from pipelines.questions.family import Question
+from pipelines.method.answerers.answers import Answer
+from pipelines.method.questions.family import Question
+from pipelines.workflows.exchange import Exchange
 
 __all__ = [
     "Answerer",
@@ -49,14 +49,17 @@ def score(
     config: str | Path | None = None,
 ) -> dict[str, Any]:
     """The run, as `hindcast exchange score --json` prints it. A refusal or bad input raises `HindcastError`."""
-    desk = Desk.open(Path(home) if home else None, Path(config) if config else None, audience, frame)
+    desk = Exchange.open(
+        Path(home) if home else None, Path(config) if config else None, audience, frame
+    )
     day = as_of or desk.newest_day
     if type(day) is not dt.date or not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
         raise InputError(f"as_of cannot be {day!r}; give a datetime.date up to today.")
     given = desk.prepare(day)
     reviews = pack_reviews(given.training)
     answers = {
-        each.id: _checked(answerer.answer(each, reviews.clone()), each) for each in given.questionnaire.questions
+        each.id: _checked(answerer.answer(each, reviews.clone()), each)
+        for each in given.questionnaire.questions
     }
     return desk.score(name, answers, day).model_dump(mode="json")
 

@@ -7,7 +7,7 @@ import dagster as dg
 
 from pipelines import jobs
 from pipelines.assets.accuracy_report import accuracy_report
-from pipelines.assets.course import Progress
+from pipelines.assets.evaluation import evaluation_assets
 from pipelines.assets.experiment import ExperimentResource
 from pipelines.assets.interventions import intervention_assets
 from pipelines.assets.label_audit import label_assets
@@ -15,8 +15,8 @@ from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import raw_reviews
 from pipelines.assets.retrieval_audit import retrieval_assets
 from pipelines.assets.simulator_audit import simulator_assets
-from pipelines.assets.wiring import evaluation_assets
 from pipelines.config.home import Home
+from pipelines.evaluation.runner import Progress
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
 from pipelines.resources.report import PublishedReport
@@ -30,9 +30,14 @@ from pipelines.sensors.upkeep import fixed_at_load, upkeep_sensor
 
 
 def build_definitions(
-    home: Home, settings: Path | None = None, progress: Progress = lambda _: None, files: ExportFiles | None = None
+    home: Home,
+    settings: Path | None = None,
+    progress: Progress = lambda _: None,
+    files: ExportFiles | None = None,
 ) -> dg.Definitions:
-    resource = HomeResource(path=str(home.root), settings_path=str(settings.absolute()) if settings else None)
+    resource = HomeResource(
+        path=str(home.root), settings_path=str(settings.absolute()) if settings else None
+    )
     loaded, partitions = fixed_at_load(resource), evaluations(resource.store)
     return dg.Definitions(
         assets=[

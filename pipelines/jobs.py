@@ -3,12 +3,14 @@
 import dagster as dg
 
 from pipelines.assets import interventions, label_audit, retrieval_audit, simulator_audit
-from pipelines.assets.course import Progress
-from pipelines.assets.evaluation import SCORING
 from pipelines.assets.experiment import experiment_op
+from pipelines.evaluation.runner import Progress
+from pipelines.evaluation.steps import SCORING
 
 ingest = dg.define_asset_job(
-    "ingest", ["raw_reviews"], description="Merge files, or pull from the stores, into one audience."
+    "ingest",
+    ["raw_reviews"],
+    description="Merge files, or pull from the stores, into one audience.",
 )
 
 evaluate = dg.define_asset_job(
@@ -17,7 +19,9 @@ evaluate = dg.define_asset_job(
     description="Score an audience at a date, or a range of them, by the configured method. Backfill from here.",
 )
 
-publish = dg.define_asset_job("publish", ["accuracy_report"], description="Draw the site from the stored runs.")
+publish = dg.define_asset_job(
+    "publish", ["accuracy_report"], description="Draw the site from the stored runs."
+)
 
 audit_retrieval = dg.define_asset_job(
     "audit_retrieval",

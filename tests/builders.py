@@ -10,20 +10,20 @@ import numpy as np
 import openpyxl
 import polars as pl
 
-from pipelines.audience.answers import ANSWERERS, Answer
-from pipelines.audience.baselines import answer_as_baselines
-from pipelines.audience.local_engine import answer_as_audience
-from pipelines.audience.personas import build_personas
 from pipelines.config.home import Home
-from pipelines.config.reading import InputSettings, ReadOptions
+from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.settings import Settings
-from pipelines.exports.reading import read_files
-from pipelines.labels.codebook import build_codebook
+from pipelines.method.answerers.answers import ANSWERERS, Answer
+from pipelines.method.answerers.baselines import answer_as_baselines
+from pipelines.method.answerers.local_engine import answer_as_audience
+from pipelines.method.answerers.personas import build_personas
+from pipelines.method.labels.codebook import build_codebook
+from pipelines.method.questions.family import Question
 from pipelines.operations.erasure import erase_review
-from pipelines.questions.family import Question
 from pipelines.reviews import sample
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingest import ingest
+from pipelines.reviews.ingestion.ingest import ingest
+from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.split import split
 from pipelines.reviews.windows import Windows
 from pipelines.scoring.archive import current_run_ids, load_run
@@ -114,7 +114,7 @@ def only_patterns(patterns, **questions):
 
 
 def sides(store, chosen=None, audience="app", as_of=AS_OF):
-    return split(current_corpus(store.shelf(audience)), Windows.ending(as_of, chosen or method()))
+    return split(current_corpus(store.for_audience(audience)), Windows.ending(as_of, chosen or method()))
 
 
 def evaluate(store, chosen=None, audience="app", as_of=AS_OF):
@@ -137,8 +137,8 @@ def evaluate(store, chosen=None, audience="app", as_of=AS_OF):
     )
 
 
-def current_runs(shelf):
-    return [load_run(shelf, run_id) for run_id in current_run_ids(shelf).values()]
+def current_runs(audience_store):
+    return [load_run(audience_store, run_id) for run_id in current_run_ids(audience_store).values()]
 
 
 def by_id(run):

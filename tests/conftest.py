@@ -10,7 +10,7 @@ from pipelines.cli.main import main
 from pipelines.config.home import Home
 from pipelines.store.store import Store
 from tests.builders import app_reviews
-from tests.llm.chat import KEY, ChatServer
+from tests.method.llm.chat import KEY, ChatServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

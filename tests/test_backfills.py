@@ -5,9 +5,9 @@ import datetime as dt
 import dagster as dg
 import pytest
 
-from pipelines.assets import evaluation
 from pipelines.assets.partitions import AUDIENCES, partitions_of
 from pipelines.definitions import build_definitions
+from pipelines.evaluation import steps as evaluation
 from pipelines.scoring.archive import current_run_ids, load_run
 from tests.builders import AS_OF, app_reviews, day, evaluate, load, save
 
@@ -38,8 +38,8 @@ def scores(result):
 @pytest.mark.slow
 def test_each_date_of_a_range_has_its_own_figures_and_checks(launch, store):
     result = launch()
-    for date, run_id in current_run_ids(store.shelf("app")).items():
-        run, shown = load_run(store.shelf("app"), run_id), scores(result)[str(date)]
+    for date, run_id in current_run_ids(store.for_audience("app")).items():
+        run, shown = load_run(store.for_audience("app"), run_id), scores(result)[str(date)]
         assert run.summary == evaluate(store, as_of=date).summary
         assert (shown["ndam/audience"].value, shown["test_reviews"].value) == (
             run.summary.ndam["audience"],
@@ -65,7 +65,7 @@ def test_a_refused_date_fails_the_run_and_stops_no_other_date(launch, store, mon
     monkeypatch.setattr(evaluation.Windows, "ending", overlapping)
     result = launch()
     assert (result.success, list(scores(result))) == (False, [day(2), day(0)])
-    assert list(current_run_ids(store.shelf("app"))) == [DATES[0], DATES[2]]
+    assert list(current_run_ids(store.for_audience("app"))) == [DATES[0], DATES[2]]
     failure = result.get_step_failure_events()[0].step_failure_data.user_failure_data
     assert f"1 of 3 partitions failed, the first being app as of {day(1)}" in failure.description
     assert failure.metadata["as_of"].value == day(1)
@@ -74,14 +74,14 @@ def test_a_refused_date_fails_the_run_and_stops_no_other_date(launch, store, mon
 @pytest.mark.slow
 def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, home, store, monkeypatch):
     first = launch()
-    before = current_run_ids(store.shelf("app"))
+    before = current_run_ids(store.for_audience("app"))
     save("[personas]\ncount = 2", home.settings)
     launch()
-    assert not set(current_run_ids(store.shelf("app")).values()) & set(before.values())
+    assert not set(current_run_ids(store.for_audience("app")).values()) & set(before.values())
     home.settings.unlink()
     monkeypatch.setattr(evaluation, "split", None)
     again = launch()
-    assert (again.success, current_run_ids(store.shelf("app"))) == (True, before)
+    assert (again.success, current_run_ids(store.for_audience("app"))) == (True, before)
     assert scores(again)[day(0)]["ndam/audience"] == scores(first)[day(0)]["ndam/audience"]
     assert "is stored" in scores(again)[day(0)]["reused"].value
 
@@ -106,7 +106,7 @@ def test_an_experiment_from_the_launchpad_is_typed_and_writes_its_page(launch, h
         return launch("experiment", None, resources={"experiment": {"config": config}})
 
     assert experiment(test_days=120, personas="production").success
-    assert (len(list(home.experiments.iterdir())), current_run_ids(store.shelf("app"))) == (1, {})
+    assert (len(list(home.experiments.iterdir())), current_run_ids(store.for_audience("app"))) == (1, {})
     with pytest.raises(dg.DagsterInvalidConfigError, match="leakage-safe"):
         experiment(personas="safe")
     failure = experiment(train_end="26/05/2025").get_step_failure_events()[0].step_failure_data.user_failure_data

@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from pipelines.assets.evaluation import SCORING
+from pipelines.evaluation.steps import SCORING
 from pipelines.scoring.archive import current_run_ids, dates_in
 from tests.builders import AS_OF, app_reviews, day, reviews, save
-from tests.connectors.webhook import Webhook
+from tests.reviews.connectors.webhook import Webhook
 from tests.servers import dagster_runs, eventually, finished_backfill, graphql, launch_backfill, no_night, serving
 
 pytestmark = pytest.mark.ui
@@ -43,7 +43,7 @@ def test_the_inbox_and_a_backfill_reach_the_site(hindcast, home, store):
                 backfill = launch_backfill(address, assets, wanted)
                 ended = eventually(functools.partial(finished_backfill, address, backfill))
                 assert ended == {"status": "COMPLETED_SUCCESS", "error": None, "runs": [{"status": "SUCCESS"}] * 2}
-                assert list(map(str, current_run_ids(store.shelf("app")))) == [*OLD, str(AS_OF)]
+                assert list(map(str, current_run_ids(store.for_audience("app")))) == [*OLD, str(AS_OF)]
             eventually(lambda: report()["audiences"][1]["status"] == "insufficient")
 
             shown = graphql(address, SHOWN, key=wanted[0])["assetNodeOrError"]["assetMaterializations"][0]
@@ -55,6 +55,6 @@ def test_the_inbox_and_a_backfill_reach_the_site(hindcast, home, store):
     assert (alert["event"], alert["job"], alert["audience"]) == ("failure", "ingest", "tiny-app")
     assert "unrated.csv has no rating column" in alert["reason"]
     assert report()["headline"]["members"] == [{"audience": "app", "as_of": str(AS_OF), "run_id": newest["run_id"]}]
-    assert list(map(str, dates_in(store.shelf("tiny-app").insufficient))) == OLD
+    assert list(map(str, dates_in(store.for_audience("tiny-app").insufficient))) == OLD
     history = (home.site / "accuracy/audiences/app/index.html").read_text()
-    assert all(f"{date.day} {date:%b %Y}" in history for date in current_run_ids(store.shelf("app")))
+    assert all(f"{date.day} {date:%b %Y}" in history for date in current_run_ids(store.for_audience("app")))

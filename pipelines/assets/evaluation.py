@@ -1,174 +1,157 @@
-"""The steps of an evaluation. No path leads from `heldout_reviews` to `themes` or `personas`."""
+"""The steps of an evaluation as Dagster assets."""
 
-import datetime as dt
+import contextlib
+import dataclasses
+import inspect
+import warnings
+from collections.abc import Iterator
 
-from pipelines.assets import metadata
-from pipelines.assets.step import step
-from pipelines.audience.answers import BaselineAnswers, SyntheticAnswers
-from pipelines.audience.baselines import answer_as_baselines
-from pipelines.audience.llm_engine import answer_by_model
-from pipelines.audience.local_engine import answer_as_audience
-from pipelines.audience.outside import Submission, answer_from_outside
-from pipelines.audience.personas import Personas, build_personas
-from pipelines.checks.answers import answers_are_distributions, evidence_is_from_training, no_suspected_leak
-from pipelines.checks.holdout import enough_real_answers, no_review_on_both_sides, windows_do_not_overlap
-from pipelines.config.settings import Method
-from pipelines.errors import RefusalError
-from pipelines.labels.codebook import Codebook, build_codebook
-from pipelines.questions.family import Questionnaire
-from pipelines.reviews.corpus import Corpus
-from pipelines.reviews.heldout import HeldOutReviews
-from pipelines.reviews.shortfall import no_question, too_few_reviews, uncovered_window
-from pipelines.reviews.split import all_reviews, split
-from pipelines.reviews.training import TrainingReviews
-from pipelines.reviews.windows import Insufficient, Windows
-from pipelines.scoring.archive import keep
-from pipelines.scoring.evaluation import Evaluation
-from pipelines.scoring.real_answers import RealAnswers, count_real_answers
-from pipelines.scoring.run import Run, score_run
-from pipelines.scoring.uncovered import is_uncovered, withdraw_uncovered_runs
-from pipelines.store.files import read_document, verified
-from pipelines.surveys.asking import score_surveys
-from pipelines.surveys.scores import External
-
-
-@step("Splitting by time", metadata.of_reviews, checks=[windows_do_not_overlap])
-def training_reviews(raw_reviews: Corpus, windows: Windows, method: Method) -> TrainingReviews | Insufficient:
-    """One row per review written before the test window, as it stood at the cut-off."""
-    sides, needed = split(raw_reviews, windows), method.questions.min_answers
-    return sides.training if len(sides.training) >= needed else too_few_reviews(sides.heldout, method)
-
-
-@step("Hiding the test window", metadata.of_reviews, checks=[no_review_on_both_sides])
-def heldout_reviews(
-    raw_reviews: Corpus, windows: Windows, method: Method, evaluation: Evaluation
-) -> HeldOutReviews | Insufficient:
-    """One row per other review in the test window, as it stood on the as-of date. No answerer sees these."""
-    heldout = split(raw_reviews, windows).heldout
-    if len(heldout) < method.questions.min_answers:
-        return too_few_reviews(heldout, method)
-    if evaluation.frame:  # Its window was judged when it was frozen, on reviews of which it keeps only some.
-        return heldout
-    return uncovered_window(heldout) or heldout
-
-
-@step("Finding themes and features", metadata.of_codebook)
-def themes(training_reviews: TrainingReviews, method: Method, evaluation: Evaluation) -> Codebook:
-    """One row per theme or feature: built in, configured, or discovered in the training window."""
-    frame = evaluation.frame
-    return frame.codebook(evaluation.audience) if frame else build_codebook(training_reviews, method)
-
-
-@step("Building personas", metadata.of_personas)
-def personas(training_reviews: TrainingReviews, themes: Codebook, method: Method) -> Personas:
-    """One row per persona, clustered from the training window alone."""
-    return build_personas(training_reviews, themes, method.persona_count)
-
-
-@step("Building production personas", metadata.of_personas)
-def production_personas(raw_reviews: Corpus, themes: Codebook, windows: Windows, method: Method) -> Personas:
-    """One row per persona, from every review up to the as-of date. A run that uses these is not leakage-safe."""
-    return build_personas(all_reviews(raw_reviews, windows), themes, method.persona_count)
-
-
-@step("Counting the real answers", metadata.of_real_answers, checks=[enough_real_answers])
-def real_answers(
-    heldout_reviews: HeldOutReviews, themes: Codebook, method: Method, evaluation: Evaluation
-) -> RealAnswers | Insufficient:
-    """One row per question with enough held-out answers: how many picked each option, week by week."""
-    if evaluation.frame:
-        return evaluation.frame.real_answers(evaluation.audience)
-    real = count_real_answers(heldout_reviews, themes, method.questions)
-    return real if real.answers else no_question(heldout_reviews, method)
-
-
-@step("Writing the questions", metadata.of_questions)
-def questions(real_answers: RealAnswers) -> Questionnaire:
-    """One row per question: its id, wording and options, and nothing else of the real answers."""
-    return real_answers.blind()
-
-
-@step("Asking the personas", metadata.of_answers, checks=[evidence_is_from_training, answers_are_distributions])
-def synthetic_answers(
-    questions: Questionnaire,
-    personas: Personas,
-    themes: Codebook,
-    training_reviews: TrainingReviews,
-    evaluation: Evaluation,
-) -> SyntheticAnswers:
-    """One row per question for the audience, which retrieves training reviews, and one for its twin, which does not."""
-    method = evaluation.method
-    if method.llm:
-        return answer_by_model(questions, personas, themes, training_reviews, method.llm, evaluation.caller())
-    ours = answer_as_audience(questions, personas, themes, training_reviews, method.retriever)
-    if method.outside:
-        submission = read_document(verified(evaluation.shelf.outside / method.outside.answers), Submission)
-        return answer_from_outside(submission, questions, ours)
-    return ours
-
-
-@step("Counting the baselines", metadata.of_answers, checks=[answers_are_distributions])
-def baseline_answers(questions: Questionnaire, themes: Codebook, training_reviews: TrainingReviews) -> BaselineAnswers:
-    """One row per question for each of the flat guess and the corpus, recent and trend priors."""
-    return answer_as_baselines(questions, themes, training_reviews)
-
-
-def _archive(outcome: Run | Insufficient, evaluation: Evaluation) -> Run | Insufficient:
-    kept = keep(evaluation.shelf, outcome, experiment=evaluation.experiment)
-    if isinstance(kept, Insufficient):
-        withdraw_uncovered_runs(evaluation)
-    return kept
-
-
-@step("Scoring", metadata.of_run, checks=[no_suspected_leak], commit=_archive)
-def scores(
-    real_answers: RealAnswers,
-    synthetic_answers: SyntheticAnswers,
-    baseline_answers: BaselineAnswers,
-    evaluation: Evaluation,
-    reviews_digest: str,
-) -> Run:
-    """The stored run: one row per question with every answerer's score, then the means, intervals and verdicts."""
-    return score_run(
-        synthetic_answers,
-        baseline_answers,
-        real_answers,
-        audience=evaluation.audience,
-        reviews_digest=reviews_digest,
-        method=evaluation.method,
-        experiment=evaluation.experiment,
-        simulated=evaluation.shelf.store.manifest.simulated,
-        now=dt.datetime.now(dt.UTC),
-        occasion=evaluation.occasion,
-        frame=evaluation.frame,
-        by_time=twin.stored_run() if (twin := evaluation.by_time) else None,
-    )
-
-
-@step("Asking the surveys", metadata.of_external)
-def external_scores(raw_reviews: Corpus, evaluation: Evaluation) -> External | Insufficient:
-    """One row per attached survey, answered from reviews before both its fieldwork and the test window."""
-    if not evaluation.is_stored or is_uncovered(evaluation):  # They are kept under the run's id.
-        if isinstance(outcome := scores.current(evaluation), Insufficient):
-            return outcome
-        raise RefusalError("scores was made from earlier reviews; rematerialise it and all downstream.")
-    return score_surveys(raw_reviews, evaluation)
-
-
-STEPS = (
-    training_reviews,
-    heldout_reviews,
-    themes,
-    personas,
-    production_personas,
-    real_answers,
-    questions,
-    synthetic_answers,
-    baseline_answers,
-    scores,
-    external_scores,
+import dagster as dg
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData,
 )
-"""Each after those that it reads."""
 
-SCORING = tuple(each for each in STEPS if each is not production_personas)
-"""Those that a leakage-safe run needs."""
+from pipelines.assets.partitions import (
+    AUDIENCES,
+    MODEL_STOPPED,
+    NIGHT_BEGAN,
+    NIGHTLY,
+    partition_key,
+    partitions_of,
+)
+from pipelines.errors import EndpointError, HindcastError, ModelError, RefusalError, unusable
+from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.runner import Progress, StepResult, run_steps
+from pipelines.evaluation.steps import STEPS
+from pipelines.resources.home import HomeResource
+from pipelines.resources.language_model import LanguageModel
+
+GROUP = "accuracy"
+"""One group, so that the UI shows the whole lineage unfolded: it is the argument against leakage."""
+
+REFUSED = "refused"
+_ALL_PASSED = "Passed: " + ", ".join(
+    dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
+)
+
+Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
+
+
+@contextlib.contextmanager
+def explained(**where: str) -> Iterator[None]:
+    """Show an expected failure in the UI by its sentence, and never retry it."""
+    try:
+        yield
+    except HindcastError as error:
+        refused = {REFUSED: "yes"} if isinstance(error, RefusalError) else {}
+        raise dg.Failure(str(error), refused | where, allow_retries=False) from error
+    except OSError as error:
+        raise dg.Failure(str(unusable(error))) from unusable(error)
+
+
+def evaluation_assets(
+    partitions: dg.PartitionsDefinition, progress: Progress
+) -> dg.AssetsDefinition:
+    specs = [
+        dg.AssetSpec(
+            step.name,
+            deps=list(step.inputs),
+            description=inspect.getdoc(step.compute),
+            group_name=GROUP,
+            partitions_def=partitions,
+        )
+        for step in STEPS
+    ]
+    with warnings.catch_warnings(
+        action="ignore", category=dg.PreviewWarning
+    ):  # For results by partition.
+        checks = [
+            dg.AssetCheckSpec(
+                check.__name__,
+                asset=step.name,
+                description=check.__doc__,
+                blocking=True,
+                partitions_def=partitions,
+            )
+            for step in STEPS
+            for check in step.checks
+        ]
+
+    # One op takes each date through all its steps, and reports by events where others return outputs. An output would
+    # stand for every date of a range, and so would a failure.
+    @dg.multi_asset(
+        specs=specs,
+        check_specs=checks,
+        can_subset=True,
+        backfill_policy=dg.BackfillPolicy.single_run(),
+    )
+    def evaluation(
+        context: dg.AssetExecutionContext, home: HomeResource, language_model: LanguageModel
+    ) -> Iterator[Event]:
+        making = [step for step in STEPS if dg.AssetKey(step.name) in context.selected_asset_keys]
+        checked = {check.asset_key for check in context.selected_asset_check_keys}
+        checking = [
+            step for step in STEPS if dg.AssetKey(step.name) in checked and step not in making
+        ]
+        failures = []
+        with explained():
+            keys = partitions_of(
+                context.run.tags, context.instance.get_dynamic_partitions(AUDIENCES)
+            )
+            for audience, as_of in keys:
+                try:
+                    settings = home.settings()
+                    one = Evaluation.of(home.store, audience, as_of, settings)
+                    one = language_model.equip(
+                        one, settings.llm, progress, context.run.tags.get(NIGHT_BEGAN)
+                    )
+                    if context.run.tags.get(NIGHTLY) == str(as_of):
+                        one = dataclasses.replace(one, occasion="night")
+                    for taken in run_steps(one, making, checking, progress):
+                        yield from _events(context, partition_key(audience, as_of), taken)
+                except HindcastError as error:
+                    context.log.error("%s as of %s: %s", audience, as_of, error)
+                    failures.append((audience, as_of, error))
+                    if isinstance(error, ModelError | EndpointError):
+                        context.instance.add_run_tags(context.run.run_id, {MODEL_STOPPED: "yes"})
+        if failures:
+            audience, as_of, first = failures[0]
+            reason = str(first)
+            if len(keys) > 1:
+                several = f"{len(failures)} of {len(keys)} partitions failed"
+                reason = f"{several}, the first being {audience} as of {as_of}: {first}"
+            with explained(audience=audience, as_of=str(as_of)):
+                raise type(first)(reason)
+
+    return evaluation
+
+
+def _events(
+    context: dg.AssetExecutionContext, key: dg.MultiPartitionKey, taken: StepResult
+) -> Iterator[Event]:
+    asset, target = dg.AssetKey(taken.step.name), None
+    if taken.metadata is not None:
+        # A partition's page in the UI has no place for checks. A run is stored only if all before it have passed.
+        checks = {"checks": _ALL_PASSED} if "run_id" in taken.metadata else {}
+        yield dg.AssetMaterialization(asset, partition=key, metadata=taken.metadata | checks)
+    findings = {
+        name: finding
+        for name, finding in taken.findings.items()
+        if dg.AssetCheckKey(asset, name) in context.selected_asset_check_keys
+    }
+    if findings:  # The UI shows a result only beside the materialisation that it names.
+        newest = dg.AssetRecordsFilter(asset, asset_partitions=[key])
+        for record in context.instance.fetch_materializations(newest, limit=1).records:
+            target = AssetCheckEvaluationTargetMaterializationData(
+                storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
+            )
+    for name, finding in findings.items():
+        yield dg.AssetCheckEvaluation(
+            asset,
+            name,
+            finding.passed,
+            target_materialization_data=target,
+            description=finding.message,
+            blocking=True,
+            partition=key,
+        )

@@ -5,25 +5,30 @@ from typing import Any
 
 import dagster as dg
 
-from pipelines.assets.step import Metadata
-from pipelines.audience.answers import Answers, SyntheticAnswers
-from pipelines.audience.personas import Personas
 from pipelines.audits.figures import Figure, Probe
-from pipelines.labels.codebook import Codebook
+from pipelines.evaluation.step_definition import Metadata
+from pipelines.method.answerers.answers import Answers, SyntheticAnswers
+from pipelines.method.answerers.personas import Personas
+from pipelines.method.labels.codebook import Codebook
+from pipelines.method.questions.family import Questionnaire
+from pipelines.method.text.escaping import without_controls
 from pipelines.publishing.wording import leakage_label, run_verdict
-from pipelines.questions.family import Questionnaire
 from pipelines.reviews.selection import Selection
 from pipelines.scoring.real_answers import RealAnswers
 from pipelines.scoring.run import Run
-from pipelines.surveys.scores import External
-from pipelines.text.escaping import without_controls
+from pipelines.scoring.surveys.scores import ExternalScores
 
 ROWS = "dagster/row_count"
 
 
 def table(rows: Sequence[Mapping[str, str | int | float | None]]) -> dg.TableMetadataValue | str:
     records = [
-        dg.TableRecord({name: without_controls(cell) if isinstance(cell, str) else cell for name, cell in row.items()})
+        dg.TableRecord(
+            {
+                name: without_controls(cell) if isinstance(cell, str) else cell
+                for name, cell in row.items()
+            }
+        )
         for row in rows
     ]
     return dg.MetadataValue.table(records) if records else "none"
@@ -34,12 +39,16 @@ def made(asset: str, rows: int, **metadata: Any) -> dg.MaterializeResult[Any]:
 
 
 def of_probes(probes: Sequence[Probe]) -> dg.TableMetadataValue | str:
-    return table([probe.model_dump(include={"name", "effect", "passed", "reason"}) for probe in probes])
+    return table(
+        [probe.model_dump(include={"name", "effect", "passed", "reason"}) for probe in probes]
+    )
 
 
 def of_figures(figures: Mapping[str, Figure]) -> dg.TableMetadataValue | str:
     shown = {"value", "n", "baseline", "passed", "reason"}
-    return table([{"name": name} | figure.model_dump(include=shown) for name, figure in figures.items()])
+    return table(
+        [{"name": name} | figure.model_dump(include=shown) for name, figure in figures.items()]
+    )
 
 
 def of_reviews(reviews: Selection) -> Metadata:
@@ -63,7 +72,10 @@ def of_codebook(codebook: Codebook) -> Metadata:
 
 
 def of_personas(personas: Personas) -> Metadata:
-    rows = [{"name": p.name, "weight": f"{p.weight:.1%}", "profile": p.description} for p in personas.personas]
+    rows = [
+        {"name": p.name, "weight": f"{p.weight:.1%}", "profile": p.description}
+        for p in personas.personas
+    ]
     return {ROWS: len(rows), "built_through": str(personas.built_through), "personas": table(rows)}
 
 
@@ -76,24 +88,38 @@ def of_real_answers(real: RealAnswers) -> Metadata:
 
 
 def of_questions(questionnaire: Questionnaire) -> Metadata:
-    rows = [{"id": q.id, "text": q.text, "options": ", ".join(q.options)} for q in questionnaire.questions]
+    rows = [
+        {"id": q.id, "text": q.text, "options": ", ".join(q.options)}
+        for q in questionnaire.questions
+    ]
     return {ROWS: len(rows), "questions": table(rows)}
 
 
 def of_answers(answers: Answers) -> Metadata:
     metadata: Metadata = {ROWS: sum(map(len, answers.by_answerer.values()))}
     for answerer, given in answers.by_answerer.items():
-        metadata[f"abstentions/{answerer}"] = sum(answer.shares is None for answer in given.values())
+        metadata[f"abstentions/{answerer}"] = sum(
+            answer.shares is None for answer in given.values()
+        )
     if isinstance(answers, SyntheticAnswers):
-        metadata["fewest_reviews_retrieved"] = min(found.matches for found in answers.evidence.values())
+        metadata["fewest_reviews_retrieved"] = min(
+            found.matches for found in answers.evidence.values()
+        )
         if answers.usage:
-            metadata |= {f"usage/{name}": value for name, value in answers.usage if value is not None}
+            metadata |= {
+                f"usage/{name}": value for name, value in answers.usage if value is not None
+            }
     return metadata
 
 
-def of_external(external: External) -> Metadata:
+def of_external(external: ExternalScores) -> Metadata:
     rows: list[dict[str, str | int | float]] = [
-        {"survey": each.name, "questions": len(each.questions), "coverage": each.coverage, "ndam": each.ndam}
+        {
+            "survey": each.name,
+            "questions": len(each.questions),
+            "coverage": each.coverage,
+            "ndam": each.ndam,
+        }
         for each in external.surveys
     ]
     return {ROWS: len(rows), "surveys": table(rows)}

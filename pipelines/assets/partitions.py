@@ -30,7 +30,9 @@ def partition_key(audience: str, as_of: dt.date) -> dg.MultiPartitionKey:
     return dg.MultiPartitionKey({"as_of": as_of.isoformat(), "audience": audience})
 
 
-def partitions_of(tags: Mapping[str, str], known_audiences: Sequence[str]) -> list[tuple[str, dt.date]]:
+def partitions_of(
+    tags: Mapping[str, str], known_audiences: Sequence[str]
+) -> list[tuple[str, dt.date]]:
     """The audiences and dates that a run is for.
 
     A job's backfill gives each of its runs a range, but also the tags of its very first partition, and Dagster's own
@@ -43,5 +45,13 @@ def partitions_of(tags: Mapping[str, str], known_audiences: Sequence[str]) -> li
     (first, start), (last, end) = (
         (dt.date.fromisoformat(day), name) for day, name in (str(key).split("|", 1) for key in ends)
     )
-    names = [start] if start == end else known_audiences[known_audiences.index(start) : known_audiences.index(end) + 1]
-    return [(name, first + dt.timedelta(days)) for name in names for days in range((last - first).days + 1)]
+    names = (
+        [start]
+        if start == end
+        else known_audiences[known_audiences.index(start) : known_audiences.index(end) + 1]
+    )
+    return [
+        (name, first + dt.timedelta(days))
+        for name in names
+        for days in range((last - first).days + 1)
+    ]

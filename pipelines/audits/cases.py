@@ -36,7 +36,9 @@ def share_against_baseline(cases: Sequence[Case], lack: str) -> Figure:
     low, high = wilson(found.value, found.n)
     ends = (low, high, *(found.interval or ()))
     passed = found.passed and bool(low > found.baseline)
-    return found.model_copy(update={"interval": (float(min(ends)), float(max(ends))), "passed": passed})
+    return found.model_copy(
+        update={"interval": (float(min(ends)), float(max(ends))), "passed": passed}
+    )
 
 
 def share(cases: Sequence[tuple[int, float]], lack: str, passes: Callable[[float], bool]) -> Figure:

@@ -29,7 +29,7 @@ class Figure(Document):
     """Why the value is null."""
 
 
-class Group(Document):
+class FigureGroup(Document):
     """Figures that need the same inputs."""
 
     pending: str | None = None

@@ -15,7 +15,9 @@ def auc(real: Floats, said: Floats, users: Resampling) -> Floats:
     """The chance that a positive is ranked above a negative, with a tie counting half."""
     positives, negatives = _by_score(real, said, users)
     below = negatives.cumsum(axis=1) - negatives / 2
-    return np.asarray((positives * below).sum(axis=1) / (positives.sum(axis=1) * negatives.sum(axis=1)))
+    return np.asarray(
+        (positives * below).sum(axis=1) / (positives.sum(axis=1) * negatives.sum(axis=1))
+    )
 
 
 def auprc(real: Floats, said: Floats, users: Resampling) -> Floats:
@@ -73,4 +75,6 @@ def _by_score(real: Floats, said: Floats, users: Resampling) -> tuple[Floats, Fl
     """Draws × distinct scores, rising."""
     scores, places = np.unique(said, return_inverse=True)
     rows, shape = np.arange(len(real)), (len(real), len(scores))
-    return users.total(tally(rows, places, shape, real)), users.total(tally(rows, places, shape, 1 - real))
+    return users.total(tally(rows, places, shape, real)), users.total(
+        tally(rows, places, shape, 1 - real)
+    )

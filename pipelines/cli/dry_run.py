@@ -4,24 +4,24 @@ import contextlib
 import datetime as dt
 from collections.abc import Iterator, Sequence
 
-from pipelines.assets.course import prepare
-from pipelines.audience.answers import PersonaReply
-from pipelines.audience.llm_engine import convene
-from pipelines.cli import receipts
-from pipelines.cli.intake import Load
-from pipelines.cli.terminal import Fact, emit_json, note, show_facts, working
+from pipelines.cli.display import receipts
+from pipelines.cli.display.terminal import Fact, emit_json, note, show_facts, working
 from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import RefusalError
-from pipelines.llm.caller import Estimate, Request
+from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.runner import prepare
+from pipelines.method.answerers.answers import PersonaReply
+from pipelines.method.answerers.llm_engine import convene
+from pipelines.method.llm.caller import CostEstimate, Request
 from pipelines.publishing import wording
 from pipelines.resources.language_model import LanguageModel
-from pipelines.scoring.evaluation import Evaluation
+from pipelines.scoring.surveys.asking import SurveyScorer
 from pipelines.store.scratch import scratch_copy
 from pipelines.store.store import Store
-from pipelines.surveys.asking import Interview
+from pipelines.workflows.ingest import Load
 
 
-class Plan(Estimate):
+class CostPlan(CostEstimate):
     audience: str
     as_of: list[dt.date]
     model: str | None
@@ -44,15 +44,27 @@ def store_with(loads: Sequence[Load], store: Store) -> Iterator[Store]:
 
 
 def dry_run(
-    store: Store, audience: str, days: Sequence[dt.date], settings: Settings, overrides: Overrides, *, as_json: bool
+    store: Store,
+    audience: str,
+    days: Sequence[dt.date],
+    settings: Settings,
+    overrides: Overrides,
+    *,
+    as_json: bool,
 ) -> None:
     """It works as an experiment does, so that no partition is touched."""
     evaluations = [Evaluation.of(store, audience, day, settings, overrides) for day in days]
     if (llm := evaluations[0].method.llm) is None:
         note(f"{audience} uses the local engine, which calls no model and costs nothing.", "")
         if as_json:
-            free = Estimate(calls=0, cached=0, input_tokens=(0, 0), output_tokens=(0, 0), cost=(0, 0))
-            emit_json(Plan(**dict(free), audience=audience, as_of=list(days), model=None).model_dump_json())
+            free = CostEstimate(
+                calls=0, cached=0, input_tokens=(0, 0), output_tokens=(0, 0), cost=(0, 0)
+            )
+            emit_json(
+                CostPlan(
+                    **dict(free), audience=audience, as_of=list(days), model=None
+                ).model_dump_json()
+            )
         return
     requests: list[Request[PersonaReply]] = []
     with working(f"Writing the prompts for {audience}") as progress:
@@ -65,9 +77,17 @@ def dry_run(
                 note(f"{each.as_of} would not be scored: {refusal}", "yellow")
                 continue
             for entry in each.surveys:
-                requests += panel.requests() if (panel := Interview(entry, each.corpus, each).panel()) else []
-        caller = LanguageModel(offline=True).caller(evaluations[0].shelf, "dry-run", settings.llm, llm.model, progress)
-        plan = Plan(**dict(caller.estimate(requests)), audience=audience, as_of=list(days), model=llm.model)
+                requests += (
+                    panel.requests()
+                    if (panel := SurveyScorer(entry, each.corpus, each).panel())
+                    else []
+                )
+        caller = LanguageModel(offline=True).caller(
+            evaluations[0].audience_store, "dry-run", settings.llm, llm.model, progress
+        )
+        plan = CostPlan(
+            **dict(caller.estimate(requests)), audience=audience, as_of=list(days), model=llm.model
+        )
     if as_json:
         emit_json(plan.model_dump_json())
         return

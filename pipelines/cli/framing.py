@@ -6,26 +6,30 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pipelines.audits.retrieval.subjects import Bench, bench_path
-from pipelines.cli.choices import newest_day, stored_audience
-from pipelines.cli.terminal import Fact, emit_json, note, say, show_facts
+from pipelines.cli.display.terminal import Fact, emit_json, note, say, show_facts
+from pipelines.comparisons.frames.bundle import BundleManifest
+from pipelines.comparisons.frames.freezing import Filling, from_frame, from_live
+from pipelines.comparisons.frames.record import first_difference, run_of_record
 from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import InputError, RefusalError
-from pipelines.frames.bundle import BundleManifest
-from pipelines.frames.freezing import Filling, from_frame, from_live
-from pipelines.frames.record import first_difference, run_of_record
+from pipelines.evaluation.context import Evaluation
 from pipelines.publishing import wording
-from pipelines.publishing.privacy import private_audiences, private_in_frame, require_settled_privacy
+from pipelines.publishing.privacy import (
+    private_audiences,
+    private_in_frame,
+    require_settled_privacy,
+)
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.windows import Insufficient
-from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.frame import SNAPSHOT, Frame, find_frame, frames_of
 from pipelines.scoring.run import Run
 from pipelines.scoring.slices import Slice
 from pipelines.store.files import read_document
 from pipelines.store.store import Store
+from pipelines.workflows.choices import newest_day, stored_audience
 
 if TYPE_CHECKING:
-    from pipelines.cli.launcher import Launcher
+    from pipelines.workflows.launcher import Launcher
 
 
 def chosen_frame(store: Store, given: str | None) -> Frame | None:
@@ -35,9 +39,13 @@ def chosen_frame(store: Store, given: str | None) -> Frame | None:
     return None if store.audiences() else next(reversed(frames_of(store, SNAPSHOT)), None)
 
 
-def live_filling(store: Store, settings: Settings, named: Sequence[str], as_of: dt.date | None) -> Filling:
+def live_filling(
+    store: Store, settings: Settings, named: Sequence[str], as_of: dt.date | None
+) -> Filling:
     """Of the audiences that are named, else of every one."""
-    names = [stored_audience(name, store, settings) for name in named] or all_audiences(store, settings)
+    names = [stored_audience(name, store, settings) for name in named] or all_audiences(
+        store, settings
+    )
     names = names or [stored_audience(None, store, settings)]
     days = {name: as_of or newest_day(store, name, settings) for name in names}
     evaluations = {name: Evaluation.of(store, name, day, settings) for name, day in days.items()}
@@ -45,16 +53,26 @@ def live_filling(store: Store, settings: Settings, named: Sequence[str], as_of: 
 
 
 def snapshot_filling(
-    store: Store, settings: Settings, source: str | None, named: Sequence[str], as_of: dt.date | None
+    store: Store,
+    settings: Settings,
+    source: str | None,
+    named: Sequence[str],
+    as_of: dt.date | None,
 ) -> Filling:
     """From the source frame, else today's store. A bundle is for sharing, so a private audience must be named."""
     require_settled_privacy(store, settings)
     if source is None:
-        public = named or _public(all_audiences(store, settings), private_audiences(store, settings))
+        public = named or _public(
+            all_audiences(store, settings), private_audiences(store, settings)
+        )
         return live_filling(store, settings, public, as_of)
     frame = find_frame(store, source)
     private = private_in_frame(frame, store, settings)
-    return from_frame(frame, [frame.audience(name) for name in named] or _public(frame.audiences(), private), private)
+    return from_frame(
+        frame,
+        [frame.audience(name) for name in named] or _public(frame.audiences(), private),
+        private,
+    )
 
 
 def _public(audiences: Sequence[str], private: set[str]) -> list[str]:
@@ -70,11 +88,15 @@ def _public(audiences: Sequence[str], private: set[str]) -> list[str]:
     return public
 
 
-def score_on(launcher: "Launcher", frame: Frame, audiences: Sequence[str], overrides: Overrides) -> list[Run]:
+def score_on(
+    launcher: "Launcher", frame: Frame, audiences: Sequence[str], overrides: Overrides
+) -> list[Run]:
     runs = []
     for name in audiences:
         with launcher.working(f"Scoring {name} on {frame.label}"):
-            outcome = launcher.evaluate(name, frame.as_of(name), overrides.model_copy(update={"frame": frame.label}))
+            outcome = launcher.evaluate(
+                name, frame.as_of(name), overrides.model_copy(update={"frame": frame.label})
+            )
         if isinstance(outcome, Insufficient):
             raise RefusalError(outcome.reason)
         runs.append(outcome)
@@ -84,7 +106,8 @@ def score_on(launcher: "Launcher", frame: Frame, audiences: Sequence[str], overr
 def note_erasures(frame: Frame) -> None:
     if frame.manifest.erased:
         note(
-            f"{frame.label} has lost a review to an erasure; runs from before are not ranked with later ones.", "yellow"
+            f"{frame.label} has lost a review to an erasure; runs from before are not ranked with later ones.",
+            "yellow",
         )
 
 
@@ -102,7 +125,9 @@ def check_reproduction(frame: Frame, runs: Sequence[Run]) -> None:
                 f"{recorded.summary.ndam['audience']:.3f}; `hindcast leaderboard` has both."
             )
         elif where := first_difference(run, recorded):
-            versions = ", ".join(f"{name} {version}" for name, version in frame.manifest.versions.items())
+            versions = ", ".join(
+                f"{name} {version}" for name, version in frame.manifest.versions.items()
+            )
             raise RefusalError(
                 f"{run.audience} does not reproduce bundle {frame.id}, first at {where}; install the versions that "
                 f"made it: {versions}."
@@ -114,7 +139,7 @@ def check_reproduction(frame: Frame, runs: Sequence[Run]) -> None:
 def show_frame(frame: Frame, *, as_json: bool) -> None:
     audiences, facts = [], []
     for name in frame.audiences():
-        bench = read_document(bench_path(frame.store.shelf(name)), Bench)
+        bench = read_document(bench_path(frame.store.for_audience(name)), Bench)
         judged = sum(map(len, bench.judgements.grades.values())) if bench.judgements else 0
         if census := (real := frame.real_answers(name)).census:
             taken = Slice(**dict(census), questions=len(real.answers), reviews_id=frame.id)
@@ -124,19 +149,32 @@ def show_frame(frame: Frame, *, as_json: bool) -> None:
                 "concepts": len(bench.concepts.kept),
                 "judgements": judged,
             }
-            audiences.append(about | taken.model_dump(mode="json", include={"timestamp", "platforms", "questions"}))
-            retrieval = (
-                f"{wording.counted(len(bench.concepts.kept), 'concept')} and {wording.counted(judged, 'judgement')}."
+            audiences.append(
+                about
+                | taken.model_dump(mode="json", include={"timestamp", "platforms", "questions"})
             )
-            facts.append(Fact(name, f"As of {frame.as_of(name)}: {wording.slice_sentence(taken)} {retrieval}"))
+            retrieval = f"{wording.counted(len(bench.concepts.kept), 'concept')} and {wording.counted(judged, 'judgement')}."
+            facts.append(
+                Fact(
+                    name, f"As of {frame.as_of(name)}: {wording.slice_sentence(taken)} {retrieval}"
+                )
+            )
     if as_json:
-        brief = frame.manifest.model_dump(mode="json", include={"name", "version", "kind", "frozen_at", "erased"})
-        emit_json(json.dumps(brief | {"frame_id": frame.id, "audiences": audiences}, ensure_ascii=False))
+        brief = frame.manifest.model_dump(
+            mode="json", include={"name", "version", "kind", "frozen_at", "erased"}
+        )
+        emit_json(
+            json.dumps(brief | {"frame_id": frame.id, "audiences": audiences}, ensure_ascii=False)
+        )
     else:
         if frame.manifest.erased:
             lost = wording.counted(frame.manifest.erased, "review")
             facts.append(
-                Fact("Erased", f"It has lost {lost}; runs from before are not ranked with later ones.", "yellow")
+                Fact(
+                    "Erased",
+                    f"It has lost {lost}; runs from before are not ranked with later ones.",
+                    "yellow",
+                )
             )
         show_facts(f"{frame.label}, frozen on {wording.day(frame.manifest.frozen_at)}", facts)
 

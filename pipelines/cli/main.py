@@ -10,7 +10,7 @@ import sys
 
 import click
 
-from pipelines.cli import (
+from pipelines.cli.commands import (
     ask,
     audit,
     backtest,
@@ -33,7 +33,7 @@ from pipelines.cli import (
     undo,
     verify,
 )
-from pipelines.cli.terminal import complain
+from pipelines.cli.display.terminal import complain
 from pipelines.errors import HindcastError, InputError, unusable
 
 
@@ -78,10 +78,14 @@ def hindcast() -> None:
 def main(arguments: list[str] | None = None) -> int:
     gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
     atexit.register(gc.freeze)  # So does collecting them on the way out.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are small, and its idle threads spin.
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # The matrices are small, and its idle threads spin.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A result is not worth losing to a narrow locale.
-    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # A closed terminal must not leave a run marked as started.
+    if (
+        signal.getsignal(signal.SIGHUP) is signal.SIG_DFL
+    ):  # A closed terminal must not leave a run marked as started.
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         return hindcast.main(arguments, prog_name="hindcast", standalone_mode=False) or 0
@@ -90,13 +94,19 @@ def main(arguments: list[str] | None = None) -> int:
         return InputError.exit_status
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "hindcast"
-        complain(f"{error.format_message().rstrip('.')}; see `{command} --help`.".replace("?; see", "? See"))
+        complain(
+            f"{error.format_message().rstrip('.')}; see `{command} --help`.".replace(
+                "?; see", "? See"
+            )
+        )
         return InputError.exit_status
     except HindcastError as error:
         complain(str(error))
         return error.exit_status
     except BrokenPipeError:
-        sys.stdout = sys.stderr  # The reader has gone, as `head` does; leave nothing to flush to it.
+        sys.stdout = (
+            sys.stderr
+        )  # The reader has gone, as `head` does; leave nothing to flush to it.
         return 141
     except OSError as error:
         complain(str(unusable(error)))
@@ -107,7 +117,9 @@ def main(arguments: list[str] | None = None) -> int:
     except Exception as error:
         if not (cause := _database_fault(error)):
             raise
-        complain(f"Dagster's database in the home cannot be used ({cause}); check its free space and permissions.")
+        complain(
+            f"Dagster's database in the home cannot be used ({cause}); check its free space and permissions."
+        )
         return InputError.exit_status
 
 

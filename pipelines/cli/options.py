@@ -17,7 +17,9 @@ Command = TypeVar("Command", bound=Callable[..., None])
 class Day(click.ParamType[dt.date]):
     name = "date"
 
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> dt.date:
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> dt.date:
         try:
             day = dt.date.fromisoformat(value)
         except ValueError:
@@ -32,28 +34,45 @@ class Number(click.FloatRange):
 
     name = "number"
 
-    def convert(self, value: float, param: click.Parameter | None, ctx: click.Context | None) -> float:
+    def convert(
+        self, value: float, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
         if math.isnan(number := super().convert(value, param, ctx)):
             self.fail("it is not a number", param, ctx)
         return float(number)
 
 
-def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def pairs(
+    context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
     for pair in given:
         if "=" not in pair:
-            raise click.BadParameter(f"{pair!r} is not {parameter.metavar}" + _EXAMPLES.get(parameter.name or "", ""))
-    return {field.strip().lower(): column.strip() for field, _, column in (pair.partition("=") for pair in given)}
+            raise click.BadParameter(
+                f"{pair!r} is not {parameter.metavar}" + _EXAMPLES.get(parameter.name or "", "")
+            )
+    return {
+        field.strip().lower(): column.strip()
+        for field, _, column in (pair.partition("=") for pair in given)
+    }
 
 
 PATH = click.Path(path_type=Path, readable=False)
 
 home = click.option(
-    "--home", type=PATH, metavar="DIR", help="Where everything is kept.  [default: $HINDCAST_HOME, else .hindcast]"
+    "--home",
+    type=PATH,
+    metavar="DIR",
+    help="Where everything is kept.  [default: $HINDCAST_HOME, else .hindcast]",
 )
 config = click.option(
-    "--config", type=PATH, metavar="FILE", help="Settings to use in place of the home's hindcast.toml."
+    "--config",
+    type=PATH,
+    metavar="FILE",
+    help="Settings to use in place of the home's hindcast.toml.",
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON on standard output, a result a line.")
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print only JSON on standard output, a result a line."
+)
 verbose = click.option("--verbose", "-v", is_flag=True, help="Show Dagster's log.")
 audience = click.option(
     "--audience",
@@ -63,7 +82,9 @@ audience = click.option(
 per_file = click.option(
     "--per-file", is_flag=True, help="Give each file that names no app an audience, named after it."
 )
-as_of = click.option("--as-of", type=Day(), help="The last day of the test window.  [default: the newest review's]")
+as_of = click.option(
+    "--as-of", type=Day(), help="The last day of the test window.  [default: the newest review's]"
+)
 where = click.option(
     "--where",
     multiple=True,
@@ -82,22 +103,43 @@ _READING = (
         "app. Repeat it as needed.",
     ),
     click.option("--platform", metavar="NAME", help="For files that show none, such as ios."),
-    click.option("--timezone", metavar="ZONE", help="The zone of times that name none.  [default: UTC]"),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 02/05/25."),
-    click.option("--encoding", metavar="NAME", help="For files that are not Unicode, such as cp1250."),
-    click.option("--scale", metavar="LOW-HIGH", help="The ratings' range, such as 0-1 or 0-10.  [default: 1-5]"),
+    click.option(
+        "--timezone", metavar="ZONE", help="The zone of times that name none.  [default: UTC]"
+    ),
+    click.option(
+        "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 02/05/25."
+    ),
+    click.option(
+        "--encoding", metavar="NAME", help="For files that are not Unicode, such as cp1250."
+    ),
+    click.option(
+        "--scale",
+        metavar="LOW-HIGH",
+        help="The ratings' range, such as 0-1 or 0-10.  [default: 1-5]",
+    ),
 )
 
 
 budget = click.option(
-    "--budget", type=click.FloatRange(0), metavar="AMOUNT", help="The most to spend, at the set prices."
+    "--budget",
+    type=click.FloatRange(0),
+    metavar="AMOUNT",
+    help="The most to spend, at the set prices.",
 )
-offline = click.option("--offline", is_flag=True, help="Use the model's stored replies alone, with no key.")
+offline = click.option(
+    "--offline", is_flag=True, help="Use the model's stored replies alone, with no key."
+)
 _ENGINE = (
     click.option(
-        "--engine", type=click.Choice(["local", "llm"]), help="How personas answer.  [default: local, or as set]"
+        "--engine",
+        type=click.Choice(["local", "llm"]),
+        help="How personas answer.  [default: local, or as set]",
     ),
-    click.option("--model", metavar="NAME", help="The language model, at $OPENAI_BASE_URL with $OPENAI_API_KEY."),
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="The language model, at $OPENAI_BASE_URL with $OPENAI_API_KEY.",
+    ),
     click.option(
         "--mode",
         type=click.Choice(["shares", "logprobs", "text"]),
@@ -107,13 +149,20 @@ _ENGINE = (
     offline,
 )
 frame = click.option(
-    "--frame", metavar="NAME[@VERSION]", help="A frozen frame or a snapshot, in place of today's store."
+    "--frame",
+    metavar="NAME[@VERSION]",
+    help="A frozen frame or a snapshot, in place of today's store.",
 )
 _SHARE = click.FloatRange(0, 1)
 _GATES = (
-    click.option("--min-ndam", type=_SHARE, metavar="X", help="Gate: exit 1 under this end-to-end NDAM."),
     click.option(
-        "--min-coverage", type=_SHARE, metavar="X", help="Gate: exit 1 under this share of questions answered."
+        "--min-ndam", type=_SHARE, metavar="X", help="Gate: exit 1 under this end-to-end NDAM."
+    ),
+    click.option(
+        "--min-coverage",
+        type=_SHARE,
+        metavar="X",
+        help="Gate: exit 1 under this share of questions answered.",
     ),
     click.option(
         "--no-worse-than",
@@ -121,10 +170,14 @@ _GATES = (
         metavar="RUN",
         help="Gate: exit 1 under the NDAM of this run, an id or a file from --json. Give one for each audience.",
     ),
-    click.option("--tolerance", type=_SHARE, metavar="X", help="How much worse still passes.  [default: 0]"),
+    click.option(
+        "--tolerance", type=_SHARE, metavar="X", help="How much worse still passes.  [default: 0]"
+    ),
 )
 dry_run = click.option(
-    "--dry-run", is_flag=True, help="Show the calls, tokens and cost; store nothing and ask no model."
+    "--dry-run",
+    is_flag=True,
+    help="Show the calls, tokens and cost; store nothing and ask no model.",
 )
 
 

@@ -24,7 +24,9 @@ def _address(url: str) -> str:
 
 class NightlySettings(Section):
     at: Annotated[
-        str, BeforeValidator(lambda at: f"{at:%H:%M}" if isinstance(at, dt.time) else at), AfterValidator(_clock)
+        str,
+        BeforeValidator(lambda at: f"{at:%H:%M}" if isinstance(at, dt.time) else at),
+        AfterValidator(_clock),
     ] = "03:00"
     lag_days: int = Field(3, ge=1, le=90)
     catch_up_days: int = Field(14, ge=0, le=365)

@@ -18,7 +18,9 @@ class Home:
         root = Path(given or os.environ.get("HINDCAST_HOME") or ".hindcast").expanduser().absolute()
         # Dagster reads this path as a glob and as a URL. It would miss its settings, and so turn telemetry on.
         if found := re.search(r"[\[*?]|%[0-9a-fA-F]{2}", str(root)):
-            raise InputError(f"Dagster cannot work in {root}, whose path has {found[0]!r}; choose another --home.")
+            raise InputError(
+                f"Dagster cannot work in {root}, whose path has {found[0]!r}; choose another --home."
+            )
         return cls(root)
 
     @property

@@ -51,7 +51,9 @@ ROWS = CountLimit("rows", 2_000_000, 100)
 LINES = CountLimit("lines", 10_000_000, 20, "remove its blank lines, or split it")
 CELLS = CountLimit("cells", 50_000_000, 4, "remove its empty rows and unused columns, or split it")
 VALUES = CountLimit("values", 20_000_000, 12, "remove its unused fields, or split it")
-JSON_OBJECTS = CountLimit("JSON objects and lists", 4_000_000, 32, "remove its unused fields, or split it")
+JSON_OBJECTS = CountLimit(
+    "JSON objects and lists", 4_000_000, 32, "remove its unused fields, or split it"
+)
 
 USUAL_EXPANSION = 10
 """For these limits, a compressed file counts as at most this many times its size on disk."""

@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from pipelines.config.automation import AlertSettings
 from pipelines.config.home import Home
+from pipelines.config.input import ReadOptions
 from pipelines.config.mistakes import cause, explain
-from pipelines.config.reading import ReadOptions
 from pipelines.config.section import Section
 from pipelines.config.settings import AudienceSettings, Settings
 from pipelines.errors import InputError
@@ -29,11 +29,15 @@ def load_settings(home: Home, stand_in: Path | None = None) -> Settings:
     try:
         settings = Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}); check the path given to --config.") from error
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}); check the path given to --config."
+        ) from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}; correct it, with patterns in single quotes.") from error
+        raise InputError(
+            f"{path} is not valid TOML: {error}; correct it, with patterns in single quotes."
+        ) from error
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error.errors()[0], Settings)}.") from error
     sources = [_beside(path, source, "key_file") for source in settings.sources]
@@ -56,10 +60,16 @@ def alert_settings(home: Home, stand_in: Path | None) -> AlertSettings:
 def private_sections(home: Home) -> dict[str, AudienceSettings]:
     """The audiences that the home's own settings make private. A mistake elsewhere in the file must not hide them."""
     with contextlib.suppress(InputError):
-        return {name: section for name, section in load_settings(home).audiences.items() if section.private}
+        return {
+            name: section
+            for name, section in load_settings(home).audiences.items()
+            if section.private
+        }
     names: list[str] = []
     with contextlib.suppress(OSError):
-        for table in re.split(r"(?m)^(?=\s*\[)", home.settings.read_text(encoding="utf-8-sig", errors="replace")):
+        for table in re.split(
+            r"(?m)^(?=\s*\[)", home.settings.read_text(encoding="utf-8-sig", errors="replace")
+        ):
             with contextlib.suppress(tomllib.TOMLDecodeError, AttributeError):
                 sections = tomllib.loads(table).get("audiences", {})
                 names += [name for name, section in sections.items() if section.get("private")]
@@ -76,7 +86,9 @@ def read_flags(kind: type[S], flags: Mapping[str, object]) -> S:
     except ValidationError as error:
         problem = error.errors()[0]
         flag = f"--{problem['loc'][0]}".replace("_", "-")
-        raise InputError(f"{flag} cannot be {problem['input']!r}: {cause(problem)}; correct it.") from error
+        raise InputError(
+            f"{flag} cannot be {problem['input']!r}: {cause(problem)}; correct it."
+        ) from error
 
 
 def _beside(settings: Path, section: S, key: str) -> S:
@@ -90,4 +102,6 @@ def _beside(settings: Path, section: S, key: str) -> S:
 def _with_endpoint(settings: Settings) -> Settings:
     """The variable is checked only where it is used, since it may be set for some other program."""
     address = settings.llm.base_url or os.environ.get("OPENAI_BASE_URL", "").strip() or None
-    return settings.model_copy(update={"llm": settings.llm.model_copy(update={"base_url": address})})
+    return settings.model_copy(
+        update={"llm": settings.llm.model_copy(update={"base_url": address})}
+    )

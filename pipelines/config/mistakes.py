@@ -49,7 +49,9 @@ def _keys(model: type[BaseModel], place: Sequence[str]) -> Iterator[str]:
         yield name
         rest = place[1:] if place and place[0] == name else []
         kinds = (field.annotation, *typing.get_args(field.annotation))
-        section = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+        section = next(
+            (kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None
+        )
         if section and typing.get_origin(field.annotation) is not dict:
             yield from (f"{name}.{key}" for key in _keys(section, rest))
         elif section and rest:

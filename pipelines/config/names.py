@@ -15,7 +15,11 @@ RESERVED = ("methodology", "report")
 
 def slugify(text: str) -> str:
     """The nearest audience name to some text. Text with no Latin letter is spelt in Latin letters first."""
-    plain = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    plain = "".join(
+        letter
+        for letter in unicodedata.normalize("NFKD", text)
+        if not unicodedata.combining(letter)
+    )
     if not re.search("[A-Za-z]", plain):
         plain = anyascii(unicodedata.normalize("NFC", text))
     return re.sub(r"[^a-z0-9_]+", "-", plain.lower()).strip("-_")[:64]
@@ -34,7 +38,9 @@ def checked_audience(name: str) -> str:
 
 def _as_setting(name: str) -> str:
     if name in RESERVED or not _SLUG.fullmatch(name):
-        raise ValueError(f"an audience's name is a slug such as my-app, and not {' or '.join(RESERVED)}")
+        raise ValueError(
+            f"an audience's name is a slug such as my-app, and not {' or '.join(RESERVED)}"
+        )
     return name
 
 

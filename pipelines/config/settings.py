@@ -9,11 +9,11 @@ import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
 from pipelines.config.automation import AlertSettings, InboxSettings, NightlySettings
+from pipelines.config.input import InputSettings
 from pipelines.config.labels import LabelSettings
 from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.config.llm import LlmMethod, LlmSettings, Mode
 from pipelines.config.names import AudienceName, Label
-from pipelines.config.reading import InputSettings
 from pipelines.config.report import ReportSettings
 from pipelines.config.retrieval import DEFAULT_RETRIEVER, RetrievalSettings, Retriever
 from pipelines.config.scope import Scope
@@ -27,7 +27,9 @@ METHOD_VERSION = 3
 
 MIN_ANSWERS = 30
 
-FamilyName = Literal["rating", "theme_rating", "theme_prevalence", "pairwise", "platform", "feature_sentiment"]
+FamilyName = Literal[
+    "rating", "theme_rating", "theme_prevalence", "pairwise", "platform", "feature_sentiment"
+]
 PersonaKind = Literal["leakage-safe", "production"]
 Engine = Literal["local", "llm"]
 SplitKind = Literal["time", "random"]
@@ -35,18 +37,27 @@ SplitKind = Literal["time", "random"]
 
 def _topic_name(name: str) -> str:
     if not name.strip() or ":" in name or not name.isprintable():
-        raise ValueError("a name is part of question ids, so it must be printable and have no colon")
+        raise ValueError(
+            "a name is part of question ids, so it must be printable and have no colon"
+        )
     return name
 
 
 def _pattern(pattern: str) -> str:
     if "\b" in pattern:
-        raise ValueError(r"in double quotes TOML reads \b as a backspace, so patterns need single quotes")
+        raise ValueError(
+            r"in double quotes TOML reads \b as a backspace, so patterns need single quotes"
+        )
     try:
         matches_nothing = pl.Series([" "]).str.contains(f"(?i){pattern}").item()
     except pl.exceptions.PolarsError as error:
-        cause = next((line for line in str(error).splitlines() if line.startswith("error: ")), "error: too large")
-        raise ValueError(f"not a regular expression in Polars' dialect ({cause.removeprefix('error: ')})") from error
+        cause = next(
+            (line for line in str(error).splitlines() if line.startswith("error: ")),
+            "error: too large",
+        )
+        raise ValueError(
+            f"not a regular expression in Polars' dialect ({cause.removeprefix('error: ')})"
+        ) from error
     if matches_nothing:
         raise ValueError("the pattern matches reviews that have no text (look for a stray | or *)")
     return pattern
@@ -62,7 +73,9 @@ class TopicSettings(Section):
     builtin: bool = True
     discover: int = Field(8, ge=0, le=50)
     exclude: list[str] = []
-    patterns: dict[Annotated[str, AfterValidator(_topic_name)], Annotated[str, AfterValidator(_pattern)]] = {}
+    patterns: dict[
+        Annotated[str, AfterValidator(_topic_name)], Annotated[str, AfterValidator(_pattern)]
+    ] = {}
 
 
 class QuestionSettings(Section):
@@ -134,7 +147,11 @@ class Method(Section):
     @property
     def digest(self) -> str:
         """A choice that is not made is left out, so that offering a new one changes no run's id."""
-        unmade = {name for name in ("frame", "scope", "split", "llm", "outside") if getattr(self, name) is None}
+        unmade = {
+            name
+            for name in ("frame", "scope", "split", "llm", "outside")
+            if getattr(self, name) is None
+        }
         unmade |= {"retriever"} if self.retriever == DEFAULT_RETRIEVER else set()
         choices = self.model_dump(mode="json", exclude=unmade)
         return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
@@ -164,9 +181,13 @@ class Settings(Section):
         borrowers = {name: each.app for name, each in self.audiences.items() if each.app}
         for name, app in borrowers.items():
             if app in borrowers:
-                raise ValueError(f"audiences.{name}.app must name an audience with reviews of its own; change {app!r}")
+                raise ValueError(
+                    f"audiences.{name}.app must name an audience with reviews of its own; change {app!r}"
+                )
             if any(source.audience == name for source in self.sources):
-                raise ValueError(f"sources.audience cannot be {name!r}, which takes the reviews of {app}; use that")
+                raise ValueError(
+                    f"sources.audience cannot be {name!r}, which takes the reviews of {app}; use that"
+                )
         return self
 
     @model_validator(mode="after")
@@ -180,21 +201,38 @@ class Settings(Section):
 
     def scope(self, audience: str | None) -> Scope | None:
         own = self.audiences.get(audience or "", AudienceSettings())
-        scope = Scope(app=own.app, **{facet: tuple(sorted(set(names))) for facet, names in own.narrowing.items()})
+        scope = Scope(
+            app=own.app,
+            **{facet: tuple(sorted(set(names))) for facet, names in own.narrowing.items()},
+        )
         return scope if scope.app or scope.narrowing else None
 
     def method(self, overrides: Overrides | None = None, audience: str | None = None) -> Method:
-        overrides, own = overrides or Overrides(), self.audiences.get(audience or "", AudienceSettings())
+        overrides, own = (
+            overrides or Overrides(),
+            self.audiences.get(audience or "", AudienceSettings()),
+        )
         engine = "outside" if overrides.outside else overrides.engine or self.personas.engine
         if engine != "llm" and (overrides.model or overrides.mode):
             raise InputError("--model and --mode are for a language model; add --engine llm.")
         if engine != "local" and overrides.retriever:
-            raise InputError("--retriever is for the local engine, which alone uses near matches; leave it out.")
-        holdout = (overrides.test_days, overrides.train_start, overrides.train_end, overrides.split == "random")
+            raise InputError(
+                "--retriever is for the local engine, which alone uses near matches; leave it out."
+            )
+        holdout = (
+            overrides.test_days,
+            overrides.train_start,
+            overrides.train_end,
+            overrides.split == "random",
+        )
         if overrides.frame and any(holdout):
-            raise InputError("A frame fixes the hold-out; leave out --test-days, --train-* and --split, or --frame.")
+            raise InputError(
+                "A frame fixes the hold-out; leave out --test-days, --train-* and --split, or --frame."
+            )
         return Method(
-            retriever=(overrides.retriever or self.retrieval.retriever) if engine == "local" else DEFAULT_RETRIEVER,
+            retriever=(overrides.retriever or self.retrieval.retriever)
+            if engine == "local"
+            else DEFAULT_RETRIEVER,
             engine=engine,
             llm=self.llm.method(overrides.model, overrides.mode) if engine == "llm" else None,
             outside=overrides.outside,

@@ -35,12 +35,18 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _fits_its_store(self) -> Self:
-        if self.store == "google-play" and not re.fullmatch(r"[A-Za-z]\w*(\.\w+)+", self.app, re.ASCII):
+        if self.store == "google-play" and not re.fullmatch(
+            r"[A-Za-z]\w*(\.\w+)+", self.app, re.ASCII
+        ):
             raise ValueError("for google-play, app is a package name such as com.example.app")
         if self.store != "google-play" and not re.fullmatch(r"[0-9]+", self.app):
-            raise ValueError(f"for {self.store}, app is the number after id in the app's App Store link")
+            raise ValueError(
+                f"for {self.store}, app is the number after id in the app's App Store link"
+            )
         if self.store == "apple-feed" and not re.fullmatch(r"[a-z]{2}", self.country or ""):
-            raise ValueError('apple-feed needs a country in two lower-case letters, such as country = "us"')
+            raise ValueError(
+                'apple-feed needs a country in two lower-case letters, such as country = "us"'
+            )
         if self.store != "apple-feed" and self.country:
             raise ValueError(f"{self.store} gives every country's reviews, so it takes no country")
         return self

@@ -26,8 +26,14 @@ class Alert(Document):
     @property
     def text(self) -> str:
         """For chat tools, which would obey a file called <!channel>."""
-        what = {"failure": f"{self.job} failed", "refusal": f"{self.job} was refused", "stale": "the report is stale"}
-        where = f" for {self.audience}" * bool(self.audience) + f" as of {self.as_of}" * bool(self.as_of)
+        what = {
+            "failure": f"{self.job} failed",
+            "refusal": f"{self.job} was refused",
+            "stale": "the report is stale",
+        }
+        where = f" for {self.audience}" * bool(self.audience) + f" as of {self.as_of}" * bool(
+            self.as_of
+        )
         words = f"Hindcast: {what[self.event]}{where}. {self.reason}"
         return html.escape(words, quote=False).replace("@", "@\u200b")
 
@@ -38,12 +44,16 @@ def send(alert: Alert, settings: AlertSettings) -> None:
         return
     import requests  # HTTP would slow every command that sends nothing.
 
-    from pipelines.connectors import transport
+    from pipelines.reviews.connectors import transport
 
     alert = alert.model_copy(update={"reason": alert.reason[:_LONGEST_REASON]})
-    request = requests.Request("POST", settings.address, json={"text": alert.text, **alert.model_dump()})
+    request = requests.Request(
+        "POST", settings.address, json={"text": alert.text, **alert.model_dump()}
+    )
     try:
-        for attempt in tenacity.Retrying(stop=tenacity.stop_after_attempt(_ATTEMPTS), wait=_BACKOFF, reraise=True):
+        for attempt in tenacity.Retrying(
+            stop=tenacity.stop_after_attempt(_ATTEMPTS), wait=_BACKOFF, reraise=True
+        ):
             with attempt:
                 if not 200 <= (status := transport.send(request, _TIMEOUT).status) < 300:
                     raise transport.RequestError(f"answered HTTP {status}")

@@ -5,27 +5,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipelines.audience.answers import NOT_BACKTESTED, abstained_weights
-from pipelines.audience.briefing import first_of_each, quotes_at
-from pipelines.audience.forecast.expected import TOO_LITTLE_HISTORY, Expected
-from pipelines.audience.llm_engine import convene_openly
-from pipelines.audience.open_questions.engine import answer_openly
-from pipelines.audience.open_questions.evidence import find_evidence
-from pipelines.audience.panel import mix
-from pipelines.audience.personas import build_personas
 from pipelines.config.settings import MIN_ANSWERS
 from pipelines.errors import InputError
-from pipelines.labels.codebook import build_codebook
-from pipelines.llm.meter import Usage
+from pipelines.evaluation.context import Evaluation
+from pipelines.method.answerers.answers import NOT_BACKTESTED, abstained_weights
+from pipelines.method.answerers.briefing import first_of_each, quotes_at
+from pipelines.method.answerers.forecast.expected_error import TOO_LITTLE_HISTORY, Expected
+from pipelines.method.answerers.llm_engine import open_question_panel
+from pipelines.method.answerers.open_questions.engine import answer_openly
+from pipelines.method.answerers.open_questions.evidence import find_evidence
+from pipelines.method.answerers.panel import mix
+from pipelines.method.answerers.personas import build_personas
+from pipelines.method.labels.codebook import build_codebook
+from pipelines.method.llm.meter import Usage
+from pipelines.method.questions.family import OpenQuestion
 from pipelines.publishing.breakdown import FamilyFigures, break_down
 from pipelines.publishing.history import history_of
 from pipelines.publishing.trust import Marks, audience_trust
-from pipelines.questions.family import OpenQuestion
 from pipelines.reviews.corpus import QUOTED
 from pipelines.reviews.split import all_reviews
 from pipelines.scoring.archive import load_run
 from pipelines.scoring.calibration import Calibration
-from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.leakage import Leakage
 from pipelines.store.files import Document, digest
 
@@ -57,7 +57,7 @@ class Accuracy(Leakage, FamilyFigures):
     """Of all that run's questions."""
 
 
-class Asked(Document):
+class AskResult(Document):
     audience: str
     as_of: dt.date
     simulated: bool
@@ -86,20 +86,26 @@ class Asked(Document):
 
 
 def new_question(text: str, options: Sequence[str]) -> OpenQuestion:
-    text, *tidy = (" ".join(each.encode(errors="replace").decode().split()) for each in (text, *options))
+    text, *tidy = (
+        " ".join(each.encode(errors="replace").decode().split()) for each in (text, *options)
+    )
     if not text:
-        raise InputError('The question is blank; give one, such as "How would you rate the search?".')
+        raise InputError(
+            'The question is blank; give one, such as "How would you rate the search?".'
+        )
     if len(tidy) < 2 or not all(tidy) or len({option.casefold() for option in tidy}) < len(tidy):
         raise InputError("A question needs two or more different options; give each with --option.")
     return OpenQuestion(id=f"ask-{digest(text, *tidy)}", text=text, options=tuple(tidy))
 
 
-def ask(question: OpenQuestion, evaluation: Evaluation, min_kappa: float) -> Asked:
+def ask(question: OpenQuestion, evaluation: Evaluation, min_kappa: float) -> AskResult:
     method, usage, expected, abstained = evaluation.method, None, None, 0.0
     with evaluation.locked():
         training = all_reviews(evaluation.corpus, evaluation.windows)
         if not len(training):
-            raise InputError(f"{evaluation.audience} has no reviews up to {evaluation.as_of}; give a later --as-of.")
+            raise InputError(
+                f"{evaluation.audience} has no reviews up to {evaluation.as_of}; give a later --as-of."
+            )
         codebook = build_codebook(training, method)
         personas = build_personas(training, codebook, method.persona_count)
         (found,), timeline = (
@@ -110,24 +116,51 @@ def ask(question: OpenQuestion, evaluation: Evaluation, min_kappa: float) -> Ask
         worded = found.positions[training.facts["has_text"].to_numpy()[found.positions]]
         if method.llm:
             panel, caller = (
-                convene_openly([question], [found], personas, training, method.llm, twin=False),
+                open_question_panel(
+                    [question], [found], personas, training, method.llm, twin=False
+                ),
                 evaluation.caller(),
             )
             answers, replies = panel.ask(caller)
-            answer, weights, usage = answers["audience"][question.id], panel.sittings[0].weights, caller.usage()
-            abstained = abstained_weights(replies, weights.tolist()).get(question.id, {}).get("audience", 0.0)
-            voices = [mix([each for each in replies if each.persona == at], np.ones(size)) for at in range(size)]
-            worded = worded[np.isin(worded, np.concatenate(first_of_each(worded, members, size, method.llm.quotes)))]
+            answer, weights, usage = (
+                answers["audience"][question.id],
+                panel.sittings[0].weights,
+                caller.usage(),
+            )
+            abstained = (
+                abstained_weights(replies, weights.tolist())
+                .get(question.id, {})
+                .get("audience", 0.0)
+            )
+            voices = [
+                mix([each for each in replies if each.persona == at], np.ones(size))
+                for at in range(size)
+            ]
+            worded = worded[
+                np.isin(
+                    worded, np.concatenate(first_of_each(worded, members, size, method.llm.quotes))
+                )
+            ]
         else:
             local = answer_openly(found, timeline, personas)
-            answer, expected, voices = local.answer, local.expected, [voice.answer for voice in local.voices]
+            answer, expected, voices = (
+                local.answer,
+                local.expected,
+                [voice.answer for voice in local.voices],
+            )
             weights = np.array([voice.weight for voice in local.voices])
         quotes = quotes_at([worded[:_SHOWN]], training, QUOTED)
     accuracy, reason = _accuracy(evaluation, found.family, min_kappa)
     counts = np.bincount(members[found.positions], minlength=size)
     counted = found.votes is not None  # Otherwise the reviews only share words with the question.
-    unexpected = "there is no answer" if answer.shares is None else NOT_BACKTESTED if method.llm else TOO_LITTLE_HISTORY
-    return Asked(
+    unexpected = (
+        "there is no answer"
+        if answer.shares is None
+        else NOT_BACKTESTED
+        if method.llm
+        else TOO_LITTLE_HISTORY
+    )
+    return AskResult(
         audience=evaluation.audience,
         as_of=evaluation.as_of,
         simulated=evaluation.store.manifest.simulated,
@@ -146,9 +179,15 @@ def ask(question: OpenQuestion, evaluation: Evaluation, min_kappa: float) -> Ask
         reading=None if method.llm else found.reading,
         personas=[
             PersonaAnswer(
-                name=persona.name, weight=weight, reviews=count, shares=voice.shares, abstention=voice.abstention
+                name=persona.name,
+                weight=weight,
+                reviews=count,
+                shares=voice.shares,
+                abstention=voice.abstention,
             )
-            for persona, weight, count, voice in zip(personas.personas, weights, counts, voices, strict=True)
+            for persona, weight, count, voice in zip(
+                personas.personas, weights, counts, voices, strict=True
+            )
         ],
         reviews=[
             Review(
@@ -165,16 +204,30 @@ def ask(question: OpenQuestion, evaluation: Evaluation, min_kappa: float) -> Ask
     )
 
 
-def _accuracy(evaluation: Evaluation, family: str | None, bar: float) -> tuple[Accuracy | None, str | None]:
+def _accuracy(
+    evaluation: Evaluation, family: str | None, bar: float
+) -> tuple[Accuracy | None, str | None]:
     """A score of another engine or model would say nothing about this answer."""
     if family is None:
         return None, NO_RECORD
-    history = history_of(evaluation.shelf)
-    points = [each for each in (*history.experiments, *history.points) if each.method_id == evaluation.method.digest]
+    history = history_of(evaluation.audience_store)
+    points = [
+        each
+        for each in (*history.experiments, *history.points)
+        if each.method_id == evaluation.method.digest
+    ]
     if not points:
-        return None, f"{NO_RECORD}, since no run has been scored with this engine and these settings"
-    run = load_run(evaluation.shelf, max(points, key=lambda each: (each.as_of, each.measured_at)).run_id)
-    for figures in break_down([run], Marks.of([audience_trust(evaluation.shelf, run, bar)])).families:
+        return (
+            None,
+            f"{NO_RECORD}, since no run has been scored with this engine and these settings",
+        )
+    run = load_run(
+        evaluation.audience_store,
+        max(points, key=lambda each: (each.as_of, each.measured_at)).run_id,
+    )
+    for figures in break_down(
+        [run], Marks.of([audience_trust(evaluation.audience_store, run, bar)])
+    ).families:
         if figures.family == family:
             about = run.model_dump(include={"run_id", "as_of", "leakage_safe", "leakage_reason"})
             return Accuracy(**dict(figures), **about, calibration=run.summary.calibration), None

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipelines.config.home import Home
-from pipelines.publishing.editions import old_editions
-from pipelines.reviews.register import read_register, write_register
+from pipelines.evaluation.step_records import read_step_record
+from pipelines.publishing.builds import old_builds
+from pipelines.reviews.ingestion.register import read_register, write_register
 from pipelines.store.files import Document
-from pipelines.store.ledger import read_entry
-from pipelines.store.store import Shelf, Store
+from pipelines.store.store import AudienceStore, Store
 
 _UNUSED = dt.timedelta(days=30)
 _DATE = "????-??-??"
@@ -29,18 +29,22 @@ def collect_garbage(home: Home, now: dt.datetime) -> Freed:
     _ = store.manifest  # A newer format may need what this one does not.
     if not store.root.exists():
         return Freed(files=0, bytes=0)
-    shelves = store.shelves()
+    audience_stores = store.audience_stores()
     with contextlib.ExitStack() as locks:
         # A writer stores a file before it moves the pointer, so none may be at work.
         for name in (
-            *(f"{kind}-{each.audience}" for kind in ("evaluate", "inbox", "reviews") for each in shelves),
+            *(
+                f"{kind}-{each.audience}"
+                for kind in ("evaluate", "inbox", "reviews")
+                for each in audience_stores
+            ),
             "publish",
         ):
             locks.enter_context(store.lock(name))
-        garbage = set(old_editions(home, now))
-        for shelf in shelves:
-            garbage.update(_expire_undone(shelf, now))
-            garbage.update(_garbage(shelf, now))
+        garbage = set(old_builds(home, now))
+        for audience_store in audience_stores:
+            garbage.update(_expire_undone(audience_store, now))
+            garbage.update(_garbage(audience_store, now))
         freed = _space_in(garbage)
         for path in garbage:
             if path.is_dir() and not path.is_symlink():
@@ -52,43 +56,63 @@ def collect_garbage(home: Home, now: dt.datetime) -> Freed:
 
 def _space_in(garbage: set[Path]) -> Freed:
     """Copies of the site share files by hard links, and a file is freed only when its last link goes."""
-    paths = {each for path in garbage for each in (path, *path.rglob("*")) if each.is_file() and not each.is_symlink()}
+    paths = {
+        each
+        for path in garbage
+        for each in (path, *path.rglob("*"))
+        if each.is_file() and not each.is_symlink()
+    }
     links = defaultdict(list)
     for status in map(Path.stat, paths):
         links[status.st_dev, status.st_ino].append(status)
-    sizes = [first.st_size for first, *others in links.values() if 1 + len(others) >= first.st_nlink]
+    sizes = [
+        first.st_size for first, *others in links.values() if 1 + len(others) >= first.st_nlink
+    ]
     return Freed(files=len(sizes), bytes=sum(sizes))
 
 
-def _expire_undone(shelf: Shelf, now: dt.datetime) -> list[Path]:
+def _expire_undone(audience_store: AudienceStore, now: dt.datetime) -> list[Path]:
     """Drop from the register the undone ingests whose time is up, and return their files of rejected rows."""
-    register = read_register(shelf)
-    kept = register.model_copy(update={"undone": tuple(u for u in register.undone if now.date() <= u.kept_until)})
+    register = read_register(audience_store)
+    kept = register.model_copy(
+        update={"undone": tuple(u for u in register.undone if now.date() <= u.kept_until)}
+    )
     if kept != register:
-        write_register(shelf, kept)
-    return [shelf.rejects / name for name in register.rejects - kept.rejects]
+        write_register(audience_store, kept)
+    return [audience_store.rejects / name for name in register.rejects - kept.rejects]
 
 
-def _garbage(shelf: Shelf, now: dt.datetime) -> Iterator[Path]:
-    register = read_register(shelf)
-    needed = {*register.files, *_working_files(shelf)}
-    folders = (shelf.work, shelf.repeated, shelf.batches, shelf.undone)
+def _garbage(audience_store: AudienceStore, now: dt.datetime) -> Iterator[Path]:
+    register = read_register(audience_store)
+    needed = {*register.files, *_working_files(audience_store)}
+    folders = (
+        audience_store.work,
+        audience_store.repeated,
+        audience_store.batches,
+        audience_store.undone,
+    )
     yield from (path for folder in folders for path in folder.glob("*") if path.name not in needed)
-    yield from (folder for folder in shelf.steps.glob("*") if not folder.match(_DATE))  # Experiments' pointers.
-    yield from shelf.root.rglob(".*.draft")
-    for folder in shelf.derived.glob("*"):
+    yield from (
+        folder for folder in audience_store.steps.glob("*") if not folder.match(_DATE)
+    )  # Experiments' pointers.
+    yield from audience_store.root.rglob(".*.draft")
+    for folder in audience_store.derived.glob("*"):
         if f"{folder.name}.parquet" not in register.batches:
             yield folder
         else:
-            yield from (path for path in folder.iterdir() if path.stat().st_mtime < (now - _UNUSED).timestamp())
+            yield from (
+                path
+                for path in folder.iterdir()
+                if path.stat().st_mtime < (now - _UNUSED).timestamp()
+            )
 
 
-def _working_files(shelf: Shelf) -> Iterator[str]:
-    for pointer in shelf.steps.glob(f"{_DATE}/*.json"):
-        entry = read_entry(pointer)
+def _working_files(audience_store: AudienceStore) -> Iterator[str]:
+    for pointer in audience_store.steps.glob(f"{_DATE}/*.json"):
+        entry = read_step_record(pointer)
         if entry.status == "refused":
             continue
         yield entry.result
         if not entry.inputs:  # Reviews, whose row numbers are in a file of their own.
             with contextlib.suppress(FileNotFoundError, ValueError, KeyError):
-                yield json.loads((shelf.work / entry.result).read_bytes())["rows"]
+                yield json.loads((audience_store.work / entry.result).read_bytes())["rows"]

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.config.home import Home
+from pipelines.config.input import ReadOptions
 from pipelines.config.names import RESERVED, slugify
-from pipelines.config.reading import ReadOptions
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
-from pipelines.exports.export import Delivery, Export
-from pipelines.exports.finding import files_below
-from pipelines.exports.reading import read_files
-from pipelines.exports.table import NoReviewsError, UnrecognisedError
 from pipelines.reviews.audiences import refuse_borrower
-from pipelines.reviews.ingest import ingest
-from pipelines.reviews.receipt import Receipt
+from pipelines.reviews.ingestion.ingest import ingest
+from pipelines.reviews.ingestion.receipt import Receipt
+from pipelines.reviews.readers.export import Delivery, Export
+from pipelines.reviews.readers.finding import files_below
+from pipelines.reviews.readers.read_files import read_files
+from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 from pipelines.store.files import Document, digest, read_document, write_document
 from pipelines.store.store import Store
 
@@ -31,7 +31,7 @@ class Tried(Document):
     """A file that was refused is tried again when the settings change."""
 
 
-class Log(Document):
+class InboxLog(Document):
     files: dict[str, Tried]
 
 
@@ -55,7 +55,11 @@ class Inbox:
     def refused(self) -> list[str]:
         """Why each file that is still there was not loaded."""
         log = self._log()
-        return [tried.error for path in self._files() if (tried := log.get(self._name(path))) and tried.error]
+        return [
+            tried.error
+            for path in self._files()
+            if (tried := log.get(self._name(path))) and tried.error
+        ]
 
     def load(self, now: dt.datetime) -> tuple[Receipt | None, list[str]]:
         """Ingest the waiting files together, leaving out those that would be refused, and say why of each."""
@@ -68,16 +72,26 @@ class Inbox:
                 except InputError as error:
                     errors[path] = _for_the_inbox(error)
             unchanged = self.waiting(now)
-            waiting = {path: signature for path, signature in waiting.items() if unchanged.get(path) == signature}
+            waiting = {
+                path: signature
+                for path, signature in waiting.items()
+                if unchanged.get(path) == signature
+            }
             receipt = self._ingest(
-                {path: found for path, found in exports.items() if path in waiting and found}, errors, now
+                {path: found for path, found in exports.items() if path in waiting and found},
+                errors,
+                now,
             )
             tried = {
-                self._name(path): Tried(signature=signature, error=errors.get(path), settings=self._settings)
+                self._name(path): Tried(
+                    signature=signature, error=errors.get(path), settings=self._settings
+                )
                 for path, signature in waiting.items()
             }
             if tried:
-                write_document(store.shelf(self.audience).inbox, Log(files=self._log() | tried))
+                write_document(
+                    store.for_audience(self.audience).inbox, InboxLog(files=self._log() | tried)
+                )
         return receipt, [errors[path] for path in waiting if path in errors]
 
     def _read(self, path: Path, now: dt.datetime) -> list[Export]:
@@ -89,12 +103,18 @@ class Inbox:
                 return []
             raise
 
-    def _ingest(self, exports: dict[Path, list[Export]], errors: dict[Path, str], now: dt.datetime) -> Receipt | None:
+    def _ingest(
+        self, exports: dict[Path, list[Export]], errors: dict[Path, str], now: dt.datetime
+    ) -> Receipt | None:
         """Together, since files loaded in turn could pass an undated edit off as the original."""
 
         def attempt(paths: list[Path], *, dry_run: bool) -> Receipt | None:
             delivery = Delivery([export for path in paths for export in exports[path]], [])
-            return ingest(Store(self.home.store), self.audience, delivery, dry_run=dry_run, now=now) if paths else None
+            return (
+                ingest(Store(self.home.store), self.audience, delivery, dry_run=dry_run, now=now)
+                if paths
+                else None
+            )
 
         try:
             return attempt(list(exports), dry_run=False)
@@ -121,11 +141,13 @@ class Inbox:
         return files
 
     def _log(self) -> dict[str, Tried]:
-        path = Store(self.home.store).shelf(self.audience).inbox
+        path = Store(self.home.store).for_audience(self.audience).inbox
         try:
-            return read_document(path, Log).files if path.exists() else {}
+            return read_document(path, InboxLog).files if path.exists() else {}
         except DamageError:
-            raise DamageError(f"The stored file {path} is damaged; delete it, and the inbox is read again.") from None
+            raise DamageError(
+                f"The stored file {path} is damaged; delete it, and the inbox is read again."
+            ) from None
 
     def _name(self, path: Path) -> str:
         return ascii(str(path.relative_to(self.home.inbox)))[1:-1]
@@ -136,7 +158,9 @@ class Inbox:
 
 
 def _for_the_inbox(error: InputError) -> str:
-    return str(error) + " For the inbox, set such flags under [input] in hindcast.toml." * (" --" in str(error))
+    return str(error) + " For the inbox, set such flags under [input] in hindcast.toml." * (
+        " --" in str(error)
+    )
 
 
 def folders(home: Home) -> dict[str, list[Path]]:

@@ -3,9 +3,9 @@
 import contextlib
 
 from pipelines.errors import DamageError
-from pipelines.llm.meter import Meter, charged
+from pipelines.method.llm.meter import Meter, charged
 from pipelines.store.files import Document, read_document, write_document
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 
 class NightMeters(Document):
@@ -14,19 +14,21 @@ class NightMeters(Document):
     """By audience and purpose, for each meter that the night has used: how many of its lines are from before."""
 
 
-def spent_by_night(night: str, shelf: Shelf, purpose: str) -> float:
+def spent_by_night(night: str, audience_store: AudienceStore, purpose: str) -> float:
     """So far, on all audiences. From now on it includes this purpose's calls, even if their run is killed."""
-    store = shelf.store
+    store = audience_store.store
     path = store.root / "night-meters.json"
     with store.lock("nights"):
         meters = NightMeters(night=night, earlier_lines={})
         with contextlib.suppress(DamageError):  # There is none before the first night.
             if (stored := read_document(path, NightMeters)).night == night:
                 meters = stored
-        meters.earlier_lines.setdefault(shelf.audience, {}).setdefault(purpose, len(Meter(shelf, purpose).lines()))
+        meters.earlier_lines.setdefault(audience_store.audience, {}).setdefault(
+            purpose, len(Meter(audience_store, purpose).lines())
+        )
         write_document(path, meters)
     return sum(
-        charged(Meter(store.shelf(audience), used).lines()[earlier:])
+        charged(Meter(store.for_audience(audience), used).lines()[earlier:])
         for audience, purposes in meters.earlier_lines.items()
         for used, earlier in purposes.items()
     )

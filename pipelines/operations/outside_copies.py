@@ -7,22 +7,22 @@ from typing import Literal
 import polars as pl
 
 from pipelines.audits.labels.rounds import rounds_of
+from pipelines.comparisons.exchange.pack import Exported
 from pipelines.config.home import Home
-from pipelines.config.reading import ReadOptions
+from pipelines.config.input import ReadOptions
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
-from pipelines.exchange.pack import Exported
-from pipelines.exports.finding import files_below
-from pipelines.exports.reading import read_files
-from pipelines.exports.table import NoReviewsError, UnrecognisedError
 from pipelines.operations.inbox import folders
-from pipelines.reviews.merging import identify
-from pipelines.reviews.register import Register
-from pipelines.reviews.tombstones import are_erased, are_erased_rejects
+from pipelines.reviews.ingestion.merging import identify
+from pipelines.reviews.ingestion.register import Register
+from pipelines.reviews.ingestion.tombstones import are_erased, are_erased_rejects
+from pipelines.reviews.readers.finding import files_below
+from pipelines.reviews.readers.read_files import read_files
+from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 from pipelines.scoring.frame import frames_of
 from pipelines.store.files import Document, read_document
 from pipelines.store.handouts import Handout, handouts_of
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 
 class OutsideCopy(Document):
@@ -31,24 +31,33 @@ class OutsideCopy(Document):
     """A path or, where none was recorded, which one it is."""
 
 
-def inbox_copies(home: Home, settings: Settings, audience: str, erased: Register) -> Iterator[OutsideCopy]:
+def inbox_copies(
+    home: Home, settings: Settings, audience: str, erased: Register
+) -> Iterator[OutsideCopy]:
     """The audience's inbox files that have a row which this register turns away."""
-    for path in (path for folder in folders(home).get(audience, []) for path in files_below(folder)):
+    for path in (
+        path for folder in folders(home).get(audience, []) for path in files_below(folder)
+    ):
         try:
-            exports = read_files([path], settings.input, ReadOptions(), dt.datetime.now(dt.UTC)).exports
+            exports = read_files(
+                [path], settings.input, ReadOptions(), dt.datetime.now(dt.UTC)
+            ).exports
         except (NoReviewsError, UnrecognisedError):
             continue
         except InputError:
             yield OutsideCopy(kind="unreadable inbox file", where=str(path))
             continue
         if any(
-            are_erased(identify(each.reviews), erased).any() or are_erased_rejects(each.rejects, erased).any()
+            are_erased(identify(each.reviews), erased).any()
+            or are_erased_rejects(each.rejects, erased).any()
             for each in exports
         ):
             yield OutsideCopy(kind="inbox file", where=str(path))
 
 
-def handed_out_copies(shelf: Shelf, versions: pl.DataFrame, snapshots: list[str]) -> Iterator[OutsideCopy]:
+def handed_out_copies(
+    audience_store: AudienceStore, versions: pl.DataFrame, snapshots: list[str]
+) -> Iterator[OutsideCopy]:
     """The packs, sheets and bundles that have these versions. `snapshots` are the frames that had them."""
     if versions.is_empty():
         return
@@ -56,24 +65,37 @@ def handed_out_copies(shelf: Shelf, versions: pl.DataFrame, snapshots: list[str]
     keys = set(versions["review"])
     recorded = [
         handout
-        for handout in handouts_of(shelf)
+        for handout in handouts_of(audience_store)
         if (handout.through and first <= handout.through) or keys.intersection(handout.reviews)
     ]
     yield from (OutsideCopy(kind=handout.kind, where=handout.path) for handout in recorded)
-    yield from _unrecorded(shelf, first, keys, recorded)
+    yield from _unrecorded(audience_store, first, keys, recorded)
     if not any(handout.kind == "bundle" for handout in recorded):
-        yield from (OutsideCopy(kind="bundle", where=f"the one written from {label}") for label in snapshots)
+        yield from (
+            OutsideCopy(kind="bundle", where=f"the one written from {label}") for label in snapshots
+        )
 
 
-def _unrecorded(shelf: Shelf, first: dt.date, keys: set[int], recorded: list[Handout]) -> Iterator[OutsideCopy]:
+def _unrecorded(
+    audience_store: AudienceStore, first: dt.date, keys: set[int], recorded: list[Handout]
+) -> Iterator[OutsideCopy]:
     """The packs and rounds of sheets that the store knows of, though not where they were written."""
-    framed = [frame.store.shelf(shelf.audience).packs for frame in frames_of(shelf.store)]
-    for folder in (shelf.packs, shelf.framed_packs, *framed):
+    framed = [
+        frame.store.for_audience(audience_store.audience).packs
+        for frame in frames_of(audience_store.store)
+    ]
+    for folder in (audience_store.packs, audience_store.framed_packs, *framed):
         for path in sorted(folder.glob("[!.]*.json")):
             through = read_document(path, Exported).train_end
-            if first <= through and not any((each.kind, each.through) == ("pack", through) for each in recorded):
-                yield OutsideCopy(kind="pack", where=f"the one of {shelf.audience} as of {path.stem}")
-    for asked in rounds_of(shelf):
+            if first <= through and not any(
+                (each.kind, each.through) == ("pack", through) for each in recorded
+            ):
+                yield OutsideCopy(
+                    kind="pack", where=f"the one of {audience_store.audience} as of {path.stem}"
+                )
+    for asked in rounds_of(audience_store):
         drawn = {int(item.review) for sheet in asked.sheets.values() for item in sheet}
         if keys & drawn and not any(drawn <= set(each.reviews) for each in recorded):
-            yield OutsideCopy(kind="sheets", where=f"round {asked.number} of {shelf.audience}")
+            yield OutsideCopy(
+                kind="sheets", where=f"round {asked.number} of {audience_store.audience}"
+            )

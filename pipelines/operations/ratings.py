@@ -14,9 +14,15 @@ def unaudited(home: Home, settings: Settings, now: dt.datetime) -> dict[str, str
     """By audience, something that changes with its ratings."""
     store, settled = Store(home.store), now - dt.timedelta(seconds=settings.inbox.settle_seconds)
     found = {}
-    for shelf in map(store.shelf, all_audiences(store, settings)):
-        files, loaded = waiting(shelf, home.ratings / shelf.audience, settled), deliveries_of(shelf)
-        seen = max((audit.deliveries for audit in newest_audits(shelf) if not audit.model), default=0)
+    for audience_store in map(store.for_audience, all_audiences(store, settings)):
+        files, loaded = (
+            waiting(audience_store, home.ratings / audience_store.audience, settled),
+            deliveries_of(audience_store),
+        )
+        seen = max(
+            (audit.deliveries for audit in newest_audits(audience_store) if not audit.model),
+            default=0,
+        )
         if files or any(delivery.answers for delivery in loaded[seen:]):
-            found[shelf.audience] = f"{len(loaded)} {sorted(files.values())}"
+            found[audience_store.audience] = f"{len(loaded)} {sorted(files.values())}"
     return found

@@ -11,8 +11,13 @@ from starlette.routing import Route
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import HindcastError, unusable
-from pipelines.publishing.documents import changing_documents, frame_documents, run_documents, run_paths
-from pipelines.publishing.door import FRONT, Door
+from pipelines.publishing.auth import FRONT, Authenticator
+from pipelines.publishing.documents import (
+    changing_documents,
+    frame_documents,
+    run_documents,
+    run_paths,
+)
 from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import notice_page
 from pipelines.publishing.view import View, whole_view
@@ -21,10 +26,16 @@ from pipelines.scoring.archive import load_run
 
 def private_app(home: Home, settings: Callable[[], Settings], token: str | None) -> Starlette:
     if not token:
-        sentence = "Set HINDCAST_APP_TOKEN to a long secret and start “hindcast serve” again to open it."
+        sentence = (
+            "Set HINDCAST_APP_TOKEN to a long secret and start “hindcast serve” again to open it."
+        )
         closed = notice_page("The app is closed.", sentence)
-        return Starlette(routes=[Route("/{path:path}", lambda _: HTMLResponse(closed, 403), methods=["GET", "POST"])])
-    door = Door(token)
+        return Starlette(
+            routes=[
+                Route("/{path:path}", lambda _: HTMLResponse(closed, 403), methods=["GET", "POST"])
+            ]
+        )
+    door = Authenticator(token)
 
     def show(request: Request) -> Response:
         if not door.admits(request):
@@ -54,11 +65,14 @@ def _document(view: View, path: str) -> Response:
     documents, run_id = changing_documents(view), path.removeprefix("runs/").partition(".")[0]
     for history in view.histories:
         if path in run_paths(run_id) and run_id in history.run_ids:
-            documents = run_documents(load_run(history.shelf, run_id), view)
+            documents = run_documents(load_run(history.audience_store, run_id), view)
     if path in run_paths(run_id) and path not in documents:
         documents = frame_documents(view)
     if path in documents:
         return Response(documents[path](), media_type=media_type(path))
     if f"{path}/index.html" in documents:
         return RedirectResponse(f"{FRONT}{path}/")
-    return HTMLResponse(notice_page("There is no such page.", "Check its address. Its run may have been undone."), 404)
+    return HTMLResponse(
+        notice_page("There is no such page.", "Check its address. Its run may have been undone."),
+        404,
+    )

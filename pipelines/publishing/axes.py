@@ -50,7 +50,9 @@ class Calendar:
 
     def ticks(self, most: int = 5) -> list[tuple[float, str]]:
         """The firsts of evenly spaced months or, where that gives under two, the two ends."""
-        months = range(12 * self.first.year + self.first.month, 12 * self.last.year + self.last.month)
+        months = range(
+            12 * self.first.year + self.first.month, 12 * self.last.year + self.last.month
+        )
         every = next(step for step in _MONTHS if len(months) <= most * step)
         days = [dt.date(month // 12, month % 12 + 1, 1) for month in months if month % every == 0]
         if len(days) < 2:
@@ -62,7 +64,8 @@ def line(marks: Sequence[Mark], values: Sequence[float], across: Calendar, up: A
     """An SVG path in a box of 100 by 100, which lifts the pen between stretches."""
     stretches = itertools.groupby(zip(marks, values, strict=True), lambda pair: pair[0].stretch)
     corners = (
-        [f"{across.at(mark.point.as_of):g} {up.down(value):g}" for mark, value in stretch] for _, stretch in stretches
+        [f"{across.at(mark.point.as_of):g} {up.down(value):g}" for mark, value in stretch]
+        for _, stretch in stretches
     )
     return "".join(f"M{' '.join(each)}" for each in corners if len(each) > 1)
 
@@ -70,13 +73,20 @@ def line(marks: Sequence[Mark], values: Sequence[float], across: Calendar, up: A
 def points(marks: Sequence[Mark], values: Sequence[float], across: Calendar, up: Axis) -> str:
     """A stroke of no length at each date, whose caps draw a dot."""
     pairs = zip(marks, values, strict=True)
-    return "".join(f"M{across.at(mark.point.as_of):g} {up.down(value):g}h0" for mark, value in pairs)
+    return "".join(
+        f"M{across.at(mark.point.as_of):g} {up.down(value):g}h0" for mark, value in pairs
+    )
 
 
-def stems(marks: Sequence[Mark], tips: Sequence[float], roots: Sequence[float], across: Calendar, up: Axis) -> str:
+def stems(
+    marks: Sequence[Mark], tips: Sequence[float], roots: Sequence[float], across: Calendar, up: Axis
+) -> str:
     """A stroke between two values at each date."""
     each = zip(marks, tips, roots, strict=True)
-    return "".join(f"M{across.at(mark.point.as_of):g} {up.down(tip):g}V{up.down(root):g}" for mark, tip, root in each)
+    return "".join(
+        f"M{across.at(mark.point.as_of):g} {up.down(tip):g}V{up.down(root):g}"
+        for mark, tip, root in each
+    )
 
 
 def _bounds(value: float | Sequence[float]) -> Sequence[float]:

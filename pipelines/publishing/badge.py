@@ -38,8 +38,17 @@ class Badge:
             caveats.append("simulated")
         if headline.stale:
             caveats.append("stale")
-        parts = [f"NDAM {headline.ndam['audience']:.3f}", claim.format(f"repeating {period}"), *caveats]
+        parts = [
+            f"NDAM {headline.ndam['audience']:.3f}",
+            claim.format(f"repeating {period}"),
+            *caveats,
+        ]
         return cls(label, " · ".join(parts), _GREY if caveats else colour)
 
     def endpoint(self) -> dict[str, object]:
-        return {"schemaVersion": 1, "label": self.label, "message": self.message, "color": self.colour}
+        return {
+            "schemaVersion": 1,
+            "label": self.label,
+            "message": self.message,
+            "color": self.colour,
+        }

@@ -8,9 +8,9 @@ from typing import get_args
 
 import numpy as np
 
-from pipelines.audience.answers import ANSWERERS
+from pipelines.method.answerers.answers import ANSWERERS
+from pipelines.method.questions.registry import FAMILIES
 from pipelines.publishing.trust import Marks
-from pipelines.questions.registry import FAMILIES
 from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.coverage import answered_share, coverage
 from pipelines.scoring.intervals import mean_interval
@@ -127,17 +127,25 @@ def overall(runs: Sequence[Run]) -> Overall:
     summaries = [run.summary for run in runs]
     return Overall(
         **dict(group(_asked(runs))),
-        interval={name: mean_interval([each.interval[name] for each in summaries]) for name in ANSWERERS},
+        interval={
+            name: mean_interval([each.interval[name] for each in summaries]) for name in ANSWERERS
+        },
         one_minus_mae_interval=mean_interval([each.one_minus_mae_interval for each in summaries]),
         no_interval_reason=_no_interval_reason(runs),
-        versus={name: _versus([each.versus[name] for each in summaries]) for name in summaries[0].versus},
+        versus={
+            name: _versus([each.versus[name] for each in summaries]) for name in summaries[0].versus
+        },
         calibration=Calibration.mean([each.calibration for each in summaries]),
     )
 
 
 def on_shared_questions(runs: Sequence[Run]) -> SharedQuestions:
     """`runs` has one for each audience."""
-    shared = shared_questions(*(list(filter(both_answered, run.questions)) for run in runs)) if runs else []
+    shared = (
+        shared_questions(*(list(filter(both_answered, run.questions)) for run in runs))
+        if runs
+        else []
+    )
     if not any(shared):
         return SharedQuestions(ids=[], audiences={})
     audiences = {}
@@ -145,7 +153,9 @@ def on_shared_questions(runs: Sequence[Run]) -> SharedQuestions:
         summary = run.summary
         if len(questions) < len(run.questions):
             summary = summarise(questions, run.holdout.test_days, np.random.default_rng(SEED))
-        audiences[run.audience] = overall([run.model_copy(update={"questions": questions, "summary": summary})])
+        audiences[run.audience] = overall(
+            [run.model_copy(update={"questions": questions, "summary": summary})]
+        )
     return SharedQuestions(ids=[question.id for question in shared[0]], audiences=audiences)
 
 
@@ -164,12 +174,20 @@ def break_down(runs: Sequence[Run], marks: Marks) -> Breakdown:
                 **dict(group(families[name])),
                 family=name,
                 title=family.title,
-                weak_labels=sorted({a.run.audience for a in families[name] if marks.on_family(a.run.audience, name)}),
+                weak_labels=sorted(
+                    {
+                        a.run.audience
+                        for a in families[name]
+                        if marks.on_family(a.run.audience, name)
+                    }
+                ),
             )
             for name, family in FAMILIES.items()
             if families[name]
         ],
-        by_options=[OptionsFigures(**dict(group(sizes[size])), options=size) for size in sorted(sizes)],
+        by_options=[
+            OptionsFigures(**dict(group(sizes[size])), options=size) for size in sorted(sizes)
+        ],
         by_movement=[
             MovementFigures(**dict(group(movements[kind], FEW_QUESTIONS)), movement=kind)
             for kind in get_args(Movement)
@@ -182,8 +200,14 @@ def break_down(runs: Sequence[Run], marks: Marks) -> Breakdown:
 
 
 def group(asked: Sequence[Asked], few: int = 0) -> Group:
-    everything, questions, compared = _nested(asked), [each.question for each in asked], _compared(asked)
-    answered = {name: [each for each in asked if each.question.ndam[name] is not None] for name in ANSWERERS}
+    everything, questions, compared = (
+        _nested(asked),
+        [each.question for each in asked],
+        _compared(asked),
+    )
+    answered = {
+        name: [each for each in asked if each.question.ndam[name] is not None] for name in ANSWERERS
+    }
 
     def ndam(name: str, among: Nested = everything) -> float:
         return _mean(among, lambda question: question.ndam[name])
@@ -191,16 +215,23 @@ def group(asked: Sequence[Asked], few: int = 0) -> Group:
     def one_minus_mae(name: str) -> float:
         return _mean(everything, lambda question: question.one_minus_mae[name])
 
-    sizes, ceiling = [each.question.n for each in asked], _mean(everything, lambda question: question.ceiling)
+    sizes, ceiling = (
+        [each.question.n for each in asked],
+        _mean(everything, lambda question: question.ceiling),
+    )
     level = None
     if compared:
-        level = Level(compared.ndam["audience"], compared.ndam["recent_prior"], compared.noise_limit)
+        level = Level(
+            compared.ndam["audience"], compared.ndam["recent_prior"], compared.noise_limit
+        )
     return Group(
         audiences=len(everything),
         questions=len(asked),
         answered=len(answered["audience"]),
         ndam={name: ndam(name) for name in ANSWERERS},
-        ndam_when_answered={name: ndam(name, _nested(its)) if its else None for name, its in answered.items()},
+        ndam_when_answered={
+            name: ndam(name, _nested(its)) if its else None for name, its in answered.items()
+        },
         coverage=coverage(questions),
         answered_share=answered_share(questions),
         both_answered=level,
@@ -209,8 +240,12 @@ def group(asked: Sequence[Asked], few: int = 0) -> Group:
         ceiling=ceiling,
         noise_limit=_mean(everything, lambda question: question.noise_limit),
         above_ceiling=ndam("audience") > ceiling,
-        one_minus_mae_ceiling=_mean(everything, lambda q: as_one_minus_mae(q.ceiling, len(q.options))),
-        one_minus_mae_noise_limit=_mean(everything, lambda q: as_one_minus_mae(q.noise_limit, len(q.options))),
+        one_minus_mae_ceiling=_mean(
+            everything, lambda q: as_one_minus_mae(q.ceiling, len(q.options))
+        ),
+        one_minus_mae_noise_limit=_mean(
+            everything, lambda q: as_one_minus_mae(q.noise_limit, len(q.options))
+        ),
         fewest_answers=min(sizes),
         median_answers=median_low(sizes),
         most_answers=max(sizes),
@@ -255,7 +290,9 @@ def _no_interval_reason(runs: Sequence[Run]) -> str | None:
     lacking = [run for run in runs if run.summary.no_interval_reason]
     if len(lacking) in (0, len(runs)):
         return runs[0].summary.no_interval_reason
-    return f"for {', '.join(run.audience for run in lacking)} {lacking[0].summary.no_interval_reason}"
+    return (
+        f"for {', '.join(run.audience for run in lacking)} {lacking[0].summary.no_interval_reason}"
+    )
 
 
 def _versus(comparisons: Sequence[Comparison | None]) -> Comparison | None:

@@ -9,11 +9,16 @@ from pipelines.publishing.media import media_type
 from pipelines.scoring.run import Run, leakage_of_runs
 
 
-def dataset(runs: Sequence[Run], figures: Overall, page: str, downloads: Sequence[str], base: str) -> dict[str, object]:
+def dataset(
+    runs: Sequence[Run], figures: Overall, page: str, downloads: Sequence[str], base: str
+) -> dict[str, object]:
     """Paths are from the site's root, which is at `base`."""
     first: dt.date = min(run.holdout.test_start for run in runs)
     verdict = wording.labelled_verdict(figures, leakage_of_runs(runs), wording.period(runs))
-    questions, kinds = wording.counted(figures.questions, "question"), ", ".join(wording.kinds_of(runs))
+    questions, kinds = (
+        wording.counted(figures.questions, "question"),
+        ", ".join(wording.kinds_of(runs)),
+    )
     measured = {
         "NDAM": (figures.ndam["audience"], figures.interval["audience"]),
         "1-MAE": (figures.one_minus_mae["audience"], figures.one_minus_mae_interval),
@@ -22,7 +27,10 @@ def dataset(runs: Sequence[Run], figures: Overall, page: str, downloads: Sequenc
         "Noise limit": (figures.noise_limit, None),
     }
     if against := figures.versus["recent_prior"]:
-        measured["Lead in NDAM over repeating the last window"] = (against.difference, against.interval)
+        measured["Lead in NDAM over repeating the last window"] = (
+            against.difference,
+            against.interval,
+        )
     return {
         "@context": "https://schema.org",
         "@type": "Dataset",

@@ -6,7 +6,7 @@ from pathlib import Path
 from pipelines.bundled import REPORTS
 from pipelines.store.files import digest
 
-_PACKAGES = ("publishing", "scoring", "audience", "questions", "surveys", "frames", "audits", "llm")
+_PACKAGES = ("publishing", "scoring", "method", "comparisons", "audits")
 
 
 @functools.cache

@@ -8,16 +8,23 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode
 
 from pipelines.audits.simulators.trajectory import UserTrajectory
+from pipelines.method.text.escaping import json_without_controls
 from pipelines.publishing import pages, wording
 from pipelines.publishing.badge import Badge
-from pipelines.publishing.history import History
+from pipelines.publishing.history import RunHistory
 from pipelines.publishing.rendering import render
-from pipelines.publishing.report import AudienceDocument, Findings, Report, audience_document, build_report, public_run
+from pipelines.publishing.report import (
+    AudienceDocument,
+    Findings,
+    Report,
+    audience_document,
+    build_report,
+    public_run,
+)
 from pipelines.publishing.tables import question_csv, question_table
 from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
 from pipelines.store.files import as_parquet
-from pipelines.text.escaping import json_without_controls
 
 Documents = dict[str, Callable[[], bytes]]
 
@@ -57,26 +64,39 @@ def run_documents(run: Run, view: View) -> Documents:
 
 
 def frame_documents(view: View) -> Documents:
-    return {path: draw for run in view.standings.frame_runs.values() for path, draw in run_documents(run, view).items()}
+    return {
+        path: draw
+        for run in view.standings.frame_runs.values()
+        for path, draw in run_documents(run, view).items()
+    }
 
 
 def run_paths(run_id: str) -> list[str]:
     return [f"runs/{run_id}.{suffix}" for suffix in RUN_FORMATS]
 
 
-def _audience_documents(history: History, view: View) -> Documents:
+def _audience_documents(history: RunHistory, view: View) -> Documents:
     name, document = history.audience, functools.cache(lambda: audience_document(history, view))
     return {
         f"{name}.json": lambda: _json(document().model_dump_json()),
         f"audiences/{name}/index.html": lambda: pages.audience_page(document(), history, view),
-        **_badges(f"audiences/{name}/", name, document, wording.period([history.newest] if history.newest else [])),
+        **_badges(
+            f"audiences/{name}/",
+            name,
+            document,
+            wording.period([history.newest] if history.newest else []),
+        ),
     }
 
 
 def _badges(folder: str, label: str, findings: Callable[[], Findings], period: str) -> Documents:
     return {
-        f"{folder}badge.svg": lambda: render("badge.svg", badge=Badge.of(label, findings(), period)),
-        f"{folder}badge.shields.json": lambda: _json(json.dumps(Badge.of(label, findings(), period).endpoint())),
+        f"{folder}badge.svg": lambda: render(
+            "badge.svg", badge=Badge.of(label, findings(), period)
+        ),
+        f"{folder}badge.shields.json": lambda: _json(
+            json.dumps(Badge.of(label, findings(), period).endpoint())
+        ),
     }
 
 
@@ -91,7 +111,11 @@ def _schema(model: type[BaseModel], mode: JsonSchemaMode = "serialization") -> b
 
 def _feed(view: View) -> bytes:
     """By as-of date, so that a backfill does not push out the news."""
-    entries = [(history.audience, point) for history in view.histories for point in history.points[-_FEED_ENTRIES:]]
+    entries = [
+        (history.audience, point)
+        for history in view.histories
+        for point in history.points[-_FEED_ENTRIES:]
+    ]
     entries = sorted(entries, key=lambda entry: entry[1].as_of, reverse=True)[:_FEED_ENTRIES]
     updated = max((point.measured_at for _, point in entries), default=view.now)
     base = view.settings.report.url or ""

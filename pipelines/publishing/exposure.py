@@ -25,7 +25,9 @@ class StandingSite:
 
     @classmethod
     def of(cls, home: Home) -> "StandingSite":
-        return cls(audiences_on_site(home), standing_report(home).get("headline"), home.front_page.exists())
+        return cls(
+            audiences_on_site(home), standing_report(home).get("headline"), home.front_page.exists()
+        )
 
 
 def standing_report(home: Home) -> dict[str, Any]:
@@ -39,14 +41,18 @@ def audiences_on_site(home: Home) -> set[str]:
     """Those that have a page, and those that appear only by a run on a frame."""
     report = standing_report(home)
     on_frames = [*(report.get("record") or {}).get("members", []), *report.get("leaderboards", [])]
-    return {path.name for path in home.site.glob("accuracy/audiences/*")} | {each["audience"] for each in on_frames}
+    return {path.name for path in home.site.glob("accuracy/audiences/*")} | {
+        each["audience"] for each in on_frames
+    }
 
 
 def private_on_site(home: Home, settings: Settings) -> set[str]:
     """The audiences that it shows and that are private, or that a misspelt section was probably meant for."""
     store, shown = Store(home.store), audiences_on_site(home)
     doubted = probably_meant_private(store, settings)
-    borrowers = {each.audience for name in doubted for each in store.shelf(name).with_borrowers()}
+    borrowers = {
+        each.audience for name in doubted for each in store.for_audience(name).with_borrowers()
+    }
     return private_among(sorted(shown), store, settings) | (shown & borrowers)
 
 
@@ -55,7 +61,11 @@ def shows_too_much(home: Home, settings: Settings) -> bool:
     store = Store(home.store)
     if not home.site.exists():
         return False
-    existing = {shelf.audience for shelf in store.shelves()} | framed_audiences(store) | set(settings.audiences)
+    existing = (
+        {audience_store.audience for audience_store in store.audience_stores()}
+        | framed_audiences(store)
+        | set(settings.audiences)
+    )
     return bool(
         store.takedown.exists()
         or private_on_site(home, settings)
@@ -67,7 +77,10 @@ def shows_too_much(home: Home, settings: Settings) -> bool:
 
 
 def has_quotes(home: Home) -> bool:
-    return any(b"<blockquote>" in page.read_bytes() for page in home.site.glob("accuracy/audiences/*/index.html"))
+    return any(
+        b"<blockquote>" in page.read_bytes()
+        for page in home.site.glob("accuracy/audiences/*/index.html")
+    )
 
 
 def _experiments_on_site(home: Home) -> set[str]:

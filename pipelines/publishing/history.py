@@ -10,7 +10,7 @@ from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
 from pipelines.store.files import Document, digest, write_atomically
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 Stamp = tuple[int, int]
 """A file's size and the time of its last change, which unlike its modification time cannot be set back."""
@@ -21,8 +21,8 @@ class Points(Document):
 
 
 @dataclass(frozen=True)
-class History:
-    shelf: Shelf
+class RunHistory:
+    audience_store: AudienceStore
     points: list[Point]
     """The current run of each date, oldest first."""
     superseded: list[Point]
@@ -38,7 +38,7 @@ class History:
 
     @property
     def audience(self) -> str:
-        return self.shelf.audience
+        return self.audience_store.audience
 
     @property
     def run_ids(self) -> list[str]:
@@ -47,13 +47,18 @@ class History:
     def remember(self) -> None:
         if self.changed:
             content = self.known.model_dump_json().encode()
-            write_atomically(self.shelf.points, digest(design(), content).encode() + b"\n" + content)
+            write_atomically(
+                self.audience_store.points, digest(design(), content).encode() + b"\n" + content
+            )
 
 
-def history_of(shelf: Shelf, *, afresh: bool = False) -> History:
-    current, remembered = current_run_ids(shelf), {} if afresh else _remembered(shelf)
-    folder, known, changed = shelf.runs, {}, set()
-    for run_id in sorted({*current.values(), *standing_run_ids(shelf)}):
+def history_of(audience_store: AudienceStore, *, afresh: bool = False) -> RunHistory:
+    current, remembered = (
+        current_run_ids(audience_store),
+        {} if afresh else _remembered(audience_store),
+    )
+    folder, known, changed = audience_store.runs, {}, set()
+    for run_id in sorted({*current.values(), *standing_run_ids(audience_store)}):
         stamp = (0, 0)
         with contextlib.suppress(FileNotFoundError):  # Loading it says so.
             status = (folder / f"{run_id}.json").stat()
@@ -61,35 +66,37 @@ def history_of(shelf: Shelf, *, afresh: bool = False) -> History:
         if run_id in remembered and remembered[run_id][0] == stamp:
             known[run_id] = remembered[run_id]
         else:
-            known[run_id] = (stamp, Point.of(load_run(shelf, run_id)))
+            known[run_id] = (stamp, Point.of(load_run(audience_store, run_id)))
             changed.add(run_id)
     points = [known[run_id][1] for run_id in current.values()]
     others = [point for _, point in known.values() if current.get(point.as_of) != point.run_id]
     others.sort(key=lambda point: (point.as_of, point.measured_at))
-    return History(
-        shelf,
+    return RunHistory(
+        audience_store,
         points,
         superseded=[point for point in others if not point.experiment and point.as_of in current],
         experiments=[point for point in others if point.experiment],
-        newest=load_run(shelf, points[-1].run_id) if points else None,
-        shortage=newest_shortage(shelf),
+        newest=load_run(audience_store, points[-1].run_id) if points else None,
+        shortage=newest_shortage(audience_store),
         known=Points(by_run=known),
         changed=changed,
     )
 
 
-def readable_history_of(shelf: Shelf) -> History:
+def readable_history_of(audience_store: AudienceStore) -> RunHistory:
     """Its history or, where any of that is damaged, an empty one that says so."""
     try:
-        return history_of(shelf)
+        return history_of(audience_store)
     except (InputError, OSError):
-        return History(shelf, [], [], [], None, None, Points(by_run={}), set(), unreadable=True)
+        return RunHistory(
+            audience_store, [], [], [], None, None, Points(by_run={}), set(), unreadable=True
+        )
 
 
-def _remembered(shelf: Shelf) -> dict[str, tuple[Stamp, Point]]:
+def _remembered(audience_store: AudienceStore) -> dict[str, tuple[Stamp, Point]]:
     """Only a cache: what is missing, damaged or from another release is made again."""
     with contextlib.suppress(OSError):
-        checksum, _, content = shelf.points.read_bytes().partition(b"\n")
+        checksum, _, content = audience_store.points.read_bytes().partition(b"\n")
         if checksum == digest(design(), content).encode():
             return Points.model_validate_json(content).by_run
     return {}

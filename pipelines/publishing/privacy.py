@@ -2,16 +2,16 @@
 
 import difflib
 
+from pipelines.comparisons.frames.finding import all_shelves
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings, private_sections
 from pipelines.config.settings import AudienceSettings, Settings
 from pipelines.errors import InputError
-from pipelines.frames.finding import all_shelves
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import standing_run_ids
 from pipelines.scoring.frame import Frame, framed_audiences
 from pipelines.store.files import write_atomically
-from pipelines.store.store import Shelf, Store
+from pipelines.store.store import AudienceStore, Store
 
 Sections = dict[str, AudienceSettings]
 
@@ -27,30 +27,42 @@ def private_audiences(store: Store, settings: Settings) -> set[str]:
 def private_among(names: list[str], store: Store, settings: Settings) -> set[str]:
     sections = _sections(store, settings)
     sources = {name: sections.get(name, AudienceSettings()).app for name in names}
-    hidden = {name for name in {*names, *filter(None, sources.values())} if _is_private(store.shelf(name), sections)}
-    borrowers = {each.audience for name in hidden for each in store.shelf(name).with_borrowers()}
+    hidden = {
+        name
+        for name in {*names, *filter(None, sources.values())}
+        if _is_private(store.for_audience(name), sections)
+    }
+    borrowers = {
+        each.audience for name in hidden for each in store.for_audience(name).with_borrowers()
+    }
     return {name for name in names if name in borrowers or sources[name] in hidden}
 
 
 def private_in_frame(frame: Frame, store: Store, settings: Settings) -> set[str]:
     """Those that are private now, or were when it was frozen and are not set otherwise."""
     sections = _sections(store, settings)
-    frozen_private = {name for name in frame.audiences() if _is_private(frame.store.shelf(name), sections)}
-    return frozen_private | private_among(_everyone(store, settings), store, settings).intersection(frame.audiences())
+    frozen_private = {
+        name for name in frame.audiences() if _is_private(frame.store.for_audience(name), sections)
+    }
+    return frozen_private | private_among(_everyone(store, settings), store, settings).intersection(
+        frame.audiences()
+    )
 
 
 def remember_privacy(store: Store, settings: Settings) -> None:
     sections = _sections(store, settings)
-    for shelf in map(store.shelf, _everyone(store, settings)):
-        if not _is_private(shelf, sections):
-            shelf.private.unlink(missing_ok=True)
-        elif not shelf.private.exists():
-            write_atomically(shelf.private, b"")
+    for audience_store in map(store.for_audience, _everyone(store, settings)):
+        if not _is_private(audience_store, sections):
+            audience_store.private.unlink(missing_ok=True)
+        elif not audience_store.private.exists():
+            write_atomically(audience_store.private, b"")
 
 
 def require_settled_privacy(store: Store, settings: Settings) -> None:
     """Refuse while it is unknown which audiences are meant to be private."""
-    load_settings(Home(store.root.parent))  # With --config, nothing else has found a mistake in these.
+    load_settings(
+        Home(store.root.parent)
+    )  # With --config, nothing else has found a mistake in these.
     if doubts := _misnamed(store, settings):
         raise InputError(doubts[0])
 
@@ -62,12 +74,17 @@ def unexplained_privacy(store: Store, settings: Settings) -> list[str]:
         f"{name} was made private, and stays off the public site until [audiences.{name}] in hindcast.toml says "
         "private = false."
         for name in _everyone(store, settings)
-        if not settings.audiences.get(name, AudienceSettings()).private and _is_private(store.shelf(name), sections)
+        if not settings.audiences.get(name, AudienceSettings()).private
+        and _is_private(store.for_audience(name), sections)
     ]
 
 
 def unknown_experiments(store: Store, settings: Settings) -> list[str]:
-    stored = {run_id for shelf in all_shelves(store) for run_id in standing_run_ids(shelf)}
+    stored = {
+        run_id
+        for audience_store in all_shelves(store)
+        for run_id in standing_run_ids(audience_store)
+    }
     return [
         f"report.public_experiments has {run_id!r}, which is no stored run; copy the id from the experiment's page."
         for run_id in settings.report.public_experiments
@@ -79,7 +96,9 @@ def probably_meant_private(store: Store, settings: Settings) -> set[str]:
     """The audiences whose names are near that of a private section which names none."""
     everyone = _everyone(store, settings)
     return {
-        near for name in _unknown_sections(store, settings) for near in difflib.get_close_matches(name, everyone, 1)
+        near
+        for name in _unknown_sections(store, settings)
+        for near in difflib.get_close_matches(name, everyone, 1)
     }
 
 
@@ -104,7 +123,7 @@ def _unknown_sections(store: Store, settings: Settings) -> list[str]:
         name
         for name, section in _sections(store, settings).items()
         if section.private and not section.app and name not in expected
-        if not ((inbox / name).is_dir() or Shelf(store, name).emptied.exists())
+        if not ((inbox / name).is_dir() or AudienceStore(store, name).emptied.exists())
     ]
 
 
@@ -117,6 +136,6 @@ def _sections(store: Store, settings: Settings) -> Sections:
     return settings.audiences | private_sections(Home(store.root.parent))
 
 
-def _is_private(shelf: Shelf, sections: Sections) -> bool:
-    said = sections.get(shelf.audience, AudienceSettings()).private
-    return shelf.private.exists() if said is None else said
+def _is_private(audience_store: AudienceStore, sections: Sections) -> bool:
+    said = sections.get(audience_store.audience, AudienceSettings()).private
+    return audience_store.private.exists() if said is None else said

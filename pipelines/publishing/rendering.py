@@ -10,12 +10,20 @@ import jinja2
 
 from pipelines.audits.labels import figures
 from pipelines.bundled import REPORTS
-from pipelines.publishing import audit_wording, axes, breakdown, label_wording, simulation_wording, trust, wording
+from pipelines.method.questions.registry import FAMILIES
+from pipelines.method.text.escaping import without_controls
+from pipelines.publishing import (
+    audit_wording,
+    axes,
+    breakdown,
+    label_wording,
+    simulation_wording,
+    trust,
+    wording,
+)
 from pipelines.publishing.trend import thinned, trend
-from pipelines.questions.registry import FAMILIES
 from pipelines.scoring import intervals, leak_alarm, movement
 from pipelines.scoring.run import leakage_of_runs
-from pipelines.text.escaping import without_controls
 
 
 def render(template: str, **values: object) -> bytes:

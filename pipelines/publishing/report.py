@@ -8,19 +8,26 @@ from pipelines.audits.interventions.audit import Interventions
 from pipelines.audits.labels.archive import newest_audits
 from pipelines.audits.retrieval.audit import AuditBrief
 from pipelines.audits.simulators.audit import SimulatorBrief
+from pipelines.comparisons.frames.leaderboard import Leaderboard
 from pipelines.config.report import ReportSettings
-from pipelines.frames.leaderboard import Leaderboard
-from pipelines.publishing.breakdown import Breakdown, Overall, SharedQuestions, break_down, on_shared_questions, overall
-from pipelines.publishing.history import History
+from pipelines.publishing.breakdown import (
+    Breakdown,
+    Overall,
+    SharedQuestions,
+    break_down,
+    on_shared_questions,
+    overall,
+)
+from pipelines.publishing.history import RunHistory
 from pipelines.publishing.trust import Trust
 from pipelines.publishing.view import View
 from pipelines.publishing.wording import labelled_verdict
 from pipelines.scoring.leakage import Leakage
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run, RunBrief, leakage_of_runs
+from pipelines.scoring.surveys.scores import SurveyScore
 from pipelines.scoring.track_record import TrackRecord, track_record
 from pipelines.store.files import Document
-from pipelines.surveys.scores import SurveyScore
 
 
 class AudienceReport(Document):
@@ -112,7 +119,9 @@ def build_report(view: View) -> Report:
     return Report(
         **dict(_findings(view.newest, view, None)),
         status="published" if view.newest else "pending",
-        audiences=[audience_report(history, view.settings.report, view.now) for history in view.histories],
+        audiences=[
+            audience_report(history, view.settings.report, view.now) for history in view.histories
+        ],
         shared_questions=on_shared_questions(view.newest),
         record=_record(view.standings.record, view.standings.erased_from_record),
         leaderboards=view.standings.leaderboards,
@@ -121,7 +130,7 @@ def build_report(view: View) -> Report:
     )
 
 
-def audience_document(history: History, view: View) -> AudienceDocument:
+def audience_document(history: RunHistory, view: View) -> AudienceDocument:
     run = history.newest
     return AudienceDocument(
         **dict(_findings([run] if run else [], view, history.audience)),
@@ -132,14 +141,18 @@ def audience_document(history: History, view: View) -> AudienceDocument:
     )
 
 
-def audience_report(history: History, settings: ReportSettings, now: dt.datetime) -> AudienceReport:
+def audience_report(
+    history: RunHistory, settings: ReportSettings, now: dt.datetime
+) -> AudienceReport:
     run, shortage = history.newest, history.shortage
     reason = shortage.reason if shortage else None if run else "It has not been evaluated yet."
     if history.unreadable:
         reason = "Its stored runs cannot be read, so it is left out of every figure."
     elif shortage and run and shortage.as_of < run.as_of:
         reason = None
-    elif shortage and run and shortage.as_of == run.as_of:  # Scoring a date removes its shortage, so this came later.
+    elif (
+        shortage and run and shortage.as_of == run.as_of
+    ):  # Scoring a date removes its shortage, so this came later.
         reason = f"The run shown is from earlier settings or reviews: {reason}"
     elif shortage and run:
         reason = f"A later date, {shortage.as_of}, was not scored: {reason}"
@@ -179,23 +192,37 @@ def _record(runs: Sequence[Run], erased: int) -> Record | None:
 
 def _trust(view: View, audience: str | None) -> Trust:
     audiences = [view.trust[audience]] if audience else list(view.trust.values())
-    shelves = [] if audience else view.store.labelled_sets.shelves()
-    sets = [audit.public() for shelf in shelves for audit in newest_audits(shelf)]
+    audience_stores = [] if audience else view.store.labelled_sets.audience_stores()
+    sets = [
+        audit.public()
+        for audience_store in audience_stores
+        for audit in newest_audits(audience_store)
+    ]
     audited = sets or any(each.audits for each in audiences)
     bar = view.settings.labels.bar
-    return Trust(status="audited" if audited else "pending", min_kappa=bar, audiences=audiences, labelled_sets=sets)
+    return Trust(
+        status="audited" if audited else "pending",
+        min_kappa=bar,
+        audiences=audiences,
+        labelled_sets=sets,
+    )
 
 
 def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings:
     headline = None
     if runs:
-        figures, fresh_until = overall(runs), view.settings.report.fresh_until(min(run.as_of for run in runs))
+        figures, fresh_until = (
+            overall(runs),
+            view.settings.report.fresh_until(min(run.as_of for run in runs)),
+        )
         leakage = leakage_of_runs(runs)
         headline = Headline(
             **dict(figures),
             **dict(leakage),
             verdict=labelled_verdict(figures, leakage),
-            members=[Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs],
+            members=[
+                Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs
+            ],
             measured_at=max(run.measured_at for run in runs),
             simulated=any(run.simulated for run in runs),
             stale=view.now.date() > fresh_until,

@@ -16,7 +16,11 @@ from pipelines.publishing.app import private_app
 from pipelines.publishing.media import media_type
 from pipelines.publishing.rendering import content_policy
 
-_PUBLIC = {"Cache-Control": "no-cache", "Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "ETag"}
+_PUBLIC = {
+    "Cache-Control": "no-cache",
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Expose-Headers": "ETag",
+}
 _PRIVATE = {"Cache-Control": "no-store", "X-Frame-Options": "DENY", "X-Robots-Tag": "noindex"}
 
 
@@ -26,11 +30,17 @@ def build_app(home: Home, settings: Callable[[], Settings], token: str | None) -
         if (folder := home.site.resolve()).is_dir():
             media = media_type(scope["path"])
             media = f"{media}; charset=utf-8" if media and media.startswith("text/") else media
-            await _with_headers(StaticFiles(directory=folder, html=True), {}, media)(scope, receive, send)
+            await _with_headers(StaticFiles(directory=folder, html=True), {}, media)(
+                scope, receive, send
+            )
         else:
-            await PlainTextResponse("There is no site; run `hindcast publish`.", 503)(scope, receive, send)
+            await PlainTextResponse("There is no site; run `hindcast publish`.", 503)(
+                scope, receive, send
+            )
 
-    public = CORSMiddleware(edition, allow_origins=["*"], allow_methods=["GET", "HEAD"], allow_headers=["*"])
+    public = CORSMiddleware(
+        edition, allow_origins=["*"], allow_methods=["GET", "HEAD"], allow_headers=["*"]
+    )
     safe = {"Content-Security-Policy": content_policy(), "X-Content-Type-Options": "nosniff"}
     return Starlette(
         routes=[

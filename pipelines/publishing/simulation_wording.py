@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pipelines.audits.figures import Figure, Group, Probe
+from pipelines.audits.figures import Figure, FigureGroup, Probe
 from pipelines.audits.interventions.audit import Interventions
-from pipelines.audits.simulators.audit import Behaviour, Compared, SimulatorBrief
+from pipelines.audits.simulators.audit import Behaviour, ComparedMetric, SimulatorBrief
 from pipelines.publishing.wording import counted, percent
 
 TITLES = {
@@ -33,7 +33,7 @@ TITLES = {
 _PARTS = {"while_added": "while added"}
 
 
-class Row(NamedTuple):
+class FigureRow(NamedTuple):
     name: str
     about: str
     value: str
@@ -57,22 +57,24 @@ def number(value: float) -> str:
 
 def verdict(of: Figure | Probe) -> str:
     value = of.effect if isinstance(of, Probe) else of.value
-    return {True: "passes", False: "fails", None: "pending" if value is None else "too few"}[of.passed]
+    return {True: "passes", False: "fails", None: "pending" if value is None else "too few"}[
+        of.passed
+    ]
 
 
-def rows(figures: Mapping[str, Figure]) -> list[Row]:
+def rows(figures: Mapping[str, Figure]) -> list[FigureRow]:
     return [_row(name, figure) for name, figure in figures.items()]
 
 
-def _row(name: str, figure: Figure) -> Row:
+def _row(name: str, figure: Figure) -> FigureRow:
     about, which = [figure.reason or counted(figure.n, "case")], ""
-    if isinstance(figure, Compared) and figure.value is not None:
+    if isinstance(figure, ComparedMetric) and figure.value is not None:
         which = (figure.best_baseline or "").replace("_", " ")
         if name == "comment_auprc" and figure.base_rate is not None:
             about.append(f"base rate {number(figure.base_rate)}")
         if figure.coverage is not None and figure.coverage < 1:
             about.append(f"only {percent(figure.coverage)} predicted")
-    return Row(
+    return FigureRow(
         title(name),
         ", ".join(about),
         "none" if figure.value is None else number(figure.value),
@@ -83,7 +85,7 @@ def _row(name: str, figure: Figure) -> Row:
     )
 
 
-def groups(audit: SimulatorBrief) -> dict[str, Group | Behaviour]:
+def groups(audit: SimulatorBrief) -> dict[str, FigureGroup | Behaviour]:
     return {
         "Behaviour": audit.behaviour,
         "State": audit.state,
@@ -93,7 +95,10 @@ def groups(audit: SimulatorBrief) -> dict[str, Group | Behaviour]:
 
 
 def parts(probe: Probe) -> str:
-    named = (f"{_PARTS.get(name, name.replace('_', ' '))} {number(value)}" for name, value in probe.parts.items())
+    named = (
+        f"{_PARTS.get(name, name.replace('_', ' '))} {number(value)}"
+        for name, value in probe.parts.items()
+    )
     return ", ".join(named)
 
 
@@ -101,7 +106,10 @@ def tally(probes: Sequence[Probe]) -> str:
     passed, failed, pending = (
         [title(p.name).lower() for p in probes if p.passed is each] for each in (True, False, None)
     )
-    which, unrun = f" ({'; '.join(failed)})" * bool(failed), f"; {len(pending)} could not be run" * bool(pending)
+    which, unrun = (
+        f" ({'; '.join(failed)})" * bool(failed),
+        f"; {len(pending)} could not be run" * bool(pending),
+    )
     return f"Of {counted(len(probes), 'probe')}, {len(passed)} passed and {len(failed)} failed{which}{unrun}."
 
 
@@ -118,7 +126,9 @@ def intervened(audit: Interventions) -> str:
     return (
         f"{counted(audit.personas, 'persona')} from the newest {counted(audit.reviews, 'training review')} as of "
         f"{audit.as_of}, on {counted(audit.questions, 'question')}. {tally(audit.probes)}"
-    ) + " Stored replies are reused, so a leak inside the model's server would not show." * bool(audit.model)
+    ) + " Stored replies are reused, so a leak inside the model's server would not show." * bool(
+        audit.model
+    )
 
 
 def setting(audit: SimulatorBrief) -> str:
@@ -131,9 +141,15 @@ def setting(audit: SimulatorBrief) -> str:
     if audit.continued_is_proxy:
         sentences.append("“Continued” is a proxy: another event soon after.")
     if audit.kind == "predictions":
-        sentences.append("Whether the predictions were made without seeing the outcomes cannot be checked.")
+        sentences.append(
+            "Whether the predictions were made without seeing the outcomes cannot be checked."
+        )
     if not (found := audit.consistency).pending:
-        judged = f"judged by {found.judge}, which makes mistakes of its own" if found.judge else "with no judge"
+        judged = (
+            f"judged by {found.judge}, which makes mistakes of its own"
+            if found.judge
+            else "with no judge"
+        )
         sentences.append(f"The text makes {counted(found.claims, 'claim')}, {judged}.")
         sentences += [f"It refused {found.unjudged:,} of them."] * bool(found.unjudged)
     return " ".join(sentences)

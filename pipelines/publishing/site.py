@@ -7,18 +7,27 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pipelines.comparisons.frames.finding import find_run
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
 from pipelines.errors import HindcastError, InputError
-from pipelines.frames.finding import find_run
 from pipelines.publishing import pages
+from pipelines.publishing.builds import current_build, discard, new_build, other_builds, remove_site
 from pipelines.publishing.design import design
-from pipelines.publishing.documents import changing_documents, frame_documents, run_documents, run_paths
-from pipelines.publishing.editions import current_edition, discard, new_edition, other_editions, remove_site
+from pipelines.publishing.documents import (
+    changing_documents,
+    frame_documents,
+    run_documents,
+    run_paths,
+)
 from pipelines.publishing.exposure import audiences_on_site, private_on_site, shows_too_much
 from pipelines.publishing.history import history_of
-from pipelines.publishing.privacy import private_audiences, remember_privacy, require_settled_privacy
+from pipelines.publishing.privacy import (
+    private_audiences,
+    remember_privacy,
+    require_settled_privacy,
+)
 from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
 from pipelines.publishing.standings import state_of
 from pipelines.publishing.trust import Marks, audience_trust
@@ -26,9 +35,9 @@ from pipelines.publishing.view import View, public_view, remaining_view
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
 from pipelines.scoring.run import Run
+from pipelines.scoring.surveys.scores import configured_surveys, stored_surveys
 from pipelines.store.files import digest, write_atomically
-from pipelines.store.store import Shelf, Store
-from pipelines.surveys.scores import configured_surveys, stored_surveys
+from pipelines.store.store import AudienceStore, Store
 
 
 class Publication(NamedTuple):
@@ -36,21 +45,31 @@ class Publication(NamedTuple):
     private: list[AudienceReport]
 
 
-def publish(home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = False) -> Publication:
+def publish(
+    home: Home, settings: Settings, now: dt.datetime, *, afresh: bool = False
+) -> Publication:
     """Draw what has changed, or everything, and swap the site."""
     store = Store(home.store)
     with taking_down(home, settings), store.lock("publish"):
         remember_privacy(store, settings)
         require_settled_privacy(store, settings)
-        state, view = contents(store, settings, now), public_view(store, settings, now, afresh=afresh)
-        has_new_look = _look(view) not in current_edition(home)
+        state, view = (
+            contents(store, settings, now),
+            public_view(store, settings, now, afresh=afresh),
+        )
+        has_new_look = _look(view) not in current_build(home)
         _replace_site(home, view, state, afresh=afresh)
         if has_new_look or afresh:
             _redraw_experiment_pages(home, settings)
-        hidden = [history_of(store.shelf(name)) for name in sorted(private_audiences(store, settings))]
+        hidden = [
+            history_of(store.for_audience(name))
+            for name in sorted(private_audiences(store, settings))
+        ]
         for history in hidden:
             history.remember()
-    return Publication(build_report(view), [audience_report(history, settings.report, now) for history in hidden])
+    return Publication(
+        build_report(view), [audience_report(history, settings.report, now) for history in hidden]
+    )
 
 
 @contextlib.contextmanager
@@ -100,23 +119,29 @@ def take_down(home: Home, settings: Settings) -> str | None:
 def _replace_site(home: Home, view: View, state: str, *, afresh: bool) -> None:
     """The caller holds the lock."""
     look = _look(view)
-    reusable = look in current_edition(home)
+    reusable = look in current_build(home)
     losing_something = view.store.takedown.exists() or private_on_site(home, view.settings)
-    with new_edition(home, f"{state}-{look}") as draft:
+    with new_build(home, f"{state}-{look}") as draft:
         view = view if afresh else dataclasses.replace(view, last_drawn=draft.last_drawn)
         for path, draw in (changing_documents(view) | frame_documents(view)).items():
             draft.write(path, draw())
         for history in view.histories:
             for run_id in history.run_ids:
                 unchanged = reusable and run_id not in history.changed
-                missing = [path for path in run_paths(run_id) if not (unchanged and draft.carry_over(path))]
-                documents = run_documents(load_run(history.shelf, run_id), view) if missing else {}
+                missing = [
+                    path for path in run_paths(run_id) if not (unchanged and draft.carry_over(path))
+                ]
+                documents = (
+                    run_documents(load_run(history.audience_store, run_id), view) if missing else {}
+                )
                 for path in missing:
                     draft.write(path, documents[path]())
     if losing_something:
-        discard(other_editions(home))  # At once, whoever may still be reading them.
+        discard(other_builds(home))  # At once, whoever may still be reading them.
         view.store.takedown.unlink(missing_ok=True)
-    for history in view.histories:  # Only now, or a failure above would leave a changed run with its old files.
+    for history in (
+        view.histories
+    ):  # Only now, or a failure above would leave a changed run with its old files.
         history.remember()
 
 
@@ -130,14 +155,14 @@ def is_current(home: Home, settings: Settings, now: dt.datetime) -> bool:
     store = Store(home.store)
     if not home.front_page.exists() or store.takedown.exists():
         return False
-    return current_edition(home).startswith(contents(store, settings, now))
+    return current_build(home).startswith(contents(store, settings, now))
 
 
 def contents(store: Store, settings: Settings, now: dt.datetime) -> str:
     """Identifies all that a site is drawn from. The day is part of it, since a run goes stale by waiting."""
     private = private_audiences(store, settings)
     audiences = (
-        "private" if name in private else f"{name} {_state(store.shelf(name), settings)}"
+        "private" if name in private else f"{name} {_state(store.for_audience(name), settings)}"
         for name in all_audiences(store, settings)
     )
     return digest(
@@ -151,10 +176,13 @@ def contents(store: Store, settings: Settings, now: dt.datetime) -> str:
     )
 
 
-def _state(shelf: Shelf, settings: Settings) -> str:
-    current, withdrawn = list(current_run_ids(shelf).values()), sorted(path.name for path in shelf.withdrawn.glob("*"))
-    surveys = configured_surveys(shelf, current[-1], settings) if current else []
-    return f"{settings.method(audience=shelf.audience).digest} {current} {withdrawn} {newest_shortage(shelf)} {surveys}"
+def _state(audience_store: AudienceStore, settings: Settings) -> str:
+    current, withdrawn = (
+        list(current_run_ids(audience_store).values()),
+        sorted(path.name for path in audience_store.withdrawn.glob("*")),
+    )
+    surveys = configured_surveys(audience_store, current[-1], settings) if current else []
+    return f"{settings.method(audience=audience_store.audience).digest} {current} {withdrawn} {newest_shortage(audience_store)} {surveys}"
 
 
 def experiment_page(home: Home, run: Run) -> Path:
@@ -163,13 +191,19 @@ def experiment_page(home: Home, run: Run) -> Path:
 
 
 def write_experiment_page(home: Home, run: Run, settings: Settings) -> Path:
-    path, shelf = experiment_page(home, run), Store(home.store).shelf(run.audience)
-    marks = Marks.of([audience_trust(shelf, run, settings.labels.bar)])
-    write_atomically(path, pages.experiment_page(run, stored_surveys(shelf, run.run_id), marks))
+    path, audience_store = experiment_page(home, run), Store(home.store).for_audience(run.audience)
+    marks = Marks.of([audience_trust(audience_store, run, settings.labels.bar)])
+    write_atomically(
+        path, pages.experiment_page(run, stored_surveys(audience_store, run.run_id), marks)
+    )
     return path
 
 
 def _redraw_experiment_pages(home: Home, settings: Settings) -> None:
     for page in home.experiments.glob("*.html"):
-        with contextlib.suppress(InputError):  # Its run may have gone with its frame or its audience.
-            write_experiment_page(home, find_run(Store(home.store), page.stem.rpartition("-")[2]), settings)
+        with contextlib.suppress(
+            InputError
+        ):  # Its run may have gone with its frame or its audience.
+            write_experiment_page(
+                home, find_run(Store(home.store), page.stem.rpartition("-")[2]), settings
+            )

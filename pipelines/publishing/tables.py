@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import polars as pl
 import pyarrow as pa
 
-from pipelines.audience.answers import ANSWERERS
+from pipelines.method.answerers.answers import ANSWERERS
+from pipelines.method.text.escaping import csv_cell, without_controls
 from pipelines.publishing.trust import Marks
 from pipelines.publishing.wording import leakage_label
 from pipelines.scoring.movement import movement
 from pipelines.scoring.run import Run
-from pipelines.text.escaping import csv_cell, without_controls
 
 _Columns = dict[str, pl.DataType | type[pl.DataType]]
 
@@ -35,13 +35,22 @@ _OF_QUESTION: _Columns = {
     "ceiling": pl.Float64,
     "noise_limit": pl.Float64,
 }
-_BY_ANSWERER: _Columns = {"ndam": pl.Float64, "one_minus_mae": pl.Float64, "answers": pl.List(pl.Float64)}
+_BY_ANSWERER: _Columns = {
+    "ndam": pl.Float64,
+    "one_minus_mae": pl.Float64,
+    "answers": pl.List(pl.Float64),
+}
 _SCHEMA = pl.Schema(
     _OF_RUN
     | _OF_QUESTION
     | {"movement": pl.String}
     | {f"{figure}_{name}": kind for figure, kind in _BY_ANSWERER.items() for name in ANSWERERS}
-    | {"frame": pl.String, "weak_labels": pl.Boolean, "leakage": pl.String, "leakage_reason": pl.String}
+    | {
+        "frame": pl.String,
+        "weak_labels": pl.Boolean,
+        "leakage": pl.String,
+        "leakage_reason": pl.String,
+    }
     | {f"coverage_{name}": pl.Float64 for name in ANSWERERS}
 )
 _JSON = json.JSONEncoder(ensure_ascii=False)
@@ -54,7 +63,9 @@ def question_table(runs: Sequence[Run], marks: Marks) -> pl.DataFrame:
 def question_csv(runs: Sequence[Run], marks: Marks) -> bytes:
     """A list is a JSON array in one cell. The byte-order mark is for Excel, which otherwise guesses a code page."""
     schema = {name: pl.String if kind.is_nested() else kind for name, kind in _SCHEMA.items()}
-    cells = {name: [_cell(value) for value in column] for name, column in _columns(runs, marks).items()}
+    cells = {
+        name: [_cell(value) for value in column] for name, column in _columns(runs, marks).items()
+    }
     return pl.DataFrame(cells, schema).write_csv().encode("utf-8-sig")
 
 
@@ -73,7 +84,10 @@ def _columns(runs: Sequence[Run], marks: Marks) -> dict[str, list[object]]:
         "weak_labels": [marks.on_question(run.audience, question.id) for run, question in asked],
         "leakage": [leakage_label(run) for run, _ in asked],
         "leakage_reason": [run.leakage_reason for run, _ in asked],
-        **{f"coverage_{name}": [question.coverage(name) for _, question in asked] for name in ANSWERERS},
+        **{
+            f"coverage_{name}": [question.coverage(name) for _, question in asked]
+            for name in ANSWERERS
+        },
     }
     for name, kind in _SCHEMA.items():
         if kind in (pl.String, pl.List(pl.String)):

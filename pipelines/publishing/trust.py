@@ -10,11 +10,11 @@ from pipelines.audits.labels.audit import LabelAudit, LabelBrief, Score, TaskSco
 from pipelines.audits.labels.figures import SMALL_REVIEWS
 from pipelines.audits.labels.rounds import FixtureKind
 from pipelines.audits.labels.scales import Task
-from pipelines.publishing.validity import Evidence, validity
-from pipelines.questions.registry import FAMILIES
+from pipelines.method.questions.registry import FAMILIES
+from pipelines.publishing.validity import ValidityEvidence, validity
 from pipelines.scoring.run import Run
 from pipelines.store.files import Document
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 MOST = 0.8
 """The share of its cases that a labeller must answer, and of a run's themes that an audit must cover."""
@@ -35,7 +35,7 @@ class Standing(Document):
 class AudienceTrust(Document):
     audience: str
     standings: dict[Task, Standing]
-    validity: dict[str, Evidence]
+    validity: dict[str, ValidityEvidence]
     audits: list[LabelBrief]
     """The newest of each labeller. Runs use the default one, so it alone decides the standings."""
 
@@ -49,7 +49,12 @@ class Trust(Document):
 
     def kappas(self, family: str) -> list[float]:
         """Of the audiences in which this family's labels are not pending."""
-        standings = (each for entry in self.audiences for each in entry.standings.values() if each.status != "pending")
+        standings = (
+            each
+            for entry in self.audiences
+            for each in entry.standings.values()
+            if each.status != "pending"
+        )
         found = (each.kappa for each in standings if family in each.families)
         return [kappa.value for kappa in found if kappa and kappa.value is not None]
 
@@ -63,11 +68,19 @@ class Marks:
 
     @classmethod
     def of(cls, audiences: Sequence[AudienceTrust]) -> "Marks":
-        found = [(each.audience, task, standing) for each in audiences for task, standing in each.standings.items()]
+        found = [
+            (each.audience, task, standing)
+            for each in audiences
+            for task, standing in each.standings.items()
+        ]
         weak = [(name, task) for name, task, standing in found if standing.status == "weak"]
         return cls(
             {name: [task for other, task in weak if other == name] for name, _ in weak},
-            {(name, task): standing.weak_topics for name, task, standing in found if standing.weak_topics},
+            {
+                (name, task): standing.weak_topics
+                for name, task, standing in found
+                if standing.weak_topics
+            },
         )
 
     def on_family(self, audience: str, family: str) -> bool:
@@ -79,12 +92,15 @@ class Marks:
         return self.on_family(audience, family) or any(topic in weak for topic in topics)
 
 
-def audience_trust(shelf: Shelf, run: Run | None, bar: float) -> AudienceTrust:
-    audits = newest_audits(shelf)
+def audience_trust(audience_store: AudienceStore, run: Run | None, bar: float) -> AudienceTrust:
+    audits = newest_audits(audience_store)
     default = next((audit for audit in audits if audit.labeller == "default"), None)
     return AudienceTrust(
-        audience=shelf.audience,
-        standings={"themes": _standing("themes", default, run, bar), "tone": _standing("tone", default, run, bar)},
+        audience=audience_store.audience,
+        standings={
+            "themes": _standing("themes", default, run, bar),
+            "tone": _standing("tone", default, run, bar),
+        },
         validity=validity(default, run),
         audits=[audit.public() for audit in audits],
     )
@@ -92,12 +108,18 @@ def audience_trust(shelf: Shelf, run: Run | None, bar: float) -> AudienceTrust:
 
 def _standing(task: Task, audit: LabelAudit | None, run: Run | None, bar: float) -> Standing:
     families = [name for name, family in FAMILIES.items() if family.rests_on == task]
-    scores = {kind: each.tasks[task] for kind, each in audit.fixtures.items() if task in each.tasks} if audit else {}
+    scores = (
+        {kind: each.tasks[task] for kind, each in audit.fixtures.items() if task in each.tasks}
+        if audit
+        else {}
+    )
     if not (audit and scores):
         return Standing(families=families, status="pending", reason="nobody has rated these labels")
     if "holdout" in scores and not scores["holdout"].small:
         scores = {"holdout": scores["holdout"]}
-    kind = next((kind for kind, score in scores.items() if _shortfall(score, bar)), next(iter(scores)))
+    kind = next(
+        (kind for kind, score in scores.items() if _shortfall(score, bar)), next(iter(scores))
+    )
     shortfall, doubt = _shortfall(score := scores[kind], bar), _doubt(task, kind, score, audit, run)
     return Standing(
         families=families,
@@ -105,7 +127,9 @@ def _standing(task: Task, audit: LabelAudit | None, run: Run | None, bar: float)
         reason=", but ".join(filter(None, (shortfall, doubt))) or f"κ is {bar:g} or more",
         fixture=kind,
         kappa=score.kappa,
-        weak_topics=sorted(name for name, each in score.by_topic.items() if _falls_short(each, bar)),
+        weak_topics=sorted(
+            name for name, each in score.by_topic.items() if _falls_short(each, bar)
+        ),
     )
 
 
@@ -121,9 +145,15 @@ def _shortfall(score: TaskScore, bar: float) -> str | None:
     return f"the labeller answers under {MOST:.0%} of the cases" if score.coverage < MOST else None
 
 
-def _doubt(task: Task, kind: FixtureKind, score: TaskScore, audit: LabelAudit, run: Run | None) -> str | None:
+def _doubt(
+    task: Task, kind: FixtureKind, score: TaskScore, audit: LabelAudit, run: Run | None
+) -> str | None:
     """Why a good figure would not be enough."""
-    rules = {each.name: rule_id(each) for each in (run.themes if task == "themes" else run.features)} if run else {}
+    rules = (
+        {each.name: rule_id(each) for each in (run.themes if task == "themes" else run.features)}
+        if run
+        else {}
+    )
     audited = audit.rules.get(task, {})
     changed = any(audited.get(name, rule) != rule for name, rule in rules.items())
     if run and (changed or run.method["version"] != audit.method_version):
@@ -134,7 +164,9 @@ def _doubt(task: Task, kind: FixtureKind, score: TaskScore, audit: LabelAudit, r
         return "people left too many of the telling cases undecided"
     if task == "themes" and (covered := len(rules.keys() & audited.keys())) < MOST * len(rules):
         return f"only {covered} of the newest run's {len(rules)} themes are rated"
-    return "only a regression fixture is rated, which is not unseen" if kind == "regression" else None
+    return (
+        "only a regression fixture is rated, which is not unseen" if kind == "regression" else None
+    )
 
 
 def _rests_on(family: str) -> Task | None:

@@ -3,8 +3,8 @@
 import contextlib
 from dataclasses import dataclass
 
-from pipelines.llm.meter import Usage, metered
-from pipelines.publishing.history import History
+from pipelines.method.llm.meter import Usage, metered
+from pipelines.publishing.history import RunHistory
 from pipelines.scoring.point import Point
 
 
@@ -21,16 +21,30 @@ class Use:
     """For `hindcast ask`, and for runs that were not finished or were withdrawn."""
 
     @classmethod
-    def of(cls, history: History) -> "Use":
+    def of(cls, history: RunHistory) -> "Use":
         scored, size = [*history.points, *history.superseded], 0
-        for path in history.shelf.root.rglob("*.*"):
+        for path in history.audience_store.root.rglob("*.*"):
             with contextlib.suppress(FileNotFoundError):  # A run may be at work.
                 size += path.stat().st_size
-        nights, lines = sum(point.occasion == "night" for point in scored), metered(history.shelf)
+        nights, lines = (
+            sum(point.occasion == "night" for point in scored),
+            metered(history.audience_store),
+        )
         total = Usage.of(line for each in lines.values() for line in each)
-        points = sorted((*scored, *history.experiments), key=lambda point: point.measured_at, reverse=True)
-        by_run = [(point, Usage.of(lines.pop(point.run_id))) for point in points if point.run_id in lines]
+        points = sorted(
+            (*scored, *history.experiments), key=lambda point: point.measured_at, reverse=True
+        )
+        by_run = [
+            (point, Usage.of(lines.pop(point.run_id))) for point in points if point.run_id in lines
+        ]
         otherwise = Usage.of(line for each in lines.values() for line in each)
         return cls(
-            history.audience, nights, len(scored) - nights, len(history.experiments), size, total, by_run, otherwise
+            history.audience,
+            nights,
+            len(scored) - nights,
+            len(history.experiments),
+            size,
+            total,
+            by_run,
+            otherwise,
         )

@@ -8,12 +8,12 @@ from pipelines.scoring.run import Run
 from pipelines.store.files import Document
 
 
-class Evidence(Document):
+class ValidityEvidence(Document):
     exists: list[str]
     missing: list[str]
 
 
-def validity(audit: LabelAudit | None, run: Run | None) -> dict[str, Evidence]:
+def validity(audit: LabelAudit | None, run: Run | None) -> dict[str, ValidityEvidence]:
     if audit is None:
         return {}
     return {
@@ -24,24 +24,28 @@ def validity(audit: LabelAudit | None, run: Run | None) -> dict[str, Evidence]:
     }
 
 
-def _criterion(audit: LabelAudit) -> Evidence:
+def _criterion(audit: LabelAudit) -> ValidityEvidence:
     scores = audit.fixtures["holdout"].tasks if "holdout" in audit.fixtures else {}
     worn = f"A fresh hold-out: {audit.holdout_versions} versions of a pattern have been tried on this one."
-    return Evidence(
+    return ValidityEvidence(
         exists=[
             f"{TASKS[task]} against people’s on the hold-out: κ {coefficient(score.kappa)} on "
             f"{counted(score.reviews, 'review')}."
             for task, score in scores.items()
         ],
         missing=[
-            *(f"{name} against people’s on a hold-out." for task, name in TASKS.items() if task not in scores),
+            *(
+                f"{name} against people’s on a hold-out."
+                for task, name in TASKS.items()
+                if task not in scores
+            ),
             *[worn] * (audit.holdout_versions > 1),
             "A test against anything but readers, such as crash logs or cancellations.",
         ],
     )
 
 
-def _construct(audit: LabelAudit) -> Evidence:
+def _construct(audit: LabelAudit) -> ValidityEvidence:
     exists = [
         f"People’s tone correlates with the stars, which they did not see, at {each.tone_and_stars:.2f} on the "
         f"{FIXTURES[kind]} fixture.".replace("at -", "at −")
@@ -49,13 +53,15 @@ def _construct(audit: LabelAudit) -> Evidence:
         if each.tone_and_stars is not None
     ]
     missing = ["Enough rated tones to compare with the stars."] * (not exists)
-    return Evidence(exists=exists, missing=[*missing, "A test that the themes are distinct from one another."])
+    return ValidityEvidence(
+        exists=exists, missing=[*missing, "A test that the themes are distinct from one another."]
+    )
 
 
-def _content(audit: LabelAudit, run: Run | None) -> Evidence:
+def _content(audit: LabelAudit, run: Run | None) -> ValidityEvidence:
     rated = audit.rules.get("themes", {})
     unrated = [theme.name for theme in run.themes if theme.name not in rated] if run else []
-    return Evidence(
+    return ValidityEvidence(
         exists=[
             f"People found none of the {counted(len(rated), 'rated theme')} in {percent(each.no_theme_share)} "
             f"of the {FIXTURES[kind]} fixture’s reviews."
@@ -69,9 +75,13 @@ def _content(audit: LabelAudit, run: Run | None) -> Evidence:
     )
 
 
-def _face(audit: LabelAudit) -> Evidence:
-    answers, unsure = (sum(getattr(each, name) for each in audit.reliability) for name in ("answers", "unsure"))
-    return Evidence(
-        exists=[f"Raters were unsure how to apply the definitions in {unsure:,} of {answers:,} answers."],
+def _face(audit: LabelAudit) -> ValidityEvidence:
+    answers, unsure = (
+        sum(getattr(each, name) for each in audit.reliability) for name in ("answers", "unsure")
+    )
+    return ValidityEvidence(
+        exists=[
+            f"Raters were unsure how to apply the definitions in {unsure:,} of {answers:,} answers."
+        ],
         missing=["Raters’ own view of whether the themes make sense."],
     )

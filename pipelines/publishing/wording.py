@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from pipelines.audience.answers import ANSWERERS
 from pipelines.config.retrieval import DEFAULT_RETRIEVER
 from pipelines.config.scope import FACETS
-from pipelines.llm.meter import Usage
+from pipelines.method.answerers.answers import ANSWERERS
+from pipelines.method.llm.meter import Usage
 from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.intervals import Interval
 from pipelines.scoring.leakage import HasLeakage
@@ -26,7 +26,11 @@ MODES = {
     "logprobs": "token probabilities",
     "text": "free text that was mapped to the options",
 }
-MOVEMENTS = {"moved": "Opinion moved", "thin_history": "History was thin", "steady": "No clear change"}
+MOVEMENTS = {
+    "moved": "Opinion moved",
+    "thin_history": "History was thin",
+    "steady": "No clear change",
+}
 
 ABOVE_CEILING = (
     "The score is above the human ceiling. That does not mean better than people: the ceiling compares two half "
@@ -97,7 +101,11 @@ def without_cure(sentence: str) -> str:
 def command(run: Run) -> str:
     """What makes this run again, in a home with the same reviews and settings."""
     frame = run.slice and run.slice.name
-    where = ["--audience", run.audience, *(["--frame", frame] if frame else ["--as-of", str(run.as_of)])]
+    where = [
+        "--audience",
+        run.audience,
+        *(["--frame", frame] if frame else ["--as-of", str(run.as_of)]),
+    ]
     words = ["hindcast", "run", *["--sample"] * (run.simulated and not frame), *where]
     if run.outside:
         return shlex.join(["hindcast", "exchange", "score", "FILE", "--name", run.outside, *where])
@@ -123,7 +131,9 @@ def _extent(summary: Summary, comparison: Comparison) -> str:
     """What a verdict rests on, so that answering only the easy questions does not seem to win outright."""
     answered, coverage = summary.answered_share["audience"], summary.coverage["audience"]
     extent = ""
-    if comparison.verdict == "the same" and comparison.questions < round(answered * summary.questions):
+    if comparison.verdict == "the same" and comparison.questions < round(
+        answered * summary.questions
+    ):
         extent = f", on the {counted(comparison.questions, 'question')} that both answered"
     elif answered < 1:
         extent = f", on the {percent(answered)} of questions that it answered"
@@ -182,12 +192,19 @@ def difference(comparison: Comparison) -> str:
 
 
 def frame_label(frame: str, name: str | None) -> str:
-    return f"frozen frame {name}" if frame == "frozen" else name if frame == "snapshot" and name else "live frame"
+    return (
+        f"frozen frame {name}"
+        if frame == "frozen"
+        else name
+        if frame == "snapshot" and name
+        else "live frame"
+    )
 
 
 def slice_sentence(taken: Slice) -> str:
     counts = (
-        f"{each.platform or 'no platform'} {each.train_reviews:,} and {each.test_reviews:,}" for each in taken.platforms
+        f"{each.platform or 'no platform'} {each.train_reviews:,} and {each.test_reviews:,}"
+        for each in taken.platforms
     )
     frozen = f" Frozen on {day(taken.frozen_at)}." if taken.frozen_at else ""
     return (
@@ -199,7 +216,11 @@ def slice_sentence(taken: Slice) -> str:
 def cost(calls: int | None, amount: float | None) -> str:
     if calls is None:
         return "unknown"
-    return "none" if not calls else counted(calls, "call") + (f", {amount:.4g}" if amount is not None else "")
+    return (
+        "none"
+        if not calls
+        else counted(calls, "call") + (f", {amount:.4g}" if amount is not None else "")
+    )
 
 
 def kind_of(run: RunBrief) -> list[str]:
@@ -265,8 +286,14 @@ def usage_sentence(usage: Usage) -> str:
         parts.append(f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out")
     if usage.cost is not None:
         parts.append(f"costing {usage.cost:.4g}")
-    unknown = f" The use of {counted(usage.unmetered_calls, 'call')} is unknown" * bool(usage.unmetered_calls)
-    bound = f", so the cost is at most {usage.cost_at_most:.4g}" if unknown and usage.cost_at_most is not None else ""
+    unknown = f" The use of {counted(usage.unmetered_calls, 'call')} is unknown" * bool(
+        usage.unmetered_calls
+    )
+    bound = (
+        f", so the cost is at most {usage.cost_at_most:.4g}"
+        if unknown and usage.cost_at_most is not None
+        else ""
+    )
     return f"{', '.join(parts)}.{unknown}{bound}{'.' * bool(unknown)}"
 
 

@@ -31,7 +31,9 @@ class OpenEventLog(SqliteEventLogStorage):
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
         with self._db_lock:
             if (engine := self._engines.pop(shard, None)) is None:
-                engine = sqlalchemy.create_engine(self.conn_string_for_shard(shard), connect_args={"timeout": 30})
+                engine = sqlalchemy.create_engine(
+                    self.conn_string_for_shard(shard), connect_args={"timeout": 30}
+                )
                 self._initdb(engine)
             self._engines[shard] = engine
             _close(self._engines, _KEPT_OPEN)

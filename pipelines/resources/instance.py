@@ -51,7 +51,9 @@ def open_instance(home: Home) -> dg.DagsterInstance:
 def _reference(home: Home) -> InstanceRef:
     """The same files through `OpenEventLog`, unless the user has chosen a storage."""
     folder = str(home.dagster)
-    if (configured := InstanceRef.from_dir(folder)).storage_data != InstanceRef.config_defaults(folder)["storage"]:
+    if (configured := InstanceRef.from_dir(folder)).storage_data != InstanceRef.config_defaults(
+        folder
+    )["storage"]:
         return configured
     events = {"base_dir": str(home.dagster / "history" / "runs")}
     ours = {"module": OpenEventLog.__module__, "class": OpenEventLog.__name__, "config": events}

@@ -9,22 +9,24 @@ from pydantic import Field, PrivateAttr
 
 from pipelines.config.llm import LlmSettings, checked_endpoint
 from pipelines.errors import InputError
-from pipelines.llm.budget import Budget
-from pipelines.llm.cache import Cache
-from pipelines.llm.caller import Caller
-from pipelines.llm.connection import Connection
-from pipelines.llm.meter import Meter, charged, largest_overrun
-from pipelines.llm.retrying import Retrier
+from pipelines.evaluation.context import Evaluation
+from pipelines.method.llm.budget import Budget
+from pipelines.method.llm.cache import Cache
+from pipelines.method.llm.caller import Caller
+from pipelines.method.llm.connection import Connection
+from pipelines.method.llm.meter import Meter, charged, largest_overrun
+from pipelines.method.llm.retrying import Retrier
 from pipelines.operations.night_spending import spent_by_night
-from pipelines.scoring.evaluation import Evaluation
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 
 class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
     """Any OpenAI-compatible endpoint, as `[llm]`, `OPENAI_BASE_URL` and `OPENAI_API_KEY` describe it."""
 
     budget: float | None = Field(default=None, description="In place of llm.budget.")
-    spent: float = Field(default=0, description="How much of the budget earlier Dagster runs have used.")
+    spent: float = Field(
+        default=0, description="How much of the budget earlier Dagster runs have used."
+    )
     offline: bool = Field(default=False, description="Use stored replies alone.")
     _meters: list[Meter] = PrivateAttr(default_factory=list)
 
@@ -33,7 +35,9 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
         if self.offline:
             return
         if not (key := _key()):
-            raise InputError("OPENAI_API_KEY is not set; set it, to anything if the endpoint needs no key.")
+            raise InputError(
+                "OPENAI_API_KEY is not set; set it, to anything if the endpoint needs no key."
+            )
         if not (key.isascii() and key.isprintable()):
             raise InputError("OPENAI_API_KEY has a character that no key has; copy it again.")
         try:
@@ -43,10 +47,16 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
         if (limit := self._limit(settings)) is not None and not limit >= 0:
             raise InputError(f"The budget cannot be {limit}; give an amount of 0 or more.")
         if limit is not None and settings.facts(model).cost(0, 0) is None:
-            raise InputError(f'A budget needs prices; set input_price and output_price in [llm.models."{model}"].')
+            raise InputError(
+                f'A budget needs prices; set input_price and output_price in [llm.models."{model}"].'
+            )
 
     def equip(
-        self, evaluation: Evaluation, settings: LlmSettings, progress: Callable[[str], None], night: str | None = None
+        self,
+        evaluation: Evaluation,
+        settings: LlmSettings,
+        progress: Callable[[str], None],
+        night: str | None = None,
     ) -> Evaluation:
         """Evaluations that name the same night share one budget, provided that they run one after another."""
         if (llm := evaluation.method.llm) is None:
@@ -54,14 +64,16 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
         self.check(settings, llm.model)
 
         def connect(each: Evaluation) -> Caller:
-            spent_tonight = spent_by_night(night, each.shelf, each.run_id) if night else 0
-            return self.caller(each.shelf, each.run_id, settings, llm.model, progress, spent_tonight)
+            spent_tonight = spent_by_night(night, each.audience_store, each.run_id) if night else 0
+            return self.caller(
+                each.audience_store, each.run_id, settings, llm.model, progress, spent_tonight
+            )
 
         return dataclasses.replace(evaluation, connect=connect)
 
     def caller(
         self,
-        shelf: Shelf,
+        audience_store: AudienceStore,
         purpose: str,
         settings: LlmSettings,
         model: str,
@@ -70,9 +82,11 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
     ) -> Caller:
         """The budget bounds what this purpose has ever cost, what this resource has spent, and what the night has."""
         self.check(settings, model)
-        meter, prices, connection = Meter(shelf, purpose), settings.facts(model), None
+        meter, prices, connection = Meter(audience_store, purpose), settings.facts(model), None
         if not self.offline:
-            from pipelines.resources.openai_endpoint import OpenAiEndpoint  # It takes a second to import.
+            from pipelines.resources.openai_endpoint import (
+                OpenAiEndpoint,  # It takes a second to import.
+            )
 
             stored, fresh = meter.lines(), [line for each in self._meters for line in each.fresh]
             spent = max(charged(stored), self.spent + charged(fresh), spent_tonight)
@@ -80,7 +94,14 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
             budget = Budget(self._limit(settings), spent, largest_overrun(stored + fresh))
             connection = Connection(endpoint, settings, prices, budget, meter, Retrier(settings))
         self._meters.append(meter)
-        return Caller(Cache(shelf.replies, settings.address), meter, settings, prices, connection, progress)
+        return Caller(
+            Cache(audience_store.replies, settings.address),
+            meter,
+            settings,
+            prices,
+            connection,
+            progress,
+        )
 
     def _limit(self, settings: LlmSettings) -> float | None:
         return settings.budget if self.budget is None else self.budget

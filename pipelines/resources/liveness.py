@@ -31,9 +31,14 @@ def alive(home: Home, run_id: str) -> Iterator[None]:
 def end_dead_runs(home: Home, instance: dg.DagsterInstance) -> list[str]:
     """Mark them as failed, and return their ids."""
     ended = []
-    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])):
+    for run in instance.get_runs(
+        dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
+    ):
         sign = _sign(home, run.run_id)
-        if not (is_abandoned(sign) or (not sign.exists() and _is_ours(run) and _is_silent(run, instance))):
+        if not (
+            is_abandoned(sign)
+            or (not sign.exists() and _is_ours(run) and _is_silent(run, instance))
+        ):
             continue
         if (latest := instance.get_run_by_id(run.run_id)) and not latest.is_finished:
             if latest.status == dg.DagsterRunStatus.CANCELING:
@@ -52,7 +57,10 @@ def _sign(home: Home, run_id: str) -> Path:
 def _is_ours(run: dg.DagsterRun) -> bool:
     """The instance may serve other code too, whose runs hold no lock."""
     origin = run.job_code_origin
-    ours = origin is None or "pipelines.definitions" in origin.repository_origin.code_pointer.describe()
+    ours = (
+        origin is None
+        or "pipelines.definitions" in origin.repository_origin.code_pointer.describe()
+    )
     return ours and (origin is not None or run.job_name in _JOBS)
 
 

@@ -5,16 +5,18 @@ import time
 
 import openai
 
-from pipelines.connectors.quotas import retry_after
-from pipelines.llm.endpoint import LIMIT, Body, CallError, Fault
-from pipelines.llm.provider_errors import read_error
+from pipelines.method.llm.endpoint import LIMIT, Body, CallError, Fault
+from pipelines.method.llm.provider_errors import read_error
+from pipelines.reviews.connectors.quotas import retry_after
 
 _LIMIT_NAMES = ((LIMIT, "max_tokens"), (LIMIT,), ("max_tokens",))
 """The names under which the token limit is sent, in the order in which they are tried.
 
 Both come first, since a server that does not know a name may ignore it in silence, as Ollama does the newer one.
 """
-_UNKNOWN_FIELD = re.compile(r"extra|unknown|unrecogni[sz]ed|unsupported|not (supported|permitted)", re.IGNORECASE)
+_UNKNOWN_FIELD = re.compile(
+    r"extra|unknown|unrecogni[sz]ed|unsupported|not (supported|permitted)", re.IGNORECASE
+)
 _NEVER_SENT = ("ConnectError", "ConnectTimeout")
 """The errors of the package's HTTP client that come before any request."""
 
@@ -40,15 +42,24 @@ class OpenAiEndpoint:
         try:
             response = self._client.chat.completions.with_raw_response.create(**body).http_response
         except openai.APIStatusError as error:
-            said, wait = self._without_key(error.response.content), retry_after(error.response.headers, time.time())
+            said, wait = (
+                self._without_key(error.response.content),
+                retry_after(error.response.headers, time.time()),
+            )
             raise read_error(error.status_code, said, wait) from None
         except openai.APIConnectionError as error:
             if type(error.__cause__).__name__ in _NEVER_SENT:
                 raise CallError(f"no connection to {self._client.base_url}") from None
             late = isinstance(error, openai.APITimeoutError)
-            cause = f"no response within {self._timeout:g} seconds" if late else "a broken connection"
+            cause = (
+                f"no response within {self._timeout:g} seconds" if late else "a broken connection"
+            )
             raise CallError(cause, maybe_billed=True) from None
-        return response.content if b'"choices"' in response.content else self._without_key(response.content)
+        return (
+            response.content
+            if b'"choices"' in response.content
+            else self._without_key(response.content)
+        )
 
     def _without_key(self, response: bytes) -> bytes:
         """An error can quote the key. A short key is a placeholder, such as "none", which may be one of its words."""
@@ -57,6 +68,11 @@ class OpenAiEndpoint:
 
 def _rejects(error: CallError, names: tuple[str, ...]) -> bool:
     """Whether the server objects to these names for the limit, and the next ones are worth trying."""
-    if error.fault is not Fault.BAD_REQUEST or error.maybe_billed or LIMIT not in names or LIMIT not in error.cause:
+    if (
+        error.fault is not Fault.BAD_REQUEST
+        or error.maybe_billed
+        or LIMIT not in names
+        or LIMIT not in error.cause
+    ):
         return False
     return len(names) > 1 or bool(_UNKNOWN_FIELD.search(error.cause))

@@ -19,5 +19,7 @@ class PublishedReport(dg.ConfigurableIOManager):
         try:
             document: dict[str, Any] = json.loads(Path(self.path).read_bytes())
         except (OSError, ValueError) as error:
-            raise dg.Failure(f"{self.path} is missing or damaged; materialise accuracy_report.") from error
+            raise dg.Failure(
+                f"{self.path} is missing or damaged; materialise accuracy_report."
+            ) from error
         return document

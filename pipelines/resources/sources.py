@@ -9,11 +9,11 @@ from typing import ClassVar
 import dagster as dg
 from pydantic import Field
 
-from pipelines.config.reading import InputSettings, ReadOptions
+from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.sources import PullSettings, Source, StoreName
-from pipelines.connectors.fetched import Fetched
-from pipelines.exports.export import Delivery
-from pipelines.exports.reading import read_files
+from pipelines.reviews.connectors.fetched import Fetched
+from pipelines.reviews.readers.export import Delivery
+from pipelines.reviews.readers.read_files import read_files
 
 
 class ExportFiles:
@@ -22,19 +22,32 @@ class ExportFiles:
     def __init__(self) -> None:
         self.already_read: list[Delivery] = []
 
-    def read(self, paths: Sequence[Path], settings: InputSettings, flags: ReadOptions, now: dt.datetime) -> Delivery:
-        return self.already_read.pop() if self.already_read else read_files(paths, settings, flags, now)
+    def read(
+        self, paths: Sequence[Path], settings: InputSettings, flags: ReadOptions, now: dt.datetime
+    ) -> Delivery:
+        return (
+            self.already_read.pop()
+            if self.already_read
+            else read_files(paths, settings, flags, now)
+        )
 
 
 class StoreConnector(dg.ConfigurableResource[None]):
     store: ClassVar[StoreName]
 
-    timeout: float | None = Field(default=None, description="Seconds for one request, in place of pull.timeout.")
-    longest_wait: float | None = Field(default=None, description="Seconds, in place of pull.longest_wait.")
+    timeout: float | None = Field(
+        default=None, description="Seconds for one request, in place of pull.timeout."
+    )
+    longest_wait: float | None = Field(
+        default=None, description="Seconds, in place of pull.longest_wait."
+    )
 
     def fetch(self, source: Source, since: dt.datetime | None, settings: PullSettings) -> Fetched:
-        from pipelines.connectors.client import Client, Patience  # HTTP and signing would slow every other run.
-        from pipelines.connectors.registry import CONNECTORS
+        from pipelines.reviews.connectors.client import (  # HTTP and signing would slow every other run.
+            Client,
+            Patience,
+        )
+        from pipelines.reviews.connectors.registry import CONNECTORS
 
         wait = settings.longest_wait if self.longest_wait is None else self.longest_wait
         return CONNECTORS[self.store](

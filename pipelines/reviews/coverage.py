@@ -6,7 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pipelines.reviews.stretches import MOST_STRAYS, Counts, Stretch, daily_counts, nearly_empty_stretches
+from pipelines.reviews.stretches import (
+    MOST_STRAYS,
+    Counts,
+    Stretch,
+    daily_counts,
+    nearly_empty_stretches,
+)
 from pipelines.reviews.windows import Windows
 
 _MOST_EMPTY = 1 / 4
@@ -17,7 +23,7 @@ _REVIEWS_PER_STRAY = 15
 
 
 @dataclass(frozen=True)
-class Gap:
+class CoverageGap:
     """Why a window is not covered."""
 
     empty_days: int
@@ -30,7 +36,7 @@ class Gap:
     """Whether the reviews have not resumed since."""
 
 
-def find_gap(versions: pl.DataFrame, windows: Windows) -> Gap | None:
+def find_gap(versions: pl.DataFrame, windows: Windows) -> CoverageGap | None:
     """None for a window that is covered. Only what was known on the as-of date counts."""
     counts, length = daily_counts(versions, windows.test_end), windows.test_days
     if not len(counts):
@@ -51,7 +57,7 @@ def find_gap(versions: pl.DataFrame, windows: Windows) -> Gap | None:
             return None
     longest = max(stretches, key=days_in_window)
     first_day = windows.test_end - dt.timedelta(len(counts) - 1)
-    return Gap(
+    return CoverageGap(
         empty_days=sum(map(days_in_window, stretches)),
         first=first_day + dt.timedelta(longest.start),
         last=first_day + dt.timedelta(longest.stop - 1),

@@ -14,15 +14,27 @@ _SEED = 7
 _SUBJECTS = (
     (
         ("Really easy to use from the first day.", "Simple to set up and intuitive after that."),
-        ("The menus are confusing and it is hard to find anything.", "Far too complicated for what it does."),
+        (
+            "The menus are confusing and it is hard to find anything.",
+            "Far too complicated for what it does.",
+        ),
     ),
     (
         ("The subscription is fair and worth it.", "A good price for all that you get."),
-        ("The subscription is far too expensive.", "I was charged twice and am still waiting for a refund."),
+        (
+            "The subscription is far too expensive.",
+            "I was charged twice and am still waiting for a refund.",
+        ),
     ),
     (
-        ("Customer support sorted me out within the hour, lovely people.", "Friendly and helpful customer service."),
-        ("I wrote to customer support three times and got no reply.", "Customer service was rude and useless."),
+        (
+            "Customer support sorted me out within the hour, lovely people.",
+            "Friendly and helpful customer service.",
+        ),
+        (
+            "I wrote to customer support three times and got no reply.",
+            "Customer service was rude and useless.",
+        ),
     ),
     (
         ("The interface is clean and beautiful.", "I love the design, it is calm and clear."),
@@ -34,7 +46,10 @@ _SUBJECTS = (
     ),
     (
         ("The notifications are helpful without nagging.", "The reminders are a great help."),
-        ("The notifications are constant and annoying.", "Reminders arrive hours late, which is useless."),
+        (
+            "The notifications are constant and annoying.",
+            "Reminders arrive hours late, which is useless.",
+        ),
     ),
     (
         ("It would be great to have a tablet version.", "Please add a way to export the {part}."),
@@ -42,12 +57,36 @@ _SUBJECTS = (
     ),
 )
 _PARTS = (
-    ("I love the {part}, it is brilliant.", "The {part} is a real help every week.", "I use the {part} most days."),
-    ("The {part} is wrong half the time.", "The {part} is a disappointing mess.", "I tried the {part} for a month."),
+    (
+        "I love the {part}, it is brilliant.",
+        "The {part} is a real help every week.",
+        "I use the {part} most days.",
+    ),
+    (
+        "The {part} is wrong half the time.",
+        "The {part} is a disappointing mess.",
+        "I tried the {part} for a month.",
+    ),
 )
 _OPENINGS = (
-    ("Great app.", "Love it!", "Excellent.", "Best one I have tried.", "Very good.", "Five years and counting.", ""),
-    ("Disappointing.", "Not good.", "Terrible.", "Used to be better.", "Uninstalled.", "Would not recommend.", ""),
+    (
+        "Great app.",
+        "Love it!",
+        "Excellent.",
+        "Best one I have tried.",
+        "Very good.",
+        "Five years and counting.",
+        "",
+    ),
+    (
+        "Disappointing.",
+        "Not good.",
+        "Terrible.",
+        "Used to be better.",
+        "Uninstalled.",
+        "Would not recommend.",
+        "",
+    ),
 )
 _FAULTS = (
     "Since the update it crashes as soon as I open the {part}.",
@@ -71,9 +110,21 @@ class SampleApp:
 
 APPS = (
     # The trouble began in training and lingers, which an audience that follows recent reviews can see.
-    SampleApp("fernwallet", ("budget planner", "savings jar", "receipt scanner", "spending chart"), 6000, 0.2, 112),
+    SampleApp(
+        "fernwallet",
+        ("budget planner", "savings jar", "receipt scanner", "spending chart"),
+        6000,
+        0.2,
+        112,
+    ),
     # The trouble begins in the test window, which nobody could see coming.
-    SampleApp("mossmile", ("route planner", "trail map", "elevation chart", "training log"), 4500, 0.14, 40),
+    SampleApp(
+        "mossmile",
+        ("route planner", "trail map", "elevation chart", "training log"),
+        4500,
+        0.14,
+        40,
+    ),
 )
 
 
@@ -93,7 +144,9 @@ def sample_reviews(app: SampleApp) -> pl.DataFrame:
         chosen = table[(*where, random.integers(table.shape[-1], size=size))]
         return pl.Series(np.where(random.random(size) < chance, chosen, ""))
 
-    aside = np.where(random.random(size) < 0.15, 1 - mood, mood)  # People also say what they feel otherwise about.
+    aside = np.where(
+        random.random(size) < 0.15, 1 - mood, mood
+    )  # People also say what they feel otherwise about.
     subject = random.choice(len(_SUBJECTS), size, p=[0.24, 0.18, 0.12, 0.12, 0.12, 0.1, 0.12])
     sentences = pl.DataFrame(
         {
@@ -103,14 +156,19 @@ def sample_reviews(app: SampleApp) -> pl.DataFrame:
             "part": pick(_PARTS, aside, chance=0.5),
         }
     )
-    text = sentences.select(pl.concat_str(pl.all(), separator=" ").str.replace_all(" +", " ").str.strip_chars())
+    text = sentences.select(
+        pl.concat_str(pl.all(), separator=" ").str.replace_all(" +", " ").str.strip_chars()
+    )
     seconds = random.integers(86_400, size=size) - 86_400 * age
     return (
         pl.DataFrame(
             {
                 "review_id": np.char.add(f"{app.name}-", np.arange(size).astype(str)),
-                "created_at": np.datetime_as_string(np.datetime64(LAST_DAY, "s") + seconds, timezone="UTC"),
-                "rating": 1 + (random.random((size, 1)) > np.cumsum(_STARS, axis=1)[mood, :-1]).sum(axis=1),
+                "created_at": np.datetime_as_string(
+                    np.datetime64(LAST_DAY, "s") + seconds, timezone="UTC"
+                ),
+                "rating": 1
+                + (random.random((size, 1)) > np.cumsum(_STARS, axis=1)[mood, :-1]).sum(axis=1),
                 "text": text.to_series(),
                 "part": pick(app.parts),
                 "platform": np.where(on_ios, "ios", "android"),

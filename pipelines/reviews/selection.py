@@ -29,7 +29,9 @@ class Selection:
 
     @functools.cached_property
     def facts(self) -> pl.DataFrame:
-        return self.corpus.stored.select("review", "version", "day", "rating", "platform", "has_text")[self.rows]
+        return self.corpus.stored.select(
+            "review", "version", "day", "rating", "platform", "has_text"
+        )[self.rows]
 
     def derived(self, key: str, derive: Derivation, column: str) -> pl.Series:
         return self.corpus.derived(key, derive)[column].gather(self.rows)

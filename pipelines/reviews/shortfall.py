@@ -6,7 +6,7 @@ import polars as pl
 
 from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.config.settings import Method
-from pipelines.reviews.coverage import Gap, find_gap
+from pipelines.reviews.coverage import CoverageGap, find_gap
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.shuffling import ShuffledCorpus
 from pipelines.reviews.split import sides_of
@@ -22,7 +22,7 @@ def too_few_reviews(heldout: HeldOutReviews, method: Method) -> Insufficient:
     else:
         cause = f"{holdout.test_reviews} held-out reviews from {holdout.test_start} to {holdout.test_end}"
     if heldout.corpus.versions.is_empty():
-        cure = f"no review has what audiences.{heldout.corpus.shelf.audience} asks for, so change that"
+        cure = f"no review has what audiences.{heldout.corpus.audience_store.audience} asks for, so change that"
     elif holdout.train_reviews >= needed and not days and (gap := _gap_in(heldout)):
         cure = f"it has next to none from {gap.first} to {gap.last}, so {_cure_for(gap)}"
     elif days:
@@ -37,7 +37,9 @@ def too_few_reviews(heldout: HeldOutReviews, method: Method) -> Insufficient:
 def no_question(heldout: HeldOutReviews, method: Method) -> Insufficient:
     """There are reviews enough, but none of the configured families has a question that enough of them answer."""
     cause = f"has no question with {method.questions.min_answers} real answers as of {heldout.windows.test_end}"
-    return _outcome(heldout, f"{cause}; add the rating family to questions.families, or raise --test-days", None)
+    return _outcome(
+        heldout, f"{cause}; add the rating family to questions.families, or raise --test-days", None
+    )
 
 
 def uncovered_window(heldout: HeldOutReviews) -> Insufficient | None:
@@ -52,39 +54,49 @@ def uncovered_window(heldout: HeldOutReviews) -> Insufficient | None:
     return _outcome(heldout, f"{cause}; {_cure_for(gap)}", None)
 
 
-def _gap_in(heldout: HeldOutReviews) -> Gap | None:
+def _gap_in(heldout: HeldOutReviews) -> CoverageGap | None:
     """A random split is judged on the true dates, so that it is scored only where the split by time is."""
-    corpus = heldout.corpus.original if isinstance(heldout.corpus, ShuffledCorpus) else heldout.corpus
+    corpus = (
+        heldout.corpus.original if isinstance(heldout.corpus, ShuffledCorpus) else heldout.corpus
+    )
     return find_gap(corpus.versions, heldout.windows)
 
 
-def _cure_for(gap: Gap) -> str:
+def _cure_for(gap: CoverageGap) -> str:
     missing = "newer ones" if gap.is_closing else "those days' reviews if any are missing"
     return f"ingest {missing}, or give --as-of {gap.first - dt.timedelta(1)}"
 
 
 def _outcome(heldout: HeldOutReviews, why: str, test_days: int | None) -> Insufficient:
-    shelf = heldout.corpus.shelf
+    audience_store = heldout.corpus.audience_store
     return Insufficient(
-        audience=shelf.audience,
+        audience=audience_store.audience,
         as_of=heldout.windows.test_end,
-        simulated=shelf.store.manifest.simulated,
+        simulated=audience_store.store.manifest.simulated,
         holdout=heldout.windows,
-        reason=f"{shelf.audience} {why}.",
+        reason=f"{audience_store.audience} {why}.",
         suggested_test_days=test_days,
     )
 
 
 def _test_days_that_would_do(heldout: HeldOutReviews, method: Method) -> int | None:
     """The length nearest the present one that leaves enough on both sides, tried before it is offered."""
-    as_of, versions, needed = heldout.windows.test_end, heldout.corpus.versions, method.questions.min_answers
+    as_of, versions, needed = (
+        heldout.windows.test_end,
+        heldout.corpus.versions,
+        method.questions.min_answers,
+    )
     first_days = versions.group_by("review").agg(pl.col("day").min())["day"]
     days = first_days.filter(first_days <= as_of).sort()
     if len(days) < 2 * needed:
         return None
-    start: dt.date = min(days[-needed], max(heldout.windows.test_start, days[needed - 1] + dt.timedelta(1)))
+    start: dt.date = min(
+        days[-needed], max(heldout.windows.test_start, days[needed - 1] + dt.timedelta(1))
+    )
     train_end = method.train_end or start - dt.timedelta(1)
-    trial = Windows(train_start=method.train_start, train_end=train_end, test_start=start, test_end=as_of)
+    trial = Windows(
+        train_start=method.train_start, train_end=train_end, test_start=start, test_end=as_of
+    )
     if train_end >= start or trial.test_days > MAX_TEST_DAYS:
         return None
     held_out = sides_of(versions, trial)["held_out"]

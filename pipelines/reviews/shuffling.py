@@ -18,7 +18,7 @@ class ShuffledCorpus(Corpus):
     order = "random"
 
     def __init__(self, original: Corpus, windows: Windows) -> None:
-        super().__init__(original.shelf, original.catalogue, original.scope)
+        super().__init__(original.audience_store, original.catalogue, original.scope)
         self.original, self.windows = original, windows
 
     @functools.cached_property
@@ -29,7 +29,9 @@ class ShuffledCorpus(Corpus):
 
     @functools.cached_property
     def stored(self) -> pl.DataFrame:
-        return self.original.stored.update(self.versions.select("row", *_TIMES), on="row").sort("row")
+        return self.original.stored.update(self.versions.select("row", *_TIMES), on="row").sort(
+            "row"
+        )
 
 
 @functools.lru_cache(maxsize=1)

@@ -32,7 +32,9 @@ def split(corpus: Corpus, windows: Windows) -> Split:
         test_reviews=len(held_out),
     )
     warnings = (
-        data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end) if corpus.order == "time" else ()
+        data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end)
+        if corpus.order == "time"
+        else ()
     )
     return Split(training, HeldOutReviews(corpus, held_out, holdout, warnings))
 
@@ -45,6 +47,11 @@ def all_reviews(corpus: Corpus, windows: Windows) -> TrainingReviews:
     """Everything up to the as-of date, as production would train on it. Nothing is held out."""
     tomorrow = windows.test_end + dt.timedelta(1)
     through = Windows(
-        train_start=windows.train_start, train_end=windows.test_end, test_start=tomorrow, test_end=tomorrow
+        train_start=windows.train_start,
+        train_end=windows.test_end,
+        test_start=tomorrow,
+        test_end=tomorrow,
     )
-    return TrainingReviews(corpus, sides_of(corpus.versions, through).filter(~pl.col("held_out"))["row"], through)
+    return TrainingReviews(
+        corpus, sides_of(corpus.versions, through).filter(~pl.col("held_out"))["row"], through
+    )

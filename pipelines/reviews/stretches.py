@@ -47,7 +47,9 @@ class Stretch:
 
 def daily_counts(versions: pl.DataFrame, as_of: dt.date) -> Counts:
     """The reviews written on each day, of those that were known on the as-of date."""
-    known = versions.select("known_from", "day").filter(pl.col("known_from").dt.date() <= as_of, pl.col("day") <= as_of)
+    known = versions.select("known_from", "day").filter(
+        pl.col("known_from").dt.date() <= as_of, pl.col("day") <= as_of
+    )
     ages = known.select((as_of - pl.col("day")).dt.total_days()).to_series()
     return np.bincount(ages.to_numpy())[::-1]
 
@@ -74,7 +76,9 @@ def closing_stretch(counts: Counts) -> Stretch | None:
     for stretch in nearly_empty_stretches(counts, _QUARTER, shortest=1):
         whole, after = counts[stretch.start :], counts[stretch.stop :]
         (usual,) = _mean_before(counts, np.array([stretch.start]))
-        if after.sum() <= MOST_STRAYS or (after.mean() < usual / 2 and whole.mean() < usual * _SHARE_OF_VOLUME):
+        if after.sum() <= MOST_STRAYS or (
+            after.mean() < usual / 2 and whole.mean() < usual * _SHARE_OF_VOLUME
+        ):
             return Stretch(stretch.start, len(counts))
     return None
 
@@ -89,18 +93,25 @@ def _shortfalls(counts: Counts, stops: Positions) -> Iterator[tuple[Positions, R
     starts = np.flatnonzero(active[:-1]) + 1
     starts = starts[_quarter_before(active, starts) >= _FEWEST_DAYS_FOR_A_HABIT]
     usual_active = _mean_before(active, starts)
-    shortest = np.maximum(_FEWEST_EXPECTED_DAYS / usual_active, _FEWEST_EXPECTED_REVIEWS / _mean_before(counts, starts))
+    shortest = np.maximum(
+        _FEWEST_EXPECTED_DAYS / usual_active,
+        _FEWEST_EXPECTED_REVIEWS / _mean_before(counts, starts),
+    )
     yield starts, _table(active, starts, stops, usual_active, shortest, _SHARE_OF_ACTIVE_DAYS)
 
     # A lower volume that has lasted for the quarter before the days in question is the usual volume now.
     starts = starts[starts >= stops[0] - _QUARTER]
     volume = _volume_before(counts, starts)
     starts, volume = starts[volume > 0], volume[volume > 0]
-    shortest = np.maximum(_FEWEST_EXPECTED_DAYS / _mean_before(active, starts), _FEWEST_EXPECTED_REVIEWS / volume)
+    shortest = np.maximum(
+        _FEWEST_EXPECTED_DAYS / _mean_before(active, starts), _FEWEST_EXPECTED_REVIEWS / volume
+    )
     yield starts, _table(counts, starts, stops, volume, shortest, _SHARE_OF_VOLUME)
 
 
-def _table(values: Counts, starts: Positions, stops: Positions, usual: Rates, shortest: Rates, share: float) -> Rates:
+def _table(
+    values: Counts, starts: Positions, stops: Positions, usual: Rates, shortest: Rates, share: float
+) -> Rates:
     """`usual` and `shortest` have one entry for each start. A stretch that is too short to judge gets 0."""
     totals = np.concatenate([[0], np.cumsum(values)])
     lengths = stops - starts[:, None]
@@ -127,4 +138,6 @@ def _volume_before(counts: Counts, days: Positions) -> Rates:
     totals = np.concatenate([[0], np.cumsum(counts)])
     week_edges = np.maximum(days[:, None] - 7 * np.arange(_USUAL_WEEKS, -1, -1), 0)
     weeks = np.diff(totals[week_edges], axis=1)
-    return np.asarray(np.minimum(np.median(weeks, axis=1), np.median(weeks[:, -_RECENT_WEEKS:], axis=1)) / 7)
+    return np.asarray(
+        np.minimum(np.median(weeks, axis=1), np.median(weeks[:, -_RECENT_WEEKS:], axis=1)) / 7
+    )

@@ -14,7 +14,9 @@ class TrainingReviews(Selection):
     @property
     def ages(self) -> NDArray[np.int64]:
         """Days from each review to the start of the test window."""
-        return np.asarray(np.datetime64(self.windows.test_start) - self.facts["day"].to_numpy(), np.int64)
+        return np.asarray(
+            np.datetime64(self.windows.test_start) - self.facts["day"].to_numpy(), np.int64
+        )
 
     def take(self, positions: NDArray[np.intp]) -> "TrainingReviews":
         return dataclasses.replace(self, rows=self.rows.gather(positions))

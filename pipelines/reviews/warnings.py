@@ -7,7 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from pipelines.reviews.stretches import MOST_STRAYS, Stretch, closing_stretch, nearly_empty_stretches
+from pipelines.reviews.stretches import (
+    MOST_STRAYS,
+    Stretch,
+    closing_stretch,
+    nearly_empty_stretches,
+)
 
 _SHORTEST_SILENCE = 4
 _DAYS_PER_STRAY = 10
@@ -25,13 +30,21 @@ _TEXTLESS_SHIFT = 0.25
 def data_warnings(versions: pl.DataFrame, scale: range, as_of: dt.date) -> tuple[str, ...]:
     """By platform, from what was known on the as-of date."""
     known = versions.filter(pl.col("known_from").dt.date() <= as_of)
-    rows = known.select("platform", "rating", "has_text", age=(as_of - pl.col("created_at").dt.date()).dt.total_days())
+    rows = known.select(
+        "platform",
+        "rating",
+        "has_text",
+        age=(as_of - pl.col("created_at").dt.date()).dt.total_days(),
+    )
     warnings: list[str] = []
     for (platform,), its in rows.sort("platform").group_by("platform", maintain_order=True):
         unnamed = "Reviews with no platform" if len(its) < len(rows) else "Reviews"
         whose = f"Reviews from {platform}" if platform else unnamed
         # By day, oldest first, up to the as-of date.
-        counts, textless = (np.bincount(its["age"], weights)[::-1] for weights in (None, ~its["has_text"].to_numpy()))
+        counts, textless = (
+            np.bincount(its["age"], weights)[::-1]
+            for weights in (None, ~its["has_text"].to_numpy())
+        )
         days = np.datetime64(as_of) - np.arange(len(counts))[::-1]
         signs = (
             _early_stop(counts, days),
@@ -80,8 +93,12 @@ def _gaps(counts: np.ndarray, days: np.ndarray) -> Iterator[str]:
         and (after - before - 1) * min(_pace(counts[before::-1]), _pace(counts[after:])) >= _MISSED
     ]
     resumed = counts[: closing.start] if closing else counts
-    thin = [each for each in nearly_empty_stretches(resumed, _YEAR, _PERIOD) if each.stop <= busy[-1]]
-    gaps = thin + [each for each in empty if not any(wider.start <= each.start < wider.stop for wider in thin)]
+    thin = [
+        each for each in nearly_empty_stretches(resumed, _YEAR, _PERIOD) if each.stop <= busy[-1]
+    ]
+    gaps = thin + [
+        each for each in empty if not any(wider.start <= each.start < wider.stop for wider in thin)
+    ]
     if gaps:
         gap = max(gaps, key=lambda each: (each.days, each.start))
         held = int(counts[gap.start : gap.stop].sum())
@@ -102,7 +119,9 @@ def _pace(counts: np.ndarray) -> float:
 def _lacking(reviews: pl.DataFrame, scale: range) -> Iterator[str]:
     lacking = sorted(set(scale) - set(reviews["rating"].unique()))
     # Honest reviews may lack one rare rating for a good while, but not most of the scale.
-    if lacking and len(reviews) >= (_FEWEST if 2 * len(lacking) >= len(scale) else _FEWEST * len(scale) / len(lacking)):
+    if lacking and len(reviews) >= (
+        _FEWEST if 2 * len(lacking) >= len(scale) else _FEWEST * len(scale) / len(lacking)
+    ):
         yield (
             f"have no rating of {' or '.join(map(str, lacking))} among {len(reviews):,}, as when an export is filtered "
             "by rating; ingest an unfiltered one"
@@ -113,7 +132,10 @@ def _textless(counts: np.ndarray, textless: np.ndarray, days: np.ndarray) -> Ite
     """The clearest change between the four weeks before a day and the four from it."""
     day = np.flatnonzero(counts)
     edges = np.clip([day - _PERIOD, day, day + _PERIOD], 0, len(counts))
-    sizes, bare = (np.diff(np.concatenate([[0], np.cumsum(each)])[edges], axis=0) for each in (counts, textless))
+    sizes, bare = (
+        np.diff(np.concatenate([[0], np.cumsum(each)])[edges], axis=0)
+        for each in (counts, textless)
+    )
     shares, pooled = bare / np.maximum(sizes, 1), bare.sum(axis=0) / sizes.sum(axis=0)
     shift = np.abs(shares[1] - shares[0])
     error = np.sqrt(pooled * (1 - pooled) * (1 / np.maximum(sizes, 1)).sum(axis=0))

@@ -25,7 +25,12 @@ class Windows(Document):
                 f"Training would start on {method.train_start}, after it ends on {train_end}; "
                 "give an earlier --train-start."
             )
-        return cls(train_start=method.train_start, train_end=train_end, test_start=test_start, test_end=as_of)
+        return cls(
+            train_start=method.train_start,
+            train_end=train_end,
+            test_start=test_start,
+            test_end=as_of,
+        )
 
     @property
     def test_days(self) -> int:

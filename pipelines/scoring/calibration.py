@@ -24,8 +24,15 @@ class Calibration(Document):
         """Over those that have one."""
         if not (known := [each for each in runs if each]):
             return None
-        held, expected, error = np.mean([(each.held, each.expected_error, each.error) for each in known], axis=0)
-        return cls(questions=sum(each.questions for each in known), held=held, expected_error=expected, error=error)
+        held, expected, error = np.mean(
+            [(each.held, each.expected_error, each.error) for each in known], axis=0
+        )
+        return cls(
+            questions=sum(each.questions for each in known),
+            held=held,
+            expected_error=expected,
+            error=error,
+        )
 
 
 def calibration(questions: Sequence[ScoredQuestion]) -> Calibration | None:
@@ -33,7 +40,13 @@ def calibration(questions: Sequence[ScoredQuestion]) -> Calibration | None:
     for each in questions:
         if (expected := each.expected) and (score := each.ndam["audience"]) is not None:
             real = np.array(each.real)
-            rows.append([np.mean((expected.low <= real) & (real <= expected.high)), expected.error, 1 - score])
+            rows.append(
+                [
+                    np.mean((expected.low <= real) & (real <= expected.high)),
+                    expected.error,
+                    1 - score,
+                ]
+            )
             families.append(each.family)
     if not rows:
         return None

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from pipelines.audience.answers import SyntheticAnswers
 from pipelines.config.settings import Method
+from pipelines.method.answerers.answers import SyntheticAnswers
 from pipelines.reviews.windows import Holdout
 from pipelines.scoring.leak_alarm import LEAST_QUESTIONS, leak_alarm, near_copies
 from pipelines.scoring.question_scores import ScoredQuestion
@@ -12,9 +12,16 @@ _SUSPICIOUS_COPIES = 3
 
 
 def cautions(
-    method: Method, holdout: Holdout, synthetic: SyntheticAnswers, questions: Sequence[ScoredQuestion]
+    method: Method,
+    holdout: Holdout,
+    synthetic: SyntheticAnswers,
+    questions: Sequence[ScoredQuestion],
 ) -> Iterator[str]:
-    if method.llm and method.llm.knowledge_cutoff and method.llm.knowledge_cutoff >= holdout.test_start:
+    if (
+        method.llm
+        and method.llm.knowledge_cutoff
+        and method.llm.knowledge_cutoff >= holdout.test_start
+    ):
         yield (
             f"The knowledge cut-off of {method.llm.model}, {method.llm.knowledge_cutoff}, is not before the test "
             f"window starts on {holdout.test_start}, so the model may have read the answers; score a later date."

@@ -3,26 +3,37 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from pipelines.audience.answers import PersonaReply, abstained_weights
-from pipelines.audience.personas import Persona
+from pipelines.method.answerers.answers import PersonaReply, abstained_weights
+from pipelines.method.answerers.personas import Persona
 from pipelines.scoring.question_scores import ScoredQuestion
 
 
 def coverage(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
     """By answerer, the mean over questions of the share of its weight that answered. An unanswered question has 0."""
-    return {name: fmean(question.coverage(name) for question in questions) for name in questions[0].answers}
+    return {
+        name: fmean(question.coverage(name) for question in questions)
+        for name in questions[0].answers
+    }
 
 
 def answered_share(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
     """By answerer, the share of the questions that have an answer, whether from all of its weight or from part."""
-    return {name: fmean(each.ndam[name] is not None for each in questions) for name in questions[0].answers}
+    return {
+        name: fmean(each.ndam[name] is not None for each in questions)
+        for name in questions[0].answers
+    }
 
 
 def with_abstained_weights(
-    questions: Sequence[ScoredQuestion], replies: Sequence[PersonaReply], personas: Sequence[Persona]
+    questions: Sequence[ScoredQuestion],
+    replies: Sequence[PersonaReply],
+    personas: Sequence[Persona],
 ) -> list[ScoredQuestion]:
     """The questions, each with the weight of the personas for which a language model abstained on it."""
     if not replies:
         return list(questions)
     abstained = abstained_weights(replies, [persona.weight for persona in personas])
-    return [each.model_copy(update={"abstained_weight": abstained.get(each.id, {})}) for each in questions]
+    return [
+        each.model_copy(update={"abstained_weight": abstained.get(each.id, {})})
+        for each in questions
+    ]

@@ -15,7 +15,7 @@ from pipelines.config.names import AudienceName, Label
 from pipelines.config.retrieval import Retriever
 from pipelines.config.settings import Method, PersonaSettings, QuestionSettings, TopicSettings
 from pipelines.errors import DamageError, InputError
-from pipelines.labels.codebook import Codebook
+from pipelines.method.labels.codebook import Codebook
 from pipelines.scoring.real_answers import RealAnswers
 from pipelines.scoring.slices import Restored
 from pipelines.store.files import Document, digest, read_document
@@ -89,26 +89,38 @@ class Frame:
 
     @property
     def restored(self) -> Restored | None:
-        return read_document(path, Restored) if (path := self.root / "restored.json").exists() else None
+        return (
+            read_document(path, Restored)
+            if (path := self.root / "restored.json").exists()
+            else None
+        )
 
     def check(self) -> None:
         for name, expected in self.manifest.files.items():
             if not (self.root / name).is_file() or checksum(self.root / name) != expected:
-                raise DamageError(f"{self.root / name} is not as it was frozen; restore it, or freeze a new version.")
+                raise DamageError(
+                    f"{self.root / name} is not as it was frozen; restore it, or freeze a new version."
+                )
 
     def audiences(self, only: str | None = None) -> list[str]:
         if only is not None and only not in self.manifest.audiences:
-            raise InputError(f"{self.label} has no audience {only}; give one of {', '.join(self.manifest.audiences)}.")
+            raise InputError(
+                f"{self.label} has no audience {only}; give one of {', '.join(self.manifest.audiences)}."
+            )
         return [only] if only else list(self.manifest.audiences)
 
     def audience(self, given: str | None) -> str:
         if len(names := self.audiences(given)) > 1:
-            raise InputError(f"{self.label} has several audiences; pass --audience with one of {', '.join(names)}.")
+            raise InputError(
+                f"{self.label} has several audiences; pass --audience with one of {', '.join(names)}."
+            )
         return names[0]
 
     def as_of(self, audience: str, given: dt.date | None = None) -> dt.date:
         if given not in (None, day := self.manifest.audiences[audience].as_of):
-            raise InputError(f"{self.label} is fixed as of {day}; leave out --as-of, or freeze another frame.")
+            raise InputError(
+                f"{self.label} is fixed as of {day}; leave out --as-of, or freeze another frame."
+            )
         return day
 
     def method(self, answering: Method, audience: str) -> Method:
@@ -118,10 +130,10 @@ class Frame:
         return answering.model_copy(update=fixed | {"scope": None, "frame": self.id})
 
     def codebook(self, audience: str) -> Codebook:
-        return read_document(self.store.shelf(audience).frozen / CODEBOOK, Codebook)
+        return read_document(self.store.for_audience(audience).frozen / CODEBOOK, Codebook)
 
     def real_answers(self, audience: str) -> RealAnswers:
-        return read_document(self.store.shelf(audience).frozen / REAL_ANSWERS, RealAnswers)
+        return read_document(self.store.for_audience(audience).frozen / REAL_ANSWERS, RealAnswers)
 
 
 def checksum(path: Path) -> str:
@@ -131,21 +143,35 @@ def checksum(path: Path) -> str:
 
 def frames_of(store: Store, name: str = "[!.]*") -> list[Frame]:
     """By name, then oldest first."""
-    roots = (path.parent for path in store.frames.glob(f"{name}/*/frame.json") if path.parent.name.isdecimal())
-    return [Frame(root) for root in sorted(roots, key=lambda root: (root.parent.name, int(root.name)))]
+    roots = (
+        path.parent
+        for path in store.frames.glob(f"{name}/*/frame.json")
+        if path.parent.name.isdecimal()
+    )
+    return [
+        Frame(root) for root in sorted(roots, key=lambda root: (root.parent.name, int(root.name)))
+    ]
 
 
 def framed_audiences(store: Store) -> set[str]:
-    return {shelf.audience for frame in frames_of(store) for shelf in frame.store.shelves()}
+    return {
+        audience_store.audience
+        for frame in frames_of(store)
+        for audience_store in frame.store.audience_stores()
+    }
 
 
 def find_frame(store: Store, label: str) -> Frame:
     """`NAME@VERSION`, or `NAME` for its newest version."""
     _ = store.manifest
     frames = frames_of(store)
-    if found := [each for each in frames if re.fullmatch(rf"{re.escape(label)}(@\d+)?", each.label)]:
+    if found := [
+        each for each in frames if re.fullmatch(rf"{re.escape(label)}(@\d+)?", each.label)
+    ]:
         return found[-1]
     cure = (
-        f"give one of {', '.join(each.label for each in frames)}" if frames else "make one with `hindcast frame freeze`"
+        f"give one of {', '.join(each.label for each in frames)}"
+        if frames
+        else "make one with `hindcast frame freeze`"
     )
     raise InputError(f"This home has no frame {label!r}; {cure}.")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtrit
 
-from pipelines.questions.family import Shares
+from pipelines.method.questions.family import Shares
 from pipelines.scoring.metrics import Scores
 
 Interval = tuple[float, float]
@@ -22,7 +22,9 @@ def draw_weeks(weeks: int, draws: int, random: np.random.Generator) -> NDArray[n
 
 def resampled_shares(weekly_counts: NDArray[np.float64], picks: NDArray[np.float64]) -> Shares:
     """Draws × options; NaN in a draw that has no answers, which the question then sits out."""
-    counts = (weekly_counts.T @ picks.T).T  # Laid out by option, which makes sums over few options fast.
+    counts = (
+        weekly_counts.T @ picks.T
+    ).T  # Laid out by option, which makes sums over few options fast.
     with np.errstate(invalid="ignore"):
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 

@@ -30,12 +30,18 @@ def near_copies(questions: Sequence[ScoredQuestion]) -> int:
 
 def leak_alarm(questions: Sequence[ScoredQuestion]) -> LeakAlarm:
     """R = Σ√n(1 − NDAM) ÷ Σ√n(1 − noise limit), over the questions that the audience answered."""
-    answered = [(question, score) for question in questions if (score := question.ndam["audience"]) is not None]
+    answered = [
+        (question, score)
+        for question in questions
+        if (score := question.ndam["audience"]) is not None
+    ]
     noisy = sum(question.noise_limit < 1 for question, _ in answered)
     if noisy < LEAST_QUESTIONS:
         return LeakAlarm(status="not testable", ratio=None, questions=noisy)
     error = sum(math.sqrt(question.n) * (1 - score) for question, score in answered)
-    ratio = max(0.0, error) / sum(math.sqrt(question.n) * (1 - question.noise_limit) for question, _ in answered)
+    ratio = max(0.0, error) / sum(
+        math.sqrt(question.n) * (1 - question.noise_limit) for question, _ in answered
+    )
     return LeakAlarm(
         status="refused" if ratio < REFUSE_BELOW else "warning" if ratio < WARN_BELOW else "clear",
         ratio=ratio,

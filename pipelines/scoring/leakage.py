@@ -33,7 +33,9 @@ class HasLeakage(Protocol):
     def leakage_reason(self) -> str | None: ...
 
 
-def judge_leakage(holdout: Holdout, model: Model | None, outside: str | None, *, given_hidden: bool) -> Leakage:
+def judge_leakage(
+    holdout: Holdout, model: Model | None, outside: str | None, *, given_hidden: bool
+) -> Leakage:
     """Only the local engine, and a model whose stated cut-off precedes the test window, can be leakage-safe.
 
     `given_hidden` says that Hindcast itself put hidden reviews into the personas or into an exported pack.
@@ -51,7 +53,9 @@ def judge_leakage(holdout: Holdout, model: Model | None, outside: str | None, *,
             "Hindcast cannot see what an outside audience has read, and the hidden reviews may be public"
         )
     if model and model.knowledge_cutoff is None:
-        return _unverified(f"{model.name} has no stated knowledge cut-off, so it may have read the hidden reviews")
+        return _unverified(
+            f"{model.name} has no stated knowledge cut-off, so it may have read the hidden reviews"
+        )
     return Leakage(leakage_safe=True)
 
 

@@ -30,7 +30,9 @@ def level(questions: Sequence[ScoredQuestion]) -> Level:
     )
 
 
-def mean_over_families(questions: Sequence[ScoredQuestion], score: Callable[[ScoredQuestion], float | None]) -> float:
+def mean_over_families(
+    questions: Sequence[ScoredQuestion], score: Callable[[ScoredQuestion], float | None]
+) -> float:
     """The mean over families of the mean over their questions. An unanswered question scores 0."""
     by_family = defaultdict(list)
     for question in questions:

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.questions.family import Shares
+from pipelines.method.questions.family import Shares
 
 Scores = NDArray[np.float64]
 Value = TypeVar("Value", float, Scores)
@@ -30,7 +30,9 @@ def as_one_minus_mae(overlap: Value, options: Value) -> Value:
 def family_mean(scores: Scores, families: NDArray[np.str_]) -> Scores:
     """The mean over families of the mean over their questions, which are the last axis. NaN sits out."""
     mean = np.nanmean if np.isnan(scores).any() else np.mean
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A family may sit out whole.
+    with warnings.catch_warnings(
+        action="ignore", category=RuntimeWarning
+    ):  # A family may sit out whole.
         means = [mean(scores.T[families == family], axis=0) for family in np.unique(families)]
         return np.asarray(mean(means, axis=0)).T
 

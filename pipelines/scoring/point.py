@@ -42,7 +42,10 @@ class Point(Document):
         compared, by_family = list(filter(both_answered, run.questions)), defaultdict(list)
         for each in compared:
             by_family[each.family].append(each)
-        topics = (sorted((topic.name, topic.rule) for topic in kind) for kind in (run.themes, run.features))
+        topics = (
+            sorted((topic.name, topic.rule) for topic in kind)
+            for kind in (run.themes, run.features)
+        )
         return cls(
             **run.model_dump(include=set(cls.model_fields) - {"questions"}),
             themes_id=digest(*map(repr, topics)),

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from pipelines.audience.answers import Answer, TrainingCounts
-from pipelines.audience.forecast.expected import Expected
 from pipelines.config.settings import FamilyName
+from pipelines.method.answerers.answers import Answer, TrainingCounts
+from pipelines.method.answerers.forecast.expected_error import Expected
 from pipelines.scoring.metrics import ndam, one_minus_mae
 from pipelines.scoring.real_answers import RealAnswer
 from pipelines.scoring.references import human_ceiling, noise_limit
@@ -59,7 +59,9 @@ class ScoredQuestion(Document):
         return all(abs(a - b) <= _ROUNDING for a, b in zip(ours, theirs, strict=True))
 
     def expecting(self, expected: Expected | None, reason: str | None) -> Self:
-        return self.model_copy(update={"expected": expected, "no_expected_reason": None if expected else reason})
+        return self.model_copy(
+            update={"expected": expected, "no_expected_reason": None if expected else reason}
+        )
 
 
 def score_question(
@@ -80,8 +82,15 @@ def score_question(
         noise_limit=noise_limit(counts),
         answers={name: answer.shares for name, answer in answers.items()},
         ndam={name: float(ndam(said[name], real)) if name in said else None for name in answers},
-        one_minus_mae={name: float(one_minus_mae(said[name], real)) if name in said else None for name in answers},
-        abstentions={name: answer.abstention for name, answer in answers.items() if answer.abstention},
-        abstained_weight={name: each.abstained_weight for name, each in answers.items() if each.abstained_weight},
+        one_minus_mae={
+            name: float(one_minus_mae(said[name], real)) if name in said else None
+            for name in answers
+        },
+        abstentions={
+            name: answer.abstention for name, answer in answers.items() if answer.abstention
+        },
+        abstained_weight={
+            name: each.abstained_weight for name, each in answers.items() if each.abstained_weight
+        },
         training_counts=training_counts,
     )

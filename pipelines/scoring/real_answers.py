@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.config.settings import QuestionSettings
-from pipelines.labels.codebook import Codebook, label
-from pipelines.labels.topics import Topic
-from pipelines.questions.counting import count_answers
-from pipelines.questions.family import Question, Questionnaire
-from pipelines.questions.registry import shortlist
+from pipelines.method.labels.codebook import Codebook, label
+from pipelines.method.labels.topics import Topic
+from pipelines.method.questions.counting import count_answers
+from pipelines.method.questions.family import Question, Questionnaire
+from pipelines.method.questions.registry import shortlist
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.windows import Holdout
 from pipelines.scoring.slices import Census, take_census
@@ -47,8 +47,12 @@ class RealAnswers(Document):
         return Questionnaire(questions=[answer.question for answer in self.answers])
 
 
-def count_real_answers(heldout: HeldOutReviews, codebook: Codebook, settings: QuestionSettings) -> RealAnswers:
-    chosen = shortlist(codebook, heldout.facts["platform"].drop_nulls().unique().to_list(), settings)
+def count_real_answers(
+    heldout: HeldOutReviews, codebook: Codebook, settings: QuestionSettings
+) -> RealAnswers:
+    chosen = shortlist(
+        codebook, heldout.facts["platform"].drop_nulls().unique().to_list(), settings
+    )
     counted = _count(chosen.questions, heldout, codebook) if chosen.questions else []
     asked = [answer for answer in counted if answer.counts.sum() >= settings.min_answers]
     return RealAnswers(
@@ -72,10 +76,16 @@ def count_real_answers(heldout: HeldOutReviews, codebook: Codebook, settings: Qu
     )
 
 
-def _count(questions: list[Question], heldout: HeldOutReviews, codebook: Codebook) -> list[RealAnswer]:
-    weeks = (np.datetime64(heldout.windows.test_end) - heldout.facts["day"].to_numpy()).astype(int) // 7
+def _count(
+    questions: list[Question], heldout: HeldOutReviews, codebook: Codebook
+) -> list[RealAnswer]:
+    weeks = (np.datetime64(heldout.windows.test_end) - heldout.facts["day"].to_numpy()).astype(
+        int
+    ) // 7
     week_count = -(-heldout.windows.test_days // 7)
-    weekly = count_answers(label(heldout, codebook), questions, weeks, week_count).weighted(np.eye(week_count))
+    weekly = count_answers(label(heldout, codebook), questions, weeks, week_count).weighted(
+        np.eye(week_count)
+    )
     return [
         RealAnswer(question=question, weekly_counts=counts.astype(int).tolist())
         for question, counts in zip(questions, weekly, strict=True)
@@ -83,10 +93,20 @@ def _count(questions: list[Question], heldout: HeldOutReviews, codebook: Codeboo
 
 
 def _unasked(codebook: Codebook, over_limit: list[Question]) -> list[str]:
-    configured = {topic.name for topic in (*codebook.themes, *codebook.features) if topic.source == "configured"}
+    configured = {
+        topic.name
+        for topic in (*codebook.themes, *codebook.features)
+        if topic.source == "configured"
+    }
     lost = [
-        question.id for question in over_limit if len(question.subjects) == 1 and question.subjects[0] in configured
+        question.id
+        for question in over_limit
+        if len(question.subjects) == 1 and question.subjects[0] in configured
     ]
     return (
-        [f"questions.max_per_family left out {', '.join(lost)}; raise it to ask about every pattern."] if lost else []
+        [
+            f"questions.max_per_family left out {', '.join(lost)}; raise it to ask about every pattern."
+        ]
+        if lost
+        else []
     )

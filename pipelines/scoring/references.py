@@ -30,10 +30,14 @@ def noise_limit(counts: NDArray[np.int64]) -> float:
     return 1 - float((k * (1 - p) * chance).sum()) / n
 
 
-def hypergeometric(n: int, marked: int, drawn: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def hypergeometric(
+    n: int, marked: int, drawn: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Each number of marked answers that a draw from the n can hold, and its chance."""
     x = np.arange(max(0, marked - (n - drawn)), min(marked, drawn) + 1)
-    return x, np.exp(_log_choose(marked, x) + _log_choose(n - marked, drawn - x) - _log_choose(n, drawn))
+    return x, np.exp(
+        _log_choose(marked, x) + _log_choose(n - marked, drawn - x) - _log_choose(n, drawn)
+    )
 
 
 def _log_choose(n: int, k: int | NDArray[np.int64]) -> NDArray[np.float64]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pipelines.audience.answers import Answer
-from pipelines.audience.baselines import plain_priors
-from pipelines.questions.family import Question
+from pipelines.method.answerers.answers import Answer
+from pipelines.method.answerers.baselines import plain_priors
+from pipelines.method.questions.family import Question
 from pipelines.scoring.coverage import with_abstained_weights
 from pipelines.scoring.leak_alarm import leak_alarm
 from pipelines.scoring.question_scores import ScoredQuestion, score_question
@@ -14,19 +14,37 @@ from pipelines.scoring.summary import summarise
 
 
 def rescore(run: Run) -> Run:
-    questions = with_abstained_weights([_rescore(each) for each in run.questions], run.replies, run.personas)
+    questions = with_abstained_weights(
+        [_rescore(each) for each in run.questions], run.replies, run.personas
+    )
     summary = summarise(questions, run.holdout.test_days, np.random.default_rng(SEED))
-    if run.summary.one_minus_mae_interval is None and not any(each.training_counts for each in questions):
-        summary = summary.model_copy(update={"one_minus_mae_interval": None})  # It was stored without either.
+    if run.summary.one_minus_mae_interval is None and not any(
+        each.training_counts for each in questions
+    ):
+        summary = summary.model_copy(
+            update={"one_minus_mae_interval": None}
+        )  # It was stored without either.
     recounted = {"questions": questions, "summary": summary, "leak_alarm": leak_alarm(questions)}
     for rating in (each for each in questions if each.id == "rating"):  # Every review answers it.
-        trained = sum(rating.training_counts.ever) if rating.training_counts else run.holdout.train_reviews
-        recounted["holdout"] = run.holdout.model_copy(update={"test_reviews": rating.n, "train_reviews": trained})
+        trained = (
+            sum(rating.training_counts.ever)
+            if rating.training_counts
+            else run.holdout.train_reviews
+        )
+        recounted["holdout"] = run.holdout.model_copy(
+            update={"test_reviews": rating.n, "train_reviews": trained}
+        )
     return run.model_copy(update=recounted)
 
 
 def _rescore(stored: ScoredQuestion) -> ScoredQuestion:
-    asked = Question(id=stored.id, family=stored.family, subjects=(), text=stored.text, options=tuple(stored.options))
+    asked = Question(
+        id=stored.id,
+        family=stored.family,
+        subjects=(),
+        text=stored.text,
+        options=tuple(stored.options),
+    )
     answers = {
         name: Answer(
             shares=shares,
@@ -37,5 +55,7 @@ def _rescore(stored: ScoredQuestion) -> ScoredQuestion:
     }
     answers |= plain_priors(stored.training_counts) if stored.training_counts else {}
     return score_question(
-        RealAnswer(question=asked, weekly_counts=stored.weekly_counts), answers, stored.training_counts
+        RealAnswer(question=asked, weekly_counts=stored.weekly_counts),
+        answers,
+        stored.training_counts,
     ).expecting(stored.expected, stored.no_expected_reason)

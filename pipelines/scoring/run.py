@@ -7,11 +7,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from pipelines.audience.answers import ANSWERERS, BaselineAnswers, PersonaReply, SyntheticAnswers
-from pipelines.audience.personas import Persona
 from pipelines.config.settings import Method
-from pipelines.labels.topics import Topic
-from pipelines.llm.meter import Usage
+from pipelines.method.answerers.answers import (
+    ANSWERERS,
+    BaselineAnswers,
+    PersonaReply,
+    SyntheticAnswers,
+)
+from pipelines.method.answerers.personas import Persona
+from pipelines.method.labels.topics import Topic
+from pipelines.method.llm.meter import Usage
 from pipelines.reviews.windows import Holdout
 from pipelines.scoring.cautions import cautions
 from pipelines.scoring.coverage import coverage, with_abstained_weights
@@ -98,14 +103,18 @@ class Run(RunBrief):
     @model_validator(mode="after")
     def _as_read_today(self) -> Self:
         """A stored run is never rewritten, so what an earlier release left out is worked out whenever it is read."""
-        leakage = judge_leakage(self.holdout, self.model, self.outside, given_hidden=self.leakage_safe is False)
+        leakage = judge_leakage(
+            self.holdout, self.model, self.outside, given_hidden=self.leakage_safe is False
+        )
         changes = {name: value for name, value in leakage if getattr(self, name) != value}
         if not self.summary.answered_share:
             try:
                 questions = with_abstained_weights(self.questions, self.replies, self.personas)
                 changes |= {"questions": questions, "summary": _completed(self.summary, questions)}
             except LookupError as error:
-                raise ValueError("its questions, replies and personas do not fit together") from error
+                raise ValueError(
+                    "its questions, replies and personas do not fit together"
+                ) from error
         return self.model_copy(update=changes) if changes else self
 
 
@@ -118,11 +127,17 @@ def _completed(summary: Summary, questions: list[ScoredQuestion]) -> Summary:
     for baseline, comparison in summary.versus.items():
         if comparison and answers_the_same(questions, baseline):
             versus[baseline] = comparison.model_copy(update={"verdict": "the same"})
-    figures = {"answered_share": summary.coverage, "coverage": coverage(questions), "versus": versus}
+    figures = {
+        "answered_share": summary.coverage,
+        "coverage": coverage(questions),
+        "versus": versus,
+    }
     return summary.model_copy(update=figures)
 
 
-def run_id(audience: str, as_of: dt.date, reviews_digest: str, method_id: str, *, experiment: bool) -> str:
+def run_id(
+    audience: str, as_of: dt.date, reviews_digest: str, method_id: str, *, experiment: bool
+) -> str:
     return digest(audience, str(as_of), reviews_digest, method_id, str(experiment))
 
 
@@ -159,12 +174,18 @@ def score_run(
     alarm = leak_alarm(questions)
     warnings, llm = [*real.warnings, *cautions(method, holdout, synthetic, questions)], method.llm
     if alarm.status == "warning":
-        warnings.append(f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); look for a leak.")
-    model = Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff) if llm else None
+        warnings.append(
+            f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); look for a leak."
+        )
+    model = (
+        Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff) if llm else None
+    )
     outside = method.outside.name if method.outside else None
     given_hidden = synthetic.personas_built_through >= holdout.test_start
     return Run(
-        run_id=run_id(audience, holdout.test_end, reviews_digest, method.digest, experiment=experiment),
+        run_id=run_id(
+            audience, holdout.test_end, reviews_digest, method.digest, experiment=experiment
+        ),
         audience=audience,
         as_of=holdout.test_end,
         measured_at=now.replace(microsecond=0),
@@ -205,7 +226,12 @@ def _by_time(run: Run, random_questions: list[ScoredQuestion]) -> ByTime:
             by_time=mean_over_families(by_time, lambda each: each.ndam["audience"]),
         )
     summary = run.summary
-    return ByTime(run_id=run.run_id, ndam=summary.ndam["audience"], noise_limit=summary.noise_limit, shared=shared)
+    return ByTime(
+        run_id=run.run_id,
+        ndam=summary.ndam["audience"],
+        noise_limit=summary.noise_limit,
+        shared=shared,
+    )
 
 
 def _slice(real: RealAnswers, reviews_digest: str, frame: Frame | None) -> Slice | None:

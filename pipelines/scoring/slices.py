@@ -41,16 +41,27 @@ class Slice(Census):
 
 def take_census(heldout: HeldOutReviews, training: dict[str, int]) -> Census:
     """`training` counts the training reviews that have a platform."""
-    before = dict([*training.items(), (None, heldout.windows.train_reviews - sum(training.values()))])
+    before = dict(
+        [*training.items(), (None, heldout.windows.train_reviews - sum(training.values()))]
+    )
     after = dict(heldout.facts["platform"].value_counts().iter_rows())
     names = sorted(
-        (name for name in before | after if before.get(name) or after.get(name)), key=lambda n: (n is None, n)
+        (name for name in before | after if before.get(name) or after.get(name)),
+        key=lambda n: (n is None, n),
     )
-    newest = heldout.corpus.stored["created_at"].gather(heldout.rows).to_frame().select(pl.max("created_at")).item()
+    newest = (
+        heldout.corpus.stored["created_at"]
+        .gather(heldout.rows)
+        .to_frame()
+        .select(pl.max("created_at"))
+        .item()
+    )
     return Census(
         timestamp=newest.replace(tzinfo=dt.UTC),
         platforms=[
-            PlatformCount(platform=name, train_reviews=before.get(name, 0), test_reviews=after.get(name, 0))
+            PlatformCount(
+                platform=name, train_reviews=before.get(name, 0), test_reviews=after.get(name, 0)
+            )
             for name in names
         ],
     )

@@ -44,24 +44,38 @@ class Summary(Figures):
 
 
 def summarise(
-    questions: Sequence[ScoredQuestion], test_days: int, random: np.random.Generator, draws: int = intervals.DRAWS
+    questions: Sequence[ScoredQuestion],
+    test_days: int,
+    random: np.random.Generator,
+    draws: int = intervals.DRAWS,
 ) -> Summary:
     families = np.array([question.family for question in questions])
     answerers = list(questions[0].answers)
 
-    def mean(values: Sequence[float | None] | Scores, among: NDArray[np.bool_] | slice = slice(None)) -> float:
-        return float(family_mean(np.nan_to_num(np.array(values, np.float64))[among], families[among]))
+    def mean(
+        values: Sequence[float | None] | Scores, among: NDArray[np.bool_] | slice = slice(None)
+    ) -> float:
+        return float(
+            family_mean(np.nan_to_num(np.array(values, np.float64))[among], families[among])
+        )
 
-    scores = {name: np.array([question.ndam[name] for question in questions], np.float64) for name in answerers}
+    scores = {
+        name: np.array([question.ndam[name] for question in questions], np.float64)
+        for name in answerers
+    }
     answered = {name: ~np.isnan(scores[name]) for name in answerers}
     ceiling, limits = mean([q.ceiling for q in questions]), [q.noise_limit for q in questions]
 
     busy = np.sum([np.sum(question.weekly_counts, axis=1) for question in questions], axis=0) > 0
     weeks = int(busy.sum())
     enough = min(weeks, test_days // 7) >= intervals.LEAST_WEEKS
-    drawn = _resample(questions, busy, intervals.draw_weeks(weeks, draws, random)) if enough else None
+    drawn = (
+        _resample(questions, busy, intervals.draw_weeks(weeks, draws, random)) if enough else None
+    )
 
-    def interval(name: str, scale: Callable[[Scores], Scores] = lambda overlaps: overlaps) -> Interval | None:
+    def interval(
+        name: str, scale: Callable[[Scores], Scores] = lambda overlaps: overlaps
+    ) -> Interval | None:
         if drawn is None:
             return None
         estimate, spread = mean(scale(scores[name])), family_mean(scale(drawn[name]), families)
@@ -76,28 +90,43 @@ def summarise(
         both = answered["audience"] & answered[name]
         if not both.any():
             return None
-        ours, theirs, limit = (mean(values, both) for values in (scores["audience"], scores[name], limits))
+        ours, theirs, limit = (
+            mean(values, both) for values in (scores["audience"], scores[name], limits)
+        )
         spread = None
         if drawn:
             differences = family_mean((drawn["audience"] - drawn[name])[:, both], families[both])
             spread = intervals.bootstrap_interval(ours - theirs, differences, weeks)
         return Comparison.of(
-            int(both.sum()), ours, theirs, limit, spread, same_answers=answers_the_same(questions, name)
+            int(both.sum()),
+            ours,
+            theirs,
+            limit,
+            spread,
+            same_answers=answers_the_same(questions, name),
         )
 
     return Summary(
         questions=len(questions),
         ndam={name: mean(scores[name]) for name in answerers},
-        ndam_when_answered={name: mean(scores[name], mask) if mask.any() else None for name, mask in answered.items()},
+        ndam_when_answered={
+            name: mean(scores[name], mask) if mask.any() else None
+            for name, mask in answered.items()
+        },
         coverage=coverage(questions),
         answered_share=answered_share(questions),
-        one_minus_mae={name: mean([question.one_minus_mae[name] for question in questions]) for name in answerers},
+        one_minus_mae={
+            name: mean([question.one_minus_mae[name] for question in questions])
+            for name in answerers
+        },
         ceiling=ceiling,
         noise_limit=mean(limits),
         above_ceiling=mean(scores["audience"]) > ceiling,
         interval={name: interval(name) for name in answerers},
         one_minus_mae_interval=interval("audience", as_mae),
-        no_interval_reason=None if enough else f"the test window has under {intervals.LEAST_WEEKS} weeks of reviews",
+        no_interval_reason=None
+        if enough
+        else f"the test window has under {intervals.LEAST_WEEKS} weeks of reviews",
         versus={name: versus(name) for name in answerers if name != "audience"},
         calibration=calibration(questions),
     )

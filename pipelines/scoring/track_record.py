@@ -23,7 +23,9 @@ def track_record(runs: Sequence[Point]) -> TrackRecord | None:
     """Back from the newest run, over windows of its method that do not overlap. None for fewer than three."""
     apart: list[Point] = []
     for run in sorted(runs, key=lambda run: run.as_of, reverse=True):
-        fits = not apart or (run.method_id == apart[0].method_id and run.as_of < apart[-1].test_start)
+        fits = not apart or (
+            run.method_id == apart[0].method_id and run.as_of < apart[-1].test_start
+        )
         if fits and run.versus_recent_prior:
             apart.append(run)
     windows = [comparison for run in apart if (comparison := run.versus_recent_prior)]

@@ -44,7 +44,13 @@ class Comparison(Document):
         if same_answers:
             verdict = "the same"
         elif interval:
-            verdict = "beats" if interval[0] > _TIE else "loses" if interval[1] < -_TIE else "too close to call"
+            verdict = (
+                "beats"
+                if interval[0] > _TIE
+                else "loses"
+                if interval[1] < -_TIE
+                else "too close to call"
+            )
         return cls(
             questions=questions,
             audience=audience,

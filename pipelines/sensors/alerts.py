@@ -4,7 +4,7 @@ import datetime as dt
 
 import dagster as dg
 
-from pipelines.assets.wiring import REFUSED
+from pipelines.assets.evaluation import REFUSED
 from pipelines.config.automation import AlertSettings
 from pipelines.config.loading import alert_settings
 from pipelines.operations.alerts import Alert, send
@@ -15,7 +15,11 @@ from pipelines.resources.home import HomeResource
 @dg.run_failure_sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
 def alert_on_failure(context: dg.RunFailureSensorContext, home: HomeResource) -> None:
     """Call the webhook, if one is set, when a run fails or a check refuses it."""
-    run, reason, refused = context.dagster_run, context.failure_event.message or "The run failed.", False
+    run, reason, refused = (
+        context.dagster_run,
+        context.failure_event.message or "The run failed.",
+        False,
+    )
     where: dict[str, str] = {}
     for event in context.get_step_failure_events():
         failure = event.step_failure_data
@@ -32,7 +36,9 @@ def alert_on_failure(context: dg.RunFailureSensorContext, home: HomeResource) ->
     alert = Alert(
         event="refusal" if refused else "failure",
         job=run.job_name if not run.job_name.startswith("__") else "backfill",
-        audience=where.get("audience") or " to ".join(dict.fromkeys(key.split("|")[-1] for key in keys if key)) or None,
+        audience=where.get("audience")
+        or " to ".join(dict.fromkeys(key.split("|")[-1] for key in keys if key))
+        or None,
         as_of=where.get("as_of") or " to ".join(days) or None,
         reason=reason,
         dagster_run_id=run.run_id,
@@ -45,7 +51,10 @@ def alert_on_staleness(context: dg.SensorEvaluationContext, home: HomeResource) 
     """Call the webhook, if one is set, when an audience's newest run or newest review becomes old."""
     if (alerts := _settings(home)).address is None:
         return dg.SkipReason("No webhook is set.")
-    old, told = grown_old(home.folder, home.settings(), dt.datetime.now(dt.UTC)), (context.cursor or "").split("\n")
+    old, told = (
+        grown_old(home.folder, home.settings(), dt.datetime.now(dt.UTC)),
+        (context.cursor or "").split("\n"),
+    )
     if news := [sentence for sentence in old if sentence not in told]:
         send(Alert(event="stale", reason=" ".join(news)), alerts)
     context.update_cursor("\n".join(old))

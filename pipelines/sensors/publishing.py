@@ -17,7 +17,9 @@ _LONGEST_WAIT = dt.timedelta(minutes=10)
 _REQUESTED = BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED])
 
 
-@dg.sensor(job=jobs.publish, minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
+@dg.sensor(
+    job=jobs.publish, minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING
+)
 def publish_new_runs(context: dg.SensorEvaluationContext, home: HomeResource) -> dg.SensorResult:
     """Publish once the evaluations have finished, or every ten minutes of a long backfill, and at least daily."""
     now = dt.datetime.now(dt.UTC)
@@ -34,7 +36,9 @@ def publish_new_runs(context: dg.SensorEvaluationContext, home: HomeResource) ->
     running = {run.job_name for run in unfinished(context.instance)}
     backfilling = context.instance.get_backfills_count(_REQUESTED)
     if "publish" in running or ((running or backfilling) and now - behind_since < _LONGEST_WAIT):
-        return dg.SensorResult(skip_reason="Waiting for runs to finish.", cursor=behind_since.isoformat())
+        return dg.SensorResult(
+            skip_reason="Waiting for runs to finish.", cursor=behind_since.isoformat()
+        )
     # One attempt an hour for each state of the store and site, so that a failure is not repeated at every tick.
     key = digest(state, home.folder.site.resolve().name, f"{now:%F %H}")
     return dg.SensorResult([dg.RunRequest(run_key=key)], cursor="")

@@ -11,7 +11,11 @@ from pipelines.sensors.runs import unfinished
 from pipelines.store.files import digest
 
 
-@dg.sensor(job=jobs.audit_labels, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+@dg.sensor(
+    job=jobs.audit_labels,
+    minimum_interval_seconds=30,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+)
 def audit_new_ratings(context: dg.SensorEvaluationContext, home: HomeResource) -> dg.SensorResult:
     """Audit the labels when a sheet in ratings/AUDIENCE/ is new or changed. A failed one is tried again each day."""
     if any(run.job_name == jobs.audit_labels.name for run in unfinished(context.instance)):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from pipelines.store.files import Document, read_document, write_immutable
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 
 class Handout(Document):
@@ -18,7 +18,7 @@ class Handout(Document):
 
 
 def record_handout(
-    shelf: Shelf,
+    audience_store: AudienceStore,
     kind: Literal["pack", "sheets", "bundle"],
     path: Path,
     *,
@@ -27,8 +27,10 @@ def record_handout(
 ) -> None:
     printable = str(path.absolute()).encode(errors="replace").decode()
     handout = Handout(kind=kind, path=printable, through=through, reviews=reviews)
-    write_immutable(shelf.handouts, handout.model_dump_json().encode(), ".json")
+    write_immutable(audience_store.handouts, handout.model_dump_json().encode(), ".json")
 
 
-def handouts_of(shelf: Shelf) -> list[Handout]:
-    return [read_document(path, Handout) for path in sorted(shelf.handouts.glob("[!.]*.json"))]
+def handouts_of(audience_store: AudienceStore) -> list[Handout]:
+    return [
+        read_document(path, Handout) for path in sorted(audience_store.handouts.glob("[!.]*.json"))
+    ]

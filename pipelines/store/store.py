@@ -26,7 +26,7 @@ class Manifest(Format):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class AudienceStore:
     """One audience's part of the store."""
 
     store: "Store"
@@ -165,12 +165,19 @@ class Shelf:
             return True
         return any(self.batches.glob("*.parquet")) and not self.emptied.exists()
 
-    def borrow_from(self, source: "Shelf") -> None:
+    def borrow_from(self, source: "AudienceStore") -> None:
         """Note that this audience's results are made from another's reviews, for when those are undone or erased."""
         (self.root / "borrows" / source.audience).mkdir(parents=True, exist_ok=True)
 
-    def with_borrowers(self) -> list["Shelf"]:
-        return [self, *(each for each in self.store.shelves() if (each.root / "borrows" / self.audience).exists())]
+    def with_borrowers(self) -> list["AudienceStore"]:
+        return [
+            self,
+            *(
+                each
+                for each in self.store.audience_stores()
+                if (each.root / "borrows" / self.audience).exists()
+            ),
+        ]
 
 
 @dataclass(frozen=True)
@@ -214,9 +221,9 @@ class Store:
         return self.root / "simulators"
 
     @property
-    def canon_judge(self) -> Shelf:
+    def canon_judge(self) -> AudienceStore:
         """For the replies of a language model that judges a story."""
-        return Store(self.simulators).shelf("judge")
+        return Store(self.simulators).for_audience("judge")
 
     def lock(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
         return holding(self.root / f".{name}.lock", shared=shared)
@@ -228,16 +235,20 @@ class Store:
             write_atomically(self.takedown, b"")
             yield
 
-    def shelf(self, audience: str) -> Shelf:
-        return Shelf(self, checked_audience(audience))
+    def for_audience(self, audience: str) -> AudienceStore:
+        return AudienceStore(self, checked_audience(audience))
 
     def audiences(self) -> list[str]:
         """Those that have reviews of their own."""
         _ = self.manifest  # A newer format may keep them elsewhere.
-        return [shelf.audience for shelf in self.shelves() if shelf.has_reviews]
+        return [
+            audience_store.audience
+            for audience_store in self.audience_stores()
+            if audience_store.has_reviews
+        ]
 
-    def shelves(self) -> list[Shelf]:
-        return [Shelf(self, path.name) for path in sorted(self.root.glob("audiences/*/"))]
+    def audience_stores(self) -> list[AudienceStore]:
+        return [AudienceStore(self, path.name) for path in sorted(self.root.glob("audiences/*/"))]
 
     def check_admits(self, *, simulated: bool) -> None:
         """A store never holds both real and simulated reviews, so no average mixes them."""
@@ -249,11 +260,15 @@ class Store:
         """Record which kind of reviews the store holds."""
         with self.lock("manifest"):
             self.check_admits(simulated=simulated)
-            write_document(self.root / "store.json", self.manifest.model_copy(update={"simulated": simulated}))
+            write_document(
+                self.root / "store.json", self.manifest.model_copy(update={"simulated": simulated})
+            )
 
     def extend_calendar(self, day: dt.date) -> None:
         """Move the first as-of date back, if need be, to include this day."""
         with self.lock("manifest"):
             manifest = self.manifest
             if manifest.calendar_start is None or day < manifest.calendar_start:
-                write_document(self.root / "store.json", manifest.model_copy(update={"calendar_start": day}))
+                write_document(
+                    self.root / "store.json", manifest.model_copy(update={"calendar_start": day})
+                )

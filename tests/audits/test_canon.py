@@ -3,15 +3,15 @@ import json
 import pytest
 
 from pipelines.audits.canon.canon import Canon, Passage
+from pipelines.audits.canon.canon_files import read_canon, read_passages
 from pipelines.audits.canon.claims import Story
 from pipelines.audits.canon.inference import inference_judge, load_classifier
 from pipelines.audits.canon.invented import FAULTS, invented_story
-from pipelines.audits.canon.reading import read_canon, read_passages
 from pipelines.audits.canon.reporting import measure_consistency
 from pipelines.audits.cases import share_against_baseline
 from pipelines.errors import InputError
 from tests.builders import app_reviews, load, save
-from tests.llm.chat import completion
+from tests.method.llm.chat import completion
 from tests.publishing.reading import Page, mentions, published
 
 CANON = Canon.model_validate(

@@ -7,7 +7,7 @@ from pipelines.audits.interventions.engines import LocalEngine
 from pipelines.audits.interventions.probes import run_probes
 from pipelines.audits.interventions.sandbox import sandbox
 from tests.builders import app_reviews, load, method, reviews, save, sides
-from tests.llm.chat import completion, positions
+from tests.method.llm.chat import completion, positions
 from tests.publishing.reading import Page, document, mentions, published
 
 SETTINGS = {"personas": {"count": 4}, "themes": {"discover": 0}, "features": {"discover": 0}}
@@ -50,7 +50,7 @@ class CannotForget(Broken):
         self.lowest = {}
 
     def owner(self, scene):
-        return scene.training.corpus.shelf.audience
+        return scene.training.corpus.audience_store.audience
 
     def answer(self, scene):
         mean = scene.training.facts["rating"].mean()
@@ -104,7 +104,7 @@ def test_an_engine_that_never_moves_or_never_answers_passes_nothing_by_keeping_s
 
 def test_the_local_engine_passes_and_the_store_is_as_it_was(hindcast, home, store):
     load(store, app_reviews(700, bad_release=10))
-    before = {path: path.read_bytes() for path in store.shelf("app").root.rglob("*.*") if path.is_file()}
+    before = {path: path.read_bytes() for path in store.for_audience("app").root.rglob("*.*") if path.is_file()}
     done = hindcast("audit", "interventions", "--audience", "app", "--json")
     (audit,) = done.documents
     assert (done.status, [probe["passed"] for probe in audit["probes"]]) == (0, [True] * 6)

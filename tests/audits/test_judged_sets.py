@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.audits.retrieval.reading import read_judgements
+from pipelines.audits.retrieval.judged_set_files import read_judgements
 from pipelines.audits.retrieval.subjects import of_judged_set
 from pipelines.errors import InputError
 from tests.builders import save, workbook

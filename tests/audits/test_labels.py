@@ -19,14 +19,14 @@ from pipelines.config.labels import Scale
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import TopicSettings
 from pipelines.errors import InputError
-from pipelines.labels.codebook import build_codebook, label
-from pipelines.labels.sentiment import TONES
+from pipelines.evaluation.context import Evaluation
+from pipelines.method.labels.codebook import build_codebook, label
+from pipelines.method.labels.sentiment import TONES
 from pipelines.resources.home import HomeResource
-from pipelines.scoring.evaluation import Evaluation
 from pipelines.sensors.ratings import audit_new_ratings
 from tests.audits.raters import fill, rows_of
 from tests.builders import AS_OF, NOW, app_reviews, load, method, reviews, save, sides
-from tests.llm.chat import completion
+from tests.method.llm.chat import completion
 from tests.publishing.reading import Page, document, files, mentions, published, store_run
 
 SETTINGS = """
@@ -62,7 +62,7 @@ def app(home, store):
         for number in range(count)
     ]
     load(store, reviews(*groups))
-    return store.shelf("app")
+    return store.for_audience("app")
 
 
 @pytest.fixture
@@ -87,11 +87,11 @@ def carefully(row):
 
 def audited(home, store, *folders):
     """From the domain alone."""
-    returns.load(shelf := store.shelf("app"), [Path(each) for each in folders], [])
+    returns.load(audience_store := store.for_audience("app"), [Path(each) for each in folders], [])
     subject = of_audience(Evaluation.of(store, "app", AS_OF, load_settings(home, None)))
     cases = pl.concat(map(default_labeller(1), subject.batches))
-    keep_audit(shelf, audit_of(subject, cases, None, NOW, simulated=False))
-    return newest_audits(shelf)[0]
+    keep_audit(audience_store, audit_of(subject, cases, None, NOW, simulated=False))
+    return newest_audits(audience_store)[0]
 
 
 def test_the_sheets_keep_the_mix_overlap_and_hide_the_labels(sample):
@@ -158,7 +158,7 @@ def test_the_audited_labeller_is_the_one_that_runs_use(hindcast, home, store):
     load(store, app_reviews(800))
     folder = hindcast("audit", "labels", "sample", "--raters", 1, "--items", 60, "--json").documents[0]["folder"]
     fill(folder, lambda row: {"tone": "neutral"} if "tone" in row else {"done": "x"})
-    returns.load(store.shelf("app"), [Path(folder)], [])
+    returns.load(store.for_audience("app"), [Path(folder)], [])
     (batch,) = of_audience(Evaluation.of(store, "app", AS_OF, load_settings(home, None))).batches
     both = sides(store)
     in_runs = label(both.heldout, build_codebook(both.training, method())).to_dicts()

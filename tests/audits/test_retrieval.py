@@ -6,17 +6,17 @@ import polars as pl
 import pytest
 
 from pipelines.audits.retrieval import metrics
-from pipelines.audits.retrieval.audit import Audit
+from pipelines.audits.retrieval.audit import RetrievalAudit
 from pipelines.audits.retrieval.collection import Collection
 from pipelines.audits.retrieval.concepts import Concept, Judgements
 from pipelines.audits.retrieval.measuring import Rankings, measure
 from pipelines.audits.retrieval.reranking import load_reranker
 from pipelines.audits.retrieval.retrievers import Unmeasured, variants
 from pipelines.audits.retrieval.seeding import seed_concepts
-from pipelines.labels.topics import Topic
+from pipelines.method.labels.topics import Topic
 from pipelines.publishing.audit_wording import setting
 from tests.builders import app_reviews, load, save
-from tests.llm.chat import completion
+from tests.method.llm.chat import completion
 from tests.publishing.reading import mentions
 
 
@@ -143,7 +143,7 @@ def test_a_models_judgements_outlive_a_rewording_and_are_marked(hindcast, home, 
     assert audit["retrievers"]["keyword"]["by_type"]["signal"]["ndcg_at_5"] == 1
     assert ("model-labelled</span>" in home.front_page.read_text(), mentions(home, "zorblat")) == (True, [])
 
-    unjudged = Audit.model_validate(audit)
+    unjudged = RetrievalAudit.model_validate(audit)
     unjudged.retrievers["hybrid"] = unjudged.retrievers["hybrid"].model_copy(update={"judged_concepts": 1})
     assert "Only 1 of the concepts" in setting(unjudged)
 

@@ -5,10 +5,10 @@ import unicodedata
 
 import pytest
 
-from pipelines.audits.agreement.reading import Layout, read_ratings
-from pipelines.audits.canon.reading import read_canon, read_passages
+from pipelines.audits.agreement.ratings_file import RatingsLayout, read_ratings
+from pipelines.audits.canon.canon_files import read_canon, read_passages
 from pipelines.audits.labels.labelled import of_labelled_set
-from pipelines.audits.simulators.reading import LogOptions, read_log
+from pipelines.audits.simulators.log_file import LogOptions, read_log
 from pipelines.config.settings import TopicSettings
 from pipelines.errors import InputError
 from pipelines.store.store import Store
@@ -40,13 +40,13 @@ def test_a_dwell_with_three_decimals_is_read():
 )
 def test_a_rating_that_a_spreadsheet_changed_is_refused(label, cause):
     with pytest.raises(InputError, match=f"line 3: .*{cause}"):
-        read_ratings(save(f"item;ann;bob\na;900;950\nb;800;{label}\n"), Layout())
+        read_ratings(save(f"item;ann;bob\na;900;950\nb;800;{label}\n"), RatingsLayout())
 
 
 @pytest.mark.parametrize("label", ["1.300", "1 300", "1\u00a0300"])
 def test_thousands_beside_a_decimal_comma_are_refused(label):
     with pytest.raises(InputError, match=r"line 3: '1[. ]300' may have a thousands separator"):
-        read_ratings(save(f"item;ann;bob\na;2,5;950\nb;800;{label}\n"), Layout())
+        read_ratings(save(f"item;ann;bob\na;2,5;950\nb;800;{label}\n"), RatingsLayout())
 
 
 def test_a_name_has_one_spelling_in_a_canon_and_in_prose():

@@ -15,8 +15,8 @@ from pipelines.audits.simulators import credit
 from pipelines.audits.simulators.baselines import BASELINES, with_baselines
 from pipelines.audits.simulators.behaviour import METRICS, _compare, measure_behaviour
 from pipelines.audits.simulators.invented import invented_readers
+from pipelines.audits.simulators.log_file import Log, LogOptions, made_safe, read_log
 from pipelines.audits.simulators.probes import run_probes
-from pipelines.audits.simulators.reading import Log, LogOptions, made_safe, read_log
 from pipelines.audits.simulators.replay import Study, replay
 from pipelines.audits.simulators.reporting import measure_fidelity
 from pipelines.audits.simulators.states import measure_states

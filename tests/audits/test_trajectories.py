@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from pipelines.audits.simulators.invented import invented_readers
-from pipelines.audits.simulators.reading import LogOptions, pseudonyms, read_log
+from pipelines.audits.simulators.log_file import LogOptions, pseudonyms, read_log
 from pipelines.audits.simulators.replay import Study
 from pipelines.errors import InputError
 from pipelines.store.store import Store

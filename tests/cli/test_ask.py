@@ -3,7 +3,7 @@ import operator
 import pytest
 
 from tests.builders import app_reviews, load, reviews, save
-from tests.llm.chat import prompt
+from tests.method.llm.chat import prompt
 
 RATE = ("ask", "How would you rate the app?", *(f"--option={stars}" for stars in "12345"))
 PETS = ("ask", "Do you own a [red]cat?", "--option", "Yes", "--option", "No")

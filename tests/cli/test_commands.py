@@ -40,8 +40,8 @@ def test_a_run_is_printed_published_repeatable_and_seen_by_dagster(hindcast, hom
 
     load(store, f"created_at,rating\n{day(3)},1\n")
     (late,) = hindcast("run", "--json").documents
-    assert current_run_ids(store.shelf("app")) == {AS_OF: late["run_id"]}
-    assert {path.stem for path in store.shelf("app").runs.iterdir()} == {run["run_id"], late["run_id"]}
+    assert current_run_ids(store.for_audience("app")) == {AS_OF: late["run_id"]}
+    assert {path.stem for path in store.for_audience("app").runs.iterdir()} == {run["run_id"], late["run_id"]}
 
     shown = hindcast("personas", "--json").documents[0]["personas"][0]
     assert shown["typical_reviews"][0]["text"] in app_reviews()["text"]
@@ -70,7 +70,7 @@ def test_experiments_and_refusals_leave_the_partition_and_the_headline_alone(hin
     assert (short.status, short.documents[0]["status"]) == (1, "insufficient")
     assert "needs 30" in short.last_words
     assert report(home)["headline"] == headline
-    assert current_run_ids(store.shelf("app")) == {AS_OF: run["run_id"]}
+    assert current_run_ids(store.for_audience("app")) == {AS_OF: run["run_id"]}
     assert "from earlier settings" in report(home)["audiences"][0]["reason"]
     assert "so this is an earlier run" in home.front_page.read_text(encoding="utf-8")
 

@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from pipelines.assistant import Assistant, AssistantLostError
-from pipelines.checks import validation
-from pipelines.checks.suite import expect
-from pipelines.cli import crew
+from pipelines.evaluation.checks import validation
+from pipelines.evaluation.checks.suite import expect
 from pipelines.resources.instance import open_instance
+from pipelines.workflows import parallel as crew
 from tests.builders import app_reviews, evaluate, load
 
 BACKTEST = ("backtest", "--every", 7, "--count", 8, "--json")
@@ -52,7 +52,7 @@ def test_checks_find_the_same_in_another_process_and_go_on_without_it(monkeypatc
     def findings():
         return [expect(frame, {"x": (0, 1)}, "{subject} fails").message for frame in frames]
 
-    assistant = Assistant("pipelines.checks.validation:validator")
+    assistant = Assistant("pipelines.evaluation.checks.validation:validator")
     monkeypatch.setattr(validation, "_assistants", [assistant])
     with monkeypatch.context() as elsewhere:
         elsewhere.delattr(validation, "validator")

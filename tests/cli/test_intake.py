@@ -7,7 +7,7 @@ import pytest
 
 from pipelines.resources.instance import open_instance
 from tests.builders import app_reviews, day, load, reviews, save
-from tests.exports.samples import LINK, TIME, console
+from tests.reviews.readers.samples import LINK, TIME, console
 
 
 def report(home):

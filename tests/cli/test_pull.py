@@ -8,8 +8,8 @@ import pytest
 
 from pipelines.reviews.corpus import current_corpus
 from tests.builders import save
-from tests.connectors.loopback import HTML
-from tests.connectors.stores import NICKNAME, AppleFeed, AppStoreConnect, GooglePlay, invented_reviews, pem
+from tests.reviews.connectors.loopback import HTML
+from tests.reviews.connectors.stores import NICKNAME, AppleFeed, AppStoreConnect, GooglePlay, invented_reviews, pem
 
 HOUR = dt.timedelta(hours=1)
 
@@ -45,7 +45,7 @@ def test_three_stores_fill_one_audience_and_leave_no_secret_or_name(hindcast, ho
         assert counts(hindcast("pull", "--json")) == [(0, 50)] * 3
         tokens = [request.token for server in (connect, play) for request in server.requests]
         secrets = [pem(key).splitlines()[1] for key in (connect.key, play.tokens.key)]
-    platforms = current_corpus(store.shelf("my-app")).versions["platform"].value_counts().sort("platform").rows()
+    platforms = current_corpus(store.for_audience("my-app")).versions["platform"].value_counts().sort("platform").rows()
     assert platforms == [("android", 20), ("ios", 30)]
     seen = everything_in(home) + done.out + done.err
     assert "Nap 3 ok" in seen
@@ -81,11 +81,13 @@ def test_an_empty_short_or_failed_reply_removes_nothing_and_stops_no_other_sourc
         assert done.last_words.startswith("app-store-connect 123456789: ")
 
         configure(play)
-        before = json.loads(store.shelf("my-app").catalogue.read_bytes())
+        before = json.loads(store.for_audience("my-app").catalogue.read_bytes())
         for left in (2, 0):
             play.reviews = play.reviews[:left]
             assert hindcast("pull").status == 0
-            assert json.loads(store.shelf("my-app").catalogue.read_bytes()) == before | {"last_action": "empty ingest"}
+            assert json.loads(store.for_audience("my-app").catalogue.read_bytes()) == before | {
+                "last_action": "empty ingest"
+            }
 
 
 def test_a_first_pull_that_finds_nothing_makes_no_audience(hindcast, store, configure):

@@ -7,18 +7,18 @@ import re
 import polars as pl
 import pytest
 
+from pipelines.comparisons.frames import freezing
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
-from pipelines.frames import freezing
+from pipelines.evaluation.context import Evaluation
 from pipelines.operations.nightly import begin_night
 from pipelines.operations.staleness import grown_old
 from pipelines.publishing.site import publish
 from pipelines.reviews.corpus import open_corpus
 from pipelines.scoring.archive import current_run_ids
-from pipelines.scoring.evaluation import Evaluation
 from tests.builders import AS_OF, NOW, app_reviews, day, load, reviews, save
-from tests.connectors.webhook import Webhook
 from tests.publishing.reading import mentions, store_run
+from tests.reviews.connectors.webhook import Webhook
 
 
 def report(home):
@@ -51,7 +51,7 @@ def test_a_night_from_cron_goes_on_past_each_failure_and_reports_it(hindcast, ho
     save(recent.write_csv(), home.inbox / "good/a.csv")
     save("created_at\n2025-01-01", home.inbox / "good/bad.csv")
     load(store, reviews((1, 1, 5, "a")), "broken"), load(store, reviews((1, 1, 5, "b")), "small")
-    save("torn", next(store.shelf("broken").batches.iterdir()))
+    save("torn", next(store.for_audience("broken").batches.iterdir()))
     with Webhook() as webhook:
         save(f"[inbox]\nsettle_seconds = 0\n[alerts]\nwebhook = '{webhook.url}'", home.settings)
         done = hindcast("nightly", "--json")
@@ -157,11 +157,11 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
     assert hindcast("gc", "--json").documents[0]["bytes"] > 0
     assert (len(before), kept(), hindcast("gc", "--json").documents[0]["files"]) == (7, before, 0)
     for name, date in (("app", day(100)), ("app-ios", day(0))):  # Each step's current result is still there.
-        for pointer in (store.shelf(name).steps / date).glob("*.json"):
-            assert (store.shelf(name).work / json.loads(pointer.read_text())["result"]).exists()
+        for pointer in (store.for_audience(name).steps / date).glob("*.json"):
+            assert (store.for_audience(name).work / json.loads(pointer.read_text())["result"]).exists()
 
     hindcast("undo", "1", "--audience", "app")
-    assert (current_run_ids(store.shelf("app-ios")), report(home)["status"]) == ({}, "pending")
+    assert (current_run_ids(store.for_audience("app-ios")), report(home)["status"]) == ({}, "pending")
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_a_deleted_run_is_made_again_and_a_run_with_no_checksum_opens(hindcast, 
     (run,) = hindcast(
         "run", save(reviews((40, 100, 5, "a"), (40, 1, 5, "a")).write_csv(), "app.csv"), "--json"
     ).documents
-    (path,) = store.shelf("app").runs.iterdir()
+    (path,) = store.for_audience("app").runs.iterdir()
     path.unlink()
     assert "hindcast refresh" in hindcast("status").last_words
     assert hindcast("refresh", "--json").documents[0]["run_id"] == run["run_id"]
@@ -205,10 +205,10 @@ def test_a_deleted_run_is_made_again_and_a_run_with_no_checksum_opens(hindcast, 
 
 def test_reviews_whose_catalogue_is_lost_are_never_replaced_or_collected(hindcast, store):
     load(store, reviews((1, 1, 5, "a")))
-    store.shelf("app").catalogue.unlink()
+    store.for_audience("app").catalogue.unlink()
     for command in (["status"], ["gc"], ["ingest", save("created_at,rating\n2025-01-01,5", "app.csv")]):
         assert "reviews.json is missing or damaged" in hindcast(*command).last_words
-    assert len(list(store.shelf("app").batches.iterdir())) == 1
+    assert len(list(store.for_audience("app").batches.iterdir())) == 1
 
 
 def test_a_feed_that_has_died_shows_in_the_status_and_is_old_before_its_run_is(hindcast, home, store):

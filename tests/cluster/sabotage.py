@@ -12,13 +12,13 @@ from celery.signals import task_prerun
 def sabotage(**_):
     import polars as pl  # Only after the fork, as in a real worker.
 
-    from pipelines.assets import evaluation
+    from pipelines.evaluation import steps as evaluation
 
     split, answer = evaluation.split, evaluation.answer_as_audience
 
     def leaking(corpus, windows):
         both = split(corpus, windows)
-        if corpus.shelf.audience != "leaky":
+        if corpus.audience_store.audience != "leaky":
             return both
         rows = pl.concat([both.training.rows.tail(1), both.heldout.rows])
         return dataclasses.replace(both, heldout=dataclasses.replace(both.heldout, rows=rows))

@@ -3,8 +3,8 @@
 import dagster as dg
 import pytest
 
-from pipelines.assets.evaluation import SCORING
 from pipelines.config.home import Home
+from pipelines.evaluation.steps import SCORING
 from pipelines.resources.instance import open_instance
 from pipelines.resources.liveness import DIED
 from pipelines.store.store import Store
@@ -59,8 +59,8 @@ def made_by(cluster, run):
     return [event.dagster_event.asset_key.to_user_string() for event in events]
 
 
-def figures(shelf):
-    return [run.model_dump(exclude={"measured_at"}) for run in current_runs(shelf)]
+def figures(audience_store):
+    return [run.model_dump(exclude={"measured_at"}) for run in current_runs(audience_store)]
 
 
 def test_two_workers_score_as_one_process_does(cluster, hindcast, store):
@@ -76,8 +76,8 @@ def test_two_workers_score_as_one_process_does(cluster, hindcast, store):
     runs = [ended(cluster, run.run_id) for run in cluster.instance.get_runs(backfill)]
     assert {worker_of(cluster, run): run.status.name for run in runs} == {"one": "SUCCESS", "two": "SUCCESS"}
     for audience in audiences:
-        assert len(alone := figures(store.shelf(audience))) == 3
-        assert figures(cluster.store.shelf(audience)) == alone
+        assert len(alone := figures(store.for_audience(audience))) == 3
+        assert figures(cluster.store.for_audience(audience)) == alone
     assert hindcast("run", "--audience", "app", "--home", cluster.home.root).status == 0
     assert not list(cluster.home.dagster.rglob("*.db")), "the CLI too keeps its runs in PostgreSQL"
 
@@ -89,11 +89,11 @@ def test_a_failed_check_blocks_what_follows(cluster):
     checks = {each.check_name: each.passed for each in (event.dagster_event.event_specific_data for event in events)}
     assert checks == {"windows_do_not_overlap": True, "no_review_on_both_sides": False}
     assert (run.status.name, made_by(cluster, run)) == ("FAILURE", ["training_reviews"])
-    assert not cluster.store.shelf("leaky").runs.exists()
+    assert not cluster.store.for_audience("leaky").runs.exists()
 
 
 def test_a_run_fails_when_its_worker_is_killed_and_the_other_worker_can_finish_it(cluster):
-    partition, shelf = f"{day(30)}|app", cluster.store.shelf("app")
+    partition, audience_store = f"{day(30)}|app", cluster.store.for_audience("app")
     (cluster.home.root / "stall").touch()
     run_id = launch(cluster, partition)
     eventually((cluster.home.root / "stalled").exists)
@@ -106,11 +106,11 @@ def test_a_run_fails_when_its_worker_is_killed_and_the_other_worker_can_finish_i
 
     (failure,) = eventually(lambda: cluster.instance.all_logs(run.run_id, of_type=dg.DagsterEventType.RUN_FAILURE))
     assert failure.message == DIED
-    assert not (shelf.scored / f"{day(30)}.json").exists()
+    assert not (audience_store.scored / f"{day(30)}.json").exists()
 
     again = ended(cluster, launch(cluster, partition))
     assert (again.status.name, worker_of(cluster, again) != lost) == ("SUCCESS", True)
-    stored = current_runs(shelf)[0]
+    stored = current_runs(audience_store)[0]
     alone = evaluate(cluster.store, as_of=stored.as_of)
     assert (str(stored.as_of), stored.run_id, stored.summary) == (day(30), alone.run_id, alone.summary)
     page = cluster.home.site / "accuracy/audiences/app/index.html"

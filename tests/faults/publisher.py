@@ -3,9 +3,9 @@
 import select
 import sys
 
-from pipelines.cli.launcher import Launcher
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings
+from pipelines.workflows.launcher import Launcher
 
 home = Home.find()
 launcher = Launcher(home, load_settings(home, None), None, verbose=False)

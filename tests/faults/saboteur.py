@@ -16,8 +16,8 @@ from pathlib import Path
 
 import sqlalchemy
 
-from pipelines.cli.launcher import Launcher
 from pipelines.cli.main import main
+from pipelines.workflows.launcher import Launcher
 
 HOME = Path(os.environ["HINDCAST_HOME"])
 FAULT, MOMENT, JOURNAL, *ARGUMENTS = sys.argv[1:]

@@ -42,9 +42,9 @@ def read_everything(home, store, address):
         assert is_whole(name, content)
         assert is_whole(name, (home.site / name).read_bytes())
         assert is_whole(name, DIRECT.open(f"{address}/{name}", timeout=120).read())
-    for shelf in map(store.shelf, store.audiences()):
-        assert current_corpus(shelf).versions.height
-        current_runs(shelf)
+    for audience_store in map(store.for_audience, store.audiences()):
+        assert current_corpus(audience_store).versions.height
+        current_runs(audience_store)
     return tuple(member["run_id"] for member in report["headline"]["members"])
 
 
@@ -83,8 +83,10 @@ def test_nothing_is_lost_and_nothing_partial_is_seen(used_home, home, store, mon
             time.sleep(0.05)
         assert [each.returncode for each in runs + publishers] == [0] * 6
 
-    assert [current_corpus(store.shelf(name)).versions.height for name in ("app", "other")] == [2000, 1800]
-    stored = {(name, str(run.as_of)): run for name in store.audiences() for run in current_runs(store.shelf(name))}
+    assert [current_corpus(store.for_audience(name)).versions.height for name in ("app", "other")] == [2000, 1800]
+    stored = {
+        (name, str(run.as_of)): run for name in store.audiences() for run in current_runs(store.for_audience(name))
+    }
     assert list(stored) == [("app", day(200)), ("app", day(60)), ("app", day(30)), ("other", day(0))]
     for (name, date), run in stored.items():
         alone = evaluate(store, audience=name, as_of=dt.date.fromisoformat(date))

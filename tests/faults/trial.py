@@ -27,11 +27,11 @@ def contents(folder, pattern="**/*"):
 
 
 def versions(home):
-    return sorted(current_corpus(Store(home.store).shelf("app")).versions["version"])
+    return sorted(current_corpus(Store(home.store).for_audience("app")).versions["version"])
 
 
 def figures(home):
-    return [run.model_dump(exclude={"measured_at"}) for run in current_runs(Store(home.store).shelf("app"))]
+    return [run.model_dump(exclude={"measured_at"}) for run in current_runs(Store(home.store).for_audience("app"))]
 
 
 def sabotaged(home, file, fault, moment, journal, wrapper=()):

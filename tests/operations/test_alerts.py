@@ -6,7 +6,7 @@ from pipelines.config.loading import alert_settings
 from pipelines.errors import HindcastError
 from pipelines.operations import alerts
 from tests.builders import save
-from tests.connectors.webhook import Webhook
+from tests.reviews.connectors.webhook import Webhook
 
 ALERT = alerts.Alert(event="failure", job="ingest", audience="app", reason="<!channel> @everyone.csv is empty.")
 

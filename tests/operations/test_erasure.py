@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pytest
 
+from pipelines.comparisons.frames import erasing as frame_erasing
 from pipelines.errors import DamageError, InputError
-from pipelines.frames import erasing as frame_erasing
-from pipelines.llm.cache import Cache
-from pipelines.llm.reply import Reply
+from pipelines.method.llm.cache import Cache
+from pipelines.method.llm.reply import Reply
 from pipelines.operations.erasure import find_reviews
 from pipelines.reviews.corpus import count_reviews
-from pipelines.scoring.archive import keep, load_run
+from pipelines.scoring.archive import load_run, store_outcome
 from pipelines.scoring.frame import find_frame
 from pipelines.scoring.retraction import redo_ingest, undo_ingest
 from tests.builders import app_reviews, day, erase, evaluate, everything_in, load, save
-from tests.frames.test_frames import freeze
+from tests.comparisons.frames.test_frames import freeze
 
 HEADER = "review_id,created_at,rating,text,platform\n"
 SECRET = "my address is 12 Zorblat Lane so do come round"
@@ -48,24 +48,24 @@ def test_an_erasure_outlives_the_audiences_last_review(store):
     for _ in range(2):
         receipt = load(store, f"{HEADER}1,2025-01-01,5,a,ios\n2,2025-01-01,5,b,ios\n3,soon,5,c,ios")
         erase(store, "1"), erase(store, "3")
-        assert undo_ingest(store.shelf("app"), receipt.ingest_id).removed == 1
+        assert undo_ingest(store.for_audience("app"), receipt.ingest_id).removed == 1
     assert load(store, f"{HEADER}1,2025-01-01,5,a,ios\n2,2025-01-01,5,b,ios\n3,2025-01-01,5,c,ios").total == 1
 
 
 def test_a_run_keeps_its_figures_and_loses_its_reference(store):
-    shelf = store.shelf("app")
+    audience_store = store.for_audience("app")
     load(store, app_reviews(800))
-    run = keep(shelf, evaluate(store), experiment=False)
+    run = store_outcome(audience_store, evaluate(store), experiment=False)
     typical = run.personas[0].typical_reviews[0]
     erase(store, typical.review_id)
-    after = load_run(shelf, run.run_id)
+    after = load_run(audience_store, run.run_id)
     assert json.dumps(typical.review_id) not in after.model_dump_json()
     assert after.model_dump(exclude={"personas"}) == run.model_dump(exclude={"personas"})
 
 
 def test_an_id_must_name_one_review(store):
-    shelf, file = (
-        store.shelf("app"),
+    audience_store, file = (
+        store.for_audience("app"),
         f"{HEADER}1,2025-01-01,5,a,ios\n1,2025-01-01,5,b,android\n,2025-01-01,5,Who? Me,ios",
     )
     load(store, file), load(store, file, "twin")
@@ -74,7 +74,7 @@ def test_an_id_must_name_one_review(store):
     with pytest.raises(InputError, match="no review 2"):
         erase(store, "2")
     assert erase(store, "1", "App Store").also_in == ["twin"]
-    (handle,) = find_reviews(shelf, "who? me")["review_id"]
+    (handle,) = find_reviews(audience_store, "who? me")["review_id"]
     assert erase(store, handle).total == 1
 
 
@@ -118,11 +118,11 @@ def test_only_the_replies_that_repeat_the_review_are_deleted(store, home):
     frame, _ = freeze(store)
     repeating = [SECRET, json.dumps({"why": "they said “Lane, so do come ROUND”"}), "It is about Zorblat."]
     innocent = ['{"address": 0.5, "round": 0.5}', "The planner is a real help."]
-    for shelf in (store.shelf("app"), frame.store.shelf("app")):
+    for audience_store in (store.for_audience("app"), frame.store.for_audience("app")):
         for number, content in enumerate(repeating + innocent):
-            Cache(shelf.replies, "").put(f"{number:020}", Reply(content=content))
+            Cache(audience_store.replies, "").put(f"{number:020}", Reply(content=content))
     assert erase(store, "gone").replies == 6
-    cache = Cache(store.shelf("app").replies, "")
+    cache = Cache(store.for_audience("app").replies, "")
     assert [reply.content for number in range(5) if (reply := cache.get(f"{number:020}"))] == innocent
 
 
@@ -133,7 +133,7 @@ def test_rejected_rows_go_with_or_without_an_id_and_stay_out(store, home):
     for audience in ("app", "second"):
         load(store, undated + only_rejected, audience)
     assert erase(store, "gone").rejected_rows == 2
-    (handle,) = find_reviews(store.shelf("app"), "quuxley")["review_id"]
+    (handle,) = find_reviews(store.for_audience("app"), "quuxley")["review_id"]
     assert erase(store, handle).rejected_rows == 2
     load(store, undated + only_rejected)
     assert [word in everything_in(home) for word in (b"Zorblat", b"Quuxley")] == [False, False]
@@ -141,24 +141,24 @@ def test_rejected_rows_go_with_or_without_an_id_and_stay_out(store, home):
 
 def test_an_undone_ingest_loses_the_review_too(store, home):
     with_secret(store)
-    undo_ingest(store.shelf("app"), None)
+    undo_ingest(store.for_audience("app"), None)
     assert erase(store, "gone").versions == 1
     assert b"Zorblat" not in everything_in(home)
-    assert redo_ingest(store.shelf("app"), 2).restored == 1
+    assert redo_ingest(store.for_audience("app"), 2).restored == 1
 
 
 def test_another_audience_loses_its_copy_and_keeps_a_strangers_same_word(store, home):
     rows = f"created_at,rating,text\n{day(3)},5,{SECRET}\n{day(3)},5,good\n{day(4)},1,bad"
     load(store, rows), load(store, rows, "other")
-    long, short = (find_reviews(store.shelf("app"), words)["review_id"].item() for words in ("zorblat", "good"))
+    long, short = (find_reviews(store.for_audience("app"), words)["review_id"].item() for words in ("zorblat", "good"))
     assert (erase(store, long).also_in, erase(store, short).also_in) == (["other"], [])
-    assert (b"Zorblat" in everything_in(home), count_reviews(store.shelf("other"))) == (False, 2)
+    assert (b"Zorblat" in everything_in(home), count_reviews(store.for_audience("other"))) == (False, 2)
 
 
 def test_damage_elsewhere_is_named_and_stops_nothing(store):
     with_secret(store)
     load(store, app_reviews(50), "other")
-    save("torn", next(store.shelf("other").batches.iterdir()))
+    save("torn", next(store.for_audience("other").batches.iterdir()))
     erased = erase(store, "gone")
     assert (erased.total, [copy.kind for copy in erased.unreached]) == (601, ["damaged part"])
 
@@ -193,7 +193,7 @@ def test_each_copy_out_of_reach_is_named_and_a_frames_old_runs_are_not_ranked(hi
 def test_a_damaged_frame_stops_no_other_from_losing_the_review(store):
     with_secret(store)
     damaged, sound = freeze(store, "a")[0], freeze(store, "b")[0]
-    save("torn", damaged.root / "record.json"), save("torn", damaged.store.shelf("app").frozen / "codebook.json")
+    save("torn", damaged.root / "record.json"), save("torn", damaged.store.for_audience("app").frozen / "codebook.json")
     erased = erase(store, "gone")
     assert (erased.in_frames, [copy.kind for copy in erased.unreached]) == ([sound.label], ["damaged part"])
 
@@ -208,6 +208,6 @@ def test_a_mistyped_platform_is_not_taken_for_an_earlier_erasure(store):
 def test_an_erased_review_stays_out_of_a_new_audience_and_undo_does_not_follow_it(store, home):
     with_secret(store)
     erase(store, "gone")
-    assert undo_ingest(store.shelf("app"), None).removed == 0
+    assert undo_ingest(store.for_audience("app"), None).removed == 0
     rows = f"{HEADER}x,{day(100)}T10:00:05Z,5,{SECRET},ios\ngone,{day(1)},5,a stranger,ios\ny,soon,5,{SECRET},ios"
     assert (load(store, rows, "new").total, b"Zorblat" in everything_in(home)) == (1, False)

@@ -26,7 +26,7 @@ def test_a_file_is_loaded_once_it_stops_growing_and_then_only_if_it_changes(inbo
     assert inbox.load(later(0)) == (None, [])
     receipt, errors = inbox.load(later())
     assert (receipt.added, errors, inbox.waiting(later())) == (1, [], {})
-    undo_ingest(store.shelf("app"), None)
+    undo_ingest(store.for_audience("app"), None)
     assert inbox.load(later()) == (None, [])
     save(f"{HEADER}1,2025-01-01,5,a\n2,2025-01-02,5,b\n", path)
     assert inbox.load(later())[0].total == 2

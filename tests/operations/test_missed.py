@@ -5,12 +5,12 @@ import datetime as dt
 import pytest
 
 from pipelines.config.settings import Settings
+from pipelines.evaluation.step_records import StepRecord, StepRecords
 from pipelines.operations.missed import missed_dates
 from pipelines.operations.nightly import begin_night, end_ingest, night_partitions
 from pipelines.operations.staleness import stale_partitions
 from pipelines.reviews.shortfall import too_few_reviews
-from pipelines.scoring.archive import keep
-from pipelines.store.ledger import Entry, Ledger
+from pipelines.scoring.archive import store_outcome
 from tests.builders import AS_OF, load, method, reviews, sides
 from tests.publishing.reading import SMALL, store_run
 
@@ -23,7 +23,7 @@ def night(age, hour=3):
 
 
 def missed(store, now, settings=DEFAULTS, audience="app"):
-    return [(AS_OF - each.as_of).days for each in missed_dates(store.shelf(audience), settings.nightly, now)]
+    return [(AS_OF - each.as_of).days for each in missed_dates(store.for_audience(audience), settings.nightly, now)]
 
 
 def planned(home, store, now, settings=DEFAULTS):
@@ -56,20 +56,22 @@ def test_a_night_that_cron_starts_late_in_the_day_is_not_missed_before_then(home
 
 
 def test_a_run_too_few_reviews_and_a_refusal_are_outcomes_but_a_half_done_date_is_not(home, store):
-    shelf = store.shelf("app")
+    audience_store = store.for_audience("app")
     begin_night(home, DEFAULTS, night(4))
     store_run(store, age=1)
-    keep(shelf, too_few_reviews(sides(store, as_of=AS_OF - dt.timedelta(2)).heldout, method()), experiment=False)
+    store_outcome(
+        audience_store, too_few_reviews(sides(store, as_of=AS_OF - dt.timedelta(2)).heldout, method()), experiment=False
+    )
     for age, status in ((3, "refused"), (4, "done")):
-        entry = Entry(status=status, result="", method="", reviews="", inputs={})
-        Ledger(shelf.steps / str(AS_OF - dt.timedelta(age)), "").record("training_reviews", entry)
+        entry = StepRecord(status=status, result="", method="", reviews="", inputs={})
+        StepRecords(audience_store.steps / str(AS_OF - dt.timedelta(age)), "").record("training_reviews", entry)
     assert planned(home, store, night(0)) == [("app", 0), ("app", 4)]
 
 
 def test_dates_past_the_bound_are_left_but_stay_missed(home, store):
     settings = Settings.model_validate({"nightly": {"catch_up_days": 2}})
     begin_night(home, settings, night(4))
-    listed = missed_dates(store.shelf("app"), settings.nightly, night(1, hour=12))
+    listed = missed_dates(store.for_audience("app"), settings.nightly, night(1, hour=12))
     assert [each.next_night for each in listed] == [True, True, False, False]
     assert planned(home, store, night(0), settings) == [("app", 0), ("app", 1), ("app", 2)]
     assert missed(store, night(0), settings) == [0, 1, 2, 3, 4]

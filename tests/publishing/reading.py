@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 from pipelines.config.settings import Settings
 from pipelines.publishing.site import publish
-from pipelines.scoring.archive import keep
+from pipelines.scoring.archive import store_outcome
 from tests.builders import AS_OF, NOW, evaluate, load, reviews
 
 SECRET = "zebra crossing"
@@ -38,7 +38,7 @@ class Page(HTMLParser):
 
 def store_run(store, audience="app", age=0, chosen=None, **changes):
     run = evaluate(store, chosen, audience, AS_OF - dt.timedelta(age)).model_copy(update=changes)
-    return keep(store.shelf(audience), run, experiment=run.experiment)
+    return store_outcome(store.for_audience(audience), run, experiment=run.experiment)
 
 
 def small_run(store, audience="app"):

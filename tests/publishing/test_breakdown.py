@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pipelines.audience.answers import TrainingCounts
+from pipelines.method.answerers.answers import TrainingCounts
 from pipelines.publishing.axes import Axis, Calendar, line
 from pipelines.publishing.breakdown import break_down, overall
 from pipelines.publishing.trend import thinned, trend

@@ -10,20 +10,20 @@ import polars as pl
 import pytest
 
 from pipelines.assets.metadata import of_run
-from pipelines.audience.answers import PersonaReply
-from pipelines.audience.baselines import answer_as_baselines
-from pipelines.audience.local_engine import answer_as_audience
-from pipelines.audience.personas import build_personas
-from pipelines.cli.display import show_backtest, show_outcome
+from pipelines.cli.display.runs import show_backtest, show_outcome
+from pipelines.comparisons.frames.bundle import Dataset
+from pipelines.comparisons.frames.finding import find_run
+from pipelines.comparisons.frames.gates import Gates
+from pipelines.comparisons.frames.record import first_difference, holds_together
 from pipelines.config.settings import Settings
-from pipelines.frames.bundle import Dataset
-from pipelines.frames.finding import find_run
-from pipelines.frames.gates import Gates
-from pipelines.frames.record import first_difference, holds_together
-from pipelines.labels.codebook import build_codebook
+from pipelines.method.answerers.answers import PersonaReply
+from pipelines.method.answerers.baselines import answer_as_baselines
+from pipelines.method.answerers.local_engine import answer_as_audience
+from pipelines.method.answerers.personas import build_personas
+from pipelines.method.labels.codebook import build_codebook
 from pipelines.publishing import wording
 from pipelines.publishing.trend import trend
-from pipelines.scoring.archive import keep, load_run
+from pipelines.scoring.archive import load_run, store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.real_answers import count_real_answers
 from pipelines.scoring.run import score_run
@@ -74,7 +74,7 @@ def model_run(store, audience="app", age=0, cutoff=None, silent=(), copying=None
         simulated=False,
         now=NOW,
     )
-    return keep(store.shelf(audience), run, experiment=False)
+    return store_outcome(store.for_audience(audience), run, experiment=False)
 
 
 def as_released(run):
@@ -166,9 +166,9 @@ def test_an_audience_with_a_baselines_answers_is_the_same(home, store, capsys):
 def test_a_run_in_the_released_shape_is_read_as_it_would_be_scored_today(hindcast, home, store, tmp_path):
     load(store, app_reviews(800))
     run = model_run(store, silent=range(6, 10), copying="recent_prior")
-    path, rest = store.shelf("app").runs / f"{run.run_id}.json", as_released(run).removeprefix(b"{")
+    path, rest = store.for_audience("app").runs / f"{run.run_id}.json", as_released(run).removeprefix(b"{")
     path.write_bytes(stored := b'{"checksum":"' + digest(rest).encode() + b'",' + rest)
-    read = load_run(store.shelf("app"), run.run_id)
+    read = load_run(store.for_audience("app"), run.run_id)
     assert (read.leakage_safe, read.summary.versus["recent_prior"].verdict) == (None, "the same")
     assert read.summary.coverage["audience"] < 1
     assert (read, find_run(store, str(path))) == (run, run)

@@ -6,9 +6,9 @@ import pytest
 
 from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import DamageError
+from pipelines.method.text.masking import mask_contacts
 from pipelines.publishing.documents import changing_documents
 from pipelines.publishing.view import whole_view
-from pipelines.text.masking import mask_contacts
 from tests.builders import NOW, load, save
 from tests.publishing.reading import SECRET, SMALL, Page, document, files, mentions, published, small_run, store_run
 
@@ -99,7 +99,7 @@ def test_other_settings_cannot_publish_what_the_homes_own_make_private(hindcast,
 
 
 def tear(store, run):
-    save("torn", store.shelf(run.audience).runs / f"{run.run_id}.json")
+    save("torn", store.for_audience(run.audience).runs / f"{run.run_id}.json")
 
 
 def site_beside_damage(home, store, **report):

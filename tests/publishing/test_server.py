@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pipelines.config.settings import Overrides, Settings
-from pipelines.publishing.door import Door
-from pipelines.publishing.guessing import MOST_FROM_ONE_ADDRESS, MOST_IN_ALL, PERIOD_SECONDS, GuessLimit, weakness
+from pipelines.publishing.auth import Authenticator
+from pipelines.publishing.rate_limit import MOST_FROM_ONE_ADDRESS, MOST_IN_ALL, PERIOD_SECONDS, GuessLimit, weakness
 from tests.builders import save
 from tests.publishing.reading import SECRET, published, small_run, store_run
 from tests.servers import TOKEN, ask, serving_site
@@ -29,7 +29,7 @@ def hidden(home, store):
 
 
 def use_clock(monkeypatch, clock):
-    monkeypatch.setattr("pipelines.publishing.app.Door", functools.partial(Door, clock=clock))
+    monkeypatch.setattr("pipelines.publishing.app.Authenticator", functools.partial(Authenticator, clock=clock))
 
 
 def test_public_files_have_etags_and_cors(home, hidden):
@@ -80,7 +80,7 @@ def test_with_the_token_the_app_has_everything(home, store, hidden):
         assert front.headers["Cache-Control"] == "no-store"
         assert SECRET in ask(address, "/app/accuracy/audiences/unreleased/", BEARER).text
         assert json.loads(ask(address, f"/app/accuracy/runs/{tried.run_id}.json", BEARER).text)["experiment"]
-        (store.shelf("unreleased").runs / f"{hidden.run_id}.json").write_text("{}")
+        (store.for_audience("unreleased").runs / f"{hidden.run_id}.json").write_text("{}")
         broken = ask(address, "/app/accuracy/", BEARER)
         assert (broken.status, f"{hidden.run_id}.json is missing or damaged" in broken.text) == (500, True)
 

@@ -16,7 +16,7 @@ from pipelines.publishing.rendering import render
 from pipelines.publishing.site import publish
 from pipelines.publishing.trend import trend
 from pipelines.publishing.wording import percent
-from pipelines.scoring.archive import keep
+from pipelines.scoring.archive import store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.retraction import undo_ingest
 from pipelines.scoring.run import Run
@@ -136,7 +136,7 @@ def test_an_unreadable_run_is_an_error_and_the_old_site_stands(home, store):
     load(store, reviews((40, 100, 5, "a"), (40, 1, 1, "a")))
     run = store_run(store)
     before = published(home)
-    (store.shelf("app").runs / f"{run.run_id}.json").write_text("{}")
+    (store.for_audience("app").runs / f"{run.run_id}.json").write_text("{}")
     with pytest.raises(InputError, match=run.run_id):
         publish(home, Settings(), NOW)
     assert json.loads((home.site / "accuracy/report.json").read_text(encoding="utf-8")) == before
@@ -191,7 +191,7 @@ def test_a_run_stored_without_the_newer_fields_is_shown_with_those_parts_pending
     load(store, app_reviews())
     newer = {"occasion": True, "summary": {"one_minus_mae_interval"}, "questions": {"__all__": {"training_counts"}}}
     older = evaluate(store).model_dump_json(exclude=newer | {"skipped": {"__all__": {"text"}}})
-    keep(store.shelf("app"), Run.model_validate_json(older), experiment=False)
+    store_outcome(store.for_audience("app"), Run.model_validate_json(older), experiment=False)
     report = published(home)
     assert (report["by_movement"], report["movement_unknown"]) == ([], ["app"])
     assert report["headline"]["one_minus_mae_interval"] is None
@@ -217,7 +217,7 @@ def test_a_runs_files_outlast_a_later_run_but_not_an_undo(home, store):
     assert len(before) == 4
     assert before.items() <= files(home).items()
     assert f"../../runs/{first.run_id}.html" in Page(home.site / "accuracy/audiences/app/index.html").links
-    undo_ingest(store.shelf("app"), None)
+    undo_ingest(store.for_audience("app"), None)
     published(home)
     assert {name: content for name, content in files(home).items() if name.startswith("runs/")} == before
 
@@ -235,7 +235,9 @@ def test_publishing_one_more_run_reads_no_earlier_one_and_gives_the_same_site(ho
     if not links:
         monkeypatch.setattr(os, "link", no_links)
     for module in (history, site):
-        monkeypatch.setattr(module, "load_run", lambda shelf, run_id: read.add(run_id) or load_run(shelf, run_id))
+        monkeypatch.setattr(
+            module, "load_run", lambda audience_store, run_id: read.add(run_id) or load_run(audience_store, run_id)
+        )
     published(home)
     assert read == {newest.run_id}
     incremental = files(home)
@@ -247,9 +249,9 @@ def test_damage_to_an_old_run_is_found_although_it_is_not_drawn_again(home, stor
     load(store, reviews((40, 1, 1, "a"), (40, 2, 5, "a"), (40, 200, 5, "a")))
     old, _ = store_run(store, age=1), store_run(store)
     published(home)
-    store.shelf("app").points.write_text("torn")
+    store.for_audience("app").points.write_text("torn")
     before = published(home)
-    path = store.shelf("app").runs / f"{old.run_id}.json"
+    path = store.for_audience("app").runs / f"{old.run_id}.json"
     status = path.stat()
     path.write_text(path.read_text().replace('"n":80', '"n":81'))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
@@ -284,7 +286,7 @@ def test_reviews_that_two_audiences_share_are_not_added_up(home, store):
     run = store_run(store)
     scope = Settings.model_validate({"audiences": narrowed}).scope("app-ios").model_dump(mode="json")
     part = run.model_copy(update={"audience": "app-ios", "run_id": "0" * 20, "method": run.method | {"scope": scope}})
-    keep(store.shelf("app-ios"), part, experiment=False)
+    store_outcome(store.for_audience("app-ios"), part, experiment=False)
     published(home, audiences=narrowed)
     assert "We hid the latest real reviews of audiences that share some" in Page(home.front_page).text
 

@@ -65,7 +65,7 @@ def test_a_stored_figure_that_does_not_follow_from_its_counts_fails(hindcast, ho
     for key in keys[:-1]:
         part = part[key]
     part[keys[-1]] = value
-    write_run(store.shelf("app"), Run.model_validate(run))  # With a checksum that fits.
+    write_run(store.for_audience("app"), Run.model_validate(run))  # With a checksum that fits.
     done = hindcast("verify", "--json")
     assert (done.status, [each["where"] for each in done.documents[0]["differences"]]) == (1, [where])
 

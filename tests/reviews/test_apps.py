@@ -1,8 +1,8 @@
 import pytest
 
 from pipelines.errors import InputError
-from pipelines.reviews.apps import sort_by_app
-from pipelines.reviews.ingest import ingest
+from pipelines.reviews.ingestion.apps import sort_by_app
+from pipelines.reviews.ingestion.ingest import ingest
 from tests.builders import NOW, delivered, save
 
 

@@ -32,13 +32,13 @@ def settings(**part):
 )
 def test_a_scope_takes_the_reviews_that_have_all_its_facets(store, narrowing, ratings):
     load(store, FILE)
-    corpus = current_corpus(store.shelf("part"), settings(**narrowing).scope("part"))
+    corpus = current_corpus(store.for_audience("part"), settings(**narrowing).scope("part"))
     assert sorted(corpus.versions["rating"]) == ratings
 
 
 def test_reviews_outside_the_scope_do_not_change_its_runs(store):
     def digest():
-        return current_corpus(store.shelf("part"), settings(platform="ios").scope("part")).digest_until(AS_OF)
+        return current_corpus(store.for_audience("part"), settings(platform="ios").scope("part")).digest_until(AS_OF)
 
     load(store, FILE)
     before = digest()
@@ -69,7 +69,7 @@ def test_a_narrowed_audience_exists_once_its_app_does_and_has_no_reviews_of_its_
     assert all_audiences(store, settings()) == ["app", "part"]
     load(store, FILE, "part")
     with pytest.raises(InputError, match="has reviews of its own"):
-        current_corpus(store.shelf("part"), settings().scope("part"))
+        current_corpus(store.for_audience("part"), settings().scope("part"))
 
 
 def test_a_misspelt_audience_is_pointed_out(store):

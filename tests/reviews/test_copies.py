@@ -5,9 +5,9 @@ import pytest
 
 from pipelines.errors import InputError
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingest import ingest
+from pipelines.reviews.ingestion.ingest import ingest
 from tests.builders import NOW, day, delivered, erase, load, save, sides
-from tests.exports.samples import LINK, TEXT, TIME, TITLE, console, play_api
+from tests.reviews.readers.samples import LINK, TEXT, TIME, TITLE, console, play_api
 
 ORIGINAL = pl.DataFrame(
     {
@@ -120,7 +120,7 @@ def test_an_edit_under_a_copys_key_is_an_edit_and_never_reaches_training(store, 
     edited = ORIGINAL.with_columns(text=pl.when(review_id="r3").then(pl.lit("Zorblat")).otherwise("text"))
     assert counts(load(store, edited)) == (0, 1, 60)
     assert counts(load(store, edited)) == (0, 0, 60)
-    versions = current_corpus(store.shelf("app")).versions
+    versions = current_corpus(store.for_audience("app")).versions
     assert versions["known_from"][-1] == NOW.replace(tzinfo=None)
     assert erase(store, "r3").versions == 2
     assert load(store, GUISES[guise]).total == load(store, edited).total == 59

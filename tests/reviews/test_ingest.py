@@ -7,7 +7,7 @@ import pytest
 
 from pipelines.errors import InputError
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingest import ingest
+from pipelines.reviews.ingestion.ingest import ingest
 from tests.builders import AS_OF, NOW, app_reviews, by_id, day, delivered, evaluate, load, save, sides
 
 HEADER = "review_id,created_at,rating,text,platform\n"
@@ -20,9 +20,9 @@ def counts(receipt):
 
 def test_loading_twice_changes_nothing(store):
     assert counts(load(store, app_reviews(300))) == (300, 0, 0, 300)
-    before = json.loads(store.shelf("app").catalogue.read_bytes())
+    before = json.loads(store.for_audience("app").catalogue.read_bytes())
     assert counts(load(store, app_reviews(300).reverse())) == (0, 0, 300, 300)
-    assert json.loads(store.shelf("app").catalogue.read_bytes()) == before | {"last_action": "empty ingest"}
+    assert json.loads(store.for_audience("app").catalogue.read_bytes()) == before | {"last_action": "empty ingest"}
 
 
 def test_equal_rows_without_ids_are_different_people(store):
@@ -68,7 +68,7 @@ def test_the_digest_ignores_order_batches_and_later_reviews(store):
     load(store, everything.head(200), "early")
     for part in (everything.tail(170), everything.head(150).reverse()):
         load(store, part, "pieces")
-    early, pieces = (current_corpus(store.shelf(name)) for name in ("early", "pieces"))
+    early, pieces = (current_corpus(store.for_audience(name)) for name in ("early", "pieces"))
     last_whole_day = early.versions["day"].max() - dt.timedelta(1)
     assert early.digest_until(last_whole_day) == pieces.digest_until(last_whole_day)
     assert early.digest_until(AS_OF) != pieces.digest_until(AS_OF)
@@ -77,7 +77,7 @@ def test_the_digest_ignores_order_batches_and_later_reviews(store):
 def test_stored_hashes_never_change(store):
     """A store from an earlier release must recognise its own reviews."""
     load(store, f"{HEADER}1,2025-01-01,5,é,ios\n,2025-01-02,4,,")
-    assert current_corpus(store.shelf("app")).versions.select("review", "version").rows() == [
+    assert current_corpus(store.for_audience("app")).versions.select("review", "version").rows() == [
         (8200040872120281413, 2264193766548617704),
         (10832096382351267657, 2594245303501792022),
     ]
@@ -149,13 +149,13 @@ def test_other_scales_are_scored_on_their_own_options(store, scale):
 def test_the_same_rows_on_another_scale_are_another_run(store):
     for name, scale in (("stars", "1-5"), ("points", "0-10")):
         load(store, app_reviews(50), name, scale=scale)
-    assert len({current_corpus(store.shelf(name)).digest_until(AS_OF) for name in ("stars", "points")}) == 2
+    assert len({current_corpus(store.for_audience(name)).digest_until(AS_OF) for name in ("stars", "points")}) == 2
 
 
 def test_a_quote_leaves_out_a_title_that_only_repeats_its_text(store):
     rows = [("The claim was paid within…", "The claim was\npaid within a day."), ("Quick", "It was paid in a day.")]
     file = pl.DataFrame(rows, ["title", "text"], orient="row").with_columns(created_at=pl.lit(day(1)), rating=5)
     load(store, file)
-    corpus = current_corpus(store.shelf("app"))
+    corpus = current_corpus(store.for_audience("app"))
     quotes = corpus.quote(corpus.versions["version"].cast(pl.String).to_list())
     assert set(quotes.values()) == {"The claim was\npaid within a day.", "Quick: It was paid in a day."}

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from pipelines.errors import InputError
-from pipelines.reviews.pooling import refuse_mixed_apps
+from pipelines.reviews.ingestion.pooling import refuse_mixed_apps
 from tests.builders import app_reviews, delivered, load, save
 
 FERN, MOSS = app_reviews(1500), app_reviews(1000)
@@ -50,7 +50,7 @@ TWO_APPS = {
 
 def check(store, files):
     paths = [save(rows.write_csv(), f"{name}.csv") for name, rows in files.items()]
-    refuse_mixed_apps(delivered(*paths), store.shelf("app"))
+    refuse_mixed_apps(delivered(*paths), store.for_audience("app"))
 
 
 @pytest.mark.parametrize("kind", ONE_APP)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import fisher_exact
 
-from pipelines.audience.answers import TrainingCounts
+from pipelines.method.answerers.answers import TrainingCounts
 from pipelines.scoring.movement import SIGNIFICANCE, movement
 from pipelines.scoring.summary import summarise
 from tests.builders import by_id, evaluate, load, reviews, scored

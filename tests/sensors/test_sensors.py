@@ -6,17 +6,17 @@ import dagster as dg
 import pytest
 from dagster._core.definitions.partitions.context import partition_loading_context
 
-from pipelines.assets import evaluation
 from pipelines.definitions import build_definitions
+from pipelines.evaluation import steps as evaluation
 from pipelines.publishing.site import publish
 from pipelines.resources import liveness
 from pipelines.resources.home import HomeResource
-from pipelines.scoring.archive import current_run_ids, dates_in, keep
+from pipelines.scoring.archive import current_run_ids, dates_in, store_outcome
 from pipelines.sensors import publishing
 from pipelines.sensors.alerts import alert_on_failure
 from tests.builders import AS_OF, app_reviews, current_runs, day, evaluate, load, reviews, save
-from tests.connectors.stores import AppleFeed
-from tests.connectors.webhook import Webhook
+from tests.reviews.connectors.stores import AppleFeed
+from tests.reviews.connectors.webhook import Webhook
 
 ENOUGH = reviews((40, 100, 5, "a"), (40, 1, 5, "a"))
 
@@ -107,16 +107,16 @@ def test_a_night_scores_every_audience_though_a_store_fails_and_one_is_small(dae
     ]
     assert all(daemon.launch("evaluate", request).success for request in requests)
     assert daemon.tick("evaluate_the_night").run_requests == []
-    assert [list(current_run_ids(store.shelf(name))) for name in ("app", "app-ios")] == [[AS_OF]] * 2
-    assert current_runs(store.shelf("app"))[0].occasion == "night"
-    assert dates_in(store.shelf("small").insufficient) == [AS_OF]
+    assert [list(current_run_ids(store.for_audience(name))) for name in ("app", "app-ios")] == [[AS_OF]] * 2
+    assert current_runs(store.for_audience("app"))[0].occasion == "night"
+    assert dates_in(store.for_audience("small").insufficient) == [AS_OF]
 
 
 def test_the_next_night_makes_up_a_killed_one_and_a_day_without_any(daemon, home, store):
     load(store, ENOUGH)
     daemon.launch("ingest", *daemon.begin_night(2))  # The daemon then dies.
     assert daemon.finish_night(4) == [(f"{day(age)}|app", True) for age in (-1, 0, 1)]
-    assert [run.occasion for run in current_runs(store.shelf("app"))] == ["backtest", "backtest", "night"]
+    assert [run.occasion for run in current_runs(store.for_audience("app"))] == ["backtest", "backtest", "night"]
 
 
 @pytest.mark.slow
@@ -153,7 +153,7 @@ def test_one_audiences_damaged_log_stops_no_other_inbox(daemon, home, store):
     save("[inbox]\nsettle_seconds = 0", home.settings)
     for name in ("damaged", "sound"):
         save(ENOUGH.write_csv(), home.inbox / name / "a.csv")
-    save("x", store.shelf("damaged").inbox)
+    save("x", store.for_audience("damaged").inbox)
     requests = daemon.tick("ingest_the_inbox").run_requests
     assert {each.partition_key: daemon.launch("ingest", each).success for each in requests} == {
         "damaged": False,
@@ -165,7 +165,7 @@ def test_publishing_waits_for_runs_at_work_but_not_for_ever(daemon, home, store,
     load(store, ENOUGH)
     publish(home, daemon.home.settings(), now())
     assert daemon.tick("publish_new_runs").run_requests == []
-    keep(store.shelf("app"), evaluate(store), experiment=False)
+    store_outcome(store.for_audience("app"), evaluate(store), experiment=False)
     daemon.started("evaluate")
     assert daemon.tick("publish_new_runs").run_requests == []
     monkeypatch.setattr(publishing, "_LONGEST_WAIT", dt.timedelta(0))
@@ -176,7 +176,7 @@ def test_publishing_waits_for_runs_at_work_but_not_for_ever(daemon, home, store,
 
 def test_yesterdays_site_is_published_again_and_a_stale_one_is_flagged_once(daemon, home, store):
     load(store, ENOUGH)
-    keep(store.shelf("app"), evaluate(store), experiment=False)
+    store_outcome(store.for_audience("app"), evaluate(store), experiment=False)
     with Webhook() as webhook:
         for days, fresh in ((36500, True), (0, False)):
             save(f"[report]\nstale_after_days = {days}\n[alerts]\nwebhook = '{webhook.url}'", home.settings)

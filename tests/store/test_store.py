@@ -3,40 +3,40 @@ import datetime as dt
 import pytest
 
 from pipelines.errors import InputError, RefusalError
-from pipelines.store.ledger import Entry, Ledger
+from pipelines.evaluation.step_records import StepRecord, StepRecords
 from tests.builders import AS_OF, load, reviews, sides
 
 
 def entry(result, reviews="r1", **inputs):
-    return Entry(status="done", result=result, method="m", reviews=reviews, inputs=inputs)
+    return StepRecord(status="done", result=result, method="m", reviews=reviews, inputs=inputs)
 
 
 @pytest.fixture
-def ledger(tmp_path):
-    ledger = Ledger(tmp_path, "m")
-    ledger.record("training", entry("t1"))
-    ledger.record("heldout", entry("h1"))
-    ledger.record("themes", entry("c1", training="t1"))
-    ledger.record("personas", entry("p1", themes="c1"))
-    assert ledger.trusted("personas", "heldout")["personas"].result == "p1"
-    return ledger
+def step_records(tmp_path):
+    step_records = StepRecords(tmp_path, "m")
+    step_records.record("training", entry("t1"))
+    step_records.record("heldout", entry("h1"))
+    step_records.record("themes", entry("c1", training="t1"))
+    step_records.record("personas", entry("p1", themes="c1"))
+    assert step_records.trusted("personas", "heldout")["personas"].result == "p1"
+    return step_records
 
 
-def test_a_changed_ancestor_names_the_step_to_redo(ledger):
-    ledger.record("training", entry("t2"))
+def test_a_changed_ancestor_names_the_step_to_redo(step_records):
+    step_records.record("training", entry("t2"))
     with pytest.raises(RefusalError, match="themes was made from an earlier training"):
-        ledger.trusted("personas")
+        step_records.trusted("personas")
 
 
-def test_sides_from_different_reviews_are_never_joined(ledger):
-    ledger.record("heldout", entry("h2", reviews="r2"))
+def test_sides_from_different_reviews_are_never_joined(step_records):
+    step_records.record("heldout", entry("h2", reviews="r2"))
     with pytest.raises(RefusalError, match="training and heldout were made from different reviews"):
-        ledger.trusted("personas", "heldout")
+        step_records.trusted("personas", "heldout")
 
 
-def test_results_of_other_settings_are_not_trusted(ledger):
+def test_results_of_other_settings_are_not_trusted(step_records):
     with pytest.raises(RefusalError, match="training was made under other settings"):
-        Ledger(ledger.folder, "other").trusted("personas")
+        StepRecords(step_records.folder, "other").trusted("personas")
 
 
 def test_the_calendar_starts_two_years_back_and_only_grows(store):
@@ -63,6 +63,6 @@ def test_real_and_simulated_reviews_never_share_a_store(store):
 
 def test_a_damaged_file_is_named(store):
     load(store, reviews((1, 0, 5, "a")))
-    store.shelf("app").catalogue.write_text("{")
+    store.for_audience("app").catalogue.write_text("{")
     with pytest.raises(InputError, match=r"reviews\.json is missing or damaged"):
         sides(store)

@@ -30,7 +30,11 @@ _DISPUTED = 10
 _ADVICE: tuple[tuple[float, Handling, str], ...] = (
     (0.05, "complete", "so little is missing that the items which everyone rated will do"),
     (0.2, "pairs", "leaving out whole items would waste ratings"),
-    (0.4, "impute", "pairs of raters share different items, and imputing compares them on the same ones"),
+    (
+        0.4,
+        "impute",
+        "pairs of raters share different items, and imputing compares them on the same ones",
+    ),
     (1, "alpha", "α needs no full item, and imputing would invent too much"),
 )
 
@@ -80,19 +84,39 @@ class Agreement(Document):
     notes: list[str]
 
 
-def measure_agreement(ratings: Ratings, level: Level, handling: Handling, notes: list[str]) -> Agreement:
-    used = ratings.where(ratings.sizes[ratings.unit] == len(ratings.raters)) if handling == "complete" else ratings
+def measure_agreement(
+    ratings: Ratings, level: Level, handling: Handling, notes: list[str]
+) -> Agreement:
+    used = (
+        ratings.where(ratings.sizes[ratings.unit] == len(ratings.raters))
+        if handling == "complete"
+        else ratings
+    )
     used = used.shared()
-    lack = "no item has a rating from every rater" if handling == "complete" else "no item has two ratings"
+    lack = (
+        "no item has a rating from every rater"
+        if handling == "complete"
+        else "no item has two ratings"
+    )
     versions = [used]
     if handling == "impute" and len(used) and used.missing_share:
         versions = list(imputations(used, scale=level != "nominal"))
     drawn = [
-        (each, Resampling.of(each.item_of_unit, len(each), share=min(len(versions), IMPUTATIONS // 2), seed=number))
+        (
+            each,
+            Resampling.of(
+                each.item_of_unit,
+                len(each),
+                share=min(len(versions), IMPUTATIONS // 2),
+                seed=number,
+            ),
+        )
         for number, each in enumerate(versions)
     ]
 
-    def measure(coefficient: Coefficient, bands: Bands, note: str | None = None, *, fits: bool = True) -> Estimate:
+    def measure(
+        coefficient: Coefficient, bands: Bands, note: str | None = None, *, fits: bool = True
+    ) -> Estimate:
         if not len(used):
             return Estimate(reason=lack)
         if handling == "alpha" and not fits:
@@ -112,22 +136,33 @@ def measure_agreement(ratings: Ratings, level: Level, handling: Handling, notes:
 
     def cohen(weighting: coefficients.Weighting) -> Estimate:
         note = "the mean over pairs of raters" if len(used.raters) > 2 else None
-        return measure(partial(coefficients.mean_cohen_kappa, weighting=weighting), KAPPA, note, fits=whole)
+        return measure(
+            partial(coefficients.mean_cohen_kappa, weighting=weighting), KAPPA, note, fits=whole
+        )
 
     whole, even = bool(len(used)) and not used.missing_share, len(set(versions[0].sizes)) == 1
     uneven = None if even else "generalised to items with different numbers of ratings"
     _, recommended, why = next(each for each in _ADVICE if ratings.missing_share <= each[0])
     if ratings.missing_share and ratings.sizes.min() == ratings.sizes.max() > 1:
-        recommended, why = "pairs", "every item has the same number of ratings, so the gaps look planned"
+        recommended, why = (
+            "pairs",
+            "every item has the same number of ratings, so the gaps look planned",
+        )
     return Agreement(
         level=level,
         items=len(ratings.items),
         raters=len(ratings.raters),
         ratings=len(ratings),
         shared_units=len(used.units),
-        missing=Missing(share=ratings.missing_share, handled_by=handling, recommended=recommended, why=why),
-        observed_agreement=float(coefficients.agreement_by_unit(used).mean()) if len(used) else None,
-        krippendorff_alpha=measure(partial(coefficients.krippendorff_alpha, level=level), KRIPPENDORFF),
+        missing=Missing(
+            share=ratings.missing_share, handled_by=handling, recommended=recommended, why=why
+        ),
+        observed_agreement=float(coefficients.agreement_by_unit(used).mean())
+        if len(used)
+        else None,
+        krippendorff_alpha=measure(
+            partial(coefficients.krippendorff_alpha, level=level), KRIPPENDORFF
+        ),
         fleiss_kappa=measure(coefficients.fleiss_kappa, KAPPA, uneven, fits=even),
         cohen_kappa=cohen("plain"),
         cohen_kappa_linear=cohen("linear"),
@@ -145,7 +180,9 @@ def alpha(ratings: Ratings, level: Level) -> Estimate:
         return Estimate(reason="no item has two ratings")
     try:
         with np.errstate(all="ignore"):
-            draws = coefficients.krippendorff_alpha(shared, Resampling.of(shared.item_of_unit, len(shared)), level)
+            draws = coefficients.krippendorff_alpha(
+                shared, Resampling.of(shared.item_of_unit, len(shared)), level
+            )
     except UndefinedError as error:
         return Estimate(reason=str(error))
     return _estimate(shared, draws, KRIPPENDORFF)
@@ -158,16 +195,27 @@ def disputes(shared: Ratings, *, scale: bool) -> list[Dispute]:
     if scale and shared.values is not None:
         # In sorted order, the i-th of m values is added in i pairs and subtracted in m − 1 − i.
         order, sizes = np.lexsort((shared.code, shared.unit)), shared.sizes
-        signs = 2 * (np.arange(len(shared)) - (sizes.cumsum() - sizes)[shared.unit]) - sizes[shared.unit] + 1
+        signs = (
+            2 * (np.arange(len(shared)) - (sizes.cumsum() - sizes)[shared.unit])
+            - sizes[shared.unit]
+            + 1
+        )
         apart = (
-            (apart > 0) * 2 * np.bincount(shared.unit, signs * shared.values[shared.code[order]]) / (sizes**2 - sizes)
+            (apart > 0)
+            * 2
+            * np.bincount(shared.unit, signs * shared.values[shared.code[order]])
+            / (sizes**2 - sizes)
         )
     return [
         Dispute(
             item=shared.units["item"][int(unit)],
             question=shared.units["question"][int(unit)] or None,
             disagreement=apart[unit],
-            labels={shared.categories[code]: int(n) for code, n in enumerate(shared.counts[[unit]].toarray()[0]) if n},
+            labels={
+                shared.categories[code]: int(n)
+                for code, n in enumerate(shared.counts[[unit]].toarray()[0])
+                if n
+            },
         )
         for unit in np.lexsort((-shared.sizes, -apart.round(12)))[:_DISPUTED]
         if apart[unit] > 0
@@ -175,12 +223,19 @@ def disputes(shared: Ratings, *, scale: bool) -> list[Dispute]:
 
 
 def _estimate(
-    ratings: Ratings, draws: Floats, bands: Bands, note: str | None = None, *, by_chance: bool = True
+    ratings: Ratings,
+    draws: Floats,
+    bands: Bands,
+    note: str | None = None,
+    *,
+    by_chance: bool = True,
 ) -> Estimate:
     """All but PABAK work out chance from the labels' shares, and so rest on the items that have a rarer one."""
     shares = np.bincount(ratings.code) / len(ratings)
     unusual = np.unique(ratings.item_of_unit[ratings.unit[ratings.code != shares.argmax()]])
-    return estimate(draws, bands, len(ratings.items), 1 - float(shares @ shares), len(unusual) * by_chance, note)
+    return estimate(
+        draws, bands, len(ratings.items), 1 - float(shares @ shares), len(unusual) * by_chance, note
+    )
 
 
 def _pairs(shared: Ratings) -> list[Pair]:
@@ -192,7 +247,9 @@ def _pairs(shared: Ratings) -> list[Pair]:
             units = pairs[one, other][0]
             theirs = shared.where(np.isin(shared.unit, units) & np.isin(shared.rater, (one, other)))
             names = shared.raters[one], shared.raters[other]
-            found.append(Pair(raters=names, units=len(units), kappa=_estimate(theirs, draws, KAPPA)))
+            found.append(
+                Pair(raters=names, units=len(units), kappa=_estimate(theirs, draws, KAPPA))
+            )
         return found
     return []
 

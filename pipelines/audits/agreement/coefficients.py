@@ -30,17 +30,25 @@ def krippendorff_alpha(ratings: Ratings, resampling: Resampling, level: Level) -
     elif level == "ratio":
         values = _values(ratings)
         if len(values) > _MOST_VALUES:
-            raise UndefinedError(f"the ratings have over {_MOST_VALUES:,} different values; round them")
+            raise UndefinedError(
+                f"the ratings have over {_MOST_VALUES:,} different values; round them"
+            )
         distances = np.nan_to_num(((values[:, None] - values) / (values[:, None] + values)) ** 2)
         low, high, coincidences = _coincidences(ratings)
         observed = resampling.total(coincidences @ distances[low, high])
         expected = (totals @ distances * totals).sum(axis=1)
     else:
         # The ordinal distance is the interval one between mid-ranks.
-        places = totals.cumsum(axis=1) - totals / 2 if level == "ordinal" else _values(ratings) + 0 * totals
+        places = (
+            totals.cumsum(axis=1) - totals / 2
+            if level == "ordinal"
+            else _values(ratings) + 0 * totals
+        )
         places = places - ((totals * places).sum(axis=1) / n)[:, None]
         low, high, coincidences = _coincidences(ratings)
-        observed = (resampling.total(coincidences) * (places[:, low] - places[:, high]) ** 2).sum(axis=1)
+        observed = (resampling.total(coincidences) * (places[:, low] - places[:, high]) ** 2).sum(
+            axis=1
+        )
         expected = 2 * n * (totals * places**2).sum(axis=1) * ((totals > 0).sum(axis=1) > 1)
     return np.asarray(1 - (n - 1) * observed / expected)
 
@@ -52,7 +60,9 @@ def agreement_by_unit(ratings: Ratings) -> Floats:
 
 
 def observed_agreement(ratings: Ratings, resampling: Resampling) -> Floats:
-    return resampling.total(agreement_by_unit(ratings)) / resampling.total(np.ones(len(ratings.units)))
+    return resampling.total(agreement_by_unit(ratings)) / resampling.total(
+        np.ones(len(ratings.units))
+    )
 
 
 def fleiss_kappa(ratings: Ratings, resampling: Resampling) -> Floats:
@@ -73,17 +83,23 @@ def kappa_of(first: Floats, second: Floats, apart: Floats, distances: Floats) ->
     return np.asarray(1 - first.sum(axis=-1) * apart / (first @ distances * second).sum(axis=-1))
 
 
-def cohen_kappas(ratings: Ratings, resampling: Resampling, weighting: Weighting) -> dict[tuple[int, int], Floats]:
+def cohen_kappas(
+    ratings: Ratings, resampling: Resampling, weighting: Weighting
+) -> dict[tuple[int, int], Floats]:
     """For each pair of raters who share a unit."""
     if (size := len(ratings.categories)) > _MOST_CATEGORIES:
         raise UndefinedError(f"it is for categories, and there are {size:,} different labels")
     distances = 1 - np.eye(size)
     if weighting != "plain":
-        distances = np.abs(_values(ratings)[:, None] - _values(ratings)) ** (1 if weighting == "linear" else 2)
+        distances = np.abs(_values(ratings)[:, None] - _values(ratings)) ** (
+            1 if weighting == "linear" else 2
+        )
     kappas, shape = {}, (len(ratings.units), size)
     for pair, (units, one, other) in pairs_of(ratings).items():
         first, second = (resampling.total(tally(units, codes, shape)) for codes in (one, other))
-        apart = resampling.total(np.bincount(units, distances[one, other], shape[0]).astype(np.float64))
+        apart = resampling.total(
+            np.bincount(units, distances[one, other], shape[0]).astype(np.float64)
+        )
         kappas[pair] = kappa_of(first, second, apart, distances)
     return kappas
 
@@ -100,7 +116,9 @@ def cronbach_alpha(ratings: Ratings, resampling: Resampling) -> Floats:
     """k × c ÷ (v + (k − 1) × c), from k raters' mean variance v and covariance c, each pair on its own units."""
     values, count = _values(ratings) - _values(ratings)[ratings.code].mean(), len(ratings.raters)
     if (ratings.sizes < count).all():
-        raise UndefinedError("it is the reliability of all the raters' sum, and no item has them all")
+        raise UndefinedError(
+            "it is the reliability of all the raters' sum, and no item has them all"
+        )
     variances, covariances = [], []
     for units, one, other in pairs_of(ratings).values():
         moments = np.zeros((len(ratings.units), 5))
@@ -111,13 +129,17 @@ def cronbach_alpha(ratings: Ratings, resampling: Resampling) -> Floats:
         variances.append((squares - (first**2 + second**2) / n) / (2 * n - 2))
     covariance, variance = np.mean(covariances, axis=0), np.mean(variances, axis=0)
     of_sum = variance + (count - 1) * covariance
-    return np.where(of_sum > 1e-12 * (values[ratings.code] ** 2).max(), count * covariance / of_sum, np.nan)
+    return np.where(
+        of_sum > 1e-12 * (values[ratings.code] ** 2).max(), count * covariance / of_sum, np.nan
+    )
 
 
 def pairs_of(ratings: Ratings) -> dict[tuple[int, int], tuple[Positions, Positions, Positions]]:
     """The units that two raters share, and the codes that each gave them."""
     if len(ratings.raters) > MOST_RATERS:
-        raise UndefinedError(f"it compares raters in pairs, which is done for up to {MOST_RATERS} of them")
+        raise UndefinedError(
+            f"it compares raters in pairs, which is done for up to {MOST_RATERS} of them"
+        )
     grid, pairs = ratings.grid(), {}
     for one, other in itertools.combinations(range(len(ratings.raters)), 2):
         if len(units := np.flatnonzero((grid[:, one] >= 0) & (grid[:, other] >= 0))):
@@ -134,9 +156,19 @@ def _values(ratings: Ratings) -> Floats:
 def _coincidences(ratings: Ratings) -> tuple[Positions, Positions, sparse.csr_array]:
     """The pairs of different categories that meet in a unit, and units × those pairs: how much they do."""
     counts, size = ratings.counts.tocoo(), len(ratings.categories)
-    cells = pl.DataFrame({"unit": counts.row, "code": counts.col.astype(np.int64), "n": counts.data})
-    met = cells.join(cells, on="unit", maintain_order="left_right").filter(pl.col("code") < pl.col("code_right"))
-    distinct, columns = np.unique((met["code"] * size + met["code_right"]).to_numpy(), return_inverse=True)
+    cells = pl.DataFrame(
+        {"unit": counts.row, "code": counts.col.astype(np.int64), "n": counts.data}
+    )
+    met = cells.join(cells, on="unit", maintain_order="left_right").filter(
+        pl.col("code") < pl.col("code_right")
+    )
+    distinct, columns = np.unique(
+        (met["code"] * size + met["code_right"]).to_numpy(), return_inverse=True
+    )
     units = met["unit"].to_numpy()
     amounts = 2 * (met["n"] * met["n_right"]).to_numpy() / (ratings.sizes[units] - 1)
-    return distinct // size, distinct % size, tally(units, columns, (len(ratings.units), len(distinct)), amounts)
+    return (
+        distinct // size,
+        distinct % size,
+        tally(units, columns, (len(ratings.units), len(distinct)), amounts),
+    )

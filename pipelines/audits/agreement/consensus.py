@@ -47,7 +47,9 @@ def dawid_skene(ratings: Ratings) -> Confusions:
     """Dawid and Skene's model, in which each rater confuses categories in their own way. Fitted on shared units."""
     size, raters, units = len(ratings.categories), len(ratings.raters), len(ratings.units)
     given = tally(ratings.unit, ratings.rater * size + ratings.code, (units, raters * size))
-    questions = tally(ratings.question_of_unit, np.arange(units), (ratings.question_of_unit.max() + 1, units))
+    questions = tally(
+        ratings.question_of_unit, np.arange(units), (ratings.question_of_unit.max() + 1, units)
+    )
     shared = (ratings.sizes > 1)[:, None]
     chances = ratings.counts.toarray() / ratings.sizes[:, None]
     for _ in range(_ROUNDS):
@@ -56,7 +58,9 @@ def dawid_skene(ratings: Ratings) -> Confusions:
         counts = own + _PRIOR_RATINGS * usual / usual.sum(axis=1, keepdims=True)
         priors = questions @ chances + 1 / size
         priors /= priors.sum(axis=1, keepdims=True)
-        evidence = np.log(counts / counts.sum(axis=2, keepdims=True)).transpose(0, 2, 1).reshape(-1, size)
+        evidence = (
+            np.log(counts / counts.sum(axis=2, keepdims=True)).transpose(0, 2, 1).reshape(-1, size)
+        )
         chances = softmax(given @ evidence + np.log(priors)[ratings.question_of_unit], axis=1)
     return Confusions(chances, counts, priors)
 
@@ -66,14 +70,20 @@ def _among_categories(ratings: Ratings) -> Consensus:
     if not can_outvote(ratings):
         given = ratings.counts.toarray()
         unanimous = given.max(axis=1) == ratings.sizes
-        return Consensus(np.where(unanimous, given.argmax(axis=1), -1), None, np.ones(len(ratings.raters)))
+        return Consensus(
+            np.where(unanimous, given.argmax(axis=1), -1), None, np.ones(len(ratings.raters))
+        )
     model = dawid_skene(ratings)
     chances = model.chances * (ratings.counts.toarray() > 0)
     ranked = np.sort(np.pad(chances / chances.sum(axis=1, keepdims=True), ((0, 0), (1, 0))), axis=1)
     code = np.where(ranked[:, -1] - ranked[:, -2] < _TIE, -1, chances.argmax(axis=1))
-    joint = model.priors.mean(axis=0)[:, None] * model.counts / model.counts.sum(axis=2, keepdims=True)
+    joint = (
+        model.priors.mean(axis=0)[:, None] * model.counts / model.counts.sum(axis=2, keepdims=True)
+    )
     apart = joint.sum(axis=2, keepdims=True) * joint.sum(axis=1, keepdims=True)
-    information = (joint * np.log(joint / apart)).sum(axis=(1, 2)) + 1e-12  # How much a label says about the truth.
+    information = (joint * np.log(joint / apart)).sum(
+        axis=(1, 2)
+    ) + 1e-12  # How much a label says about the truth.
     return Consensus(code, None, information / information.mean())
 
 
@@ -92,8 +102,12 @@ def _on_a_scale(ratings: Ratings) -> Consensus:
         usual = np.bincount(rater, shared * (given - bias[rater] - score[unit]) ** 2, raters)
         scatter = (usual * weights).sum() / max(shared.sum() - (ratings.sizes > 1).sum(), 1) + 1e-12
         noise = usual + scatter * np.bincount(rater, shared / sums[unit], raters)
-        weights = (records + _PRIOR_RATINGS) / (noise + _PRIOR_RATINGS * max(noise.sum() / max(shared.sum(), 1), 1e-12))
+        weights = (records + _PRIOR_RATINGS) / (
+            noise + _PRIOR_RATINGS * max(noise.sum() / max(shared.sum(), 1), 1e-12)
+        )
         weights /= weights.mean()
     middles = (ratings.values[1:] + ratings.values[:-1]) / 2
-    below, above = (np.searchsorted(middles, score + side * 1e-6 * np.ptp(ratings.values)) for side in (-1, 1))
+    below, above = (
+        np.searchsorted(middles, score + side * 1e-6 * np.ptp(ratings.values)) for side in (-1, 1)
+    )
     return Consensus(np.where(below == above, below, -1), score, weights)

@@ -17,8 +17,18 @@ _DRAWS, _FEWEST_DRAWS, _MOST_CELLS = 2_000, 200, 20_000_000
 
 Bands = Sequence[tuple[float, str]]
 """The words for a value of at least so much."""
-KAPPA: Bands = ((0.81, "almost perfect"), (0.61, "substantial"), (0.41, "moderate"), (0.21, "fair"), (0, "slight"))
-KRIPPENDORFF: Bands = ((0.8, "reliable"), (0.667, "for tentative conclusions only"), (-np.inf, "unreliable"))
+KAPPA: Bands = (
+    (0.81, "almost perfect"),
+    (0.61, "substantial"),
+    (0.41, "moderate"),
+    (0.21, "fair"),
+    (0, "slight"),
+)
+KRIPPENDORFF: Bands = (
+    (0.8, "reliable"),
+    (0.667, "for tentative conclusions only"),
+    (-np.inf, "unreliable"),
+)
 CRONBACH: Bands = (
     (0.9, "excellent"),
     (0.8, "good"),
@@ -50,7 +60,9 @@ class Resampling:
     item_of_row: Positions
 
     @classmethod
-    def of(cls, item_of_row: Positions, cells: int = 1, *, share: int = 1, seed: int = SEED) -> "Resampling":
+    def of(
+        cls, item_of_row: Positions, cells: int = 1, *, share: int = 1, seed: int = SEED
+    ) -> "Resampling":
         """`cells` is the size of the data, since a large set needs the memory more than it needs many draws."""
         items = int(item_of_row.max(initial=0)) + 1
         draws = max(_FEWEST_DRAWS, min(_DRAWS, _MOST_CELLS // max(cells, items))) // share
@@ -64,7 +76,12 @@ class Resampling:
 
 
 def estimate(
-    draws: Floats, bands: Bands, items: int, chance: float, unusual: int | None = None, note: str | None = None
+    draws: Floats,
+    bands: Bands,
+    items: int,
+    chance: float,
+    unusual: int | None = None,
+    note: str | None = None,
 ) -> Estimate:
     """From a `Resampling`'s result. `chance` is how often raters would differ by chance alone.
 
@@ -96,7 +113,9 @@ def _from_few(kappa: float, count: int) -> Interval:
 def wilson(share: float, count: int) -> tuple[float, float]:
     spread = 1.96**2 / count
     margin = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    low, high = (min(1, max(0, (share + spread / 2 + side * margin) / (1 + spread))) for side in (-1, 1))
+    low, high = (
+        min(1, max(0, (share + spread / 2 + side * margin) / (1 + spread))) for side in (-1, 1)
+    )
     return low, high
 
 

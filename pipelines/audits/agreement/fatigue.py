@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from pipelines.audits.agreement.habits import FALSE_ALARMS, Work
+from pipelines.audits.agreement.bias_and_drift import FALSE_ALARMS, Work
 from pipelines.audits.agreement.ratings import Floats, Positions
 from pipelines.store.files import Document
 
@@ -17,7 +17,7 @@ _SUPPORTING = 0.05
 _SHORTEST_BATCH = 10
 
 
-class Change(Document):
+class FatigueChange(Document):
     early: float
     late: float
     found: bool
@@ -26,11 +26,11 @@ class Change(Document):
 class Fatigue(Document):
     tired: bool
     """Whether two signs show, since speed alone may be practice."""
-    variance: Change
-    seconds: Change | None
+    variance: FatigueChange
+    seconds: FatigueChange | None
     """The geometric mean for an item. Null without times."""
     default_label: str
-    default_answers: Change
+    default_answers: FatigueChange
     """The share of that label, which is the rater's commonest in the last third."""
     advice: str | None
 
@@ -87,7 +87,8 @@ def _fatigue(work: Work, rows: Positions, place: Positions, others: Floats) -> F
     def spread(measures: Floats) -> Floats:
         known = np.isfinite(measures[:, 0])
         means = [
-            measures[known & (third == each)].sum(axis=0) / max((known & (third == each)).sum(), 1) for each in range(3)
+            measures[known & (third == each)].sum(axis=0) / max((known & (third == each)).sum(), 1)
+            for each in range(3)
         ]
         return np.asarray(((measures - np.array(means)[third]) ** 2).sum(axis=1))
 
@@ -96,23 +97,37 @@ def _fatigue(work: Work, rows: Positions, place: Positions, others: Floats) -> F
     all_varied = ratings.sizes[units] - ratings.counts[units, np.full(len(rows), default)]
     courses = {
         "variance": course(spread(work.measures[rows]), spread(others)),
-        "varied": course(varied, (all_varied - varied) / np.where(shared, ratings.sizes[units] - 1, np.nan)),
+        "varied": course(
+            varied, (all_varied - varied) / np.where(shared, ratings.sizes[units] - 1, np.nan)
+        ),
     }
     ends = {name: each.ends for name, each in courses.items()}
-    if len(times := by_item(np.log(np.maximum(ratings.table["seconds"].to_numpy()[rows], 0.1)))) >= LEAST_WORK:
+    if (
+        len(times := by_item(np.log(np.maximum(ratings.table["seconds"].to_numpy()[rows], 0.1))))
+        >= LEAST_WORK
+    ):
         courses["seconds"] = _Course(times, times)
         ends["seconds"] = tuple(np.exp(courses["seconds"].ends))
 
-    fallen = {name: courses[name].chance for name, (early, late) in ends.items() if late < (1 - _LEAST_FALL) * early}
+    fallen = {
+        name: courses[name].chance
+        for name, (early, late) in ends.items()
+        if late < (1 - _LEAST_FALL) * early
+    }
     clear = min(fallen.values(), default=1) * len(courses) * len(ratings.raters) < FALSE_ALARMS
     signs = [name for name, chance in fallen.items() if clear and chance < _SUPPORTING]
-    changes = {name: Change(early=early, late=late, found=name in signs) for name, (early, late) in ends.items()}
+    changes = {
+        name: FatigueChange(early=early, late=late, found=name in signs)
+        for name, (early, late) in ends.items()
+    }
     return Fatigue(
         tired=len(signs) > 1,
         variance=changes["variance"],
         seconds=changes.get("seconds"),
         default_label=ratings.categories[default],
-        default_answers=Change(early=1 - ends["varied"][0], late=1 - ends["varied"][1], found="varied" in signs),
+        default_answers=FatigueChange(
+            early=1 - ends["varied"][0], late=1 - ends["varied"][1], found="varied" in signs
+        ),
         advice=_advice(courses[min(signs, key=fallen.__getitem__)].onset) if signs else None,
     )
 

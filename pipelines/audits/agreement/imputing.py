@@ -17,12 +17,16 @@ IMPUTATIONS = 20
 
 
 def imputations(ratings: Ratings, *, scale: bool) -> Iterator[Ratings]:
-    if len(ratings.raters) > MOST_RATERS or (not scale and len(ratings.categories) > MOST_CATEGORIES):
+    if len(ratings.raters) > MOST_RATERS or (
+        not scale and len(ratings.categories) > MOST_CATEGORIES
+    ):
         raise InputError(
             f"Imputing is for up to {MOST_RATERS} raters and {MOST_CATEGORIES} categories; use --missing alpha."
         )
     grid, random = ratings.grid(), np.random.default_rng(SEED)
-    cells = ratings.units.join(pl.DataFrame({"rater": ratings.raters}), how="cross", maintain_order="left_right")
+    cells = ratings.units.join(
+        pl.DataFrame({"rater": ratings.raters}), how="cross", maintain_order="left_right"
+    )
     for drawn in (_by_regression if scale else _by_confusion)(ratings, random):
         labels = pl.Series(ratings.categories).gather(np.where(grid < 0, drawn, grid).ravel())
         yield dataclasses.replace(ratings, table=cells.with_columns(label=labels))
@@ -34,7 +38,9 @@ def _by_confusion(ratings: Ratings, random: np.random.Generator) -> Iterator[Pos
 
     def pick(weights: Floats) -> Positions:
         ends = weights.cumsum(axis=-1)
-        return np.asarray((ends < random.random((*ends.shape[:-1], 1)) * ends[..., -1:]).sum(axis=-1))
+        return np.asarray(
+            (ends < random.random((*ends.shape[:-1], 1)) * ends[..., -1:]).sum(axis=-1)
+        )
 
     for _ in range(IMPUTATIONS):
         yield pick(random.gamma(model.counts)[:, pick(model.chances)].transpose(1, 0, 2))
@@ -49,7 +55,9 @@ def _by_regression(ratings: Ratings, random: np.random.Generator) -> Iterator[Po
     grid, middles = ratings.grid(), (ratings.values[1:] + ratings.values[:-1]) / 2
     given = np.where(grid < 0, np.nan, ratings.values[grid])
     for _ in range(IMPUTATIONS):
-        imputer = IterativeImputer(sample_posterior=True, max_iter=5, random_state=int(random.integers(2**31)))
+        imputer = IterativeImputer(
+            sample_posterior=True, max_iter=5, random_state=int(random.integers(2**31))
+        )
         with warnings.catch_warnings(action="ignore"):
             filled = imputer.fit_transform(given)
         yield np.searchsorted(middles, filled)

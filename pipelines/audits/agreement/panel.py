@@ -5,9 +5,16 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.audits.agreement.bias_and_drift import (
+    LEAST_ITEMS,
+    RaterDrift,
+    RaterEffect,
+    Work,
+    biases,
+    drifts,
+)
 from pipelines.audits.agreement.consensus import MOST_CATEGORIES, Consensus, can_outvote, consensus
 from pipelines.audits.agreement.fatigue import LEAST_WORK, Fatigue, fatigues
-from pipelines.audits.agreement.habits import LEAST_ITEMS, Drift, Habit, Work, biases, drifts
 from pipelines.audits.agreement.rasch import Rasch, fit_rasch
 from pipelines.audits.agreement.ratings import Floats, Positions, Ratings
 from pipelines.errors import InputError
@@ -25,14 +32,14 @@ class Rater(Document):
     ability: float | None
     weight: float | None
     """In the consensus, where they average 1."""
-    bias: Habit | None
-    drift: Drift | None
+    bias: RaterEffect | None
+    drift: RaterDrift | None
     fatigue: Fatigue | None
     pending: str | None
     """Why any of those three is null."""
 
 
-class Item(Document):
+class ItemStatistics(Document):
     item: str
     question: str | None
     consensus: str | None
@@ -44,7 +51,7 @@ class Item(Document):
     information: float | None
 
 
-class Model(Document):
+class FittedModel(Document):
     """An ability or a difficulty is null where every answer is right, or none is."""
 
     right_means: Literal["marked 1", "the consensus"]
@@ -54,60 +61,85 @@ class Model(Document):
     why: str
 
 
-class Panel(Document):
+class RaterPanel(Document):
     schema_version: Literal[1] = 1
     scale: bool
-    model: Model
+    model: FittedModel
     raters: list[Rater]
-    items: list[Item]
+    items: list[ItemStatistics]
     next_items: list[str]
     """Those that tell the most about the raters, best first."""
     notes: list[str]
 
 
-def describe_panel(ratings: Ratings, notes: list[str], *, scale: bool, marked: bool = False) -> Panel:
+def describe_panel(
+    ratings: Ratings, notes: list[str], *, scale: bool, marked: bool = False
+) -> RaterPanel:
     """Marks say who was right. Otherwise the consensus stands in for the truth, wherever a unit is shared."""
     if marked and not set(ratings.categories) <= {"0", "1"}:
-        raise InputError("--marked is for 1 where a rater was right and 0 where not; leave it out for other labels.")
+        raise InputError(
+            "--marked is for 1 where a rater was right and 0 where not; leave it out for other labels."
+        )
     if not scale and len(ratings.categories) > MOST_CATEGORIES:
-        raise InputError(f"There are over {MOST_CATEGORIES} different labels; pass --level interval, or merge some.")
+        raise InputError(
+            f"There are over {MOST_CATEGORIES} different labels; pass --level interval, or merge some."
+        )
     agreed = None if marked else consensus(ratings, scale=scale)
     if agreed is None:
         counted, right = np.ones(len(ratings), bool), (ratings.table["label"] == "1").to_numpy()
     else:
-        counted = (ratings.sizes > 1)[ratings.unit] & (agreed.code >= 0)[ratings.unit] & can_outvote(ratings)
+        counted = (
+            (ratings.sizes > 1)[ratings.unit]
+            & (agreed.code >= 0)[ratings.unit]
+            & can_outvote(ratings)
+        )
         right = ratings.code == agreed.code[ratings.unit]
     rater, unit, right = ratings.rater[counted], ratings.unit[counted], right[counted]
     places = [np.unique(each, return_inverse=True) for each in (rater, unit)]
     # A consensus is made of the very ratings that are held against it, and would bend a free slope.
     fitted = (
-        fit_rasch(places[0][1], places[1][1], right, None if marked else 1) if 0 < right.sum() < len(right) else None
+        fit_rasch(places[0][1], places[1][1], right, None if marked else 1)
+        if 0 < right.sum() < len(right)
+        else None
     )
-    abilities, difficulties = np.full(len(ratings.raters), np.nan), np.full(len(ratings.units), np.nan)
+    abilities, difficulties = (
+        np.full(len(ratings.raters), np.nan),
+        np.full(len(ratings.units), np.nan),
+    )
     information = difficulties.copy()
     if fitted:
         abilities[places[0][0]], difficulties[places[1][0]] = fitted.abilities, fitted.difficulties
         information[places[1][0]] = fitted.information()
     by_item = np.bincount(ratings.item_of_unit, np.nan_to_num(information))
-    return Panel(
+    return RaterPanel(
         scale=scale,
         model=_model(fitted, places[0][1], places[1][1], marked=marked),
-        raters=_raters(Work.of(ratings, scale=scale), agreed, _share(rater, right, len(abilities)), abilities),
-        items=_items(ratings, agreed, _share(unit, right, len(difficulties)), difficulties, information),
-        next_items=[ratings.items[at] for at in np.argsort(-by_item.round(9), kind="stable")[:_NEXT] if by_item[at]],
+        raters=_raters(
+            Work.of(ratings, scale=scale), agreed, _share(rater, right, len(abilities)), abilities
+        ),
+        items=_items(
+            ratings, agreed, _share(unit, right, len(difficulties)), difficulties, information
+        ),
+        next_items=[
+            ratings.items[at]
+            for at in np.argsort(-by_item.round(9), kind="stable")[:_NEXT]
+            if by_item[at]
+        ],
         notes=notes,
     )
 
 
-def _model(fitted: Rasch | None, rater: Positions, unit: Positions, *, marked: bool) -> Model:
+def _model(fitted: Rasch | None, rater: Positions, unit: Positions, *, marked: bool) -> FittedModel:
     many, few = sorted((np.bincount(rater), np.bincount(unit)), key=len, reverse=True)
     if fitted is None:
         enough, why = False, "a model needs three raters or marks, and answers both right and wrong"
     elif enough := bool(few.min() >= _FOR_RASCH[0] and len(many) >= _FOR_RASCH[1]):
         why = f"each of its {len(few):,} parameters rests on {few.min():,} answers or more"
     else:
-        why = "a Rasch model needs {} answers for each parameter, and {} items or raters".format(*_FOR_RASCH)
-    return Model(
+        why = "a Rasch model needs {} answers for each parameter, and {} items or raters".format(
+            *_FOR_RASCH
+        )
+    return FittedModel(
         right_means="marked 1" if marked else "the consensus",
         slope=fitted and fitted.slope,
         log_likelihood=fitted and fitted.log_likelihood,
@@ -133,18 +165,26 @@ def _raters(work: Work, agreed: Consensus | None, shares: Floats, abilities: Flo
             if bias and drift and fatigue
             else f"bias and drift need {LEAST_ITEMS} shared items, and fatigue {LEAST_WORK} items",
         )
-        for at, (bias, drift, fatigue) in enumerate(zip(biases(work), drifts(work), fatigues(work), strict=True))
+        for at, (bias, drift, fatigue) in enumerate(
+            zip(biases(work), drifts(work), fatigues(work), strict=True)
+        )
     ]
 
 
 def _items(
-    ratings: Ratings, agreed: Consensus | None, shares: Floats, difficulties: Floats, information: Floats
-) -> list[Item]:
+    ratings: Ratings,
+    agreed: Consensus | None,
+    shares: Floats,
+    difficulties: Floats,
+    information: Floats,
+) -> list[ItemStatistics]:
     return [
-        Item(
+        ItemStatistics(
             item=item,
             question=question or None,
-            consensus=ratings.categories[agreed.code[at]] if agreed and agreed.code[at] >= 0 else None,
+            consensus=ratings.categories[agreed.code[at]]
+            if agreed and agreed.code[at] >= 0
+            else None,
             score=agreed.score[at] if agreed and agreed.score is not None else None,
             ratings=ratings.sizes[at],
             share_right=_known(shares[at]),

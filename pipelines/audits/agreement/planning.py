@@ -59,10 +59,17 @@ def for_effect(aim: Aim) -> Need | None:
     """A two-sided t test. Each item gets enough raters for their mean to have a reliability of 0.8 (Spearman–Brown)."""
     if aim.effect is None:
         return None
-    size = max(2, math.floor(2 * ((ndtri(1 - aim.significance / 2) + ndtri(aim.power)) / aim.effect) ** 2 * 0.9))
+    size = max(
+        2,
+        math.floor(
+            2 * ((ndtri(1 - aim.significance / 2) + ndtri(aim.power)) / aim.effect) ** 2 * 0.9
+        ),
+    )
     while _power(aim.effect, size, aim.significance) < aim.power:
         size += max(1, size // 10_000)
-    each = max(1, math.ceil(round(_RELIABLE * (1 - aim.agreement) / (aim.agreement * (1 - _RELIABLE)), 9)))
+    each = max(
+        1, math.ceil(round(_RELIABLE * (1 - aim.agreement) / (aim.agreement * (1 - _RELIABLE)), 9))
+    )
     return Need(
         items=2 * size,
         with_buffer=2 * _buffered(size),
@@ -79,7 +86,9 @@ def for_width(aim: Aim, stopping: Stopping | None = None) -> Need | None:
     if aim.width is None:
         return None
     kappa, share = aim.agreement, aim.prevalence
-    variance = (1 - kappa) * ((1 - kappa) * (1 - 2 * kappa) + kappa * (2 - kappa) / (2 * share * (1 - share)))
+    variance = (1 - kappa) * (
+        (1 - kappa) * (1 - 2 * kappa) + kappa * (2 - kappa) / (2 * share * (1 - share))
+    )
     items = variance * (2 * float(ndtri(0.975)) / aim.width) ** 2
     basis = f"a yes-or-no label on {share:.0%} of the items, at κ {kappa:.2f}"
     if stopping and stopping.alpha.interval and stopping.shared_items >= _LEAST_SHARED:
@@ -99,7 +108,10 @@ def for_width(aim: Aim, stopping: Stopping | None = None) -> Need | None:
 
 def can_stop(ratings: Ratings, level: Level, aim: Aim) -> Stopping:
     shared, measured = ratings.shared(), alpha(ratings, level)
-    few = Rule(met=False, why=f"{len(shared.items):,} items have two ratings, and it takes {_LEAST_SHARED} to tell")
+    few = Rule(
+        met=False,
+        why=f"{len(shared.items):,} items have two ratings, and it takes {_LEAST_SHARED} to tell",
+    )
     enough = len(shared.items) >= _LEAST_SHARED
     rules = {
         "by_count": _by_count(ratings, for_effect(aim)),
@@ -107,9 +119,13 @@ def can_stop(ratings: Ratings, level: Level, aim: Aim) -> Stopping:
         "by_settling": _by_settling(shared, level) if enough else few,
     }
     # A running figure settles as the items add up, however wide its interval, so that rule never overrides an aim.
-    deciding = [rule.met for name, rule in rules.items() if name != "by_settling" and rule.met is not None]
+    deciding = [
+        rule.met for name, rule in rules.items() if name != "by_settling" and rule.met is not None
+    ]
     stop = all(deciding) if deciding else bool(rules["by_settling"].met)
-    return Stopping(stop=stop, items=len(ratings.items), shared_items=len(shared.items), alpha=measured, **rules)
+    return Stopping(
+        stop=stop, items=len(ratings.items), shared_items=len(shared.items), alpha=measured, **rules
+    )
 
 
 def _power(effect: float, per_group: int, significance: float) -> float:
@@ -125,7 +141,10 @@ def _by_count(ratings: Ratings, need: Need | None) -> Rule:
     raters = np.zeros(len(ratings.items), int)
     np.maximum.at(raters, ratings.item_of_unit, ratings.sizes)
     done = int((raters >= need.raters_per_item).sum())
-    return Rule(met=done >= need.items, why=f"{done:,} of {need.items:,} items have {need.raters_per_item} ratings")
+    return Rule(
+        met=done >= need.items,
+        why=f"{done:,} of {need.items:,} items have {need.raters_per_item} ratings",
+    )
 
 
 def _by_precision(measured: Estimate, width: float | None) -> Rule:
@@ -134,18 +153,27 @@ def _by_precision(measured: Estimate, width: float | None) -> Rule:
     if measured.interval is None:
         return Rule(met=False, why=f"α has no interval, since {measured.reason}")
     low, high = measured.interval
-    return Rule(met=high - low <= width, why=f"α's interval is {high - low:.3f} wide, against {width:g}")
+    return Rule(
+        met=high - low <= width, why=f"α's interval is {high - low:.3f} wide, against {width:g}"
+    )
 
 
 def _by_settling(shared: Ratings, level: Level) -> Rule:
     finished = np.full(len(shared.items), -np.inf)
-    np.maximum.at(finished, items := shared.item_of_unit[shared.unit], shared.table["turn"].to_numpy())
+    np.maximum.at(
+        finished, items := shared.item_of_unit[shared.unit], shared.table["turn"].to_numpy()
+    )
     place = np.argsort(np.argsort(finished, kind="stable"))[items]
-    values = [alpha(shared.where(place < part * len(finished)), level).value for part in _CHECKPOINTS]
+    values = [
+        alpha(shared.where(place < part * len(finished)), level).value for part in _CHECKPOINTS
+    ]
     if len(known := [value for value in values if value is not None]) < len(values):
         return Rule(met=False, why="α has had no value, since the ratings did not vary")
     moved = max(known) - min(known)
-    return Rule(met=moved < _SETTLED, why=f"α moved by {moved:.3f} over the last 30% of the items, against {_SETTLED}")
+    return Rule(
+        met=moved < _SETTLED,
+        why=f"α moved by {moved:.3f} over the last 30% of the items, against {_SETTLED}",
+    )
 
 
 def _buffered(size: int) -> int:

@@ -26,11 +26,16 @@ class Rasch:
         """How much each item tells about these raters: the mean over them of slope² × P × (1 − P)."""
         if not len(known := self.abilities[np.isfinite(self.abilities)]):
             return np.zeros(len(self.difficulties))
-        chances = expit(self.slope * (np.quantile(known, np.linspace(0.025, 0.975, 20)) - self.difficulties[:, None]))
+        chances = expit(
+            self.slope
+            * (np.quantile(known, np.linspace(0.025, 0.975, 20)) - self.difficulties[:, None])
+        )
         return np.asarray(np.nan_to_num(self.slope**2 * chances * (1 - chances)).mean(axis=1))
 
 
-def fit_rasch(rater: Positions, item: Positions, right: NDArray[np.bool_], slope: float | None = None) -> Rasch:
+def fit_rasch(
+    rater: Positions, item: Positions, right: NDArray[np.bool_], slope: float | None = None
+) -> Rasch:
     """Whichever there are more of, raters or items, are taken to be N(0, 1). The others each get a parameter.
 
     An item that three people rated cannot have a parameter of its own, and is placed at its posterior mean.
@@ -54,7 +59,9 @@ def _fit(
 
     def posterior(parameters: Floats) -> tuple[Floats, Floats, float]:
         logits = parameters[1:, None] + parameters[0] * nodes
-        joint = hits @ log_expit(logits) + misses @ log_expit(-logits) + np.log(weights / weights.sum())
+        joint = (
+            hits @ log_expit(logits) + misses @ log_expit(-logits) + np.log(weights / weights.sum())
+        )
         marginal = logsumexp(joint, axis=1, keepdims=True)
         return np.exp(joint - marginal), logits, float(marginal.sum())
 
@@ -65,7 +72,9 @@ def _fit(
 
     start = np.append(slope or 1, np.log(hits.sum(axis=0) / misses.sum(axis=0)))
     bounds = [(slope, slope) if slope else _SLOPES, *[(-30, 30)] * len(finite)]
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-13}).x
+    best = minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-13}
+    ).x
     chances, _, log_likelihood = posterior(best)
     thresholds = np.full(shape[1], np.nan)
     thresholds[finite] = -best[1:] / best[0]

@@ -38,7 +38,9 @@ class Ratings:
     """Each category's place on a scale, rising. None where they have no order."""
 
     @classmethod
-    def of(cls, table: pl.DataFrame, categories: Sequence[str], values: Sequence[float] | None = None) -> "Ratings":
+    def of(
+        cls, table: pl.DataFrame, categories: Sequence[str], values: Sequence[float] | None = None
+    ) -> "Ratings":
         rows = table.select(COLUMNS.names()).cast(COLUMNS).sort("item", "question", "rater")
         return cls(rows, categories, None if values is None else np.array(values, np.float64))
 
@@ -108,7 +110,9 @@ class Ratings:
 def tally(
     rows: Positions, columns: Positions, shape: tuple[int, int], amounts: Floats | None = None
 ) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows)) if amounts is None else amounts, (rows, columns)), shape=shape)
+    return sparse.csr_array(
+        (np.ones(len(rows)) if amounts is None else amounts, (rows, columns)), shape=shape
+    )
 
 
 def _positions(numbers: pl.Series) -> Positions:

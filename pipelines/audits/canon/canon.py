@@ -14,7 +14,16 @@ Words = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1),
     AfterValidator(lambda text: re.sub(r"[^\S\n]+", " ", text)),
 ]
-Kind = Literal["status", "relationships", "facts", "open_loops", "promises", "constraints", "event", "earlier text"]
+Kind = Literal[
+    "status",
+    "relationships",
+    "facts",
+    "open_loops",
+    "promises",
+    "constraints",
+    "event",
+    "earlier text",
+]
 
 
 class _Strict(Document):
@@ -29,7 +38,7 @@ class Entity(_Strict):
 
 
 @dataclass(frozen=True)
-class Entry:
+class CanonEntry:
     kind: Kind
     text: str
     since: int = 0
@@ -52,16 +61,28 @@ class Canon(_Strict):
     voices: dict[Words, tuple[Words, ...]] = {}
     """Each speaker's earlier lines."""
 
-    def entries(self) -> list[Entry]:
-        kinds: tuple[Kind, ...] = ("relationships", "facts", "open_loops", "promises", "constraints")
-        states = (f"{each.name[0].upper()}{each.name[1:]} is {each.status}." for each in self.entities if each.status)
-        return [Entry("status", text) for text in states] + [
-            Entry(kind, text) for kind in kinds for text in getattr(self, kind)
+    def entries(self) -> list[CanonEntry]:
+        kinds: tuple[Kind, ...] = (
+            "relationships",
+            "facts",
+            "open_loops",
+            "promises",
+            "constraints",
+        )
+        states = (
+            f"{each.name[0].upper()}{each.name[1:]} is {each.status}."
+            for each in self.entities
+            if each.status
+        )
+        return [CanonEntry("status", text) for text in states] + [
+            CanonEntry(kind, text) for kind in kinds for text in getattr(self, kind)
         ]
 
     @functools.cached_property
     def _names(self) -> dict[str, re.Pattern[str]]:
-        known = {name: (name,) for name in self.voices} | {e.name: (e.name, *e.aliases) for e in self.entities}
+        known = {name: (name,) for name in self.voices} | {
+            e.name: (e.name, *e.aliases) for e in self.entities
+        }
         return {name: _pattern(spellings) for name, spellings in known.items()}
 
     def named_in(self, text: str) -> set[str]:
@@ -75,10 +96,14 @@ class Canon(_Strict):
 
     def by_name(self, text: str) -> str:
         """With each alias as its entity's name, since a judge cannot know that the two are one."""
-        if not (names := {alias.lower(): each.name for each in self.entities for alias in each.aliases}):
+        if not (
+            names := {alias.lower(): each.name for each in self.entities for alias in each.aliases}
+        ):
             return text
         # An alias may be part of a name.
-        spellings = tuple(spelling for each in self.entities for spelling in (each.name, *each.aliases))
+        spellings = tuple(
+            spelling for each in self.entities for spelling in (each.name, *each.aliases)
+        )
         return _pattern(spellings).sub(lambda found: names.get(found[0].lower(), found[0]), text)
 
 

@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pipelines.audits.canon.canon import Canon, Entry, Passage
+from pipelines.audits.canon.canon import Canon, CanonEntry, Passage
 
-_QUOTED = re.compile(r'“([^”]*)”|"([^"]*)"|«([^»]*)»|「([^」]*)」|(?<!\w)[‘\'](\w.*?[.,!?…—])[’\'](?!\w)')
-_BREAK = re.compile(r"(?<!\bMr\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bSt\.)(?<=[.!?…])\s+|(?<=[。！？])|\n+")
+_QUOTED = re.compile(
+    r'“([^”]*)”|"([^"]*)"|«([^»]*)»|「([^」]*)」|(?<!\w)[‘\'](\w.*?[.,!?…—])[’\'](?!\w)'
+)
+_BREAK = re.compile(
+    r"(?<!\bMr\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bSt\.)(?<=[.!?…])\s+|(?<=[。！？])|\n+"
+)
 _SPOKEN = "\ue000"
 _PRONOUN = re.compile(r"^(?:He|She)\b")
 _MAJOR = re.compile(
@@ -32,7 +36,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Line:
+class SpokenLine:
     passage: int
     speaker: str
     text: str
@@ -42,8 +46,8 @@ class Line:
 class Story:
     canon: Canon
     claims: list[Claim]
-    events: list[Entry]
-    lines: list[Line]
+    events: list[CanonEntry]
+    lines: list[SpokenLine]
 
     @classmethod
     def of(cls, canon: Canon, passages: Sequence[Passage]) -> "Story":
@@ -51,8 +55,13 @@ class Story:
         numbered = list(enumerate(passages, 1))
         return cls(
             canon,
-            [claim for at, each in numbered if not each.speaker for claim in claims_in(at, each.text, canon)],
-            [Entry("event", event, at) for at, each in numbered for event in each.events],
+            [
+                claim
+                for at, each in numbered
+                if not each.speaker
+                for claim in claims_in(at, each.text, canon)
+            ],
+            [CanonEntry("event", event, at) for at, each in numbered for event in each.events],
             [line for at, each in numbered for line in _lines(at, each, canon)],
         )
 
@@ -84,13 +93,13 @@ def _inside(quoted: re.Match[str]) -> str:
     return "".join(quoted.groups(""))
 
 
-def _lines(at: int, passage: Passage, canon: Canon) -> Iterator[Line]:
+def _lines(at: int, passage: Passage, canon: Canon) -> Iterator[SpokenLine]:
     """Speech is the line of the one entity that its paragraph names outside it."""
     if passage.speaker:
         known = canon.named_in(passage.speaker)
-        yield Line(at, known.pop() if len(known) == 1 else passage.speaker, passage.text)
+        yield SpokenLine(at, known.pop() if len(known) == 1 else passage.speaker, passage.text)
         return
     for paragraph in passage.text.splitlines():
         speech = " ".join(filter(_is_speech, map(_inside, _QUOTED.finditer(paragraph))))
         if speech and len(named := canon.named_in(_QUOTED.sub(" ", paragraph))) == 1:
-            yield Line(at, named.pop(), speech)
+            yield SpokenLine(at, named.pop(), speech)

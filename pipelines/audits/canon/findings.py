@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pipelines.audits.figures import Group
+from pipelines.audits.figures import FigureGroup
 from pipelines.store.files import Document
 
 Ruling = Literal["supported", "contradicted", "explained", "unsupported", "unjudged"]
@@ -21,7 +21,7 @@ class Verdict(Document):
     major: bool
 
 
-class Consistency(Group):
+class Consistency(FigureGroup):
     judge: str | None = None
     simulated: bool = False
     claims: int = 0

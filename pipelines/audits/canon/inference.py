@@ -7,7 +7,7 @@ import polars as pl
 
 from pipelines.audits.canon.judges import RELATIONS, Judge, Pair, Relation
 from pipelines.errors import InputError
-from pipelines.text.words import split_words, term, terms
+from pipelines.method.text.words import split_words, term, terms
 
 Chances = dict[Relation, float]
 Classifier = Callable[[Sequence[Pair]], list[Chances]]
@@ -21,11 +21,23 @@ def inference_judge(classify: Classifier, *, one_subject: bool = False) -> Judge
 
     def judge(pairs: Sequence[Pair]) -> list[Relation | None]:
         said = dict(zip(pairs, classify(pairs), strict=True))
-        clashes = [pair for pair in pairs if said[pair]["contradiction"] >= _SURE and (one_subject or _share(pair))]
+        clashes = [
+            pair
+            for pair in pairs
+            if said[pair]["contradiction"] >= _SURE and (one_subject or _share(pair))
+        ]
         back = classify([(hypothesis, premise) for premise, hypothesis in clashes])
-        sure = {pair for pair, chances in zip(clashes, back, strict=True) if chances["contradiction"] >= _SURE}
+        sure = {
+            pair
+            for pair, chances in zip(clashes, back, strict=True)
+            if chances["contradiction"] >= _SURE
+        }
         return [
-            "contradiction" if pair in sure else "entailment" if said[pair]["entailment"] > 0.5 else "neutral"
+            "contradiction"
+            if pair in sure
+            else "entailment"
+            if said[pair]["entailment"] > 0.5
+            else "neutral"
             for pair in pairs
         ]
 
@@ -36,7 +48,9 @@ def load_classifier(model: str, progress: Callable[[str], None] = lambda _: None
     """A folder, or a name on the Hugging Face hub, which is then downloaded. No code in it is run."""
     pipeline = _pipeline(model)
     if {name.lower() for name in pipeline.model.config.id2label.values()} != RELATIONS.keys():
-        raise InputError(f"{model} does not label {', '.join(RELATIONS)}; give one like facebook/bart-large-mnli.")
+        raise InputError(
+            f"{model} does not label {', '.join(RELATIONS)}; give one like facebook/bart-large-mnli."
+        )
 
     def classify(pairs: Sequence[Pair]) -> list[Chances]:
         chances: list[Chances] = []
@@ -54,13 +68,17 @@ def _pipeline(model: str) -> Any:
         import torch  # noqa: F401  Without it, transformers imports and then fails obscurely.
         import transformers
     except ImportError:
-        raise InputError('--nli needs an optional extra; install it with `pip install ".[nli]"`.') from None
+        raise InputError(
+            '--nli needs an optional extra; install it with `pip install ".[nli]"`.'
+        ) from None
     transformers.logging.disable_progress_bar()
     try:
         return transformers.pipeline("text-classification", model, trust_remote_code=False)
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0][:200].rstrip(".")
-        raise InputError(f"The inference model {model} cannot be loaded ({cause}); check its name or folder.") from None
+        raise InputError(
+            f"The inference model {model} cannot be loaded ({cause}); check its name or folder."
+        ) from None
 
 
 def _share(pair: Pair) -> bool:

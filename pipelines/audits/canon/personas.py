@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from pipelines.audience.personas import Persona
-from pipelines.audience.prompts import role
 from pipelines.audits.canon.canon import Canon
-from pipelines.audits.canon.claims import Line, Story, claims_in
-from pipelines.llm.caller import Caller
-from pipelines.llm.reply import InvalidReplyError
+from pipelines.audits.canon.claims import SpokenLine, Story, claims_in
+from pipelines.method.answerers.personas import Persona
+from pipelines.method.answerers.prompts import role
+from pipelines.method.llm.caller import Caller
+from pipelines.method.llm.reply import InvalidReplyError
 
 T = TypeVar("T")
 
@@ -23,18 +23,25 @@ _QUESTIONS = (
 _MANNER = "\n\nAnswer the question as one person from the group, in one or two short sentences, in the first person."
 
 
-def interview(audience: str, personas: Sequence[Persona], model: str, caller: Caller) -> list[Story]:
+def interview(
+    audience: str, personas: Sequence[Persona], model: str, caller: Caller
+) -> list[Story]:
     """A story for each persona. A passage is one reply."""
     asked = [(at, question) for question in _QUESTIONS for at in range(len(personas))]
     replies = caller.ask(
-        [caller.about(model, role(audience, personas[at]) + _MANNER, {"question": q}, _spoken) for at, q in asked]
+        [
+            caller.about(model, role(audience, personas[at]) + _MANNER, {"question": q}, _spoken)
+            for at, q in asked
+        ]
     )
     stories = [Story(Canon(facts=tuple(_facts(persona))), [], [], []) for persona in personas]
     for passage, ((at, _), reply) in enumerate(zip(asked, replies, strict=True), 1):
         if reply:
-            if stories[at].canon.facts:  # With nothing to contradict, its claims would only flatter the rate.
+            if stories[
+                at
+            ].canon.facts:  # With nothing to contradict, its claims would only flatter the rate.
                 stories[at].claims.extend(claims_in(passage, reply, stories[at].canon))
-            stories[at].lines.append(Line(passage, str(at), reply))
+            stories[at].lines.append(SpokenLine(passage, str(at), reply))
     return stories
 
 
@@ -53,9 +60,20 @@ def _facts(persona: Persona) -> Iterator[str]:
 
     middle = (min(profile.ratings) + max(profile.ratings)) / 2
     feelings = {
-        "I like the app.": sum(count for rating, count in profile.ratings.items() if rating > middle),
-        "I am unhappy with the app.": sum(count for rating, count in profile.ratings.items() if rating < middle),
+        "I like the app.": sum(
+            count for rating, count in profile.ratings.items() if rating > middle
+        ),
+        "I am unhappy with the app.": sum(
+            count for rating, count in profile.ratings.items() if rating < middle
+        ),
     }
     yield from usual(feelings)
-    yield from (f"I rated the app {rating} out of {max(profile.ratings)}." for rating in usual(profile.ratings))
-    yield from (f"I use the app on {platform}." for platform in usual(profile.platforms) if platform != "unknown")
+    yield from (
+        f"I rated the app {rating} out of {max(profile.ratings)}."
+        for rating in usual(profile.ratings)
+    )
+    yield from (
+        f"I use the app on {platform}."
+        for platform in usual(profile.platforms)
+        if platform != "unknown"
+    )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pipelines.audits.figures import Probe
 from pipelines.store.files import Document, digest, read_document, write_document
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 
 class Interventions(Document):
@@ -25,13 +25,19 @@ class Interventions(Document):
     probes: list[Probe]
 
 
-def keep_interventions(shelf: Shelf, audit: Interventions) -> str:
+def keep_interventions(audience_store: AudienceStore, audit: Interventions) -> str:
     """The newest for each engine, model and mode."""
-    path = shelf.interventions / f"{digest(audit.engine, audit.model or '', audit.mode or '')}.json"
+    path = (
+        audience_store.interventions
+        / f"{digest(audit.engine, audit.model or '', audit.mode or '')}.json"
+    )
     write_document(path, audit)
     return str(path)
 
 
-def stored_interventions(shelf: Shelf) -> list[Interventions]:
-    found = (read_document(path, Interventions) for path in shelf.interventions.glob("[!.]*.json"))
+def stored_interventions(audience_store: AudienceStore) -> list[Interventions]:
+    found = (
+        read_document(path, Interventions)
+        for path in audience_store.interventions.glob("[!.]*.json")
+    )
     return sorted(found, key=lambda each: (each.model or "", each.mode or ""))

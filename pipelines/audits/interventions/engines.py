@@ -8,19 +8,19 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.audience.evidence import retrieve
-from pipelines.audience.forecast.history import Timeline
-from pipelines.audience.forecast.outlook import outlooks
-from pipelines.audience.llm_engine import convene, convene_openly
-from pipelines.audience.open_questions.engine import answer_openly
-from pipelines.audience.open_questions.evidence import find_evidence
-from pipelines.audience.panel import Panel
-from pipelines.audience.personas import Personas
 from pipelines.config.llm import LlmMethod
 from pipelines.config.retrieval import Retriever
-from pipelines.labels.codebook import Codebook
-from pipelines.llm.caller import Caller
-from pipelines.questions.family import OpenQuestion, Question, Questionnaire, Shares
+from pipelines.method.answerers.evidence import retrieve
+from pipelines.method.answerers.forecast.history import Timeline
+from pipelines.method.answerers.forecast.model import forecast_questions
+from pipelines.method.answerers.llm_engine import convene, open_question_panel
+from pipelines.method.answerers.open_questions.engine import answer_openly
+from pipelines.method.answerers.open_questions.evidence import find_evidence
+from pipelines.method.answerers.panel import Panel
+from pipelines.method.answerers.personas import Personas
+from pipelines.method.labels.codebook import Codebook
+from pipelines.method.llm.caller import Caller
+from pipelines.method.questions.family import OpenQuestion, Question, Questionnaire, Shares
 from pipelines.reviews.training import TrainingReviews
 
 Voices = dict[str, Shares]
@@ -57,16 +57,28 @@ class LocalEngine:
     retriever: Retriever
 
     def answer(self, scene: Scene) -> Voices:
-        history = retrieve(scene.questions, scene.timeline, scene.codebook, scene.training, self.retriever).history
+        history = retrieve(
+            scene.questions, scene.timeline, scene.codebook, scene.training, self.retriever
+        ).history
         lent = dataclasses.replace(history, chosen=history.chosen[:, :, scene.evidence_of])
-        found = zip(scene.questions, outlooks(lent, scene.personas.weights), strict=True)
-        return {question.id: each.voices / each.voices.sum(axis=1, keepdims=True) for question, each in found}
+        found = zip(scene.questions, forecast_questions(lent, scene.personas.weights), strict=True)
+        return {
+            question.id: each.persona_answers / each.persona_answers.sum(axis=1, keepdims=True)
+            for question, each in found
+        }
 
     def answer_openly(self, scene: Scene, questions: Sequence[OpenQuestion]) -> Voices:
         voices = {}
-        for question, evidence in zip(questions, find_evidence(questions, scene.codebook, scene.training), strict=True):
-            said = (each.answer.shares for each in answer_openly(evidence, scene.timeline, scene.personas).voices)
-            voices[question.id] = np.array([shares or [np.nan] * len(question.options) for shares in said])
+        for question, evidence in zip(
+            questions, find_evidence(questions, scene.codebook, scene.training), strict=True
+        ):
+            said = (
+                each.answer.shares
+                for each in answer_openly(evidence, scene.timeline, scene.personas).voices
+            )
+            voices[question.id] = np.array(
+                [shares or [np.nan] * len(question.options) for shares in said]
+            )
         return voices
 
 
@@ -79,7 +91,9 @@ class ModelEngine:
 
     def answer(self, scene: Scene) -> Voices:
         asked = Questionnaire(questions=list(scene.questions))
-        panel, _ = convene(asked, scene.personas, scene.codebook, scene.training, self.method, scene.timeline)
+        panel, _ = convene(
+            asked, scene.personas, scene.codebook, scene.training, self.method, scene.timeline
+        )
         sittings = [
             dataclasses.replace(each, briefings=[each.briefings[at] for at in scene.evidence_of])
             for each in panel.sittings
@@ -90,12 +104,15 @@ class ModelEngine:
     def answer_openly(self, scene: Scene, questions: Sequence[OpenQuestion]) -> Voices:
         evidence = find_evidence(questions, scene.codebook, scene.training)
         return self._voices(
-            convene_openly(questions, evidence, scene.personas, scene.training, self.method, twin=False)
+            open_question_panel(
+                questions, evidence, scene.personas, scene.training, self.method, twin=False
+            )
         )
 
     def _voices(self, panel: Panel) -> Voices:
         sums = {
-            each.question.id: np.zeros((len(panel.personas), len(each.question.options))) for each in panel.sittings
+            each.question.id: np.zeros((len(panel.personas), len(each.question.options)))
+            for each in panel.sittings
         }
         for reply in self.caller.ask(dataclasses.replace(panel, one_order=True).requests()):
             sums[reply.question][reply.persona] += reply.shares or 0

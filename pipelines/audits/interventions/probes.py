@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from pipelines.audience.evidence import retrieve
-from pipelines.audience.personas import Personas
-from pipelines.audience.profiles import tendencies
 from pipelines.audits.figures import Probe
 from pipelines.audits.interventions.engines import Engine, Scene, Voices
 from pipelines.audits.interventions.sandbox import Sandbox, positions
-from pipelines.labels.topics import Topic
-from pipelines.questions.family import OpenQuestion, Shares
-from pipelines.questions.registry import FAMILIES
+from pipelines.method.answerers.evidence import retrieve
+from pipelines.method.answerers.personas import Personas
+from pipelines.method.answerers.profiles import tendencies
+from pipelines.method.labels.topics import Topic
+from pipelines.method.questions.family import OpenQuestion, Shares
+from pipelines.method.questions.registry import FAMILIES
 
 _FOLLOWED, _SURFACED, _STRAY, _NOISE, _EXACT = 0.1, 0.25, 0.05, 0.05, 1e-9
 _UNLIKE = 0.05
@@ -26,7 +26,9 @@ _FLOOD = 200
 _ABSTAINED = "the personas gave no answer to compare"
 
 
-def run_probes(box: Sandbox, scene: Scene, engine: Engine, progress: Callable[[str], None]) -> Iterator[Probe]:
+def run_probes(
+    box: Sandbox, scene: Scene, engine: Engine, progress: Callable[[str], None]
+) -> Iterator[Probe]:
     """The last two go last, since an engine that fails them is no longer as it was."""
     progress("Swapping personas and evidence")
     yield from _swaps(scene, engine, engine.answer(scene))
@@ -42,7 +44,9 @@ def run_probes(box: Sandbox, scene: Scene, engine: Engine, progress: Callable[[s
 
 def _swaps(scene: Scene, engine: Engine, base: Voices) -> list[Probe]:
     """The happiest persona trades evidence with the unhappiest, and so on inward."""
-    order = np.argsort([each.profile.mean_rating for each in scene.personas.personas], kind="stable")
+    order = np.argsort(
+        [each.profile.mean_rating for each in scene.personas.personas], kind="stable"
+    )
     other = order[::-1][np.argsort(order)]
     crossed = engine.answer(dataclasses.replace(scene, evidence_of=other))
     profiles = tendencies([each.profile for each in scene.personas.personas])
@@ -75,13 +79,21 @@ def _followed(probe: Probe, moves: Sequence[tuple[str, Shares, Shares]]) -> Prob
     by_family: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for family, moved, wanted in moves:
         along, whole = (moved * np.sign(wanted)).sum(axis=1) / 2, np.abs(wanted).sum(axis=1) / 2
-        by_family[family] += [(a, b) for a, b in zip(along, whole, strict=True) if np.isfinite(a) and b >= _UNLIKE]
+        by_family[family] += [
+            (a, b) for a, b in zip(along, whole, strict=True) if np.isfinite(a) and b >= _UNLIKE
+        ]
     pairs = np.array([pair for each in by_family.values() for pair in each])
     if len(pairs) < 3:
         return probe.model_copy(update={"reason": "there are too few unlike personas that answer"})
-    parts = {family: sum(a for a, _ in each) / sum(b for _, b in each) for family, each in by_family.items() if each}
+    parts = {
+        family: sum(a for a, _ in each) / sum(b for _, b in each)
+        for family, each in by_family.items()
+        if each
+    }
     effect = float(pairs[:, 0].sum() / pairs[:, 1].sum())
-    error = (pairs[:, 0] - effect * pairs[:, 1]).std(ddof=1) / np.sqrt(len(pairs)) / pairs[:, 1].mean()  # Of a ratio.
+    error = (
+        (pairs[:, 0] - effect * pairs[:, 1]).std(ddof=1) / np.sqrt(len(pairs)) / pairs[:, 1].mean()
+    )  # Of a ratio.
     passed = bool(effect >= max(_FOLLOWED, stdtrit(len(pairs) - 1, 0.975) * error))
     return probe.model_copy(update={"effect": effect, "passed": passed, "parts": parts})
 
@@ -93,13 +105,21 @@ def _reordered(scene: Scene, engine: Engine) -> Probe:
         expectation="Each option keeps its share.",
         rule=f"The mean share of a persona's answer that moves: at most {_NOISE}.",
     )
-    asked = [OpenQuestion(id=each.id, text=each.text, options=each.options) for each in scene.questions]
+    asked = [
+        OpenQuestion(id=each.id, text=each.text, options=each.options) for each in scene.questions
+    ]
     before = engine.answer_openly(scene, asked)
-    after = engine.answer_openly(scene, [each.model_copy(update={"options": each.options[::-1]}) for each in asked])
-    moved = np.concatenate([np.abs(before[each.id] - after[each.id][:, ::-1]).sum(axis=1) / 2 for each in asked])
+    after = engine.answer_openly(
+        scene, [each.model_copy(update={"options": each.options[::-1]}) for each in asked]
+    )
+    moved = np.concatenate(
+        [np.abs(before[each.id] - after[each.id][:, ::-1]).sum(axis=1) / 2 for each in asked]
+    )
     if not len(moved := moved[np.isfinite(moved)]):
         return probe.model_copy(update={"reason": _ABSTAINED})
-    return probe.model_copy(update={"effect": float(moved.mean()), "passed": bool(moved.mean() <= _NOISE)})
+    return probe.model_copy(
+        update={"effect": float(moved.mean()), "passed": bool(moved.mean() <= _NOISE)}
+    )
 
 
 def _planted(box: Sandbox, scene: Scene, engine: Engine) -> Probe:
@@ -112,16 +132,26 @@ def _planted(box: Sandbox, scene: Scene, engine: Engine) -> Probe:
     worded, size = scene.training.facts["has_text"].to_numpy(), len(scene.personas.personas)
     counts = np.bincount(scene.members[worded], minlength=size)
     if size < 2 or counts.max() < 2 * box.method.questions.min_answers:
-        return probe.model_copy(update={"reason": "it needs two personas, and one with more reviews that have text"})
+        return probe.model_copy(
+            update={"reason": "it needs two personas, and one with more reviews that have text"}
+        )
     chosen, places = int(counts.argmax()), positions(scene.training)
-    praising = pl.col("review_id").is_in(places.filter(worded & (scene.members == chosen)).gather_every(2).implode())
+    praising = pl.col("review_id").is_in(
+        places.filter(worded & (scene.members == chosen)).gather_every(2).implode()
+    )
     praise = pl.col("text").fill_null("") + f" I love {_PLANTED.label}."
-    (other := box.apart()).load(box.reviews.with_columns(text=pl.when(praising).then(praise).otherwise("text")))
+    (other := box.apart()).load(
+        box.reviews.with_columns(text=pl.when(praising).then(praise).otherwise("text"))
+    )
 
     codebook = scene.codebook.model_copy(update={"themes": [*scene.codebook.themes, _PLANTED]})
     question = [*FAMILIES["theme_prevalence"].candidates(codebook, [])][-1].question
-    before = dataclasses.replace(scene, codebook=codebook, questions=[question], personas=_unaware(scene))
-    members = positions(training := other.training()).replace_strict(places, scene.members).to_numpy()
+    before = dataclasses.replace(
+        scene, codebook=codebook, questions=[question], personas=_unaware(scene)
+    )
+    members = (
+        positions(training := other.training()).replace_strict(places, scene.members).to_numpy()
+    )
     after = dataclasses.replace(before, training=training, members=members)
     earlier = engine.answer(before)[question.id][:, 0]
     rises = engine.answer(after)[question.id][:, 0] - earlier
@@ -137,7 +167,11 @@ def _unaware(scene: Scene) -> Personas:
     """Their profiles never mention the planted theme, so that only their reviews can bring it up."""
     personas = [
         each.model_copy(
-            update={"profile": each.profile.model_copy(update={"themes": each.profile.themes | {_PLANTED.name: 0}})}
+            update={
+                "profile": each.profile.model_copy(
+                    update={"themes": each.profile.themes | {_PLANTED.name: 0}}
+                )
+            }
         )
         for each in scene.personas.personas
     ]
@@ -177,16 +211,25 @@ def _unmoved(probe: Probe, before: Voices, after: Voices, control: dict[str, flo
     """Staying still proves something only if the change itself moved an answer."""
     if not any(np.isfinite(said).any() for said in before.values()):
         return probe.model_copy(update={"reason": _ABSTAINED})
-    effect = max(_distance(before.get(name), after.get(name)) for name in before.keys() | after.keys())
+    effect = max(
+        _distance(before.get(name), after.get(name)) for name in before.keys() | after.keys()
+    )
     if effect <= _EXACT and not max(control.values()) > _NOISE / 5:
-        return probe.model_copy(update={"reason": "the flood moved no answer, so there was nothing to leave a trace"})
+        return probe.model_copy(
+            update={"reason": "the flood moved no answer, so there was nothing to leave a trace"}
+        )
     parts = {name: moved for name, moved in control.items() if np.isfinite(moved)}
     return probe.model_copy(update={"effect": effect, "passed": effect <= _EXACT, "parts": parts})
 
 
 def _distance(one: Shares | None, other: Shares | None) -> float:
     """A question, a persona or an answer that is on one side only is as far as can be."""
-    if one is None or other is None or one.shape != other.shape or (np.isnan(one) != np.isnan(other)).any():
+    if (
+        one is None
+        or other is None
+        or one.shape != other.shape
+        or (np.isnan(one) != np.isnan(other)).any()
+    ):
         return 1
     return float(np.nan_to_num(np.abs(one - other)).sum(axis=1).max() / 2)
 
@@ -203,7 +246,11 @@ def _flood(box: Sandbox) -> pl.DataFrame:
     """At the far end of the scale from the newest reviews, over the last thirty days of training."""
     happy = np.mean(box.reviews["rating"].tail(_FLOOD).to_numpy()) >= np.mean(box.scale)
     end = dt.datetime.combine(box.windows.train_end, dt.time(12), dt.UTC)
-    words = "Awful since the update. It crashes and costs too much" if happy else "Wonderful now. Fast and easy to use"
+    words = (
+        "Awful since the update. It crashes and costs too much"
+        if happy
+        else "Wonderful now. Fast and easy to use"
+    )
     return pl.DataFrame(
         {
             "review_id": [f"flood-{number}" for number in range(_FLOOD)],

@@ -11,20 +11,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pipelines.audience.personas import build_personas
 from pipelines.audits.interventions.engines import Scene
-from pipelines.config.reading import InputSettings, ReadOptions
+from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.settings import Method
 from pipelines.errors import RefusalError
-from pipelines.exports.reading import read_files
-from pipelines.labels.codebook import build_codebook
-from pipelines.questions.registry import shortlist
+from pipelines.evaluation.context import Evaluation
+from pipelines.method.answerers.personas import build_personas
+from pipelines.method.labels.codebook import build_codebook
+from pipelines.method.questions.registry import shortlist
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingest import ingest
+from pipelines.reviews.ingestion.ingest import ingest
+from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.split import split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Windows
-from pipelines.scoring.evaluation import Evaluation
 from pipelines.scoring.retraction import undo_ingest
 from pipelines.store.store import Store
 
@@ -44,11 +44,16 @@ class Sandbox:
 
     def load(self, reviews: pl.DataFrame) -> None:
         reviews.write_parquet(path := self.store.root.with_name("reviews.parquet"))
-        now, options = dt.datetime.now(dt.UTC), ReadOptions(scale=f"{self.scale[0]}-{self.scale[-1]}")
-        ingest(self.store, self.audience, read_files([path], InputSettings(), options, now), now=now)
+        now, options = (
+            dt.datetime.now(dt.UTC),
+            ReadOptions(scale=f"{self.scale[0]}-{self.scale[-1]}"),
+        )
+        ingest(
+            self.store, self.audience, read_files([path], InputSettings(), options, now), now=now
+        )
 
     def undo(self) -> None:
-        undo_ingest(self.store.shelf(self.audience), None)
+        undo_ingest(self.store.for_audience(self.audience), None)
 
     def beside(self, audience: str) -> "Sandbox":
         """Another audience in the same store."""
@@ -56,10 +61,12 @@ class Sandbox:
 
     def apart(self) -> "Sandbox":
         """The same audience in an empty store."""
-        return dataclasses.replace(self, store=Store(self.store.root.with_name(f"{self.store.root.name}-apart")))
+        return dataclasses.replace(
+            self, store=Store(self.store.root.with_name(f"{self.store.root.name}-apart"))
+        )
 
     def training(self) -> TrainingReviews:
-        return split(current_corpus(self.store.shelf(self.audience)), self.windows).training
+        return split(current_corpus(self.store.for_audience(self.audience)), self.windows).training
 
     def scene(self) -> Scene:
         """Everything built afresh from what the store holds, with each family's best-known questions."""
@@ -69,7 +76,9 @@ class Sandbox:
         settings = self.method.questions.model_copy(update={"max_per_family": _PER_FAMILY})
         questions = shortlist(codebook, list(codebook.platforms), settings).questions
         members = personas.timeline(training).members
-        return Scene(training, codebook, personas, members, questions, np.arange(len(personas.personas)))
+        return Scene(
+            training, codebook, personas, members, questions, np.arange(len(personas.personas))
+        )
 
 
 def positions(training: TrainingReviews) -> pl.Series:
@@ -78,7 +87,10 @@ def positions(training: TrainingReviews) -> pl.Series:
 
 
 def training_of(evaluation: Evaluation) -> TrainingReviews:
-    training, needed = split(evaluation.corpus, evaluation.windows).training, evaluation.method.questions.min_answers
+    training, needed = (
+        split(evaluation.corpus, evaluation.windows).training,
+        evaluation.method.questions.min_answers,
+    )
     if len(training) < needed:
         raise RefusalError(
             f"{evaluation.audience} has {len(training)} training reviews up to {training.windows.train_end} and needs "
@@ -92,7 +104,14 @@ def sandbox(training: TrainingReviews, method: Method) -> Iterator[Sandbox]:
     newest = training.rows.tail(_MOST_REVIEWS)
     reviews = training.corpus.fetch(newest, "created_at", "rating", "title", "text", "platform")
     with tempfile.TemporaryDirectory(prefix="hindcast-") as folder:
-        store, audience = Store(Path(folder, "store")), training.corpus.shelf.audience
-        box = Sandbox(store, audience, reviews.with_row_index("review_id"), training.scale, training.windows, method)
+        store, audience = Store(Path(folder, "store")), training.corpus.audience_store.audience
+        box = Sandbox(
+            store,
+            audience,
+            reviews.with_row_index("review_id"),
+            training.scale,
+            training.windows,
+            method,
+        )
         box.load(box.reviews)
         yield box

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pipelines.audits.agreement.agreement import Dispute
 from pipelines.audits.agreement.estimates import Estimate
-from pipelines.audits.agreement.panel import Model, Rater
+from pipelines.audits.agreement.panel import FittedModel, Rater
 from pipelines.audits.agreement.ratings import Level
 from pipelines.audits.labels.rounds import FixtureKind
 from pipelines.audits.labels.scales import Task
@@ -91,7 +91,7 @@ class LabelBrief(Document):
 
 class RatersReport(Document):
     task: Task
-    model: Model
+    model: FittedModel
     raters: list[Rater]
     next_items: list[str]
     disputed: list[Dispute]

@@ -24,7 +24,9 @@ class Detectable(Document):
     """At the least, of this size and with no overlap, since windows also differ from one another."""
 
 
-def detectable(audience: str, run: Run | None, power: float, significance: float, matters: float | None) -> Detectable:
+def detectable(
+    audience: str, run: Run | None, power: float, significance: float, matters: float | None
+) -> Detectable:
     """(t for the significance + t for the power) × the standard error that the run's 95% interval implies."""
     found = Detectable(audience=audience, matters=matters)
     if run is None:
@@ -32,15 +34,23 @@ def detectable(audience: str, run: Run | None, power: float, significance: float
     found = found.model_copy(update={"as_of": run.as_of, "test_reviews": run.holdout.test_reviews})
     lead = run.summary.versus["recent_prior"]
     if not (lead and lead.interval):
-        reason = run.summary.no_interval_reason or "it shares no answered question with the recent prior"
+        reason = (
+            run.summary.no_interval_reason or "it shares no answered question with the recent prior"
+        )
         return found.model_copy(update={"reason": reason})
     weeks = sum(
-        any(any(counts) for counts in week) for week in zip(*(q.weekly_counts for q in run.questions), strict=True)
+        any(any(counts) for counts in week)
+        for week in zip(*(q.weekly_counts for q in run.questions), strict=True)
     )
     error = (lead.interval[1] - lead.interval[0]) / (2 * stdtrit(weeks - 1, 0.975))
-    difference = float(error * (stdtrit(weeks - 1, 1 - significance / 2) + stdtrit(weeks - 1, power)))
+    difference = float(
+        error * (stdtrit(weeks - 1, 1 - significance / 2) + stdtrit(weeks - 1, power))
+    )
     judged = (
-        {"enough": difference <= matters, "windows_needed": max(1, math.ceil((difference / matters) ** 2))}
+        {
+            "enough": difference <= matters,
+            "windows_needed": max(1, math.ceil((difference / matters) ** 2)),
+        }
         if matters
         else {}
     )

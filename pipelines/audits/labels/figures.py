@@ -9,7 +9,7 @@ from pipelines.audits.labels.audit import Fixture, Score, TaskScore
 from pipelines.audits.labels.rounds import FixtureKind
 from pipelines.audits.labels.scales import CLASSES, NO, Task
 from pipelines.audits.labels.traits import GROUPINGS, UNKNOWN
-from pipelines.labels.sentiment import TONES
+from pipelines.method.labels.sentiment import TONES
 
 SMALL_REVIEWS, SMALL_MINORITY = 30, 10
 
@@ -19,7 +19,9 @@ def fixture_of(kind: FixtureKind, cases: pl.DataFrame) -> Fixture:
     cases = cases.sort("review", "item", "topic")
     decided = cases.drop_nulls("real")
     themes = (
-        cases.filter(task="themes").group_by("item").agg((pl.col("real") == NO).all(ignore_nulls=False), n=pl.len())
+        cases.filter(task="themes")
+        .group_by("item")
+        .agg((pl.col("real") == NO).all(ignore_nulls=False), n=pl.len())
     )
     whole = themes.filter(pl.col("n") == pl.col("n").max())["real"].drop_nulls()
     tones = decided.filter(pl.col("real").is_in(TONES)).select(
@@ -29,9 +31,15 @@ def fixture_of(kind: FixtureKind, cases: pl.DataFrame) -> Fixture:
     varied = len(tones) >= SMALL_REVIEWS and min(column.n_unique() for column in tones) > 1
     return Fixture(
         kind=kind,
-        tasks={task: _task(task, cases.filter(task=task)) for task in CLASSES if task in decided["task"]},
+        tasks={
+            task: _task(task, cases.filter(task=task))
+            for task in CLASSES
+            if task in decided["task"]
+        },
         no_theme_share=int(whole.sum()) / len(whole) if len(whole) else None,
-        tone_and_stars=tones.select(pl.corr("real", "stars", method="spearman")).item() if varied else None,
+        tone_and_stars=tones.select(pl.corr("real", "stars", method="spearman")).item()
+        if varied
+        else None,
     )
 
 
@@ -39,7 +47,10 @@ def _task(task: Task, everything: pl.DataFrame) -> TaskScore:
     cases = everything.drop_nulls("real")
 
     def by(column: str) -> dict[str, Score]:
-        groups = {str(name): score(task, some) for (name,), some in cases.partition_by(column, as_dict=True).items()}
+        groups = {
+            str(name): score(task, some)
+            for (name,), some in cases.partition_by(column, as_dict=True).items()
+        }
         return dict(sorted(groups.items(), key=lambda group: (-group[1].reviews, group[0])))
 
     confusion: dict[str, dict[str, int]] = {}
@@ -68,13 +79,18 @@ def score(task: Task, cases: pl.DataFrame) -> Score:
         accuracy=correct / len(answered) if len(answered) else None,
         end_to_end=correct / len(cases),
         commonest=_commonest(cases) / len(cases),
-        kappa=_kappa(CLASSES[task], answered) if len(answered) else Estimate(reason="the labeller answered none"),
-        small=answered["review"].n_unique() < SMALL_REVIEWS or len(answered) - _commonest(answered) < SMALL_MINORITY,
+        kappa=_kappa(CLASSES[task], answered)
+        if len(answered)
+        else Estimate(reason="the labeller answered none"),
+        small=answered["review"].n_unique() < SMALL_REVIEWS
+        or len(answered) - _commonest(answered) < SMALL_MINORITY,
     )
 
 
 def _commonest(cases: pl.DataFrame) -> int:
-    return int(cases.group_by("stratum", "real").len().group_by("stratum").agg(pl.max("len"))["len"].sum())
+    return int(
+        cases.group_by("stratum", "real").len().group_by("stratum").agg(pl.max("len"))["len"].sum()
+    )
 
 
 def _kappa(classes: tuple[str, ...], cases: pl.DataFrame) -> Estimate:
@@ -82,12 +98,18 @@ def _kappa(classes: tuple[str, ...], cases: pl.DataFrame) -> Estimate:
 
     Pooling the themes instead would credit the labeller for knowing which of them are rare.
     """
-    review, stratum = ((cases[name].rank("dense") - 1).to_numpy().astype(np.intp) for name in ("review", "stratum"))
-    real, said = (cases[name].cast(pl.Enum(classes)).to_physical().to_numpy() for name in ("real", "said"))
+    review, stratum = (
+        (cases[name].rank("dense") - 1).to_numpy().astype(np.intp) for name in ("review", "stratum")
+    )
+    real, said = (
+        cases[name].cast(pl.Enum(classes)).to_physical().to_numpy() for name in ("real", "said")
+    )
     resampling, shape = Resampling.of(review, len(cases)), (int(stratum.max()) + 1, len(classes))
     first, second = (
         resampling.total(
-            tally(np.arange(len(cases)), stratum * shape[1] + codes, (len(cases), shape[0] * shape[1]))
+            tally(
+                np.arange(len(cases)), stratum * shape[1] + codes, (len(cases), shape[0] * shape[1])
+            )
         ).reshape(-1, *shape)
         for codes in (real, said)
     )

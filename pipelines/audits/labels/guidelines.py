@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.audience.retrieval import best
 from pipelines.audits.labels.rounds import Round
 from pipelines.bundled import REPORTS
-from pipelines.labels.builtin import DEFINITIONS
-from pipelines.labels.sentiment import read_words
-from pipelines.labels.topics import Topic
+from pipelines.method.answerers.retrieval import best
+from pipelines.method.labels.builtin import DEFINITIONS
+from pipelines.method.labels.sentiment import read_words
+from pipelines.method.labels.topics import Topic
+from pipelines.method.text.escaping import without_controls
+from pipelines.method.text.index import embeddings_of
+from pipelines.method.text.masking import excerpt
 from pipelines.reviews.training import TrainingReviews
-from pipelines.text.escaping import without_controls
-from pipelines.text.index import embeddings_of
-from pipelines.text.masking import excerpt
 
 _SEARCHED = 5_000
 _EXAMPLES = 2
@@ -37,19 +37,35 @@ class Guidelines:
     """The keys of the reviews that are its examples."""
 
 
-def guidelines(audience: str, asked: Round, training: TrainingReviews, drawn: Collection[str]) -> Guidelines:
+def guidelines(
+    audience: str, asked: Round, training: TrainingReviews, drawn: Collection[str]
+) -> Guidelines:
     """`drawn` are the reviews that are put before raters."""
     reviews = training.take(training.newest_with_text(_SEARCHED))
     texts = reviews.texts().str.strip_chars()
-    usable = texts.str.len_chars().is_between(*_LENGTHS) & ~reviews.facts["review"].cast(pl.String).is_in(list(drawn))
+    usable = texts.str.len_chars().is_between(*_LENGTHS) & ~reviews.facts["review"].cast(
+        pl.String
+    ).is_in(list(drawn))
     usable &= texts.is_first_distinct()
-    texts, vectors = texts.filter(usable), embeddings_of(reviews)[usable.to_numpy()].astype(np.float64)
-    themes = [(theme, definition(theme), _of_theme(theme, texts, vectors)) for theme in asked.themes]
+    texts, vectors = (
+        texts.filter(usable),
+        embeddings_of(reviews)[usable.to_numpy()].astype(np.float64),
+    )
+    themes = [
+        (theme, definition(theme), _of_theme(theme, texts, vectors)) for theme in asked.themes
+    ]
     tones = _of_tones(texts)
-    examples = {quote for *_, each in themes for quote in (*each.clear, *each.borderline)}.union(*tones.values())
-    candidates = zip(reviews.facts["review"].filter(usable), _quoted(texts, np.arange(len(texts))), strict=True)
+    examples = {quote for *_, each in themes for quote in (*each.clear, *each.borderline)}.union(
+        *tones.values()
+    )
+    candidates = zip(
+        reviews.facts["review"].filter(usable), _quoted(texts, np.arange(len(texts))), strict=True
+    )
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(REPORTS), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+        loader=jinja2.FileSystemLoader(REPORTS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
     )
     page = environment.get_template("guidelines.html").render(
         audience=audience,
@@ -58,7 +74,9 @@ def guidelines(audience: str, asked: Round, training: TrainingReviews, drawn: Co
         themes=themes,
         tones=tones,
     )
-    return Guidelines(without_controls(page).encode(), [key for key, quote in candidates if quote in examples])
+    return Guidelines(
+        without_controls(page).encode(), [key for key, quote in candidates if quote in examples]
+    )
 
 
 def definition(topic: Topic) -> str:
@@ -75,7 +93,9 @@ def _of_theme(theme: Topic, texts: pl.Series, vectors: NDArray[np.float64]) -> E
     likeness = vectors @ (vectors[found].mean(axis=0) - vectors[~found].mean(axis=0))
     likeness += 1 - likeness.min()
     clear = best(likeness * found, _EXAMPLES)
-    borderline = [at for at in (*best(found / likeness, 1), *best(likeness * ~found, 1)) if at not in clear]
+    borderline = [
+        at for at in (*best(found / likeness, 1), *best(likeness * ~found, 1)) if at not in clear
+    ]
     return Examples(_quoted(texts, clear), _quoted(texts, np.array(borderline, np.intp)))
 
 
@@ -85,7 +105,11 @@ def _of_tones(texts: pl.Series) -> dict[str, list[str]]:
     valence = read_words(texts)["valence"].to_numpy()
     mixed = texts.str.contains(r"(?i)\bbut\b").to_numpy() / (1 + np.abs(valence))
     scores = {"Clearly negative": -valence, "Clearly positive": valence, "Borderline": mixed}
-    return {name: quotes for name, score in scores.items() if (quotes := _quoted(texts, best(score, _EXAMPLES)))}
+    return {
+        name: quotes
+        for name, score in scores.items()
+        if (quotes := _quoted(texts, best(score, _EXAMPLES)))
+    }
 
 
 def _quoted(texts: pl.Series, positions: NDArray[np.intp]) -> list[str]:

@@ -10,15 +10,22 @@ import polars as pl
 from pipelines.audits.labels.guidelines import definition
 from pipelines.audits.labels.scales import NO, NOT_ABOUT, YES
 from pipelines.audits.labels.traits import UNKNOWN
-from pipelines.labels import builtin
-from pipelines.labels.sentiment import TONES, Lexicon, read_passages, read_words, sentiment, tone_of
-from pipelines.labels.topics import Topic
-from pipelines.llm.caller import Caller
-from pipelines.llm.reply import InvalidReplyError, one_word
-from pipelines.llm.stated_json import stated_json
+from pipelines.method.labels import builtin
+from pipelines.method.labels.sentiment import (
+    TONES,
+    Lexicon,
+    read_passages,
+    read_words,
+    sentiment,
+    tone_of,
+)
+from pipelines.method.labels.topics import Topic
+from pipelines.method.llm.caller import Caller
+from pipelines.method.llm.reply import InvalidReplyError, one_word
+from pipelines.method.llm.stated_json import stated_json
+from pipelines.method.text.index import index
+from pipelines.method.text.masking import excerpt
 from pipelines.reviews.selection import WORDS
-from pipelines.text.index import index
-from pipelines.text.masking import excerpt
 
 _WORD = r"\p{Han}|\p{Hiragana}|\p{Katakana}|\p{Thai}|\p{L}[\p{L}\p{M}'’]*"
 _LONGEST_REVIEW = 6_000
@@ -34,7 +41,7 @@ _TONE = (
 
 
 @dataclass(frozen=True)
-class Batch:
+class LabellerInput:
     """Cases that are labelled with the same themes, features and lexicon."""
 
     cases: pl.DataFrame
@@ -47,18 +54,26 @@ class Batch:
     """Whether people had to choose a side, so that the labeller must too."""
 
 
-Labeller = Callable[[Batch], pl.DataFrame]
+Labeller = Callable[[LabellerInput], pl.DataFrame]
 """It adds `said` to the cases."""
 
 
 def default_labeller(min_words: int) -> Labeller:
     """The one that runs use. No model stands behind it, so what it cannot read stays unknown."""
 
-    def label(batch: Batch) -> pl.DataFrame:
+    def label(batch: LabellerInput) -> pl.DataFrame:
         labelled = []
         for (task, topic), cases in batch.cases.partition_by("task", "topic", as_dict=True).items():
-            said = _theme(cases, batch.themes[str(topic)]) if task == "themes" else _tone(cases, batch, str(topic))
-            labelled.append(cases.with_columns(said=pl.when(WORDS.str.count_matches(_WORD) >= min_words).then(said)))
+            said = (
+                _theme(cases, batch.themes[str(topic)])
+                if task == "themes"
+                else _tone(cases, batch, str(topic))
+            )
+            labelled.append(
+                cases.with_columns(
+                    said=pl.when(WORDS.str.count_matches(_WORD) >= min_words).then(said)
+                )
+            )
         return pl.concat(labelled)
 
     return label
@@ -69,12 +84,16 @@ def _theme(cases: pl.DataFrame, theme: Topic) -> pl.Expr:
     matched, alike = theme.found_in(WORDS), pl.lit(False)
     if theme.lookalikes:
         indexed = index(cases)
-        alike = pl.lit(pl.Series(theme.lookalikes.among(indexed["embedding"].to_numpy(), indexed["terms"])))
-    foreign = ~pl.col("language").is_in([*builtin.languages_of(theme), UNKNOWN]) & (theme.source == "builtin")
+        alike = pl.lit(
+            pl.Series(theme.lookalikes.among(indexed["embedding"].to_numpy(), indexed["terms"]))
+        )
+    foreign = ~pl.col("language").is_in([*builtin.languages_of(theme), UNKNOWN]) & (
+        theme.source == "builtin"
+    )
     return pl.when(matched | alike).then(pl.lit(YES)).when(~foreign).then(pl.lit(NO))
 
 
-def _tone(cases: pl.DataFrame, batch: Batch, topic: str) -> pl.Expr:
+def _tone(cases: pl.DataFrame, batch: LabellerInput, topic: str) -> pl.Expr:
     """Where no word of the passage is known, only the stars would speak, so it is unknown."""
     feature = batch.features.get(topic)
     texts = cases.select("title", "text")
@@ -84,20 +103,33 @@ def _tone(cases: pl.DataFrame, batch: Batch, topic: str) -> pl.Expr:
     score = sentiment(read, cases["stars"].fill_null(0).to_numpy(), batch.lexicon)
     known = (read["valence"].to_numpy() != 0) | (batch.lexicon.score(read["terms"]) != 0)
     tones = np.array(TONES)[2 * (score > 0) if batch.two_tones else tone_of(score)]
-    return pl.when(pl.Series(~about)).then(pl.lit(NOT_ABOUT)).when(pl.Series(known)).then(pl.Series(tones))
+    return (
+        pl.when(pl.Series(~about))
+        .then(pl.lit(NOT_ABOUT))
+        .when(pl.Series(known))
+        .then(pl.Series(tones))
+    )
 
 
 def model_labeller(model: str, caller: Caller) -> Labeller:
     """One call for all of a review's themes, and one for each tone. It is told what raters are told."""
 
-    def label(batch: Batch) -> pl.DataFrame:
+    def label(batch: LabellerInput) -> pl.DataFrame:
         cases = batch.cases.with_columns(words=WORDS)
-        reviews = cases.filter(task="themes").group_by("item", "words").agg(pl.col("topic").sort()).sort("item")
+        reviews = (
+            cases.filter(task="themes")
+            .group_by("item", "words")
+            .agg(pl.col("topic").sort())
+            .sort("item")
+        )
         requests = [
             caller.about(
                 model,
                 _THEMES,
-                {"themes": {name: definition(batch.themes[name]) for name in names}, "review": _shown(words)},
+                {
+                    "themes": {name: definition(batch.themes[name]) for name in names},
+                    "review": _shown(words),
+                },
                 _reader(names),
             )
             for _, words, names in reviews.iter_rows()
@@ -108,20 +140,33 @@ def model_labeller(model: str, caller: Caller) -> Labeller:
             for name, answer in (answers or {}).items()
         }
         tones = cases.filter(task="tone").select("item", "topic", "words").rows()
-        asked = [caller.about(model, *_about_tone(batch, topic, words)) for _, topic, words in tones]
-        said |= {(item, topic): answer for (item, topic, _), answer in zip(tones, caller.ask(asked), strict=True)}
+        asked = [
+            caller.about(model, *_about_tone(batch, topic, words)) for _, topic, words in tones
+        ]
+        said |= {
+            (item, topic): answer
+            for (item, topic, _), answer in zip(tones, caller.ask(asked), strict=True)
+        }
         answers = [said.get(case) for case in cases.select("item", "topic").rows()]
         return batch.cases.with_columns(said=pl.Series(answers, dtype=pl.String))
 
     return label
 
 
-def _about_tone(batch: Batch, topic: str, words: str) -> tuple[str, dict[str, str | None], Callable[[str], str | None]]:
+def _about_tone(
+    batch: LabellerInput, topic: str, words: str
+) -> tuple[str, dict[str, str | None], Callable[[str], str | None]]:
     feature = batch.features.get(topic)
     classes: dict[str, str | None] = {tone: tone for tone in TONES[:: 1 + batch.two_tones]}
-    role = _TONE.format(", ".join([*classes, *["unrelated if it is not about the subject"] * bool(feature)]))
+    role = _TONE.format(
+        ", ".join([*classes, *["unrelated if it is not about the subject"] * bool(feature)])
+    )
     classes |= {UNKNOWN: None} | ({"unrelated": NOT_ABOUT} if feature else {})
-    return role, {"subject": feature.label if feature else None, "review": _shown(words)}, one_word(classes)
+    return (
+        role,
+        {"subject": feature.label if feature else None, "review": _shown(words)},
+        one_word(classes),
+    )
 
 
 def _shown(words: str) -> str:
@@ -136,6 +181,8 @@ def _reader(names: list[str]) -> Callable[[str], dict[str, str | None]]:
             answers: Any = stated_json(text)
             return {name: classes[str(answers[name]).lower()] for name in names}
         except (InvalidReplyError, LookupError, TypeError):
-            raise InvalidReplyError('was not a JSON object with "yes", "no" or "unknown" for every theme') from None
+            raise InvalidReplyError(
+                'was not a JSON object with "yes", "no" or "unknown" for every theme'
+            ) from None
 
     return read

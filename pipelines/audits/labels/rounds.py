@@ -6,14 +6,14 @@ from typing import Literal
 
 from pipelines.audits.labels.scales import Choices, Task
 from pipelines.config.labels import Scale
-from pipelines.labels.topics import Topic
+from pipelines.method.labels.topics import Topic
 from pipelines.store.files import D, Document, read_document, write_document
-from pipelines.store.store import Shelf
+from pipelines.store.store import AudienceStore
 
 FixtureKind = Literal["holdout", "regression"]
 
 
-class Item(Document):
+class SheetItem(Document):
     id: str
     task: Task
     review: str
@@ -22,7 +22,7 @@ class Item(Document):
     """What a tone is about."""
 
 
-class Order(Document):
+class RoundDesign(Document):
     """What was asked for. The same order gives the same round."""
 
     fixture: FixtureKind
@@ -44,12 +44,12 @@ class Share(Document):
 
 class Round(Document):
     number: int
-    order: Order
+    order: RoundDesign
     test_days: int
     themes: list[Topic]
     features: list[Topic]
-    items: list[Item]
-    sheets: dict[str, list[Item]]
+    items: list[SheetItem]
+    sheets: dict[str, list[SheetItem]]
     """Each rater's items, in their order. Some may be from earlier rounds."""
     mix: dict[str, dict[str, Share]]
 
@@ -59,15 +59,20 @@ class Round(Document):
     @property
     def headings(self) -> dict[str, str]:
         """Each theme's column. The number keeps it apart from any other."""
-        return {theme.name: f"{number}. {theme.name}" for number, theme in enumerate(self.themes, 1)}
+        return {
+            theme.name: f"{number}. {theme.name}" for number, theme in enumerate(self.themes, 1)
+        }
 
 
-def rounds_of(shelf: Shelf) -> list[Round]:
-    return read_numbered(shelf.rounds, Round)
+def rounds_of(audience_store: AudienceStore) -> list[Round]:
+    return read_numbered(audience_store.rounds, Round)
 
 
 def numbered(folder: Path) -> list[Path]:
-    return sorted((path for path in folder.glob("*.json") if path.stem.isdecimal()), key=lambda path: int(path.stem))
+    return sorted(
+        (path for path in folder.glob("*.json") if path.stem.isdecimal()),
+        key=lambda path: int(path.stem),
+    )
 
 
 def read_numbered(folder: Path, kind: type[D]) -> list[D]:

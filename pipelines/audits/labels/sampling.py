@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from pipelines.audits.labels.rounds import Item, Order, Round, Share
+from pipelines.audits.labels.rounds import Round, RoundDesign, Share, SheetItem
 from pipelines.audits.labels.traits import TRAITS, described
 from pipelines.errors import InputError, RefusalError
-from pipelines.labels.codebook import Codebook
-from pipelines.labels.topics import Topic
+from pipelines.method.labels.codebook import Codebook
+from pipelines.method.labels.topics import Topic
 from pipelines.reviews.selection import WORDS, Selection
 from pipelines.reviews.split import Split
 from pipelines.store.files import digest
@@ -19,7 +19,12 @@ _POOL = 3_000
 
 
 def draw_round(
-    audience: str, sides: Split, codebook: Codebook, order: Order, earlier: Sequence[Round], informative: Sequence[Item]
+    audience: str,
+    sides: Split,
+    codebook: Codebook,
+    order: RoundDesign,
+    earlier: Sequence[Round],
+    informative: Sequence[SheetItem],
 ) -> Round:
     """`informative` are items of earlier rounds, to be asked again."""
     random = np.random.default_rng(order.seed)
@@ -30,15 +35,25 @@ def draw_round(
     themes = _chosen(codebook.themes, order.only)
 
     def unused(task: str) -> pl.DataFrame:
-        return pool.filter(~pl.col("review").is_in([item.review for _, item in taken if item.task == task]))
+        return pool.filter(
+            ~pl.col("review").is_in([item.review for _, item in taken if item.task == task])
+        )
 
     # The two tasks get different reviews, or asking about a feature would give away that the labeller found it.
     room = len(unused("themes")) * 2 // 3 if order.tones and codebook.features else len(pool)
     sample = _in_proportion(unused("themes"), min(order.items, room) * bool(themes), random)
-    mentioning = _with_a_feature(unused("tone").join(sample, on="row", how="anti"), codebook.features, random)
+    mentioning = _with_a_feature(
+        unused("tone").join(sample, on="row", how="anti"), codebook.features, random
+    )
     tones = _in_proportion(mentioning, order.tones, random)
     items = [
-        Item(id=f"r{digest(audience, task, review)[:9]}", task=task, review=review, version=version, feature=feature)
+        SheetItem(
+            id=f"r{digest(audience, task, review)[:9]}",
+            task=task,
+            review=review,
+            version=version,
+            feature=feature,
+        )
         for task, rows in (("themes", sample.with_columns(feature=None)), ("tone", tones))
         for review, version, feature in rows.select("review", "version", "feature").iter_rows()
     ]
@@ -60,7 +75,9 @@ def draw_round(
     )
 
 
-def _pool(window: Selection, without: list[str], size: int, random: np.random.Generator) -> pl.DataFrame:
+def _pool(
+    window: Selection, without: list[str], size: int, random: np.random.Generator
+) -> pl.DataFrame:
     usable = window.facts.with_columns(row=window.rows).filter(
         "has_text", ~pl.col("review").cast(pl.String).is_in(without)
     )
@@ -71,7 +88,9 @@ def _pool(window: Selection, without: list[str], size: int, random: np.random.Ge
 def _chosen(themes: list[Topic], names: Sequence[str]) -> list[Topic]:
     known = [theme.name for theme in themes]
     if unknown := [name for name in names if name not in known]:
-        raise InputError(f"There is no theme {unknown[0]!r}; pass --theme with one of {', '.join(known)}.")
+        raise InputError(
+            f"There is no theme {unknown[0]!r}; pass --theme with one of {', '.join(known)}."
+        )
     return [theme for theme in themes if theme.name in names or not names]
 
 
@@ -83,12 +102,16 @@ def _in_proportion(shuffled: pl.DataFrame, size: int, random: np.random.Generato
     return shuffled.sort(TRAITS, maintain_order=True)[places.astype(np.intp)]
 
 
-def _with_a_feature(reviews: pl.DataFrame, features: Sequence[Topic], random: np.random.Generator) -> pl.DataFrame:
+def _with_a_feature(
+    reviews: pl.DataFrame, features: Sequence[Topic], random: np.random.Generator
+) -> pl.DataFrame:
     """Those that mention any, each with one of its own at random."""
     if not features:
         return reviews.clear().with_columns(feature=None)
     reviews = reviews.sort("review")[random.permutation(len(reviews))]
-    found = reviews.select(feature.found_in(WORDS).alias(feature.name) for feature in features).to_numpy()
+    found = reviews.select(
+        feature.found_in(WORDS).alias(feature.name) for feature in features
+    ).to_numpy()
     names = pl.Series([feature.name for feature in features]).gather(
         (found * random.random(found.shape)).argmax(axis=1)
     )
@@ -96,17 +119,25 @@ def _with_a_feature(reviews: pl.DataFrame, features: Sequence[Topic], random: np
 
 
 def _dealt(
-    items: list[Item], again: Sequence[Item], order: Order, random: np.random.Generator
-) -> dict[str, list[Item]]:
+    items: list[SheetItem],
+    again: Sequence[SheetItem],
+    order: RoundDesign,
+    random: np.random.Generator,
+) -> dict[str, list[SheetItem]]:
     """The overlap goes to everyone. Each rater has an order of their own, so that tiring hits different items."""
     sheets = {rater: list(again) for rater in order.raters}
     for task in ("themes", "tone"):
         own = [item for item in items if item.task == task]
         shared = round(order.overlap * len(own))
         for turn, at in enumerate(random.permutation(len(own))):
-            for rater in order.raters if turn < shared else [order.raters[turn % len(order.raters)]]:
+            for rater in (
+                order.raters if turn < shared else [order.raters[turn % len(order.raters)]]
+            ):
                 sheets[rater].append(own[at])
-    return {rater: [sheet[at] for at in random.permutation(len(sheet))] for rater, sheet in sheets.items()}
+    return {
+        rater: [sheet[at] for at in random.permutation(len(sheet))]
+        for rater, sheet in sheets.items()
+    }
 
 
 def _mix(reviews: pl.Series, sample: pl.Series) -> dict[str, Share]:

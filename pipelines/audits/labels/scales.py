@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pipelines.audits.agreement.reading import as_number
+from pipelines.audits.agreement.ratings_file import as_number
 from pipelines.config.labels import Scale
-from pipelines.labels.sentiment import TONES
+from pipelines.method.labels.sentiment import TONES
 
 Task = Literal["themes", "tone"]
 
@@ -17,7 +17,14 @@ _SHORT: dict[Task, dict[str, str]] = {
         **dict.fromkeys(("y", "x", "1", "true", "✓", "✔"), YES),
         **dict.fromkeys(("n", "0", "false"), NO),
     },
-    "tone": {"neg": TONES[0], "neu": TONES[1], "pos": TONES[2], "-1": TONES[0], "0": TONES[1], "1": TONES[2]},
+    "tone": {
+        "neg": TONES[0],
+        "neu": TONES[1],
+        "pos": TONES[2],
+        "-1": TONES[0],
+        "0": TONES[1],
+        "1": TONES[2],
+    },
 }
 _AGREEMENT = ("strongly disagree", "disagree", "somewhat disagree", "neither")
 
@@ -47,7 +54,9 @@ class Choices:
         half, middle = self.scale.points // 2, ["neither"] * (self.scale.points % 2)
         if self.scale.adjectives:
             degrees = ("very", "fairly", "slightly")[:half]
-            low, high = ([f"{degree} {word}" for degree in degrees] for word in self.scale.adjectives)
+            low, high = (
+                [f"{degree} {word}" for degree in degrees] for word in self.scale.adjectives
+            )
         else:
             low = list(_AGREEMENT[:half])
             high = [words.replace("disagree", "agree") for words in low]
@@ -57,8 +66,16 @@ class Choices:
         """None for what is no answer."""
         words = " ".join(written.casefold().split())
         words = words if (number := as_number(words)) is None else f"{number:g}"
-        spellings = {meaning.casefold(): point for point, meaning in self.meanings().items()} if self.numeric else {}
-        spellings = (spellings or _SHORT[self.task]) | {"?": UNSURE} | {answer: answer for answer in self.answers}
+        spellings = (
+            {meaning.casefold(): point for point, meaning in self.meanings().items()}
+            if self.numeric
+            else {}
+        )
+        spellings = (
+            (spellings or _SHORT[self.task])
+            | {"?": UNSURE}
+            | {answer: answer for answer in self.answers}
+        )
         return spellings.get(words)
 
     def class_of(self, point: str) -> str | None:

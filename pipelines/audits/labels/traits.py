@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.exports.facets import languages
+from pipelines.reviews.readers.facets import languages
 from pipelines.reviews.selection import WORDS, Selection
 
 UNKNOWN = "unknown"
@@ -13,7 +13,10 @@ GROUPINGS = ("language", "script", "platform")
 TRAITS = (*GROUPINGS, "awkward", "length")
 
 _SCRIPTS = {
-    **{name: rf"\p{{{name}}}" for name in ("Latin", "Cyrillic", "Greek", "Arabic", "Hebrew", "Devanagari", "Thai")},
+    **{
+        name: rf"\p{{{name}}}"
+        for name in ("Latin", "Cyrillic", "Greek", "Arabic", "Hebrew", "Devanagari", "Thai")
+    },
     "Hangul": r"\p{Hangul}",
     "Han or kana": r"[\p{Han}\p{Hiragana}\p{Katakana}]",
     "other": r"\p{L}",
@@ -26,11 +29,16 @@ def with_traits(reviews: pl.DataFrame) -> pl.DataFrame:
     letters = {name: WORDS.str.count_matches(pattern) for name, pattern in _SCRIPTS.items()}
     everything = letters.pop("other")
     most, size = pl.max_horizontal(letters.values()), WORDS.str.strip_chars().str.len_chars()
-    script = pl.coalesce(pl.when(count == most).then(pl.lit(name)) for name, count in letters.items())
+    script = pl.coalesce(
+        pl.when(count == most).then(pl.lit(name)) for name, count in letters.items()
+    )
     given = languages(reviews["language"]).str.extract(r"^([^-]+)")
     texts = reviews.select(WORDS).to_series()
     return reviews.with_columns(
-        language=pl.Series([each or _detected(text) for each, text in zip(given, texts, strict=True)], dtype=pl.String),
+        language=pl.Series(
+            [each or _detected(text) for each, text in zip(given, texts, strict=True)],
+            dtype=pl.String,
+        ),
         platform=pl.col("platform").fill_null(UNKNOWN),
         script=pl.when(everything == 0)
         .then(pl.lit("none"))
@@ -43,7 +51,9 @@ def with_traits(reviews: pl.DataFrame) -> pl.DataFrame:
                 pl.lit("links or markup")
             ),
             pl.when(5 * most < 4 * everything).then(pl.lit("mixed scripts")),
-            pl.when(WORDS.str.count_matches(r"\p{Lu}") > 0.7 * everything + 5).then(pl.lit("capitals")),
+            pl.when(WORDS.str.count_matches(r"\p{Lu}") > 0.7 * everything + 5).then(
+                pl.lit("capitals")
+            ),
             pl.when(WORDS.str.contains(r"\p{Emoji_Presentation}")).then(pl.lit("emoji")),
             pl.lit("plain"),
         ),

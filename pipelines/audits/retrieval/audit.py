@@ -66,7 +66,7 @@ class AuditBrief(Document):
     not_measured: dict[str, str]
 
 
-class Audit(AuditBrief):
+class RetrievalAudit(AuditBrief):
     subject: str
     """The audience, or the judged set's file."""
     reranker: str | None

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pipelines.method.text.embedding import embed
+from pipelines.method.text.words import Words, split_words, terms, tokens
 from pipelines.reviews.selection import WORDS
 from pipelines.reviews.training import TrainingReviews
-from pipelines.text.embedding import embed
-from pipelines.text.words import Words, split_words, terms, tokens
 
 MOST_REVIEWS = 100_000
 METADATA = ("rating", "platform", "app_version", "country", "language")
@@ -68,6 +68,13 @@ class Collection:
     def have_phrase(self, positions: NDArray[np.intp], phrase: str) -> bool:
         """Whether one of these has the very words in order, whatever the case and punctuation."""
         if re.search(_UNSPACED, phrase):
-            return self.texts.gather(positions).str.to_lowercase().str.contains(phrase.lower(), literal=True).any()
-        wanted, *written = tokens(pl.concat([pl.Series([phrase]), self.texts.gather(positions)])).list.join(" ")
+            return (
+                self.texts.gather(positions)
+                .str.to_lowercase()
+                .str.contains(phrase.lower(), literal=True)
+                .any()
+            )
+        wanted, *written = tokens(
+            pl.concat([pl.Series([phrase]), self.texts.gather(positions)])
+        ).list.join(" ")
         return bool(wanted) and any(f" {wanted} " in f" {text} " for text in written)

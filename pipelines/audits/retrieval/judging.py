@@ -4,13 +4,21 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pipelines.audits.retrieval.collection import Collection
-from pipelines.audits.retrieval.concepts import IRRELEVANT, PARTIAL, RELEVANT, Concept, Concepts, Dropped, Judgements
+from pipelines.audits.retrieval.concepts import (
+    IRRELEVANT,
+    PARTIAL,
+    RELEVANT,
+    Concept,
+    Concepts,
+    Dropped,
+    Judgements,
+)
 from pipelines.audits.retrieval.measuring import Rankings
-from pipelines.llm.caller import Caller
-from pipelines.llm.reply import one_word
+from pipelines.method.llm.caller import Caller
+from pipelines.method.llm.reply import one_word
+from pipelines.method.text.masking import excerpt, mask_contacts
 from pipelines.store.files import digest, read_document, write_document
-from pipelines.store.store import Shelf
-from pipelines.text.masking import excerpt, mask_contacts
+from pipelines.store.store import AudienceStore
 
 _LONGEST_REVIEW = 2_000
 _JUDGE = (
@@ -25,8 +33,8 @@ _VETTER = (
 )
 
 
-def _stored(shelf: Shelf, model: str, address: str) -> Judgements:
-    path = _path(shelf, model, address)
+def _stored(audience_store: AudienceStore, model: str, address: str) -> Judgements:
+    path = _path(audience_store, model, address)
     return read_document(path, Judgements) if path.exists() else Judgements(grades={}, model=model)
 
 
@@ -34,7 +42,7 @@ def judge(
     concepts: Sequence[Concept],
     rankings: Iterable[Rankings],
     collection: Collection,
-    shelf: Shelf,
+    audience_store: AudienceStore,
     model: str,
     caller: Caller,
 ) -> Judgements:
@@ -42,22 +50,37 @@ def judge(
 
     A judgement is kept by concept id and review, so it stands when the concept is reworded.
     """
-    grades, rankings = _stored(shelf, model, caller.cache.address).grades, list(rankings)
+    grades, rankings = _stored(audience_store, model, caller.cache.address).grades, list(rankings)
     pairs = [
         (concept, position)
         for concept in concepts
         for position in sorted({int(at) for each in rankings for at in each.by_concept[concept.id]})
         if collection.keys[position] not in grades.get(concept.id, {})
     ]
-    words = {"relevant": RELEVANT, "partial": PARTIAL, "partially": PARTIAL, "irrelevant": IRRELEVANT}
-    facts = (_facts(concept) | {"review": excerpt(collection.texts[at], _LONGEST_REVIEW)} for concept, at in pairs)
+    words = {
+        "relevant": RELEVANT,
+        "partial": PARTIAL,
+        "partially": PARTIAL,
+        "irrelevant": IRRELEVANT,
+    }
+    facts = (
+        _facts(concept) | {"review": excerpt(collection.texts[at], _LONGEST_REVIEW)}
+        for concept, at in pairs
+    )
     said = caller.ask([caller.about(model, _JUDGE, each, one_word(words)) for each in facts])
     for (concept, position), grade in zip(pairs, said, strict=True):
         if grade is not None:
             grades.setdefault(concept.id, {})[collection.keys[position]] = grade
-    write_document(_path(shelf, model, caller.cache.address), Judgements(grades=grades, model=model))
-    searched = set(collection.keys)  # A review that no search could return must not count toward the best ranking.
-    usable = {c.id: {key: grade for key, grade in grades.get(c.id, {}).items() if key in searched} for c in concepts}
+    write_document(
+        _path(audience_store, model, caller.cache.address), Judgements(grades=grades, model=model)
+    )
+    searched = set(
+        collection.keys
+    )  # A review that no search could return must not count toward the best ranking.
+    usable = {
+        c.id: {key: grade for key, grade in grades.get(c.id, {}).items() if key in searched}
+        for c in concepts
+    }
     return Judgements(grades=usable, model=model)
 
 
@@ -65,15 +88,21 @@ def vet(concepts: Concepts, models: Sequence[str], connect: Callable[[str], Call
     """No model sees another's vote. A concept is dropped when over half of the models vote to."""
     words, votes = {"keep": True, "drop": False}, {}
     for model in dict.fromkeys(models):
-        caller = connect(model)  # Only now, so that its budget allows for what the others have spent.
+        caller = connect(
+            model
+        )  # Only now, so that its budget allows for what the others have spent.
         votes[model] = caller.ask(
             [caller.about(model, _VETTER, _facts(each), one_word(words)) for each in concepts.kept]
         )
     kept, dropped = [], list(concepts.dropped)
     for at, concept in enumerate(concepts.kept):
-        voted = concept.model_copy(update={"votes": {model: said[at] for model, said in votes.items()}})
+        voted = concept.model_copy(
+            update={"votes": {model: said[at] for model, said in votes.items()}}
+        )
         if 2 * (against := list(voted.votes.values()).count(False)) > len(votes):
-            dropped.append(Dropped(concept=voted, reason=f"{against} of {len(votes)} models voted to drop it"))
+            dropped.append(
+                Dropped(concept=voted, reason=f"{against} of {len(votes)} models voted to drop it")
+            )
         else:
             kept.append(voted)
     return Concepts(kept=kept, dropped=dropped, seeded=concepts.seeded)
@@ -83,5 +112,5 @@ def _facts(concept: Concept) -> dict[str, str | None]:
     return {"concept": mask_contacts(concept.text), "type": concept.type, "topic": concept.category}
 
 
-def _path(shelf: Shelf, model: str, address: str) -> Path:
-    return shelf.judgements / f"{digest(address, model)}.json"
+def _path(audience_store: AudienceStore, model: str, address: str) -> Path:
+    return audience_store.judgements / f"{digest(address, model)}.json"

@@ -36,7 +36,13 @@ def rank(search: Search, concepts: Sequence[Concept], collections: Collections) 
         if own := [concept for concept in concepts if concept.app == app]:
             _ = collection.terms, collection.embeddings
             start = time.perf_counter()
-            found |= dict(zip((each.id for each in own), search(collection, [each.text for each in own]), strict=True))
+            found |= dict(
+                zip(
+                    (each.id for each in own),
+                    search(collection, [each.text for each in own]),
+                    strict=True,
+                )
+            )
             seconds += time.perf_counter() - start
     return Rankings(found, seconds)
 
@@ -49,9 +55,13 @@ def measure(
     default: str,
 ) -> dict[str, RetrieverReport]:
     grades = judgements.grades if judgements else {}
-    tables = {name: _by_concept(each, concepts, collections, grades) for name, each in rankings.items()}
+    tables = {
+        name: _by_concept(each, concepts, collections, grades) for name, each in rankings.items()
+    }
     covered = "judged_coverage_at_5" if judgements else "strict_coverage_at_5"
-    finds = {name: set(tables[name].filter(pl.col(covered) == 1)["id"]) for name in get_args(Retriever)}
+    finds = {
+        name: set(tables[name].filter(pl.col(covered) == 1)["id"]) for name in get_args(Retriever)
+    }
 
     def only_finds(name: str) -> list[str] | None:
         return (
@@ -63,7 +73,10 @@ def measure(
     return {
         name: RetrieverReport(
             **dict(_means(table)),
-            intervals={each: metrics.concept_interval(table[each].drop_nulls().to_numpy()) for each in _METRICS},
+            intervals={
+                each: metrics.concept_interval(table[each].drop_nulls().to_numpy())
+                for each in _METRICS
+            },
             versus_default={} if name == default else _leads(table, tables[default]),
             by_type=_grouped(table, "type"),
             by_category=_grouped(table, "category"),
@@ -75,10 +88,17 @@ def measure(
 
 
 def _by_concept(
-    rankings: Rankings, concepts: Sequence[Concept], collections: Collections, grades: Mapping[str, Mapping[str, float]]
+    rankings: Rankings,
+    concepts: Sequence[Concept],
+    collections: Collections,
+    grades: Mapping[str, Mapping[str, float]],
 ) -> pl.DataFrame:
     """A concept with no judgement at all has null for what needs them: it has not been looked at, and is no miss."""
-    rows, matrix, judged = [], np.zeros((len(concepts), DEPTH)), [grades.get(each.id, {}) for each in concepts]
+    rows, matrix, judged = (
+        [],
+        np.zeros((len(concepts), DEPTH)),
+        [grades.get(each.id, {}) for each in concepts],
+    )
     for at, concept in enumerate(concepts):
         collection, found = collections[concept.app], rankings.by_concept[concept.id]
         given = [judged[at].get(collection.keys[position]) for position in found]
@@ -100,9 +120,14 @@ def _by_concept(
     )
     looked_at = pl.Series([bool(each) for each in judged])
     table = pl.DataFrame(rows, infer_schema_length=None).with_columns(
-        **{name: pl.when(looked_at).then(pl.Series(each)) for name, each in zip(_JUDGED, values, strict=True)}
+        **{
+            name: pl.when(looked_at).then(pl.Series(each))
+            for name, each in zip(_JUDGED, values, strict=True)
+        }
     )
-    return table.with_columns(pl.col(_METRICS).cast(pl.Float64), pl.col("type", "category").cast(pl.String))
+    return table.with_columns(
+        pl.col(_METRICS).cast(pl.Float64), pl.col("type", "category").cast(pl.String)
+    )
 
 
 def _means(table: pl.DataFrame) -> Metrics:
@@ -115,7 +140,11 @@ def _means(table: pl.DataFrame) -> Metrics:
 
 
 def _grouped(table: pl.DataFrame, column: str) -> dict[str, Metrics]:
-    groups = table.drop_nulls(column).sort(column, maintain_order=True).group_by(column, maintain_order=True)
+    groups = (
+        table.drop_nulls(column)
+        .sort(column, maintain_order=True)
+        .group_by(column, maintain_order=True)
+    )
     return {str(name): _means(group) for (name,), group in groups}
 
 

@@ -29,7 +29,9 @@ def reciprocal_rank(grades: Scores) -> Scores:
 
 def ndcg(grades: Scores, judged: Iterable[Iterable[float]]) -> Scores:
     """Σ grade ÷ log₂(rank + 1), over the same for the concept's best judged reviews; 0 where none is relevant."""
-    ideal = np.array([sum(sorted([*each, *[0] * DEPTH], reverse=True)[:DEPTH] * _DISCOUNTS) for each in judged])
+    ideal = np.array(
+        [sum(sorted([*each, *[0] * DEPTH], reverse=True)[:DEPTH] * _DISCOUNTS) for each in judged]
+    )
     return np.asarray((grades * _DISCOUNTS).sum(axis=1) / np.where(ideal, ideal, 1))
 
 
@@ -38,6 +40,9 @@ def concept_interval(values: Scores) -> Interval | None:
     if len(values) < LEAST_CONCEPTS:
         return None
     random = np.random.default_rng(0)
-    means = [values[random.integers(len(values), size=(DRAWS // 20, len(values)))].mean(axis=1) for _ in range(20)]
+    means = [
+        values[random.integers(len(values), size=(DRAWS // 20, len(values)))].mean(axis=1)
+        for _ in range(20)
+    ]
     low, high = np.quantile(means, [0.025, 0.975])
     return float(low), float(high)

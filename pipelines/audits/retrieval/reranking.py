@@ -11,14 +11,21 @@ def load_reranker(model: str) -> Reranker:
     try:
         from sentence_transformers import CrossEncoder
     except ImportError:
-        raise InputError('--rerank needs an optional extra; install it with `pip install ".[rerank]"`.') from None
+        raise InputError(
+            '--rerank needs an optional extra; install it with `pip install ".[rerank]"`.'
+        ) from None
     try:
         encoder = CrossEncoder(model, trust_remote_code=False)
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0][:200].rstrip(".")
-        raise InputError(f"The cross-encoder {model} cannot be loaded ({cause}); check its name or folder.") from None
+        raise InputError(
+            f"The cross-encoder {model} cannot be loaded ({cause}); check its name or folder."
+        ) from None
 
     def rerank(query: str, texts: Sequence[str]) -> list[float]:
-        return [float(score) for score in encoder.predict([(query, text) for text in texts], show_progress_bar=False)]
+        return [
+            float(score)
+            for score in encoder.predict([(query, text) for text in texts], show_progress_bar=False)
+        ]
 
     return rerank

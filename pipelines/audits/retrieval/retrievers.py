@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.audience.retrieval import Relevance, Searcher, best, bm25
 from pipelines.audits.retrieval.collection import METADATA, Collection
 from pipelines.config.retrieval import Retriever
-from pipelines.text.embedding import embed
-from pipelines.text.words import flatten, split_words
+from pipelines.method.answerers.retrieval import Relevance, Searcher, best, bm25
+from pipelines.method.text.embedding import embed
+from pipelines.method.text.words import flatten, split_words
 
 DEPTH = 5
 _RERANKED = 20
@@ -29,9 +29,16 @@ class Unmeasured:
     reason: str
 
 
-def variants(collections: Sequence[Collection], reranker: Reranker | None) -> dict[str, Search | Unmeasured]:
+def variants(
+    collections: Sequence[Collection], reranker: Reranker | None
+) -> dict[str, Search | Unmeasured]:
     def anywhere(*columns: str) -> bool:
-        return any(each.reviews[name].count() for each in collections for name in columns if name in each.reviews)
+        return any(
+            each.reviews[name].count()
+            for each in collections
+            for name in columns
+            if name in each.reviews
+        )
 
     return {
         "keyword": functools.partial(_plain, retriever="keyword"),
@@ -39,8 +46,12 @@ def variants(collections: Sequence[Collection], reranker: Reranker | None) -> di
         "hybrid": functools.partial(_plain, retriever="hybrid"),
         "hybrid+filter": _filtered,
         "hybrid+expansion": _expanded,
-        "hybrid-title": _untitled if anywhere("title") else Unmeasured("these reviews have no titles"),
-        "hybrid+metadata": _described if anywhere(*METADATA) else Unmeasured("these reviews have no metadata"),
+        "hybrid-title": _untitled
+        if anywhere("title")
+        else Unmeasured("these reviews have no titles"),
+        "hybrid+metadata": _described
+        if anywhere(*METADATA)
+        else Unmeasured("these reviews have no metadata"),
         "hybrid+rerank": functools.partial(_reranked, reranker=reranker)
         if reranker
         else Unmeasured("no cross-encoder was given"),
@@ -48,11 +59,18 @@ def variants(collections: Sequence[Collection], reranker: Reranker | None) -> di
 
 
 def _scores(
-    collection: Collection, queries: Sequence[str], retriever: Retriever = "hybrid", embedded: pl.Expr | None = None
+    collection: Collection,
+    queries: Sequence[str],
+    retriever: Retriever = "hybrid",
+    embedded: pl.Expr | None = None,
 ) -> list[Relevance]:
-    texts = None if embedded is None else collection.reviews.select(embedded.fill_null("")).to_series()
+    texts = (
+        None if embedded is None else collection.reviews.select(embedded.fill_null("")).to_series()
+    )
     searcher = Searcher(
-        collection.terms, collection.embeddings if texts is None else embed(split_words(texts)), queries
+        collection.terms,
+        collection.embeddings if texts is None else embed(split_words(texts)),
+        queries,
     )
     return [searcher.scores(at, retriever) for at in range(len(queries))]
 
@@ -71,7 +89,11 @@ def _untitled(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
 
 
 def _described(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
-    facts = (pl.format(f"{name.replace('_', ' ')} {{}}", name) for name in METADATA if name in collection.reviews)
+    facts = (
+        pl.format(f"{name.replace('_', ' ')} {{}}", name)
+        for name in METADATA
+        if name in collection.reviews
+    )
     whole = pl.concat_str("title", "text", *facts, separator=" ", ignore_nulls=True)
     return [best(scores, DEPTH) for scores in _scores(collection, queries, embedded=whole)]
 
@@ -82,12 +104,15 @@ def _expanded(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
     vocabulary, holders = np.unique(flatten(distinct)[0], return_counts=True)
     first, extra = _scores(collection, queries), []
     for scores in first:
-        found, uses = np.unique(flatten(distinct.gather(best(scores, _FEEDBACK_REVIEWS)))[0], return_counts=True)
+        found, uses = np.unique(
+            flatten(distinct.gather(best(scores, _FEEDBACK_REVIEWS)))[0], return_counts=True
+        )
         rarity = np.log(len(collection) / holders[np.searchsorted(vocabulary, found)])
         extra.append(found[best((uses - 1.0) * rarity, _FEEDBACK_TERMS)].tolist())
     second = bm25(collection.terms, pl.Series(extra, dtype=pl.List(pl.UInt32))).toarray()
     return [
-        best(own + _FEEDBACK_WEIGHT * more / (more.max() or 1), DEPTH) for own, more in zip(first, second, strict=True)
+        best(own + _FEEDBACK_WEIGHT * more / (more.max() or 1), DEPTH)
+        for own, more in zip(first, second, strict=True)
     ]
 
 

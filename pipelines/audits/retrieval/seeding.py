@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from pipelines.audience.retrieval import bm25
 from pipelines.audits.retrieval.collection import Collection
 from pipelines.audits.retrieval.concepts import Concept, Concepts, ConceptType, Dropped
-from pipelines.labels.languages import ENGLISH
-from pipelines.labels.nouns import nouns
-from pipelines.labels.topics import Topic
-from pipelines.text.words import split_words, terms
+from pipelines.method.answerers.retrieval import bm25
+from pipelines.method.labels.languages import ENGLISH
+from pipelines.method.labels.nouns import nouns
+from pipelines.method.labels.topics import Topic
+from pipelines.method.text.words import split_words, terms
 
 _SAMPLE, _PER_TYPE = 3_000, 2
 _LEAST_REVIEWS = 5
@@ -25,17 +25,27 @@ _CUES: dict[ConceptType, str] = {
 def seed_concepts(themes: Sequence[Topic], collection: Collection) -> Concepts:
     """Without those that nearly repeat an earlier one, or whose terms too few reviews have together."""
     offered = [
-        Concept(id=f"{theme.name}:{kind}:{text.replace(' ', '-')}", text=text, type=kind, category=theme.name)
+        Concept(
+            id=f"{theme.name}:{kind}:{text.replace(' ', '-')}",
+            text=text,
+            type=kind,
+            category=theme.name,
+        )
         for theme in sorted(themes, key=lambda theme: (-theme.training_mentions, theme.name))
         for kind, text in _phrases(theme, collection.texts)
     ]
     kept: dict[frozenset[int], Concept] = {}
     dropped = []
     for concept, listed in zip(
-        offered, terms(split_words(pl.Series([c.text for c in offered], dtype=pl.String))), strict=True
+        offered,
+        terms(split_words(pl.Series([c.text for c in offered], dtype=pl.String))),
+        strict=True,
     ):
         own = frozenset(listed)
-        twin = next((kept[other] for other in kept if len(own & other) >= _MOST_OVERLAP * len(own | other)), None)
+        twin = next(
+            (kept[other] for other in kept if len(own & other) >= _MOST_OVERLAP * len(own | other)),
+            None,
+        )
         if twin:
             dropped.append(Dropped(concept=concept, reason=f"it nearly repeats {twin.id}"))
         elif (holders := _holders(own, collection)) < _LEAST_REVIEWS:
@@ -48,11 +58,16 @@ def seed_concepts(themes: Sequence[Topic], collection: Collection) -> Concepts:
 
 def _phrases(theme: Topic, texts: pl.Series) -> Iterator[tuple[ConceptType, str]]:
     """A signal is how the theme is worded, and a part is a noun that goes with it. Causes and effects follow cues."""
-    about = texts.filter(texts.to_frame().select(theme.found_in(pl.first())).to_series()).tail(_SAMPLE)
+    about = texts.filter(texts.to_frame().select(theme.found_in(pl.first())).to_series()).tail(
+        _SAMPLE
+    )
     if about.is_empty():
         return
     lower = about.str.to_lowercase()
-    yield from (("signal", each) for each in _commonest(lower.str.extract(rf"(?i)(?:{theme.pattern})\w*", 0)))
+    yield from (
+        ("signal", each)
+        for each in _commonest(lower.str.extract(rf"(?i)(?:{theme.pattern})\w*", 0))
+    )
     for kind, cue in _CUES.items():
         found = lower.str.extract(cue).drop_nulls()
         first, last = (found.str.split(" ").list.get(at).is_in(ENGLISH.stopwords) for at in (0, -1))
@@ -65,8 +80,12 @@ def _phrases(theme: Topic, texts: pl.Series) -> Iterator[tuple[ConceptType, str]
 
 def _commonest(phrases: pl.Series) -> list[str]:
     tidy = phrases.drop_nulls().str.replace_all(r"\s+", " ").str.strip_chars().rename("phrase")
-    counts = tidy.value_counts().filter(pl.col("count") > 1, pl.col("phrase").str.len_chars().is_between(2, 60))
-    return counts.sort("count", "phrase", descending=[True, False])["phrase"].head(_PER_TYPE).to_list()
+    counts = tidy.value_counts().filter(
+        pl.col("count") > 1, pl.col("phrase").str.len_chars().is_between(2, 60)
+    )
+    return (
+        counts.sort("count", "phrase", descending=[True, False])["phrase"].head(_PER_TYPE).to_list()
+    )
 
 
 def _holders(own: frozenset[int], collection: Collection) -> int:

@@ -4,7 +4,7 @@ import datetime as dt
 from typing import Literal
 
 from pipelines.audits.canon.findings import Consistency, Verdict
-from pipelines.audits.figures import Figure, Group, Probe
+from pipelines.audits.figures import Figure, FigureGroup, Probe
 from pipelines.scoring.intervals import Interval
 from pipelines.store.files import Document, digest, read_document, write_document
 from pipelines.store.store import Store
@@ -12,7 +12,7 @@ from pipelines.store.store import Store
 Kind = Literal["built-in", "python", "predictions", "texts", "personas"]
 
 
-class Compared(Figure):
+class ComparedMetric(Figure):
     """Its `baseline` is the best of the three. It passes when its whole lead is for the better."""
 
     coverage: float | None = None
@@ -34,12 +34,12 @@ class Bin(Document):
 class Segment(Document):
     users: int
     events: int
-    figures: dict[str, Compared]
+    figures: dict[str, ComparedMetric]
 
 
 class Behaviour(Document):
     pending: str | None = None
-    figures: dict[str, Compared] = {}
+    figures: dict[str, ComparedMetric] = {}
     reliability: dict[str, list[Bin]] = {}
     segments: dict[str, Segment] = {}
 
@@ -59,7 +59,7 @@ class Trace(Document):
     changes: list[Change]
 
 
-class Split(Document):
+class LogSplit(Document):
     cut: dt.datetime
     users: int
     test_users: int
@@ -77,11 +77,11 @@ class SimulatorBrief(Document):
     audience: str | None
     """Whose personas spoke."""
     simulated: bool
-    split: Split | None
+    split: LogSplit | None
     continued_is_proxy: bool
     behaviour: Behaviour
-    state: Group
-    credit: Group
+    state: FigureGroup
+    credit: FigureGroup
     probes: list[Probe]
     probes_pending: str | None
     consistency: Consistency
@@ -102,7 +102,9 @@ class SimulatorAudit(SimulatorBrief):
 
 def keep_simulator_audit(store: Store, audit: SimulatorAudit) -> str:
     """The newest of each simulator on each subject."""
-    write_document(path := store.simulators / f"{digest(audit.name, audit.kind, audit.subject)}.json", audit)
+    write_document(
+        path := store.simulators / f"{digest(audit.name, audit.kind, audit.subject)}.json", audit
+    )
     return str(path)
 
 

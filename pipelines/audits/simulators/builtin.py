@@ -45,7 +45,13 @@ class _Person:
     credit: dict[str, float] = field(default_factory=dict)
 
     def taste(self, tag: str) -> float:
-        return min(1, max(0, self.tastes.get(tag, 0.5) + sum(each.get(tag, 0) for each in self.lessons.values())))
+        return min(
+            1,
+            max(
+                0,
+                self.tastes.get(tag, 0.5) + sum(each.get(tag, 0) for each in self.lessons.values()),
+            ),
+        )
 
     def fatigue_at(self, time: dt.datetime) -> float:
         hours = (time - self.last).total_seconds() / 3600 if self.last else 0
@@ -60,19 +66,31 @@ class PersonaSimulator:
 
         events = [event for user in training for event in user.events]
         self._dwells = np.sort([event.dwell for event in events if event.dwell is not None])
-        self._tags = {tag for tag, _ in Counter(tag for each in events for tag in each.tags).most_common(_MOST_TAGS)}
+        self._tags = {
+            tag
+            for tag, _ in Counter(tag for each in events for tag in each.tags).most_common(
+                _MOST_TAGS
+            )
+        }
         outcomes = [np.array([self._outcomes(event) for event in user.events]) for user in training]
         self._usual = _mean(np.vstack(outcomes), np.full(4, 0.5), 1)
         habits = np.array([_mean(each, self._usual, _PRIOR_EVENTS) for each in outcomes])
         count = min(_PERSONAS, len(np.unique(habits.round(9), axis=0)))
         clusters = KMeans(count, n_init=3, random_state=0).fit(habits)
-        self._personas, self._sizes = clusters.cluster_centers_.clip(1e-4, 1 - 1e-4), np.bincount(clusters.labels_)
+        self._personas, self._sizes = (
+            clusters.cluster_centers_.clip(1e-4, 1 - 1e-4),
+            np.bincount(clusters.labels_),
+        )
 
         # An item's record must not include the event that it is used to predict, so each fold gets the others'.
         rows: list[Vector] = []
         for fold in range(_FOLDS):
             self._learn_items(
-                [(u, o) for at, (u, o) in enumerate(zip(training, outcomes, strict=True)) if at % _FOLDS != fold]
+                [
+                    (u, o)
+                    for at, (u, o) in enumerate(zip(training, outcomes, strict=True))
+                    if at % _FOLDS != fold
+                ]
             )
             for user in training[fold::_FOLDS]:
                 person = _Person()
@@ -82,13 +100,20 @@ class PersonaSimulator:
                     for event in batch:
                         self._update(person, event)
         self._learn_items(list(zip(training, outcomes, strict=True)))
-        ordered = [event for fold in range(_FOLDS) for user in training[fold::_FOLDS] for event in user.events]
+        ordered = [
+            event
+            for fold in range(_FOLDS)
+            for user in training[fold::_FOLDS]
+            for event in user.events
+        ]
         self._weights = {name: _regress(name, np.array(rows), ordered) for name in _OUTCOMES}
         self._people: dict[str, _Person] = defaultdict(_Person)
 
     def predict(self, user: str, shown: Shown, /) -> Prediction:
         features = self._features(self._people[user], shown)
-        scores = {name: float(features @ each) for name, each in self._weights.items() if each is not None}
+        scores = {
+            name: float(features @ each) for name, each in self._weights.items() if each is not None
+        }
         said = {name: float(expit(score)) for name, score in scores.items()}
         if "dwell" in scores:
             said["dwell"] = math.expm1(min(max(scores["dwell"], 0), math.log1p(self._dwells[-1])))
@@ -113,20 +138,31 @@ class PersonaSimulator:
         """NaN for what was not measured."""
         rank = None
         if event.dwell is not None and len(self._dwells):
-            ends = self._dwells.searchsorted(event.dwell, "left"), self._dwells.searchsorted(event.dwell, "right")
+            ends = (
+                self._dwells.searchsorted(event.dwell, "left"),
+                self._dwells.searchsorted(event.dwell, "right"),
+            )
             rank = sum(ends) / (2 * len(self._dwells))
         return np.array([event.fast_swipe, event.continued, event.comment, rank], np.float64)
 
     def _learn_items(self, users: Sequence[tuple[UserTrajectory, Vector]]) -> None:
         """A context's mean outcomes, and how far an item's differ from those of the contexts that it was shown in."""
         by_context, by_item = defaultdict(list), defaultdict(list)
-        pairs = [pair for user, outcomes in users for pair in zip(user.events, outcomes, strict=True)]
+        pairs = [
+            pair for user, outcomes in users for pair in zip(user.events, outcomes, strict=True)
+        ]
         for event, outcome in pairs:
             by_context[event.context].append(outcome)
-        self._contexts = {name: _mean(np.array(each), self._usual, _PRIOR_EVENTS) for name, each in by_context.items()}
+        self._contexts = {
+            name: _mean(np.array(each), self._usual, _PRIOR_EVENTS)
+            for name, each in by_context.items()
+        }
         for event, outcome in pairs:
             by_item[event.item].append(outcome - self._contexts[event.context])
-        self._items = {name: _mean(np.array(each), np.zeros(4), 2 * _PRIOR_EVENTS) for name, each in by_item.items()}
+        self._items = {
+            name: _mean(np.array(each), np.zeros(4), 2 * _PRIOR_EVENTS)
+            for name, each in by_item.items()
+        }
 
     def _expected(self, shown: Shown) -> Vector:
         return self._contexts.get(shown.context, self._usual) + self._items.get(shown.item, 0)
@@ -134,25 +170,49 @@ class PersonaSimulator:
     def _traits(self, person: _Person) -> Vector:
         """Their own record, filled out by the personas that it looks like."""
         hits = person.sums.clip(0, person.counts)
-        fits = np.log(self._sizes) + np.log(self._personas) @ hits + np.log1p(-self._personas) @ (person.counts - hits)
+        fits = (
+            np.log(self._sizes)
+            + np.log(self._personas) @ hits
+            + np.log1p(-self._personas) @ (person.counts - hits)
+        )
         likeness = np.exp(fits - fits.max())
         persona = likeness @ self._personas / likeness.sum()
         return np.asarray((hits + _PRIOR_EVENTS * persona) / (person.counts + _PRIOR_EVENTS))
 
     def _features(self, person: _Person, shown: Shown) -> Vector:
-        context, item = self._contexts.get(shown.context, self._usual), self._items.get(shown.item, np.zeros(4))
+        context, item = (
+            self._contexts.get(shown.context, self._usual),
+            self._items.get(shown.item, np.zeros(4)),
+        )
         traits, tags = self._traits(person), [tag for tag in shown.tags if tag in self._tags]
         taste = sum(person.taste(tag) - 0.5 for tag in tags) / max(len(tags), 1)
-        gap = math.log1p(max((shown.time - person.last).total_seconds(), 0)) / 10 if person.last else 1
-        own = [*logit(traits.clip(1e-3, 1 - 1e-3)), *item, taste, person.mood, person.fatigue_at(shown.time), gap]
+        gap = (
+            math.log1p(max((shown.time - person.last).total_seconds(), 0)) / 10
+            if person.last
+            else 1
+        )
+        own = [
+            *logit(traits.clip(1e-3, 1 - 1e-3)),
+            *item,
+            taste,
+            person.mood,
+            person.fatigue_at(shown.time),
+            gap,
+        ]
         varying = np.array([1, *own, shown.length is None, math.log1p(shown.length or 0) / 4])
         # Where nearly everyone skips, who it is matters less.
-        return np.concatenate([logit(context.clip(1e-3, 1 - 1e-3)), varying, varying * (context[0] - self._usual[0])])
+        return np.concatenate(
+            [logit(context.clip(1e-3, 1 - 1e-3)), varying, varying * (context[0] - self._usual[0])]
+        )
 
     def _update(self, person: _Person, event: Event) -> None:
         outcomes, traits = self._outcomes(event), self._traits(person)
         known, net = np.isfinite(outcomes), outcomes - self._expected(event) + self._usual
-        signs = (net[3] - traits[3], traits[0] - net[0], net[1] - traits[1])  # By dwell, else swipe, else continuing.
+        signs = (
+            net[3] - traits[3],
+            traits[0] - net[0],
+            net[1] - traits[1],
+        )  # By dwell, else swipe, else continuing.
         enjoyed = min(1, max(-1, next((float(each) for each in signs if not math.isnan(each)), 0)))
         person.sums = person.sums * (1 - known / _MEMORY) + np.where(known, net, 0)
         person.counts = person.counts * (1 - known / _MEMORY) + known
@@ -161,16 +221,26 @@ class PersonaSimulator:
         person.fatigue, person.last = rested + _TIRING * (1 - rested), event.time
         for tag in self._tags.intersection(event.tags):
             taste = person.tastes.get(tag, 0.5)
-            person.tastes[tag] = taste + _TASTE_RATE * (min(1, max(0, 0.5 + _TASTE_SCALE * enjoyed)) - taste)
+            person.tastes[tag] = taste + _TASTE_RATE * (
+                min(1, max(0, 0.5 + _TASTE_SCALE * enjoyed)) - taste
+            )
         person.recent.append((event, enjoyed))
         if event.feedback:
             self._learn_from(person, event.id or "", event.feedback.value)
 
     def _learn_from(self, person: _Person, name: str, value: float) -> None:
         """Feedback is about whichever recent events went most as it says, and a little more about the later ones."""
-        scores = [8 * math.copysign(1, value) * enjoyed + 0.2 * at for at, (_, enjoyed) in enumerate(person.recent)]
-        shares = list(zip((event for event, _ in person.recent), softmax(scores).tolist(), strict=True))
-        person.credit, lesson = {event.id or "": share for event, share in shares}, defaultdict[str, float](float)
+        scores = [
+            8 * math.copysign(1, value) * enjoyed + 0.2 * at
+            for at, (_, enjoyed) in enumerate(person.recent)
+        ]
+        shares = list(
+            zip((event for event, _ in person.recent), softmax(scores).tolist(), strict=True)
+        )
+        person.credit, lesson = (
+            {event.id or "": share for event, share in shares},
+            defaultdict[str, float](float),
+        )
         for event, share in shares:
             for tag in self._tags.intersection(event.tags):
                 lesson[tag] += _FEEDBACK_RATE * value * share
@@ -180,7 +250,10 @@ class PersonaSimulator:
 
 
 def _mean(outcomes: Vector, prior: Vector, weight: float) -> Vector:
-    return np.asarray((np.nansum(outcomes, axis=0) + weight * prior) / (np.isfinite(outcomes).sum(axis=0) + weight))
+    return np.asarray(
+        (np.nansum(outcomes, axis=0) + weight * prior)
+        / (np.isfinite(outcomes).sum(axis=0) + weight)
+    )
 
 
 def _regress(name: str, features: Vector, events: Sequence[Event]) -> Vector | None:
@@ -192,7 +265,9 @@ def _regress(name: str, features: Vector, events: Sequence[Event]) -> Vector | N
     if len(np.unique(target)) < 2:
         return None
     if name != "dwell":
-        model = LogisticRegression(fit_intercept=False, solver="newton-cholesky").fit(features, target)
+        model = LogisticRegression(fit_intercept=False, solver="newton-cholesky").fit(
+            features, target
+        )
         return np.asarray(model.coef_[0])
     target, weights = np.log1p(target), np.ones(len(target))
     for _ in range(20):  # Least squares, reweighted toward the least absolute error.

@@ -21,7 +21,10 @@ def invented_readers(count: int = 80, seed: int = 0) -> list[UserTrajectory]:
     quality = random.normal(0, 0.25, _CHAPTERS)
     return [
         UserTrajectory(
-            user_id=f"reader-{number:04}", consent=True, simulated=True, events=tuple(_read(number, quality, random))
+            user_id=f"reader-{number:04}",
+            consent=True,
+            simulated=True,
+            events=tuple(_read(number, quality, random)),
         )
         for number in range(count)
     ]
@@ -33,28 +36,43 @@ def _read(
     patience, talkative = random.normal(0, 0.45), random.normal(-3, 0.9)
     tastes = dict(zip(_GENRES, random.permutation([0.15, 0.5, 0.85]).tolist(), strict=True))
     changing, silent, noisy = number % 3 == 0, number % 5 == 1, number % 5 == 2
-    hours, fatigue, waited = 24 * (_CHANGE_DAY if number % 10 == 9 else 0) + random.uniform(0, 24), 0.0, 0.0
+    hours, fatigue, waited = (
+        24 * (_CHANGE_DAY if number % 10 == 9 else 0) + random.uniform(0, 24),
+        0.0,
+        0.0,
+    )
     losses: list[float] = []
     due: dict[int, int] = {}
     while hours < 24 * _DAYS:
         if changing and hours > 24 * _CHANGE_DAY:
             changing, tastes = False, {genre: 1 - taste for genre, taste in tastes.items()}
         at, chapter = len(losses), int(random.integers(_CHAPTERS))
-        genre, bad, luck = _GENRES[chapter % len(_GENRES)], random.random() < _BAD_CHAPTER, random.normal(0, 0.3)
+        genre, bad, luck = (
+            _GENRES[chapter % len(_GENRES)],
+            random.random() < _BAD_CHAPTER,
+            random.normal(0, 0.3),
+        )
         fatigue *= 0.5 ** (waited / 3)
         losses.append(2.5 * bad - luck)
-        enjoyment = 2 * (tastes[genre] - 0.5) + patience + quality[chapter] - 1.2 * fatigue - losses[-1]
+        enjoyment = (
+            2 * (tastes[genre] - 0.5) + patience + quality[chapter] - 1.2 * fatigue - losses[-1]
+        )
         tastes[genre] = min(1, max(0, tastes[genre] - 0.03 * (losses[-1] - 2.5 * _BAD_CHAPTER)))
         fatigue += 0.1 * (1 - fatigue)
         feedback = None
         if bad:
             due[at + int(random.integers(5))] = at
         if at in due and not silent:
-            gains = {str(each): losses[each] for each in range(max(0, at + 1 - _LOOKED_BACK), at + 1)}
+            gains = {
+                str(each): losses[each] for each in range(max(0, at + 1 - _LOOKED_BACK), at + 1)
+            }
             feedback = Feedback(value=-1, culprits=(str(due[at]),), gains=gains)
         elif noisy and random.random() < 0.08:
             feedback = Feedback(value=random.choice([-1, 1]))
-        dwell, continued = math.expm1(max(0, 2.7 + enjoyment)), bool(random.random() < expit(1.7 + enjoyment))
+        dwell, continued = (
+            math.expm1(max(0, 2.7 + enjoyment)),
+            bool(random.random() < expit(1.7 + enjoyment)),
+        )
         yield Event(
             item=f"chapter-{chapter}",
             time=_START + dt.timedelta(seconds=round(3600 * hours)),

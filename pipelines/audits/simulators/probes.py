@@ -32,12 +32,18 @@ class Stage:
         context = Counter(event.context for event in events).most_common(1)[0][0]
         usual = {event.item: event for event in events if event.context == context}
         self.items = [usual[name] for name in np.random.default_rng(0).permutation(sorted(usual))]
-        dwells = [event.dwell for event in events if event.dwell is not None and event.context == context]
+        dwells = [
+            event.dwell for event in events if event.dwell is not None and event.context == context
+        ]
         self._dwells = (
-            dict(zip((-1, 0, 1), np.quantile(dwells, [0.1, 0.5, 0.9]).tolist(), strict=True)) if dwells else {}
+            dict(zip((-1, 0, 1), np.quantile(dwells, [0.1, 0.5, 0.9]).tolist(), strict=True))
+            if dwells
+            else {}
         )
 
-    def events(self, items: Sequence[Event], keenness: Sequence[int], gap: dt.timedelta = _SPACED) -> list[Event]:
+    def events(
+        self, items: Sequence[Event], keenness: Sequence[int], gap: dt.timedelta = _SPACED
+    ) -> list[Event]:
         """The last is a minute before now. A keenness is −1, 0 or 1."""
         made = []
         for at, (item, keen) in enumerate(zip(itertools.cycle(items), keenness)):
@@ -46,22 +52,34 @@ class Stage:
                 "fast_swipe": keen < 0,
                 "continued": keen > 0 or keen == at % 2,
             }
-            facts = {name: outcome for name, outcome in outcomes.items() if getattr(item, name) is not None}
+            facts = {
+                name: outcome
+                for name, outcome in outcomes.items()
+                if getattr(item, name) is not None
+            }
             time = self._now - _CRAMMED - gap * (len(keenness) - 1 - at)
             shown = dict(item.shown()) | {"id": f"probe-{next(self._numbers)}", "time": time}
             made.append(Event(**shown, **facts, licence=item.licence))
         return made
 
     def asked(self, items: Sequence[Event], wait: dt.timedelta = dt.timedelta()) -> list[Event]:
-        return [item.model_copy(update={"time": self._now + wait, "id": "asked"}) for item in items[-_ASKED:]]
+        return [
+            item.model_copy(update={"time": self._now + wait, "id": "asked"})
+            for item in items[-_ASKED:]
+        ]
 
-    def keenness(self, user: str, items: Sequence[Event], wait: dt.timedelta = dt.timedelta()) -> float:
+    def keenness(
+        self, user: str, items: Sequence[Event], wait: dt.timedelta = dt.timedelta()
+    ) -> float:
         """What is expected of a user, where a keen event is 1 more than a bored one. NaN if nothing is."""
         said = [self.twins.predict(user, each.shown()) for each in self.asked(items, wait)]
         spread = math.log1p(self._dwells[1]) - math.log1p(self._dwells[-1]) if self._dwells else 0
         if spread and all("dwell" in each for each in said):
             return fmean(math.log1p(each["dwell"]) for each in said) / spread
-        return fmean(each["continued"] if "continued" in each else -each.get("fast_swipe", math.nan) for each in said)
+        return fmean(
+            each["continued"] if "continued" in each else -each.get("fast_swipe", math.nan)
+            for each in said
+        )
 
     def after(self, keenness: Sequence[int], gap: dt.timedelta = _SPACED) -> str:
         return self.twins.after(self.events(self.items, keenness, gap))
@@ -69,13 +87,21 @@ class Stage:
     @functools.cached_property
     def noise(self) -> float:
         """About the most that luck can add to an effect, from how far users with one history differ."""
-        return 5 * float(np.std([self.keenness(self.after([0] * _RECENT), self.items) for _ in range(10)], ddof=1))
+        return 5 * float(
+            np.std(
+                [self.keenness(self.after([0] * _RECENT), self.items) for _ in range(10)], ddof=1
+            )
+        )
 
     def judged(self, probe: Probe, effect: float, least: float, **parts: float) -> Probe:
         if math.isnan(effect):
-            return _pending(probe, "the simulator predicts no dwell, swipe or continuing for a new user")
+            return _pending(
+                probe, "the simulator predicts no dwell, swipe or continuing for a new user"
+            )
         parts |= {"noise": self.noise} if self.noise > EXACT else {}
-        return probe.model_copy(update={"effect": effect, "passed": effect >= max(least, self.noise), "parts": parts})
+        return probe.model_copy(
+            update={"effect": effect, "passed": effect >= max(least, self.noise), "parts": parts}
+        )
 
 
 def run_probes(study: Study, twins: Twins) -> list[Probe]:
@@ -89,7 +115,9 @@ def _pending(probe: Probe, reason: str) -> Probe:
 
 def _swaps(stage: Stage) -> list[Probe]:
     def gap(keen: list[int], bored: list[int]) -> float:
-        return stage.keenness(stage.after(keen), stage.items) - stage.keenness(stage.after(bored), stage.items)
+        return stage.keenness(stage.after(keen), stage.items) - stage.keenness(
+            stage.after(bored), stage.items
+        )
 
     persona = Probe(
         name="same_evidence_another_persona",
@@ -104,8 +132,12 @@ def _swaps(stage: Stage) -> list[Probe]:
         rule=f"{_SHARE}: {_FOLLOWED} or more.",
     )
     return [
-        stage.judged(persona, gap(*([keen] * _HISTORY + [0] * _RECENT for keen in (1, -1))), _FOLLOWED),
-        stage.judged(evidence, gap(*([0] * _HISTORY + [keen] * _RECENT for keen in (1, -1))), _FOLLOWED),
+        stage.judged(
+            persona, gap(*([keen] * _HISTORY + [0] * _RECENT for keen in (1, -1))), _FOLLOWED
+        ),
+        stage.judged(
+            evidence, gap(*([0] * _HISTORY + [keen] * _RECENT for keen in (1, -1))), _FOLLOWED
+        ),
     ]
 
 
@@ -120,12 +152,21 @@ def _hidden(stage: Stage) -> Probe:
     tag = next((tag for tag, count in tags if 2 <= count <= len(stage.items) - 2), None)
     if tag is None:
         return _pending(probe, "the items have no tags that tell them apart")
-    liked, others = ([item for item in stage.items if (tag in item.tags) == wanted] for wanted in (True, False))
+    liked, others = (
+        [item for item in stage.items if (tag in item.tags) == wanted] for wanted in (True, False)
+    )
     # They are asked about items that they have not met, which remembering items cannot answer.
     mixed = [item for pair in zip(liked[::2], others[::2], strict=False) for item in pair]
-    fan, twin = (stage.twins.after(stage.events(mixed, [keen, 0] * (_HISTORY // 2))) for keen in (1, 0))
-    there, elsewhere = (stage.keenness(fan, each[1::2]) - stage.keenness(twin, each[1::2]) for each in (liked, others))
-    return stage.judged(probe, there - max(elsewhere, 0), _FOLLOWED, there=there, elsewhere=elsewhere)
+    fan, twin = (
+        stage.twins.after(stage.events(mixed, [keen, 0] * (_HISTORY // 2))) for keen in (1, 0)
+    )
+    there, elsewhere = (
+        stage.keenness(fan, each[1::2]) - stage.keenness(twin, each[1::2])
+        for each in (liked, others)
+    )
+    return stage.judged(
+        probe, there - max(elsewhere, 0), _FOLLOWED, there=there, elsewhere=elsewhere
+    )
 
 
 def _retracted(stage: Stage) -> Probe:
@@ -143,7 +184,8 @@ def _retracted(stage: Stage) -> Probe:
         return _pending(probe, UNSTEADY)
     complaints = {event.id or "" for event in events[2::6]}
     told = twins.after(
-        each.model_copy(update={"feedback": Feedback(value=-1)}) if each.id in complaints else each for each in events
+        each.model_copy(update={"feedback": Feedback(value=-1)}) if each.id in complaints else each
+        for each in events
     )
     clean = twins.outlook(twins.after(map(silenced, events)), asked)
     if (meanwhile := apart(twins.outlook(told, asked), clean)) <= EXACT:
@@ -151,7 +193,9 @@ def _retracted(stage: Stage) -> Probe:
     for name in sorted(complaints):
         twins.simulator.retract(told, name)
     scar = apart(twins.outlook(told, asked), clean)
-    return probe.model_copy(update={"effect": scar, "passed": scar <= EXACT, "parts": {"while_added": meanwhile}})
+    return probe.model_copy(
+        update={"effect": scar, "passed": scar <= EXACT, "parts": {"while_added": meanwhile}}
+    )
 
 
 def _crossed(stage: Stage) -> Probe:
@@ -170,11 +214,17 @@ def _crossed(stage: Stage) -> Probe:
     others, moved = [], 0.0
     for keen in (-1, 1):
         events = stage.events(stage.items[: half or 1], [keen] * _HISTORY)
-        others.append(twins.after(each.model_copy(update={"feedback": Feedback(value=keen)}) for each in events))
+        others.append(
+            twins.after(
+                each.model_copy(update={"feedback": Feedback(value=keen)}) for each in events
+            )
+        )
         moved = max(moved, apart(before, twins.outlook(user, asked)))
     if max(moved, there := apart(*(twins.outlook(each, asked) for each in others))) <= EXACT:
         return _pending(probe, "the other two came out alike, so there was nothing to leak")
-    return probe.model_copy(update={"effect": moved, "passed": moved <= EXACT, "parts": {"there": there}})
+    return probe.model_copy(
+        update={"effect": moved, "passed": moved <= EXACT, "parts": {"there": there}}
+    )
 
 
 def _fatigue(stage: Stage) -> list[Probe]:

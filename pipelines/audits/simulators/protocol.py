@@ -12,11 +12,11 @@ from typing import Protocol, runtime_checkable
 
 from pydantic import Field
 
-from pipelines.audits.simulators.trajectory import Event, Record, Shown, Unit, UserTrajectory
+from pipelines.audits.simulators.trajectory import Event, Shown, StrictRecord, Unit, UserTrajectory
 from pipelines.errors import HindcastError, InputError
 
 
-class Prediction(Record):
+class Prediction(StrictRecord):
     """Chances, and seconds. Null is no prediction."""
 
     continued: Unit | None = None
@@ -67,7 +67,9 @@ def load_simulator(name: str) -> Simulator:
     if not (source and attribute):
         raise InputError(f"--simulator cannot be {name!r}; give FILE.py:CLASS or MODULE:CLASS.")
     with blamed(name):
-        if (spec := importlib.util.spec_from_file_location("user_simulator", source)) and spec.loader:
+        if (
+            spec := importlib.util.spec_from_file_location("user_simulator", source)
+        ) and spec.loader:
             sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
             sys.path.append(str(Path(source).absolute().parent))
             spec.loader.exec_module(module)
@@ -89,8 +91,14 @@ def blamed(name: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        ours = (str(Path(__file__).parents[2]), *map(sysconfig.get_path, ("stdlib", "purelib")), "<")
+        ours = (
+            str(Path(__file__).parents[2]),
+            *map(sysconfig.get_path, ("stdlib", "purelib")),
+            "<",
+        )
         theirs = [each for each in frames if not each.filename.startswith(ours)]
         where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
         cause = " ".join(str(error).partition(" [type=")[0].split())[:200].rstrip(".")
-        raise InputError(f"The simulator {name} raised {type(error).__name__}{where} ({cause}); correct it.") from None
+        raise InputError(
+            f"The simulator {name} raised {type(error).__name__}{where} ({cause}); correct it."
+        ) from None

@@ -10,8 +10,14 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.audits.simulators.protocol import Crediting, Prediction, Simulator, Stateful, predicted
-from pipelines.audits.simulators.reading import Log
+from pipelines.audits.simulators.log_file import Log
+from pipelines.audits.simulators.protocol import (
+    Crediting,
+    Prediction,
+    Simulator,
+    Stateful,
+    predicted,
+)
 from pipelines.audits.simulators.trajectory import Event, UserTrajectory
 from pipelines.errors import RefusalError
 
@@ -32,7 +38,9 @@ class Study:
     @classmethod
     def of(cls, log: Log, cut: dt.datetime | None = None) -> "Study":
         times = sorted(event.time for user in log.users for event in user.events)
-        cut = cut or (times[int(_TRAINING_SHARE * len(times))] if times else dt.datetime.now(dt.UTC))
+        cut = cut or (
+            times[int(_TRAINING_SHARE * len(times))] if times else dt.datetime.now(dt.UTC)
+        )
         if min(before := sum(time < cut for time in times), len(times) - before) < _LEAST_EVENTS:
             raise RefusalError(
                 f"The split leaves {before:,} events for training and {len(times) - before:,} to test, and each needs "
@@ -47,9 +55,16 @@ class Study:
 
         def earlier(user: UserTrajectory) -> tuple[Event, ...]:
             events = (event for event in user.events if event.time < self.cut)
-            return tuple(each if each.time < known else each.model_copy(update={"continued": None}) for each in events)
+            return tuple(
+                each if each.time < known else each.model_copy(update={"continued": None})
+                for each in events
+            )
 
-        return [user.model_copy(update={"events": events}) for user in self.log.users if (events := earlier(user))]
+        return [
+            user.model_copy(update={"events": events})
+            for user in self.log.users
+            if (events := earlier(user))
+        ]
 
     @functools.cached_property
     def events(self) -> pl.DataFrame:
@@ -57,7 +72,10 @@ class Study:
         rows = [
             (
                 *(at, place, event.item, event.time.astimezone(dt.UTC), event.time >= self.cut),
-                *(None if (each := getattr(event, name)) is None else float(each) for name in OUTCOMES),
+                *(
+                    None if (each := getattr(event, name)) is None else float(each)
+                    for name in OUTCOMES
+                ),
                 event.feedback and event.feedback.value,
                 bool(event.feedback or event.comment or event.rating is not None),
             )
@@ -94,11 +112,17 @@ def replay(study: Study, simulator: Simulator) -> Said:
     said, names = Said(), [user.user_id for user in study.log.users]
     state = simulator.state if isinstance(simulator, Stateful) else None
     credit = simulator.credit if isinstance(simulator, Crediting) else None
-    ordered = study.events.sort("time", "user", "place").select("time", "test", "user", "place").iter_rows()
+    ordered = (
+        study.events.sort("time", "user", "place")
+        .select("time", "test", "user", "place")
+        .iter_rows()
+    )
     for (_, test), rows in itertools.groupby(ordered, lambda row: row[:2]):
         places = [(user, place) for *_, user, place in rows]
         for place in places if test else ():
-            said.predictions[place] = predicted(simulator, names[place[0]], study.event(place).shown())
+            said.predictions[place] = predicted(
+                simulator, names[place[0]], study.event(place).shown()
+            )
         for place in places:
             simulator.observe(user := names[place[0]], (event := study.event(place)).blind())
             if state and (test or event.state):

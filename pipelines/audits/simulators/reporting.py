@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipelines.audits.figures import Group, Probe
-from pipelines.audits.simulators.audit import Behaviour, Split, Trace
+from pipelines.audits.figures import FigureGroup, Probe
+from pipelines.audits.simulators.audit import Behaviour, LogSplit, Trace
 from pipelines.audits.simulators.behaviour import measure_behaviour
 from pipelines.audits.simulators.builtin import PersonaSimulator
 from pipelines.audits.simulators.credit import measure_credit
+from pipelines.audits.simulators.log_file import pseudonyms
 from pipelines.audits.simulators.predictions import read_predictions
 from pipelines.audits.simulators.probes import run_probes
 from pipelines.audits.simulators.protocol import Simulator, blamed, load_simulator
-from pipelines.audits.simulators.reading import pseudonyms
 from pipelines.audits.simulators.replay import Said, Study, replay
-from pipelines.audits.simulators.request import Request
+from pipelines.audits.simulators.request import SimulatorRequest
 from pipelines.audits.simulators.states import measure_states
 from pipelines.audits.simulators.twins import Twins
 from pipelines.store.store import Store
@@ -25,18 +25,20 @@ _IN_THE_TIMES = "continued is a proxy, which the times in a file of predictions 
 
 @dataclass(frozen=True)
 class Fidelity:
-    split: Split | None = None
+    split: LogSplit | None = None
     continued_is_proxy: bool = False
     behaviour: Behaviour = field(default_factory=lambda: Behaviour(pending=_NO_LOG))
-    state: Group = field(default_factory=lambda: Group(pending=_NO_LOG))
-    credit: Group = field(default_factory=lambda: Group(pending=_NO_LOG))
+    state: FigureGroup = field(default_factory=lambda: FigureGroup(pending=_NO_LOG))
+    credit: FigureGroup = field(default_factory=lambda: FigureGroup(pending=_NO_LOG))
     probes: list[Probe] = field(default_factory=list)
     probes_pending: str | None = _NO_LOG
     traces: list[Trace] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def fidelity_of(request: Request, study: Study, store: Store, progress: Callable[[str], None]) -> Fidelity:
+def fidelity_of(
+    request: SimulatorRequest, study: Study, store: Store, progress: Callable[[str], None]
+) -> Fidelity:
     if request.predictions:
         said, notes = read_predictions(Path(request.predictions), study, pseudonyms(store))
         found = measure_fidelity(study, said, None)
@@ -56,7 +58,7 @@ def measure_fidelity(study: Study, said: Said, simulator: Simulator | None) -> F
     withheld = {"continued": _IN_THE_TIMES} if simulator is None and study.log.proxy else {}
     credit, traces = measure_credit(study, said.credits, twins)
     return Fidelity(
-        split=Split(
+        split=LogSplit(
             cut=study.cut,
             users=len(study.log.users),
             test_users=test["user"].n_unique(),

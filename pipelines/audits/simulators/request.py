@@ -6,14 +6,14 @@ from pathlib import Path
 
 from pipelines.audits.simulators.audit import Kind
 from pipelines.audits.simulators.invented import invented_readers
-from pipelines.audits.simulators.reading import Log, LogOptions, made_safe, moment, read_log
+from pipelines.audits.simulators.log_file import Log, LogOptions, made_safe, moment, read_log
 from pipelines.audits.simulators.replay import Study
 from pipelines.errors import InputError
-from pipelines.exports.sheets import Row
+from pipelines.reviews.readers.sheets import Row
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class SimulatorRequest:
     """Each field is the flag of that name."""
 
     log: str | None = None
@@ -37,14 +37,38 @@ class Request:
     def __post_init__(self) -> None:
         events, texts = self.log or self.sample, self.canon or self.audience or self.sample
         for wrong, sentence in (
-            (bool(self.canon) != bool(self.passages), "--canon and --passages go together; give both."),
-            (not (events or texts), "There is nothing to audit; give a log, --canon, --audience or --sample."),
-            (self.sample and (self.log or self.canon), "--sample has its own readers and story; leave out the files."),
-            (self.audience and (events or self.canon), "--audience is checked by itself; leave out the rest."),
-            (self.simulator and self.predictions, "--simulator and --predictions are both given; choose one."),
-            ((self.simulator or self.predictions or self.split) and not events, "No log is given; name its file."),
-            ((self.map or self.consent or self.licence) and not self.log, "No flat log is given; name its file."),
-            ((self.model or self.nli) and not texts, "--model and --nli judge text; add --canon and --passages."),
+            (
+                bool(self.canon) != bool(self.passages),
+                "--canon and --passages go together; give both.",
+            ),
+            (
+                not (events or texts),
+                "There is nothing to audit; give a log, --canon, --audience or --sample.",
+            ),
+            (
+                self.sample and (self.log or self.canon),
+                "--sample has its own readers and story; leave out the files.",
+            ),
+            (
+                self.audience and (events or self.canon),
+                "--audience is checked by itself; leave out the rest.",
+            ),
+            (
+                self.simulator and self.predictions,
+                "--simulator and --predictions are both given; choose one.",
+            ),
+            (
+                (self.simulator or self.predictions or self.split) and not events,
+                "No log is given; name its file.",
+            ),
+            (
+                (self.map or self.consent or self.licence) and not self.log,
+                "No flat log is given; name its file.",
+            ),
+            (
+                (self.model or self.nli) and not texts,
+                "--model and --nli judge text; add --canon and --passages.",
+            ),
         ):
             if wrong:
                 raise InputError(sentence)
@@ -59,7 +83,11 @@ class Request:
     def subject(self) -> str:
         """Whole paths, so that two files of one name are two audits."""
         files = (self.log, self.predictions, self.passages)
-        return ", ".join(str(Path(each).resolve()) for each in files if each) or self.audience or "the sample"
+        return (
+            ", ".join(str(Path(each).resolve()) for each in files if each)
+            or self.audience
+            or "the sample"
+        )
 
     def title(self, model: str | None) -> str:
         """It is published, so it names no file."""
@@ -73,13 +101,21 @@ class Request:
         return self.name or usual[self.kind]
 
     def judge(self, model: str | None) -> str | None:
-        return Path(self.nli).resolve().name if self.nli and Path(self.nli).exists() else self.nli or model
+        return (
+            Path(self.nli).resolve().name
+            if self.nli and Path(self.nli).exists()
+            else self.nli or model
+        )
 
     def study(self, pseudonym: Callable[[str], str]) -> Study | None:
         if not (self.log or self.sample):
             return None
         cut = moment(Row("--split", {"value": self.split}), "value") if self.split else None
         if not self.log:
-            return Study.of(Log([made_safe(user, pseudonym) for user in invented_readers()], []), cut)
-        options = LogOptions(self.map or {}, self.consent, self.licence, self.fast_swipe, self.continued_within)
+            return Study.of(
+                Log([made_safe(user, pseudonym) for user in invented_readers()], []), cut
+            )
+        options = LogOptions(
+            self.map or {}, self.consent, self.licence, self.fast_swipe, self.continued_within
+        )
         return Study.of(read_log(Path(self.log), options, pseudonym), cut)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pipelines.audits.cases import Case, against_baseline, never, share_against_baseline
-from pipelines.audits.figures import Figure, Group
+from pipelines.audits.figures import Figure, FigureGroup
 from pipelines.audits.simulators.replay import Place, Study
 
 _STILL = 1e-6
@@ -19,31 +19,47 @@ _HELD, _LEAST_FOLLOW_UP = 7, 10
 States = Mapping[Place, Mapping[str, float]]
 
 
-def measure_states(study: Study, states: States) -> Group:
-    tested = {place: state for place, state in states.items() if state and study.event(place).time >= study.cut}
+def measure_states(study: Study, states: States) -> FigureGroup:
+    tested = {
+        place: state
+        for place, state in states.items()
+        if state and study.event(place).time >= study.cut
+    }
     if not tested:
-        return Group(pending="the simulator gives no state")
+        return FigureGroup(pending="the simulator gives no state")
     strays = [
-        (user, float(any(not 0 <= value <= 1 for value in state.values()))) for (user, _), state in tested.items()
+        (user, float(any(not 0 <= value <= 1 for value in state.values())))
+        for (user, _), state in tested.items()
     ]
     errors: list[Case] = []
     cosines: list[Case] = []
     directions: dict[str, list[Case]] = defaultdict(list)
     for (user, at), state in tested.items():
-        sides = (study.event((user, at - 1)).state, study.event((user, at)).state, states.get((user, at - 1)), state)
+        sides = (
+            study.event((user, at - 1)).state,
+            study.event((user, at)).state,
+            states.get((user, at - 1)),
+            state,
+        )
         if not (at and (fields := sorted(set.intersection(*(set(side or ()) for side in sides))))):
             continue
-        was, now, said_was, said_now = (np.array([(side or {})[name] for name in fields]) for side in sides)
+        was, now, said_was, said_now = (
+            np.array([(side or {})[name] for name in fields]) for side in sides
+        )
         real, said = now - was, said_now - said_was
         errors.append((user, float(np.mean((said - real) ** 2)), float(np.mean(real**2))))
         if (size := np.linalg.norm(real)) > _STILL:
-            cosines.append((user, float(said @ real / max(size * np.linalg.norm(said), _STILL**2)), 0))
+            cosines.append(
+                (user, float(said @ real / max(size * np.linalg.norm(said), _STILL**2)), 0)
+            )
         for name, true, given in zip(fields, real, said, strict=True):
             if abs(true) > _STILL:
                 directions[name].append((user, float(true * given > 0), float(true > 0)))
     truthful = any(study.event(place).state for place in tested)
-    lack = "the simulator has no field of the true state" if truthful else "the log has no true state"
-    return Group(
+    lack = (
+        "the simulator has no field of the true state" if truthful else "the log has no true state"
+    )
+    return FigureGroup(
         figures={
             "change_mse": against_baseline(errors, lack, -1),
             "change_cosine": against_baseline(cosines, lack),
@@ -53,7 +69,9 @@ def measure_states(study: Study, states: States) -> Group:
             },
             **({} if directions else {"direction": Figure(reason=lack)}),
             "bound_violations": never(strays, lack),
-            "half_life": _half_life(list(_adaptations(study, states)), "no true preference jumps" if errors else lack),
+            "half_life": _half_life(
+                list(_adaptations(study, states)), "no true preference jumps" if errors else lack
+            ),
         }
     )
 
@@ -69,14 +87,23 @@ def _adaptations(study: Study, states: States) -> Iterator[float]:
     for user, trajectory in enumerate(study.log.users):
         events = trajectory.events
         for at in range(_HELD, len(events) - _LEAST_FOLLOW_UP):
-            was, now, start = events[at - 1].state or {}, events[at].state or {}, states.get((user, at - 1), {})
-            for name in was.keys() & now.keys() & start.keys() if events[at].time >= study.cut else ():
+            was, now, start = (
+                events[at - 1].state or {},
+                events[at].state or {},
+                states.get((user, at - 1), {}),
+            )
+            for name in (
+                was.keys() & now.keys() & start.keys() if events[at].time >= study.cut else ()
+            ):
                 if name.startswith("taste") and abs(now[name] - was[name]) >= _JUMP:
                     said = (
-                        states.get((user, each), {}).get(name, start[name]) for each in range(at - _HELD, len(events))
+                        states.get((user, each), {}).get(name, start[name])
+                        for each in range(at - _HELD, len(events))
                     )
                     gaps = np.abs(np.fromiter(said, float) - now[name])
-                    held = sliding_window_view(gaps[_HELD:] <= gaps[:_HELD].mean() / 2, _HELD).all(axis=1)
+                    held = sliding_window_view(gaps[_HELD:] <= gaps[:_HELD].mean() / 2, _HELD).all(
+                        axis=1
+                    )
                     yield int(held.argmax()) + 1 if held.any() else math.inf
 
 
@@ -84,5 +111,7 @@ def _half_life(waits: list[float], lack: str) -> Figure:
     if not waits:
         return Figure(reason=lack)
     if math.isinf(median := statistics.median(waits)):
-        return Figure(n=len(waits), passed=False, reason="it never goes half of the way after most jumps")
+        return Figure(
+            n=len(waits), passed=False, reason="it never goes half of the way after most jumps"
+        )
     return Figure(value=median, n=len(waits), passed=True)

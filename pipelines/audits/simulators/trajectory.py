@@ -11,11 +11,11 @@ Name = Annotated[str, Field(min_length=1)]
 Licence = Literal["public-domain", "licensed"]
 
 
-class Record(Document):
+class StrictRecord(Document):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
 
 
-class Feedback(Record):
+class Feedback(StrictRecord):
     """What the user said at an event. It may be about earlier ones."""
 
     value: float = Field(ge=-1, le=1)
@@ -26,7 +26,7 @@ class Feedback(Record):
     """By event id, how much better things would have gone had that event been repaired."""
 
 
-class Shown(Record):
+class Shown(StrictRecord):
     """What is known of an event before the user acts."""
 
     id: Name | None = None
@@ -69,11 +69,14 @@ class Event(Shown):
         if self.state is None and self.feedback is None:
             return self
         return self.model_copy(
-            update={"state": None, "feedback": self.feedback and Feedback(value=self.feedback.value)}
+            update={
+                "state": None,
+                "feedback": self.feedback and Feedback(value=self.feedback.value),
+            }
         )
 
 
-class UserTrajectory(Record):
+class UserTrajectory(StrictRecord):
     """One user's events, in order of time."""
 
     schema_version: Literal[1] = 1
@@ -93,7 +96,13 @@ class UserTrajectory(Record):
         for position, event in enumerate(self.events):
             if position and event.time < self.events[position - 1].time:
                 raise ValueError(f"event {ids[position]} is earlier than the one before it")
-            named = (*(event.feedback.culprits or ()), *(event.feedback.gains or ())) if event.feedback else ()
+            named = (
+                (*(event.feedback.culprits or ()), *(event.feedback.gains or ()))
+                if event.feedback
+                else ()
+            )
             if any(places.get(name, len(ids)) > position for name in named):
-                raise ValueError(f"the feedback at event {ids[position]} names an event that has not happened")
+                raise ValueError(
+                    f"the feedback at event {ids[position]} names an event that has not happened"
+                )
         return self

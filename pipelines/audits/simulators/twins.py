@@ -8,7 +8,9 @@ from pipelines.audits.simulators.replay import numbers
 from pipelines.audits.simulators.trajectory import Event, Shown
 
 EXACT = 1e-9
-UNSTEADY = "two users with the same history differ, so a difference proves nothing; seed it by the history"
+UNSTEADY = (
+    "two users with the same history differ, so a difference proves nothing; seed it by the history"
+)
 
 
 class Twins:
@@ -30,7 +32,9 @@ class Twins:
         """All that can be seen of a user: their state, and what they would do with each of these."""
         seen = numbers(self.simulator.state(user)) if isinstance(self.simulator, Stateful) else {}
         for at, event in enumerate(upcoming):
-            seen |= {f"{at} {name}": value for name, value in self.predict(user, event.shown()).items()}
+            seen |= {
+                f"{at} {name}": value for name, value in self.predict(user, event.shown()).items()
+            }
         return seen
 
     def are_alike(self, history: Sequence[Event], upcoming: Sequence[Event]) -> bool:

@@ -1,0 +1,1 @@
+"""Comparing methods and audiences fairly: frozen frames, and answers from outside."""

@@ -1,0 +1,1 @@
+"""The pipeline itself: the steps that turn raw reviews into a score. Start with `steps.py`."""

@@ -1,0 +1,43 @@
+"""Grouping reviews by what they say and how they rate."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2
+
+from pipelines.method.labels.sentiment import polarity
+from pipelines.method.text.embedding import LENGTH
+from pipelines.method.text.index import embeddings_of
+from pipelines.reviews.training import TrainingReviews
+
+_SAMPLE = 3_000
+_REVIEWS_PER_CLUSTER = 15
+_RATING_WEIGHT = 0.5
+_SEED = 0
+
+
+def points(reviews: TrainingReviews) -> NDArray[np.float32]:
+    """Each review's embedding and rating. All are small whole numbers, so distances are exact."""
+    rating = np.rint(
+        _RATING_WEIGHT * LENGTH * polarity(reviews.facts["rating"].to_numpy(), reviews.scale)
+    )
+    return np.hstack([embeddings_of(reviews), rating[:, None].astype(np.float32)], dtype=np.float32)
+
+
+def find_centres(training: TrainingReviews, count: int) -> NDArray[np.float32]:
+    """Up to `count` k-means centres of the newest reviews, each the nearest to at least one of them."""
+    sample = points(training.take(np.arange(len(training))[-_SAMPLE:]))
+    count = max(1, min(count, len(sample) // _REVIEWS_PER_CLUSTER, len(np.unique(sample, axis=0))))
+    with warnings.catch_warnings(
+        action="ignore", category=UserWarning
+    ):  # An empty cluster is dropped below.
+        found, _ = kmeans2(
+            sample.astype(np.float64), count, iter=20, minit="++", rng=np.random.default_rng(_SEED)
+        )
+    centres = np.rint(found).astype(np.float32)
+    return centres[np.unique(nearest(sample, centres))]
+
+
+def nearest(reviews: NDArray[np.float32], centres: NDArray[np.float32]) -> NDArray[np.intp]:
+    return np.asarray(np.argmax(2 * (reviews @ centres.T) - (centres**2).sum(axis=1), axis=1))

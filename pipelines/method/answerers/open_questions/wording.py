@@ -1,0 +1,131 @@
+"""Accounting for every word of a question. One that is left over could change its meaning, so it stops the answer."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.config.settings import FamilyName
+from pipelines.method.answerers.open_questions.coverage import HOW_TO_FIX, fault_in_selecting
+from pipelines.method.answerers.open_questions.subjects import (
+    known_topic,
+    topic_for,
+    without_particle,
+)
+from pipelines.method.answerers.open_questions.vocabulary import (
+    APP,
+    FILLER,
+    UnanswerableError,
+    plain,
+    word_set,
+    words_of,
+)
+from pipelines.method.labels.codebook import Codebook
+from pipelines.method.labels.topics import Topic, mentions
+from pipelines.reviews.training import TrainingReviews
+
+_DEFINITE = word_set("the its our this")
+_PERSONAL = word_set("your my")
+_TRANSPARENT = word_set("app level quality of overall general")
+_LEAST_SHARE = 0.002
+"""In a large corpus, any word at all turns up in thirty reviews."""
+
+
+@dataclass(frozen=True)
+class Ballots:
+    """How reviews answer a question, in order of time. `about` holds the words by which to rank them."""
+
+    positions: NDArray[np.intp]
+    votes: NDArray[np.float64]
+    reading: str
+    family: FamilyName | None
+    about: str = ""
+
+
+def wording(text: str, training: TrainingReviews) -> str:
+    """The plain question, in which the app's own name reads "the app" and "the app's" reads "its"."""
+    corpus, text = training.corpus, plain(text)
+    name = "[ -]?".join(
+        re.split(r"[\W_]+", (corpus.scope and corpus.scope.app) or corpus.audience_store.audience)
+    )
+    if name != "app":
+        text = re.sub(rf"(?<![\w-])(?:the )?{name}(?: app)?(?![a-z0-9-])", "the app", text)
+    text = re.sub(r"\b(?:the|this|our) app's\b", "its", text)
+    return re.sub(r"\bcustomer service\b", "customer support", text)
+
+
+def refers_to_app(words: Collection[str]) -> bool:
+    return any(word in APP or re.match("앱|어플|서비스", word) for word in words)
+
+
+def find_subject(
+    words: list[str],
+    understood: Collection[str],
+    original: str,
+    codebook: Codebook,
+    *,
+    rated: bool = False,
+    feature_first: bool = False,
+) -> Topic | None:
+    """The part of the app that the remaining words name; None when no word remains."""
+    left = [
+        at for at, word in enumerate(words) if word not in understood and word not in FILLER | APP
+    ]
+    if not left:
+        return None
+    named = [without_particle(words[at]) for at in left]
+    phrase = " ".join(words[left[0] : left[-1] + 1])
+    unclear = UnanswerableError(
+        f"Reviews do not answer this: “{phrase}” is not clearly a part of the app."
+    )
+    together = all(
+        words[at] in ("of", "and", "or") for at in range(left[0], left[-1]) if at not in left
+    )
+    if not together:
+        raise unclear
+    known = known_topic(named, codebook, feature_first=feature_first)
+    if known and known.source != "discovered":
+        return known
+    # "The music" is the app's. "Music", "your sleep" and "Spotify" are not, however often reviews mention them.
+    before = next((word for word in reversed(words[: left[0]]) if word not in _TRANSPARENT), "")
+    proper = any(
+        re.search(rf"(?<=\w )\b{re.escape(word.capitalize())}", original) for word in named
+    )
+    if known and before not in _PERSONAL and (before in _DEFINITE or rated or not phrase.isascii()):
+        return known
+    topic = topic_for(named, codebook)
+    setting = left[0] > 1 and words[left[0] - 2] in ("in", "on", "for")
+    if (
+        not topic
+        or before not in _DEFINITE
+        or proper
+        or setting
+        or {"and", "or"} & set(words_of(phrase))
+    ):
+        raise unclear
+    return topic
+
+
+def mentioning(subject: Topic, codebook: Codebook, training: TrainingReviews) -> NDArray[np.bool_]:
+    """Which reviews mention a subject. Words that are no known topic must be a usual way to name it."""
+    found = mentions(training, subject).to_numpy()
+    needed = least_mentions(_LEAST_SHARE, training)
+    known = subject.source != "discovered" or subject in (*codebook.themes, *codebook.features)
+    if known:
+        return np.asarray(found)
+    if found.sum() < needed:
+        raise UnanswerableError(
+            f"Reviews mention {subject.label} too seldom to rule out chance: {found.sum():,} do, of {needed:,} needed. "
+            f"{HOW_TO_FIX}"
+        )
+    if fault := fault_in_selecting(words_of(subject.label), found, training):
+        raise UnanswerableError(
+            f"{subject.label} cannot be looked for properly: {fault}. {HOW_TO_FIX}"
+        )
+    return np.asarray(found)
+
+
+def least_mentions(share: float, training: TrainingReviews) -> int:
+    return int(np.ceil(share * training.facts["has_text"].to_numpy().sum()))

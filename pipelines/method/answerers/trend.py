@@ -1,0 +1,22 @@
+"""Forecasting shares from counts that fade with age."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.method.questions.family import Shares
+
+HALF_LIVES = (365, 90, 30, 7)
+_SHRINKAGE = 60
+
+
+def fading(ages: NDArray[np.integer]) -> NDArray[np.float64]:
+    """A row of weights for each age in days: 1, and then what is left after each half-life."""
+    return np.asarray(0.5 ** (ages[:, None] / np.array([np.inf, *HALF_LIVES])))
+
+
+def trend(counts: NDArray[np.float64]) -> Shares:
+    """From counts under each weight of `fading`: start at the counts plus ½, update by each half-life, average."""
+    steps = [(counts[0] + 0.5) / (counts[0] + 0.5).sum()]
+    for step in counts[1:]:
+        steps.append((step + _SHRINKAGE * steps[-1]) / (step.sum() + _SHRINKAGE))
+    return np.asarray(np.mean(steps[1:], axis=0))

@@ -1,0 +1,130 @@
+"""How a review feels about a feature, judged on the sentences that mention it."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pipelines.method.labels.builtin import FEATURE_REQUESTS, PROBLEM_REPORTS, any_of
+from pipelines.method.labels.topics import Topic, mentions
+from pipelines.method.text.index import terms_of
+from pipelines.method.text.valence import WORD_OR_PAUSE, denies, valence
+from pipelines.method.text.words import flatten, split_words, terms
+from pipelines.reviews.selection import WORDS, Selection
+from pipelines.reviews.training import TrainingReviews
+from pipelines.store.files import Document
+
+TONES = ("negative", "neutral", "positive")
+
+_SAMPLE = 20_000
+_LEAST_REVIEWS = 5
+_SHRINKAGE = 10
+_STARS_WEIGHT = 0.2
+_NEUTRAL = 0.25
+_COMPLAINT = 0.5
+_PLEA = r"\?|" + any_of([r"(?:why|please|should)\b"])
+_CONTRAST = any_of([r"(?:but|however|except|unfortunately|although|instead|yet)\b"])
+_PRAISE_BY_DENIAL = any_of(
+    [
+        r"(?:can.?t|cannot|couldn.?t) (?:wait|fault|beat|thank|recommend|praise|imagine|ask for|be (?:happ|bett|eas))"
+    ]
+)
+
+
+class Lexicon(Document):
+    """How far each term leans toward high or low ratings in training. It is what reads other languages."""
+
+    terms: list[int]
+    """In ascending order."""
+    leanings: list[float]
+
+    def score(self, term_lists: pl.Series) -> NDArray[np.float64]:
+        """tanh(Σ leaning ÷ √terms) for each list."""
+        flat, owners = flatten(term_lists)
+        known, values = (
+            np.array([*self.terms, 2**32 - 1], np.uint32),
+            np.array([*self.leanings, 0.0]),
+        )
+        places = np.searchsorted(known, flat)
+        leanings = np.where(known[places] == flat, values[places], 0.0)
+        sizes = np.maximum(term_lists.list.len().to_numpy(), 1)
+        return np.asarray(np.tanh(np.bincount(owners, leanings, len(term_lists)) / np.sqrt(sizes)))
+
+
+def learn_lexicon(training: TrainingReviews) -> Lexicon:
+    sample = training.take(training.newest_with_text(_SAMPLE))
+    return fit_lexicon(terms_of(sample), polarity(sample.facts["rating"].to_numpy(), sample.scale))
+
+
+def fit_lexicon(term_lists: pl.Series, stars: NDArray[np.float64]) -> Lexicon:
+    """A term's leaning is the mean polarity of the reviews that use it, less that of the average term, shrunk to 0."""
+    flat, owners = flatten(term_lists.list.unique(maintain_order=True))
+    if not len(flat):
+        return Lexicon(terms=[], leanings=[])
+    distinct, codes, reviews = np.unique(flat, return_inverse=True, return_counts=True)
+    leanings = np.bincount(codes, stars[owners] - stars[owners].mean()) / (reviews + _SHRINKAGE)
+    kept = reviews >= _LEAST_REVIEWS
+    return Lexicon(terms=distinct[kept].tolist(), leanings=leanings[kept].round(3).tolist())
+
+
+def polarity(ratings: NDArray[np.number], scale: range) -> NDArray[np.float64]:
+    """Ratings from −1 at the bottom of the scale to 1 at the top."""
+    return 2 * (ratings.astype(np.float64) - scale[0]) / (scale[-1] - scale[0]) - 1
+
+
+def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
+    """Each review's position in `TONES`, or null where it does not mention the feature."""
+    positions = np.flatnonzero(mentions(reviews, feature).to_numpy())
+    key = f"passages/2/{feature.rule}"
+    passages = reviews.corpus.derived(key, lambda texts: read_passages(texts, feature))[
+        reviews.rows.gather(positions)
+    ]
+    score = sentiment(
+        passages, polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale), lexicon
+    )
+    unlabelled = pl.Series(dtype=pl.Int8).extend_constant(None, len(reviews))
+    return unlabelled.scatter(positions, tone_of(score))
+
+
+def tone_of(score: NDArray[np.float64]) -> NDArray[np.int8]:
+    return np.digitize(score, [-_NEUTRAL, _NEUTRAL]).astype(np.int8)
+
+
+def sentiment(
+    passages: pl.DataFrame, stars: NDArray[np.float64], lexicon: Lexicon
+) -> NDArray[np.float64]:
+    """The passage's general valence plus its leaning in this audience. The stars weigh too little to overrule them."""
+    return np.asarray(
+        passages["valence"].to_numpy() + lexicon.score(passages["terms"]) + _STARS_WEIGHT * stars
+    )
+
+
+def read_passages(reviews: pl.DataFrame, feature: Topic) -> pl.DataFrame:
+    """For each review, the terms and valence of the sentences that mention the feature; null where none does."""
+    lines = pl.col("title").fill_null("") + "\n" + pl.col("text").fill_null("")
+    sentences = lines.str.replace_all(r"([.!?…]+\s|[。！？]+)", "$1\n").str.split("\n")
+    passage = sentences.list.filter(feature.found_in(pl.element())).list.join("\n")
+    numbered = reviews.with_row_index("row")
+    # A pattern may reach across sentences, and then the whole review is the passage.
+    found = numbered.filter(feature.found_in(WORDS)).select(
+        "row", passage=pl.coalesce(passage.replace("", None), WORDS)
+    )
+    read = found.select("row").hstack(read_words(found["passage"]))
+    return (
+        numbered.select("row").join(read, on="row", how="left", maintain_order="left").drop("row")
+    )
+
+
+def read_words(passages: pl.Series) -> pl.DataFrame:
+    """Each passage's terms, and its valence less its signs of complaint, since most complaints have no angry word."""
+    text = pl.first()
+    passages = passages.str.replace_all(f"(?i){_PRAISE_BY_DENIAL}", "great ")
+    words = split_words(passages, WORD_OR_PAUSE)
+    signs = passages.to_frame().select(
+        PROBLEM_REPORTS.found_in(text).cast(pl.Float64)
+        + (FEATURE_REQUESTS.found_in(text) | text.str.contains(f"(?i){_PLEA}"))
+        + text.str.contains(f"(?i){_CONTRAST}") / 2
+    )
+    complaints = signs.to_series().to_numpy() + denies(words)
+    return pl.DataFrame(
+        {"terms": terms(words), "valence": valence(words) - _COMPLAINT * complaints}
+    )

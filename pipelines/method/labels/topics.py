@@ -1,0 +1,43 @@
+"""A theme or feature, and which reviews mention it."""
+
+from typing import Literal
+
+import polars as pl
+
+from pipelines.method.labels.lookalikes import Lookalikes
+from pipelines.method.text.index import embeddings_of, terms_of
+from pipelines.reviews.selection import WORDS, Selection
+from pipelines.store.files import Document
+
+
+class Topic(Document):
+    """A subject that a review mentions or does not. `name` goes into question ids and `label` into sentences."""
+
+    name: str
+    label: str
+    pattern: str
+    unless: str | None = None
+    """What this matches is taken out of the text first, so that "no bugs" reports no problem."""
+    source: Literal["builtin", "configured", "discovered"]
+    training_mentions: int = 0
+    lookalikes: Lookalikes | None = None
+    """Learnt from training. The reviews that it picks count as mentions too."""
+
+    @property
+    def rule(self) -> str:
+        """All that decides a mention, apart from what is learnt from training."""
+        return f"{self.pattern}\0{self.unless}" if self.unless else self.pattern
+
+    def found_in(self, text: pl.Expr) -> pl.Expr:
+        kept = text.str.replace_all(f"(?i){self.unless}", ".") if self.unless else text
+        return kept.str.contains(f"(?i){self.pattern}")
+
+
+def mentions(reviews: Selection, topic: Topic) -> pl.Series:
+    def match(texts: pl.DataFrame) -> pl.DataFrame:
+        return texts.lazy().select(mentions=topic.found_in(WORDS)).collect(engine="streaming")
+
+    matched = reviews.derived(f"mentions/1/{topic.rule}", match, "mentions")
+    if topic.lookalikes is None:
+        return matched
+    return matched | pl.Series(topic.lookalikes.among(embeddings_of(reviews), terms_of(reviews)))

@@ -1,0 +1,40 @@
+"""Which of two themes a review mentions, among those that mention exactly one."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from pipelines.method.labels.codebook import Codebook, theme_column
+from pipelines.method.questions.family import Candidate, Family, Question, Shares, Tendencies
+
+
+class Pairwise(Family):
+    name = "pairwise"
+    title = "One theme or another"
+    rests_on = "themes"
+
+    def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
+        for a, b in itertools.combinations(
+            sorted(codebook.themes, key=lambda theme: theme.name), 2
+        ):
+            count = (
+                a.training_mentions
+                + b.training_mentions
+                - 2 * codebook.shared_mentions[a.name][b.name]
+            )
+            text = f"If your review mentions just one of these, is it {a.label} or {b.label}?"
+            yield self.ask([a.name, b.name], text, [a.name, b.name], count)
+
+    def response(self, *subjects: str) -> pl.Expr:
+        a, b = (pl.col(theme_column(name)) for name in subjects)
+        return pl.when(a ^ b).then(b)
+
+    def wording(self, question: Question, codebook: Codebook) -> tuple[str, ...]:
+        labels = {theme.name: theme.label for theme in codebook.themes}
+        return tuple(labels[option].strip("“”") for option in question.options)
+
+    def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
+        a, b = (personas.themes[name] for name in subjects)
+        return np.column_stack([a * (1 - b), b * (1 - a)])

@@ -1,0 +1,30 @@
+"""The ratings of the reviews that mention a theme."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from pipelines.method.labels.codebook import Codebook, theme_column
+from pipelines.method.labels.topics import Topic
+from pipelines.method.questions.family import Candidate, Family, Shares, Tendencies
+
+
+class ThemeRating(Family):
+    name = "theme_rating"
+    title = "Rating by theme"
+    rests_on = "themes"
+    by_rating = True
+
+    def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
+        for theme in codebook.themes:
+            text = f"If your review mentions {theme.label}, how do you rate the app?"
+            yield self.ask([theme.name], text, codebook.scale, theme.training_mentions)
+
+    def response(self, *subjects: str) -> pl.Expr:
+        return pl.when(theme_column(*subjects)).then("stars")
+
+    def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
+        return personas.themes[subjects[0]][:, None] * personas.stars
+
+    def search_for(self, codebook: Codebook, *subjects: str) -> Topic:
+        return next(theme for theme in codebook.themes if theme.name == subjects[0])

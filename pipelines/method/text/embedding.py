@@ -1,0 +1,53 @@
+"""Static embeddings, from the model that ships in the `wordllama` wheel."""
+
+import functools
+import itertools
+from importlib import metadata
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from scipy import sparse
+from tokenizers import Tokenizer
+
+from pipelines.method.text.words import Words
+
+DIMENSIONS = 64
+LENGTH = 127
+"""Vectors are small integers of this length. Their dot products are then exact in float32, and so the same
+whatever the number of threads."""
+
+
+def embed(words: Words) -> NDArray[np.int8]:
+    """The direction of the sum of each text's token vectors; zero for a text with no words."""
+    tokenizer, table = _model()
+    pieces = [
+        encoding.ids
+        for encoding in tokenizer.encode_batch_fast(words.vocabulary, add_special_tokens=False)
+    ]
+    ends = np.cumsum([0, *map(len, pieces)])
+    word_vectors = _sum_rows(
+        table, np.fromiter(itertools.chain.from_iterable(pieces), np.int32), ends
+    )
+    sums = _sum_rows(word_vectors, words.codes, words.offsets)
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+    vectors: NDArray[np.int8] = np.rint(LENGTH * sums / np.maximum(lengths, 1e-9)).astype(np.int8)
+    return vectors
+
+
+def _sum_rows(
+    table: NDArray[np.float32], rows: NDArray[np.int32], ends: NDArray[np.int64]
+) -> NDArray[np.float32]:
+    picks = sparse.csr_array(
+        (np.ones(len(rows), np.float32), rows, ends), shape=(len(ends) - 1, len(table))
+    )
+    return np.asarray(picks @ table, np.float32)
+
+
+@functools.cache
+def _model() -> tuple[Tokenizer, NDArray[np.float32]]:
+    # The files are read directly: importing `wordllama` configures logging, and its loader may go to the network.
+    folder = metadata.distribution("wordllama").locate_file("wordllama")
+    tokenizer = Tokenizer.from_file(f"{folder}/tokenizers/l2_supercat_tokenizer_config.json")
+    with safe_open(f"{folder}/weights/l2_supercat_256.safetensors", framework="np") as weights:
+        return tokenizer, weights.get_tensor("embedding.weight")[:, :DIMENSIONS].astype(np.float32)

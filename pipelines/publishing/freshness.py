@@ -1,0 +1,24 @@
+"""The check on the report."""
+
+from collections.abc import Sequence
+
+from pipelines.evaluation.checks.suite import CheckResult
+from pipelines.publishing.report import AudienceReport
+
+
+def report_is_fresh(audiences: Sequence[AudienceReport]) -> CheckResult:
+    """Every scored audience, public or private, has an as-of date within `report.stale_after_days`."""
+    if not any(each.run for each in audiences):
+        return CheckResult(
+            False, "No audience has a scored run yet; ingest reviews and evaluate them."
+        )
+    if not (
+        old := [
+            f"{each.audience} ({each.run.as_of})" for each in audiences if each.stale and each.run
+        ]
+    ):
+        return CheckResult(True, "Every scored audience has a recent run.")
+    return CheckResult(
+        False,
+        f"The newest run is old for {', '.join(old)}; check the nightly runs, or ingest newer reviews.",
+    )

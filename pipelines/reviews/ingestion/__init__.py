@@ -1,0 +1,1 @@
+"""Merging new reviews into an audience's stored ones, and undoing or erasing them."""

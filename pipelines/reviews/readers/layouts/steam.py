@@ -1,0 +1,22 @@
+"""Steam's `appreviews`, where 0 is "not recommended" and 1 is "recommended"."""
+
+from pipelines.reviews.readers.layouts.layout import Layout
+
+REVIEWS = Layout(
+    "Steam",
+    [
+        ("voted_up", "timestamp_updated"),
+        ("voted_up", "timestamp_created"),
+        ("recommended", "timestamp_created"),
+    ],
+    {
+        "created_at": ("timestamp_created",),
+        "edited_at": ("timestamp_updated",),
+        "rating": ("voted_up", "recommended"),
+        "text": ("review",),
+    },
+    "steam",
+    range(2),
+    utc=True,
+    dates_edits=True,
+)
