@@ -10,12 +10,12 @@ from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import RefusalError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import prepare
+from pipelines.evaluation.surveys import SurveyScorer
 from pipelines.method.answerers.answers import PersonaReply
 from pipelines.method.answerers.llm_engine import convene
 from pipelines.method.llm.caller import CostEstimate, Request
 from pipelines.publishing import wording
 from pipelines.resources.language_model import LanguageModel
-from pipelines.scoring.surveys.asking import SurveyScorer
 from pipelines.store.scratch import scratch_copy
 from pipelines.store.store import Store
 from pipelines.workflows.ingest import Load

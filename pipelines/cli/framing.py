@@ -21,22 +21,16 @@ from pipelines.publishing.privacy import (
 )
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.windows import Insufficient
-from pipelines.scoring.frame import SNAPSHOT, Frame, find_frame, frames_of
+from pipelines.scoring.frame import Frame, find_frame
 from pipelines.scoring.run import Run
 from pipelines.scoring.slices import Slice
 from pipelines.store.files import read_document
 from pipelines.store.store import Store
 from pipelines.workflows.choices import newest_day, stored_audience
+from pipelines.workflows.scoring import score_date
 
 if TYPE_CHECKING:
     from pipelines.workflows.launcher import Launcher
-
-
-def chosen_frame(store: Store, given: str | None) -> Frame | None:
-    """The one that is named, else the snapshot of a restored home that has no reviews of its own."""
-    if given is not None:
-        return None if given == "live" else find_frame(store, given)
-    return None if store.audiences() else next(reversed(frames_of(store, SNAPSHOT)), None)
 
 
 def live_filling(
@@ -94,8 +88,11 @@ def score_on(
     runs = []
     for name in audiences:
         with launcher.working(f"Scoring {name} on {frame.label}"):
-            outcome = launcher.evaluate(
-                name, frame.as_of(name), overrides.model_copy(update={"frame": frame.label})
+            outcome = score_date(
+                launcher,
+                name,
+                frame.as_of(name),
+                overrides.model_copy(update={"frame": frame.label}),
             )
         if isinstance(outcome, Insufficient):
             raise RefusalError(outcome.reason)

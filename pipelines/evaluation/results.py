@@ -10,7 +10,7 @@ from pipelines.evaluation.step_records import StepRecord
 from pipelines.reviews.corpus import Catalogue, open_corpus
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.selection import Selection
-from pipelines.reviews.shuffling import ShuffledCorpus, shuffled
+from pipelines.reviews.shuffling import shuffled
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Holdout, Insufficient, Windows
 from pipelines.store.files import (
@@ -44,13 +44,7 @@ def save_result(audience_store: AudienceStore, result: Document | Selection) -> 
         rows = write_immutable(
             audience_store.work, as_parquet(result.rows.to_frame("row")), ".parquet"
         )
-        source: dict[str, object] = {
-            "catalogue": result.corpus.catalogue,
-            "scope": result.corpus.scope,
-            "rows": rows,
-        }
-        if isinstance(result.corpus, ShuffledCorpus):
-            source["shuffled_for"] = result.corpus.windows
+        source: dict[str, object] = result.origin._asdict() | {"rows": rows}
         if isinstance(result, HeldOutReviews):
             result = SavedHeldOut.model_validate(
                 source | {"windows": result.windows, "warnings": result.warnings}

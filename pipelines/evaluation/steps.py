@@ -17,6 +17,7 @@ from pipelines.evaluation.checks.holdout import (
 )
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.step_definition import step
+from pipelines.evaluation.surveys import score_surveys
 from pipelines.evaluation.uncovered import is_uncovered, withdraw_uncovered_runs
 from pipelines.method.answerers.answers import BaselineAnswers, SyntheticAnswers
 from pipelines.method.answerers.baselines import answer_as_baselines
@@ -35,7 +36,6 @@ from pipelines.reviews.windows import Insufficient, Windows
 from pipelines.scoring.archive import store_outcome
 from pipelines.scoring.real_answers import RealAnswers, count_real_answers
 from pipelines.scoring.run import Run, score_run
-from pipelines.scoring.surveys.asking import score_surveys
 from pipelines.scoring.surveys.scores import ExternalScores
 from pipelines.store.files import read_document, verified
 

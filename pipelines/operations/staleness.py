@@ -8,11 +8,11 @@ from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.surveys import content_of
 from pipelines.evaluation.uncovered import shows_uncovered_run
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.archive import current_run_ids, dates_in, load_run
-from pipelines.scoring.surveys.asking import content_of
 from pipelines.scoring.surveys.scores import stored_surveys
 from pipelines.scoring.surveys.survey_file import read_survey
 from pipelines.store.files import Document

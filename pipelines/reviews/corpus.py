@@ -15,6 +15,7 @@ import polars as pl
 from pipelines.config.scope import Scope
 from pipelines.errors import InputError
 from pipelines.reviews.readers.facets import in_scope
+from pipelines.reviews.windows import Windows
 from pipelines.store.files import (
     Document,
     as_parquet,
@@ -69,6 +70,8 @@ class Corpus:
     """Every version of every review in a catalogue. A version's `row` is its place in the batches, end to end."""
 
     order: ClassVar[Literal["time", "random"]] = "time"
+    shuffled_for: Windows | None = None
+    """The windows for which the reviews' dates were shuffled, to make a random split."""
 
     def __init__(
         self, audience_store: AudienceStore, catalogue: Catalogue, scope: Scope | None = None

@@ -1,7 +1,8 @@
-"""The reviews that are the answer key. import-linter keeps this module from everything that answers or learns."""
+"""The hidden reviews. An import rule keeps this module from all code that answers or learns."""
 
 from dataclasses import dataclass
 
+from pipelines.reviews.corpus import Corpus
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.windows import Holdout
 
@@ -12,3 +13,8 @@ class HeldOutReviews(Selection):
 
     windows: Holdout
     warnings: tuple[str, ...]
+
+    @property
+    def corpus(self) -> Corpus:
+        """All the audience's reviews. Code that may see the hidden ones may also see the rest."""
+        return self._corpus

@@ -1,22 +1,40 @@
-"""Some of a corpus's reviews, each in one version."""
+"""A chosen part of a corpus, such as its training reviews, with each review in one version."""
 
+import dataclasses
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from pipelines.reviews.corpus import Corpus, Derivation
+from pipelines.config.scope import Scope
+from pipelines.reviews.corpus import Catalogue, Corpus, Derivation
 from pipelines.reviews.windows import Windows
 
 WORDS = pl.col("title").fill_null("") + " " + pl.col("text").fill_null("")
-"""What a pattern is matched against."""
+"""The title and text of a review as one string, which patterns are matched against."""
+
+
+class Origin(NamedTuple):
+    """What is needed, beside the audience's store, to open a selection's corpus again."""
+
+    catalogue: Catalogue
+    scope: Scope | None
+    shuffled_for: Windows | None
+    """The windows of a random split, or None for a split by time."""
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Reviews in order of time. Every method gives one row for each of them, and nothing about any other."""
+    """Reviews in order of time.
 
-    corpus: Corpus
+    Every method gives one row for each of these reviews, and nothing about any other. The corpus
+    is private, so that code which is given the training reviews cannot reach the held-out ones.
+    """
+
+    _corpus: Corpus
     rows: pl.Series
     windows: Windows
 
@@ -24,17 +42,55 @@ class Selection:
         return len(self.rows)
 
     @property
+    def audience(self) -> str:
+        return self._corpus.audience_store.audience
+
+    @property
+    def app(self) -> str:
+        """The name that the reviews were ingested under. Several audiences can share one app."""
+        scope = self._corpus.scope
+        return (scope and scope.app) or self.audience
+
+    @property
+    def simulated(self) -> bool:
+        return self._corpus.audience_store.store.manifest.simulated
+
+    @property
     def scale(self) -> range:
-        return self.corpus.catalogue.scale
+        return self._corpus.catalogue.scale
+
+    @property
+    def origin(self) -> Origin:
+        corpus = self._corpus
+        return Origin(corpus.catalogue, corpus.scope, corpus.shuffled_for)
 
     @functools.cached_property
     def facts(self) -> pl.DataFrame:
-        return self.corpus.stored.select(
-            "review", "version", "day", "rating", "platform", "has_text"
-        )[self.rows]
+        """The ids, day, rating and platform of each review, without its text."""
+        columns = ("review", "version", "day", "rating", "platform", "has_text")
+        return self._corpus.stored.select(columns)[self.rows]
 
-    def derived(self, key: str, derive: Derivation, column: str) -> pl.Series:
-        return self.corpus.derived(key, derive)[column].gather(self.rows)
+    @property
+    def frozen_labels(self) -> pl.DataFrame | None:
+        """The labels that a frame stored for these reviews, or None outside a frame."""
+        labels = self._corpus.frozen_labels
+        return None if labels is None else labels[self.rows]
+
+    def take(self, positions: NDArray[np.intp] | pl.Series) -> Self:
+        """The reviews at these positions in the selection."""
+        return dataclasses.replace(self, rows=self.rows.gather(positions))
+
+    def fetch(self, *columns: str) -> pl.DataFrame:
+        """Stored columns of these reviews, read from disk."""
+        return self._corpus.fetch(self.rows, *columns)
 
     def texts(self, words: pl.Expr = WORDS) -> pl.Series:
-        return self.corpus.fetch(self.rows, "title", "text").select(words).to_series()
+        return self.fetch("title", "text").select(words).to_series()
+
+    def derived(self, key: str, derive: Derivation, column: str) -> pl.Series:
+        """One column of a cached table that is computed from each review's own text."""
+        return self._corpus.derived(key, derive)[column].gather(self.rows)
+
+    def derived_table(self, key: str, derive: Derivation) -> pl.DataFrame:
+        """Every column of a cached table that is computed from each review's own text."""
+        return self._corpus.derived(key, derive)[self.rows]

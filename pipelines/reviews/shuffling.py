@@ -16,15 +16,16 @@ _TIMES = ("created_at", "known_from", "day")
 
 class ShuffledCorpus(Corpus):
     order = "random"
+    shuffled_for: Windows
 
     def __init__(self, original: Corpus, windows: Windows) -> None:
         super().__init__(original.audience_store, original.catalogue, original.scope)
-        self.original, self.windows = original, windows
+        self.original, self.shuffled_for = original, windows
 
     @functools.cached_property
     def versions(self) -> pl.DataFrame:
         """One for each review on either side. They are dealt in the order of their hashes, whatever the files' was."""
-        by_time = self.original.stored[sides_of(self.original.versions, self.windows)["row"]]
+        by_time = self.original.stored[sides_of(self.original.versions, self.shuffled_for)["row"]]
         return by_time.sort("version", "review").with_columns(by_time.select(_TIMES).sort(_TIMES))
 
     @functools.cached_property

@@ -1,7 +1,5 @@
 """The reviews that an answerer may learn from."""
 
-import dataclasses
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,9 +15,6 @@ class TrainingReviews(Selection):
         return np.asarray(
             np.datetime64(self.windows.test_start) - self.facts["day"].to_numpy(), np.int64
         )
-
-    def take(self, positions: NDArray[np.intp]) -> "TrainingReviews":
-        return dataclasses.replace(self, rows=self.rows.gather(positions))
 
     def newest_with_text(self, count: int) -> NDArray[np.intp]:
         """The positions of a bounded sample to learn from, so that learning costs the same at any size."""

@@ -12,7 +12,7 @@ from pipelines.errors import EndpointError, HindcastError, ModelError, RefusalEr
 from pipelines.publishing.wording import run_verdict
 from pipelines.reviews.windows import Insufficient
 from pipelines.workflows.launcher import Launcher
-from pipelines.workflows.parallel import Order, Outcome, scoring
+from pipelines.workflows.scoring import Outcome, ScoringRequest, score_dates
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,11 @@ class Batch:
 
     def score(self, partitions: Sequence[tuple[str, dt.date]]) -> None:
         """Evaluate each, and publish."""
-        orders = [Order(audience, day, night=day == self.tonight) for audience, day in partitions]
+        orders = [
+            ScoringRequest(audience, day, night=day == self.tonight) for audience, day in partitions
+        ]
         try:
-            with scoring(self.launcher, orders) as outcomes:
+            with score_dates(self.launcher, orders) as outcomes:
                 for order in orders:
                     model_stopped = any(
                         isinstance(each.error, ModelError | EndpointError) for each in self.failures
@@ -75,7 +77,7 @@ class Batch:
         if sentences:
             raise (type(self.failures[0].error) if self.failures else RefusalError)(sentences[0])
 
-    def _show(self, order: Order, scored: Future[Outcome]) -> None:
+    def _show(self, order: ScoringRequest, scored: Future[Outcome]) -> None:
         outcome = scored.result()
         made_up = self.tonight is not None and not order.night
         where = f"{order.audience} as of {order.as_of}"

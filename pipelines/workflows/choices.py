@@ -12,7 +12,7 @@ from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import InputError
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
-from pipelines.scoring.frame import framed_audiences, frames_of
+from pipelines.scoring.frame import SNAPSHOT, Frame, find_frame, framed_audiences, frames_of
 from pipelines.store.store import Store
 
 if TYPE_CHECKING:
@@ -103,3 +103,10 @@ def language_model(
 
 def newest_day(store: Store, audience: str, settings: Settings) -> dt.date:
     return current_corpus(store.for_audience(audience), settings.scope(audience)).newest_day
+
+
+def chosen_frame(store: Store, given: str | None) -> Frame | None:
+    """The one that is named, else the snapshot of a restored home that has no reviews of its own."""
+    if given is not None:
+        return None if given == "live" else find_frame(store, given)
+    return None if store.audiences() else next(reversed(frames_of(store, SNAPSHOT)), None)

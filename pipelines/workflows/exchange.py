@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.cli.display.terminal import warn, working
-from pipelines.cli.framing import chosen_frame
+from pipelines.cli.workspace import terminal_workspace
 from pipelines.comparisons.exchange.pack import Pack, reviews_given_through, windows_given_away
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings, read_flags
@@ -24,8 +24,9 @@ from pipelines.scoring.frame import Frame
 from pipelines.scoring.run import Run
 from pipelines.store.files import write_immutable
 from pipelines.store.store import AudienceStore, Store
-from pipelines.workflows.choices import newest_day, stored_audience
+from pipelines.workflows.choices import chosen_frame, newest_day, stored_audience
 from pipelines.workflows.launcher import Launcher
+from pipelines.workflows.scoring import score_date
 
 _DATES_NAMED = 4
 
@@ -115,9 +116,11 @@ class Exchange:
             outside=read_flags(Outside, {"name": name, "answers": stored}),
             frame=self.frame.label if self.frame else None,
         )
-        launcher = Launcher(self.home, self.settings, self.config, verbose=verbose)
+        launcher = Launcher(
+            terminal_workspace(self.home, self.settings, self.config, verbose=verbose)
+        )
         with launcher.working(f"Scoring {name}"):
-            outcome = launcher.evaluate(self.audience_store.audience, as_of, overrides)
+            outcome = score_date(launcher, self.audience_store.audience, as_of, overrides)
         if isinstance(outcome, Insufficient):
             raise RefusalError(outcome.reason)
         tried = [

@@ -50,7 +50,7 @@ class CannotForget(Broken):
         self.lowest = {}
 
     def owner(self, scene):
-        return scene.training.corpus.audience_store.audience
+        return scene.training.audience
 
     def answer(self, scene):
         mean = scene.training.facts["rating"].mean()

@@ -17,7 +17,7 @@ from pipelines.assistant import Assistant, AssistantLostError
 from pipelines.evaluation.checks import validation
 from pipelines.evaluation.checks.suite import expect
 from pipelines.resources.instance import open_instance
-from pipelines.workflows import parallel as crew
+from pipelines.workflows import scoring as crew
 from tests.builders import app_reviews, evaluate, load
 
 BACKTEST = ("backtest", "--every", 7, "--count", 8, "--json")

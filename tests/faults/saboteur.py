@@ -73,10 +73,10 @@ def tearing(fsync):
     return call
 
 
-def staged(method):
-    def call(*arguments):
-        stages.append(method.__name__)
-        return method(*arguments)
+def staged(execute):
+    def call(launcher, job, *arguments, **config):
+        stages.append(job)
+        return execute(launcher, job, *arguments, **config)
 
     return call
 
@@ -87,8 +87,7 @@ def before_commit(connection, cursor, statement, *_):
         reach("database")
 
 
-for stage in ("ingest", "evaluate", "publish"):
-    setattr(Launcher, stage, staged(getattr(Launcher, stage)))
+Launcher.execute = staged(Launcher.execute)
 os.fsync = tearing(os.fsync)
 sys.addaudithook(audit)
 sys.exit(main(ARGUMENTS))

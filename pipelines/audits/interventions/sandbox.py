@@ -83,7 +83,7 @@ class Sandbox:
 
 def positions(training: TrainingReviews) -> pl.Series:
     """Of each of a sandbox's reviews in `Sandbox.reviews`."""
-    return training.corpus.fetch(training.rows, "review_id").to_series().cast(pl.Int64)
+    return training.fetch("review_id").to_series().cast(pl.Int64)
 
 
 def training_of(evaluation: Evaluation) -> TrainingReviews:
@@ -101,10 +101,10 @@ def training_of(evaluation: Evaluation) -> TrainingReviews:
 
 @contextlib.contextmanager
 def sandbox(training: TrainingReviews, method: Method) -> Iterator[Sandbox]:
-    newest = training.rows.tail(_MOST_REVIEWS)
-    reviews = training.corpus.fetch(newest, "created_at", "rating", "title", "text", "platform")
+    newest = training.take(np.arange(len(training))[-_MOST_REVIEWS:])
+    reviews = newest.fetch("created_at", "rating", "title", "text", "platform")
     with tempfile.TemporaryDirectory(prefix="hindcast-") as folder:
-        store, audience = Store(Path(folder, "store")), training.corpus.audience_store.audience
+        store, audience = Store(Path(folder, "store")), training.audience
         box = Sandbox(
             store,
             audience,

@@ -78,11 +78,11 @@ def draw_round(
 def _pool(
     window: Selection, without: list[str], size: int, random: np.random.Generator
 ) -> pl.DataFrame:
-    usable = window.facts.with_columns(row=window.rows).filter(
+    usable = window.facts.with_columns(position=pl.int_range(pl.len())).filter(
         "has_text", ~pl.col("review").cast(pl.String).is_in(without)
     )
-    rows = usable.sort("review")["row"].gather(random.permutation(len(usable))[:size])
-    return described(Selection(window.corpus, rows, window.windows))
+    positions = usable.sort("review")["position"].gather(random.permutation(len(usable))[:size])
+    return described(window.take(positions))
 
 
 def _chosen(themes: list[Topic], names: Sequence[str]) -> list[Topic]:

@@ -67,7 +67,7 @@ def with_traits(reviews: pl.DataFrame) -> pl.DataFrame:
 
 def described(reviews: Selection) -> pl.DataFrame:
     """One row per review, with its `row` in the corpus, its texts and its traits."""
-    stored = reviews.corpus.fetch(reviews.rows, "title", "text", "language")
+    stored = reviews.fetch("title", "text", "language")
     facts = reviews.facts.select(pl.col("review", "version").cast(pl.String), "rating", "platform")
     return with_traits(facts.hstack(stored).with_columns(row=reviews.rows))
 

@@ -28,8 +28,8 @@ class Collection:
     @classmethod
     def of(cls, training: TrainingReviews) -> "Collection":
         """The newest that have text. A key names a version, so a judgement does not outlive an edit."""
-        rows = training.take(training.newest_with_text(MOST_REVIEWS)).rows
-        reviews = training.corpus.fetch(rows, "version", "review_id", "title", "text", *METADATA)
+        newest = training.take(training.newest_with_text(MOST_REVIEWS))
+        reviews = newest.fetch("version", "review_id", "title", "text", *METADATA)
         return cls(reviews.with_columns(key=pl.col("version").cast(pl.String)))
 
     def __len__(self) -> int:

@@ -82,11 +82,12 @@ def retrieval(
     with working("Starting"):
         from pipelines.cli.display import retrieval_audit as audit_display
         from pipelines.cli.display import runs as display
-        from pipelines.cli.framing import chosen_frame
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.config.loading import load_settings
         from pipelines.resources.language_model import LanguageModel
         from pipelines.store.store import Store
-        from pipelines.workflows.choices import stored_audience
+        from pipelines.workflows import audits as audit_jobs
+        from pipelines.workflows.choices import chosen_frame, stored_audience
         from pipelines.workflows.launcher import Launcher
 
         folder = Home.find(home)
@@ -103,14 +104,11 @@ def retrieval(
                 given.get("audience"), Store(folder.store), settings
             )
         launcher = Launcher(
-            folder,
-            settings,
-            config,
-            verbose=verbose,
+            terminal_workspace(folder, settings, config, verbose=verbose),
             model=LanguageModel(budget=budget, offline=offline),
         )
     try:
-        found = launcher.audit_retrieval(given)
+        found = audit_jobs.audit_retrieval(launcher, given)
     finally:
         display.note_calls(launcher.calls)
     launcher.publish()

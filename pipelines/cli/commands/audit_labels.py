@@ -227,11 +227,13 @@ def score(
         from pipelines.audits.labels.reporting import failed_gates
         from pipelines.cli.display import label_audit as labels_display
         from pipelines.cli.display import runs as display
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.config.loading import load_settings
         from pipelines.publishing.history import history_of
         from pipelines.publishing.trust import audience_trust
         from pipelines.resources.language_model import LanguageModel
         from pipelines.store.store import Store
+        from pipelines.workflows import audits as audit_jobs
         from pipelines.workflows.choices import stored_audience
         from pipelines.workflows.launcher import Launcher
 
@@ -244,9 +246,11 @@ def score(
             "strict": False,
         }
         model = LanguageModel(budget=budget, offline=offline)
-        launcher = Launcher(folder, settings, config, verbose=verbose, model=model)
+        launcher = Launcher(
+            terminal_workspace(folder, settings, config, verbose=verbose), model=model
+        )
     try:
-        audit, notes = launcher.audit_labels(choices)
+        audit, notes = audit_jobs.audit_labels(launcher, choices)
     finally:
         display.note_calls(launcher.calls)
     launcher.publish()

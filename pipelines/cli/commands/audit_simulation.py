@@ -39,10 +39,12 @@ def interventions(
     with working("Starting"):
         from pipelines.cli.display import runs as display
         from pipelines.cli.display import simulation as simulation_display
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.config.loading import load_settings
         from pipelines.publishing import simulation_wording
         from pipelines.resources.language_model import LanguageModel
         from pipelines.store.store import Store
+        from pipelines.workflows import audits as audit_jobs
         from pipelines.workflows.choices import stored_audience
         from pipelines.workflows.launcher import Launcher
 
@@ -50,9 +52,11 @@ def interventions(
         given = {name: str(each) for name, each in choices.items() if each}
         given["audience"] = stored_audience(given.get("audience"), Store(folder.store), settings)
         model = LanguageModel(budget=budget, offline=offline)
-        launcher = Launcher(folder, settings, config, verbose=verbose, model=model)
+        launcher = Launcher(
+            terminal_workspace(folder, settings, config, verbose=verbose), model=model
+        )
     try:
-        audit = launcher.audit_interventions(given)
+        audit = audit_jobs.audit_interventions(launcher, given)
     finally:
         display.note_calls(launcher.calls)
     launcher.publish()
@@ -166,11 +170,13 @@ def simulator(
         from pipelines.audits.simulators.request import SimulatorRequest
         from pipelines.cli.display import runs as display
         from pipelines.cli.display import simulation as simulation_display
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.config.loading import load_settings
         from pipelines.publishing import simulation_wording
         from pipelines.resources.language_model import LanguageModel
         from pipelines.store.files import write_atomically
         from pipelines.store.store import Store
+        from pipelines.workflows import audits as audit_jobs
         from pipelines.workflows import sample as sample_home
         from pipelines.workflows.choices import stored_audience
         from pipelines.workflows.launcher import Launcher
@@ -193,14 +199,11 @@ def simulator(
         )
         return
     launcher = Launcher(
-        folder,
-        settings,
-        config,
-        verbose=verbose,
+        terminal_workspace(folder, settings, config, verbose=verbose),
         model=LanguageModel(budget=budget, offline=offline),
     )
     try:
-        audit = launcher.audit_simulator(given)
+        audit = audit_jobs.audit_simulator(launcher, given)
     finally:
         display.note_calls(launcher.calls)
     launcher.publish()

@@ -77,18 +77,21 @@ def backtest(
             read_survey(survey)
 
         from pipelines.cli.dry_run import dry_run as estimate
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.publishing.site import experiment_page
         from pipelines.workflows.launcher import Launcher
-        from pipelines.workflows.parallel import Order, scoring
+        from pipelines.workflows.scoring import ScoringRequest, score_dates
 
     if dry_run:
         estimate(store, name, dates, settings, overrides, as_json=as_json)
         return
     if not experiment:
         store.extend_calendar(dates[-1])
-    launcher = Launcher(folder, settings, config, verbose=verbose, model=model)
+    launcher = Launcher(terminal_workspace(folder, settings, config, verbose=verbose), model=model)
     runs, failures, stopped = [], [], None
-    with scoring(launcher, [Order(name, day, experiment) for day in dates]) as outcomes:
+    with score_dates(
+        launcher, [ScoringRequest(name, day, experiment) for day in dates]
+    ) as outcomes:
         for day, scored in zip(dates, outcomes, strict=True):
             try:
                 outcome = scored.result()

@@ -72,6 +72,7 @@ def erase(
 
     with taking_down(folder, settings):
         with working("Erasing"):
+            from pipelines.cli.workspace import terminal_workspace
             from pipelines.workflows.launcher import Launcher
 
             erased = erase_review(folder, settings, name, review_id, platform)
@@ -80,7 +81,7 @@ def erase(
         else:
             _show_erased(erased)
         warn([_UNREACHED[copy.kind].format(copy.where) for copy in erased.unreached])
-        launcher = Launcher(folder, settings, config, verbose=verbose)
+        launcher = Launcher(terminal_workspace(folder, settings, config, verbose=verbose))
         launcher.publish()
     for each in (name, *erased.also_in):
         launcher.recount(each)

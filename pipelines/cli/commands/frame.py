@@ -82,6 +82,7 @@ def list_frames(home: Path | None, config: Path | None, as_json: bool) -> None:
 def drop(label: str, home: Path | None, config: Path | None, as_json: bool) -> None:
     """Delete a frame with its reviews and runs. This cannot be undone."""
     with working("Starting"):
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.comparisons.frames import freezing
         from pipelines.config.loading import load_settings
         from pipelines.publishing.site import taking_down
@@ -97,7 +98,7 @@ def drop(label: str, home: Path | None, config: Path | None, as_json: bool) -> N
             )
     with taking_down(folder, settings):
         freezing.drop(store, found)
-        Launcher(folder, settings, config, verbose=False).publish()
+        Launcher(terminal_workspace(folder, settings, config, verbose=False)).publish()
     emit_json(json.dumps({"dropped": label})) if as_json else say(
         f"{label} is deleted. Any bundle of it is not."
     )
@@ -151,6 +152,7 @@ def snapshot(
     with working("Freezing"):
         from pipelines.cli import framing
         from pipelines.cli.display import runs as display
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.comparisons.frames import bundle, freezing, record
         from pipelines.config.loading import load_settings
         from pipelines.config.settings import Overrides
@@ -167,7 +169,9 @@ def snapshot(
         taken, _ = freezing.freeze(
             store, SNAPSHOT, fill, dt.datetime.now(dt.UTC), record.configuration_of(settings)
         )
-        launcher = Launcher(folder, settings, config, verbose=verbose, model=model)
+        launcher = Launcher(
+            terminal_workspace(folder, settings, config, verbose=verbose), model=model
+        )
     try:
         if not record.record_ids(taken):
             record.keep_record(
@@ -192,6 +196,7 @@ def restore(file: Path, home: Path | None, config: Path | None, as_json: bool) -
     """Verify a bundle and rebuild it in an empty home, where `hindcast run` then reproduces its figures."""
     with working("Restoring"):
         from pipelines.cli import framing
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.comparisons.frames import bundle
         from pipelines.config.loading import load_settings
         from pipelines.workflows.launcher import Launcher
@@ -199,7 +204,9 @@ def restore(file: Path, home: Path | None, config: Path | None, as_json: bool) -
         folder = Home.find(home)
         stand_in = load_settings(folder, config) if config else None
         _, manifest = bundle.restore(file, folder, dt.datetime.now(dt.UTC))
-    Launcher(folder, stand_in or load_settings(folder), config, verbose=False).publish()
+    Launcher(
+        terminal_workspace(folder, stand_in or load_settings(folder), config, verbose=False)
+    ).publish()
     framing.show_bundle(manifest, f"{folder.root} has", as_json=as_json)
     note(f"Reproduce it with: hindcast run{_at(home)}")
 

@@ -51,9 +51,10 @@ def ingest(
         done = [load.merge_into(store, dry_run=True) for load in loads]
     else:
         with working("Preparing"):
+            from pipelines.cli.workspace import terminal_workspace
             from pipelines.workflows.launcher import Launcher
 
-            launcher = Launcher(folder, settings, config, verbose=verbose)
+            launcher = Launcher(terminal_workspace(folder, settings, config, verbose=verbose))
         done = store_all(launcher, loads)
         launcher.publish_first_site()
     for receipt in done:

@@ -51,6 +51,7 @@ def leaderboard(
         from pipelines.reviews.audiences import all_audiences
         from pipelines.store.store import Store
         from pipelines.workflows import choices
+        from pipelines.workflows.choices import chosen_frame
 
         folder = Home.find(home)
         store, settings = Store(folder.store), load_settings(folder, config)
@@ -58,7 +59,7 @@ def leaderboard(
             fields = [[finding.find_run(store, each) for each in runs]]
             for other in fields[0][1:]:
                 comparing.require_alike(fields[0][0], other)
-        elif frozen := framing.chosen_frame(store, frame):
+        elif frozen := chosen_frame(store, frame):
             fields = [
                 runs_on(frozen, name)
                 for name in frozen.audiences(audience)

@@ -62,11 +62,17 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
             began = dt.datetime.now(dt.UTC)
             begin_night(folder, settings, began)
 
+            from pipelines.cli.workspace import terminal_workspace
+            from pipelines.workflows import audits as audit_jobs
             from pipelines.workflows.batch import Batch
             from pipelines.workflows.launcher import Launcher
 
             tonight = settings.nightly.settled_day(began)
-            batch = Batch(Launcher(folder, settings, config, verbose=verbose), as_json, tonight)
+            batch = Batch(
+                Launcher(terminal_workspace(folder, settings, config, verbose=verbose)),
+                as_json,
+                tonight,
+            )
     except HindcastError as error:
         alert("nightly", None, None, error)
         raise
@@ -79,7 +85,7 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
         batch.attempt("ingest", audience, None, functools.partial(gather, audience, pull))
     warn(unmatched(store, settings))
     for audience in unaudited(folder, settings, dt.datetime.now(dt.UTC)):
-        audit = functools.partial(batch.launcher.audit_labels, {"audience": audience})
+        audit = functools.partial(audit_jobs.audit_labels, batch.launcher, {"audience": audience})
         batch.attempt("audit_labels", audience, None, audit)
     batch.score(night_partitions(store, settings, tonight))
     for each in batch.failures:

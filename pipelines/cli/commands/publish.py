@@ -23,6 +23,7 @@ def publish(
 ) -> None:
     """Draw the public site without scoring anything, as after a change to [report] or to what is private."""
     with working("Starting"):
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.publishing.privacy import unknown_experiments
         from pipelines.publishing.site import settings_to_publish_by, taking_down
         from pipelines.reviews.audiences import unmatched
@@ -32,7 +33,9 @@ def publish(
         folder = Home.find(home)
         store, settings = Store(folder.store), settings_to_publish_by(folder, config)
     with taking_down(folder, settings):
-        Launcher(folder, settings, config, verbose=verbose).publish(afresh=afresh)
+        Launcher(terminal_workspace(folder, settings, config, verbose=verbose)).publish(
+            afresh=afresh
+        )
     warn([*unmatched(store, settings), *unknown_experiments(store, settings)])
     if as_json:
         emit_json(json.dumps(json.loads(folder.report.read_bytes()), ensure_ascii=False))

@@ -53,9 +53,10 @@ def pull(
                 "add a [[sources]] section, as `hindcast pull --help` shows."
             )
 
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.workflows.launcher import Launcher
 
-        launcher = Launcher(folder, settings, config, verbose=verbose)
+        launcher = Launcher(terminal_workspace(folder, settings, config, verbose=verbose))
 
     failures: list[HindcastError] = []
     for source in sources:

@@ -31,6 +31,7 @@ def refresh(
     """Score just the dates that `hindcast status` shows as stale or missed, newest first. Earlier runs are kept."""
     with working("Starting"):
         from pipelines.cli.dry_run import dry_run as estimate
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.config.loading import load_settings
         from pipelines.config.settings import Overrides
         from pipelines.operations.missed import missed_dates
@@ -46,7 +47,10 @@ def refresh(
         known = [] if audience else all_audiences(store, settings)
         names = known or [stored_audience(audience, store, settings)]
         model = language_model(settings, Overrides(), budget, offline=dry_run)
-        batch = Batch(Launcher(folder, settings, config, verbose=verbose, model=model), as_json)
+        batch = Batch(
+            Launcher(terminal_workspace(folder, settings, config, verbose=verbose), model=model),
+            as_json,
+        )
         due: list[tuple[str, dt.date]] = []
 
         def look_at(name: str) -> None:

@@ -100,7 +100,7 @@ def run(
         folder = sample_home.choose(home) if sample else Home.find(home)
         store, settings = Store(folder.store), load_settings(folder, config)
         frozen, gates = (
-            None if files or sample else framing.chosen_frame(store, frame),
+            None if files or sample else choices.chosen_frame(store, frame),
             gating.take_gates(flags, store),
         )
         if dry_run and gates != Gates():
@@ -132,7 +132,9 @@ def run(
     with working("Preparing"):
         from pipelines.cli.dry_run import dry_run as estimate
         from pipelines.cli.dry_run import store_with
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.workflows.launcher import Launcher
+        from pipelines.workflows.scoring import score_date
 
     def date_of(name: str, holder: Store) -> dt.date:
         return (
@@ -149,7 +151,10 @@ def run(
                 )
         return
 
-    launcher, outcomes = Launcher(folder, settings, config, verbose=verbose, model=model), []
+    launcher, outcomes = (
+        Launcher(terminal_workspace(folder, settings, config, verbose=verbose), model=model),
+        [],
+    )
     try:
         for receipt in store_all(launcher, loads):
             note(receipts.sentence(receipt))
@@ -158,7 +163,7 @@ def run(
             day = date_of(name, store)
             with launcher.working(f"Scoring {name} as of {day}"):
                 outcomes.append(
-                    launcher.evaluate(name, day, overrides if name in experiments else None)
+                    score_date(launcher, name, day, overrides if name in experiments else None)
                 )
     finally:
         display.note_calls(launcher.calls)

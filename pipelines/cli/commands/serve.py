@@ -46,9 +46,10 @@ def serve(port: int, host: str, home: Path | None, config: Path | None) -> None:
     if taken_down := take_down(folder, settings):
         warn([taken_down])
     elif not folder.front_page.exists():
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.workflows.launcher import Launcher
 
-        Launcher(folder, settings, config, verbose=False).publish()
+        Launcher(terminal_workspace(folder, settings, config, verbose=False)).publish()
     try:
         if not is_current(folder, settings, dt.datetime.now(dt.UTC)):
             warn(

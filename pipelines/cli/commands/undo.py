@@ -63,6 +63,7 @@ def undo(
 
     with taking_down(folder, settings):
         with working("Undoing"):
+            from pipelines.cli.workspace import terminal_workspace
             from pipelines.workflows.launcher import Launcher
 
             undone = undo_ingest(audience_store, ingest_id)
@@ -77,7 +78,7 @@ def undo(
                 f"{audience_store.audience}: undid ingest {undone.ingest_id} ({_listed(undone.sources) or 'files unknown'}), "
                 f"removing {undone.removed:,} reviews and edits; it now has {undone.total:,} reviews."
             )
-        launcher = Launcher(folder, settings, config, verbose=verbose)
+        launcher = Launcher(terminal_workspace(folder, settings, config, verbose=verbose))
         launcher.recount(audience_store.audience)
         launcher.publish()
     if undone.withdrawn:
@@ -114,6 +115,7 @@ def redo(
 ) -> None:
     """Bring back the reviews and runs that `hindcast undo` removed. `hindcast undo --list` shows the ids."""
     with working("Redoing"):
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.config.loading import load_settings
         from pipelines.reviews.audiences import refuse_borrower
         from pipelines.scoring.retraction import redo_ingest
@@ -125,7 +127,7 @@ def redo(
         store, settings = Store(folder.store), load_settings(folder, config)
         audience_store = store.for_audience(audience_with_any_reviews(audience, store))
         refuse_borrower(audience_store.audience, settings)
-        launcher = Launcher(folder, settings, config, verbose=verbose)
+        launcher = Launcher(terminal_workspace(folder, settings, config, verbose=verbose))
         redone = redo_ingest(audience_store, ingest_id)
     if as_json:
         emit_json(redone.model_dump_json())
@@ -142,7 +144,7 @@ def redo(
     launcher.publish()
 
 
-def _show_ingests(audience_store: AudienceStore, *, as_json: bool) -> None:
+def _show_ingests(audience_store: "AudienceStore", *, as_json: bool) -> None:
     """The JSON has only those that can be undone. The table also has those that can be redone."""
     from pipelines.reviews.ingestion.register import read_register
 

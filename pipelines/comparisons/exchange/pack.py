@@ -86,12 +86,12 @@ def build_pack(
     reviews: pl.DataFrame,
 ) -> Pack:
     """`reviews` are the training reviews as `pack_reviews` gives them."""
-    audience_store, windows = training.corpus.audience_store, training.windows
+    windows = training.windows
     texts = [plain_text(text) for text in reviews.select(WORDS).to_series()]
     return Pack(
-        audience=audience_store.audience,
+        audience=training.audience,
         as_of=windows.test_end,
-        simulated=audience_store.store.manifest.simulated,
+        simulated=training.simulated,
         train_end=windows.train_end,
         test_start=windows.test_start,
         train_reviews=len(training),
@@ -114,9 +114,7 @@ def _packed(topic: Topic, training: TrainingReviews, texts: list[str]) -> Packed
 
 def pack_reviews(training: TrainingReviews) -> pl.DataFrame:
     """With no ids and no control characters, and contact details masked."""
-    reviews = training.corpus.fetch(training.rows, *_COLUMNS).with_columns(
-        column_without_controls(pl.col(pl.String))
-    )
+    reviews = training.fetch(*_COLUMNS).with_columns(column_without_controls(pl.col(pl.String)))
     for name in ("title", "text"):
         suspects = (
             reviews[name].filter(reviews[name].str.contains(r"[@＠]|(\d\D{0,3}){7}")).unique()

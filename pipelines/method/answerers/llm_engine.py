@@ -81,7 +81,9 @@ def convene(
         worded = question.model_copy(
             update={"options": FAMILIES[question.family].wording(question, codebook)}
         )
-        sittings.append(PanelQuestion("audience", worded, outlook.persona_answers.sum(axis=1), briefings))
+        sittings.append(
+            PanelQuestion("audience", worded, outlook.persona_answers.sum(axis=1), briefings)
+        )
         sittings.append(
             PanelQuestion(
                 "ungrounded", worded, personas.weights * expected.sum(axis=1), [None] * size
@@ -89,9 +91,7 @@ def convene(
         )
         quoted = [quote.version for briefing in briefings for quote in briefing.quotes]
         evidence[question.id] = record.model_copy(update={"near_matches": [], "quoted": quoted})
-    return Panel(
-        training.corpus.audience_store.audience, personas.personas, method, sittings
-    ), evidence
+    return Panel(training.audience, personas.personas, method, sittings), evidence
 
 
 def open_question_panel(
@@ -138,7 +138,7 @@ def open_question_panel(
             PanelQuestion("audience", question, mixed if counted else weights, briefings)
         )
         sittings += [PanelQuestion("ungrounded", question, weights, [None] * size)] * twin
-    return Panel(training.corpus.audience_store.audience, personas.personas, method, sittings)
+    return Panel(training.audience, personas.personas, method, sittings)
 
 
 def _tallies(counts: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:

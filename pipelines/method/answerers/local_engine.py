@@ -38,7 +38,8 @@ def answer_as_audience(
     return SyntheticAnswers(
         by_answerer={
             "audience": {
-                key: Answer.of(outlook.persona_answers.sum(axis=0)) for key, outlook in forecast.items()
+                key: Answer.of(outlook.persona_answers.sum(axis=0))
+                for key, outlook in forecast.items()
             },
             "ungrounded": {
                 key: Answer.of(personas.weights @ said) for key, said in unaided.items()

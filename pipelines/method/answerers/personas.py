@@ -94,7 +94,7 @@ def _typical(
     """The reviews nearest each centre. Equal distances nearly always mean equal words, so they count once."""
     chosen = (
         reviews.facts.with_columns(
-            row=reviews.rows,
+            position=pl.int_range(pl.len()),
             persona=members,
             distance=((located - centres[members]) ** 2).sum(axis=1),
         )
@@ -103,7 +103,7 @@ def _typical(
         .filter(pl.int_range(pl.len()).over("persona") < _TYPICAL)
     )
     chosen = chosen.with_columns(
-        *reviews.corpus.fetch(chosen["row"], "review_id"), pl.col("version").cast(pl.String)
+        *reviews.take(chosen["position"]).fetch("review_id"), pl.col("version").cast(pl.String)
     )
     return [
         [

@@ -52,10 +52,8 @@ def label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
 
 
 def _label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
-    frozen = reviews.corpus.frozen_labels
-    return reviews.facts.hstack(
-        labels_of(reviews, codebook) if frozen is None else frozen[reviews.rows]
-    )
+    frozen = reviews.frozen_labels
+    return reviews.facts.hstack(labels_of(reviews, codebook) if frozen is None else frozen)
 
 
 def labels_of(reviews: Selection, codebook: Codebook) -> pl.DataFrame:

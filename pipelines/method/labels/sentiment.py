@@ -75,9 +75,9 @@ def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
     """Each review's position in `TONES`, or null where it does not mention the feature."""
     positions = np.flatnonzero(mentions(reviews, feature).to_numpy())
     key = f"passages/2/{feature.rule}"
-    passages = reviews.corpus.derived(key, lambda texts: read_passages(texts, feature))[
-        reviews.rows.gather(positions)
-    ]
+    passages = reviews.take(positions).derived_table(
+        key, lambda texts: read_passages(texts, feature)
+    )
     score = sentiment(
         passages, polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale), lexicon
     )

@@ -46,10 +46,8 @@ class Ballots:
 
 def wording(text: str, training: TrainingReviews) -> str:
     """The plain question, in which the app's own name reads "the app" and "the app's" reads "its"."""
-    corpus, text = training.corpus, plain(text)
-    name = "[ -]?".join(
-        re.split(r"[\W_]+", (corpus.scope and corpus.scope.app) or corpus.audience_store.audience)
-    )
+    text = plain(text)
+    name = "[ -]?".join(re.split(r"[\W_]+", training.app))
     if name != "app":
         text = re.sub(rf"(?<![\w-])(?:the )?{name}(?: app)?(?![a-z0-9-])", "the app", text)
     text = re.sub(r"\b(?:the|this|our) app's\b", "its", text)

@@ -4,21 +4,30 @@ import collections
 import contextlib
 import datetime as dt
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import dagster as dg
+
+from pipelines.assets.partitions import AUDIENCES, NIGHTLY, partition_key
 from pipelines.assistant import Assistant, spare_cores
 from pipelines.config.home import Home
 from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import HindcastError
 from pipelines.evaluation.checks.validation import validator
+from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.steps import scores
+from pipelines.method.llm.meter import Meter, charged
 from pipelines.reviews.corpus import source_of
 from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.archive import load_run
 from pipelines.scoring.run import Run
 from pipelines.store.store import Store
 from pipelines.workflows.launcher import Launcher
+from pipelines.workflows.workspace import Workspace
 
 Outcome = Run | Insufficient
 
@@ -30,7 +39,7 @@ _LARGEST_STORED_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
-class Order:
+class ScoringRequest:
     audience: str
     as_of: dt.date
     overrides: Overrides | None = None
@@ -38,7 +47,9 @@ class Order:
 
 
 @contextlib.contextmanager
-def scoring(launcher: Launcher, orders: Sequence[Order]) -> Iterator[Iterator[Future[Outcome]]]:
+def score_dates(
+    launcher: Launcher, orders: Sequence[ScoringRequest]
+) -> Iterator[Iterator[Future[Outcome]]]:
     """Each order's outcome or error, in turn. Leaving early stops the rest."""
     crew = _Crew(launcher, orders)
     try:
@@ -50,11 +61,13 @@ def scoring(launcher: Launcher, orders: Sequence[Order]) -> Iterator[Iterator[Fu
         crew.dismiss()
 
 
-def _assistants_for(launcher: Launcher, orders: Sequence[Order]) -> int:
+def _assistants_for(launcher: Launcher, orders: Sequence[ScoringRequest]) -> int:
     """None for a language model, whose budget is for all the dates, or for a log that is being watched."""
     settings, store = launcher.settings, Store(launcher.home.store)
-    if launcher.verbose or any(
-        settings.method(order.overrides, order.audience).llm for order in orders
+    if (
+        launcher.workspace.verbose
+        or not launcher.workspace.use_processes
+        or any(settings.method(order.overrides, order.audience).llm for order in orders)
     ):
         return 0
     for audience in {order.audience for order in orders}:
@@ -65,7 +78,7 @@ def _assistants_for(launcher: Launcher, orders: Sequence[Order]) -> int:
 
 
 class _Crew:
-    def __init__(self, launcher: Launcher, orders: Sequence[Order]) -> None:
+    def __init__(self, launcher: Launcher, orders: Sequence[ScoringRequest]) -> None:
         self._launcher, self._orders = launcher, orders
         self._outcomes: list[Future[Outcome]] = [Future() for _ in orders]
         self._waiting = collections.deque(range(len(orders)))
@@ -115,7 +128,10 @@ class _Crew:
                 self._settle(
                     at,
                     assistant(
-                        launcher.home, launcher.settings, launcher.settings_path, self._orders[at]
+                        launcher.home,
+                        launcher.settings,
+                        launcher.workspace.settings_path,
+                        self._orders[at],
                     ),
                 )
         except Exception:  # Whatever became of it, its date must not be waited for.
@@ -132,16 +148,16 @@ class _Crew:
             self._changed.notify_all()
 
 
-def evaluator() -> Callable[[Home, Settings, Path | None, Order], Outcome | HindcastError]:
+def evaluator() -> Callable[[Home, Settings, Path | None, ScoringRequest], Outcome | HindcastError]:
     """What an assistant serves."""
     validator()
     launchers: list[Launcher] = []
 
     def evaluate(
-        home: Home, settings: Settings, path: Path | None, order: Order
+        home: Home, settings: Settings, path: Path | None, order: ScoringRequest
     ) -> Outcome | HindcastError:
         try:
-            launchers[:] = launchers or [Launcher(home, settings, path, verbose=False)]
+            launchers[:] = launchers or [Launcher(Workspace(home, settings, path))]
             return _evaluate(launchers[0], order)
         except HindcastError as error:
             return error
@@ -149,5 +165,73 @@ def evaluator() -> Callable[[Home, Settings, Path | None, Order], Outcome | Hind
     return evaluate
 
 
-def _evaluate(launcher: Launcher, order: Order) -> Outcome:
-    return launcher.evaluate(order.audience, order.as_of, order.overrides, night=order.night)
+def _evaluate(launcher: Launcher, order: ScoringRequest) -> Outcome:
+    return score_date(launcher, order.audience, order.as_of, order.overrides, night=order.night)
+
+
+def score_date(
+    launcher: Launcher,
+    audience: str,
+    as_of: dt.date,
+    overrides: Overrides | None,
+    *,
+    night: bool = False,
+) -> Run | Insufficient:
+    """The partition or, with overrides, an experiment."""
+    evaluation = Evaluation.of(launcher.store, audience, as_of, launcher.settings, overrides)
+    model = {
+        "budget": launcher.model.budget,
+        "offline": launcher.model.offline,
+        "spent": charged(launcher.calls),
+    }
+    resources = {"language_model": {"config": model}}
+    with _metering(launcher, evaluation):
+        if overrides:
+            config = {
+                "audience": audience,
+                "as_of": str(as_of),
+                **overrides.model_dump(mode="json"),
+            }
+            result = launcher.execute(
+                "experiment", None, resources=resources | {"experiment": {"config": config}}
+            )
+        else:
+            launcher.store.extend_calendar(as_of)
+            launcher.instance.add_dynamic_partitions(AUDIENCES, [audience])
+            result = launcher.execute(
+                "evaluate",
+                partition_key(audience, as_of),
+                {NIGHTLY: str(as_of)} if night else None,
+                resources=resources,
+            )
+    # Reviews may have come meanwhile, so the run is the one that the job names.
+    if named := _reported(result).get("run_id"):
+        return load_run(evaluation.audience_store, str(named.value))
+    outcome: Run | Insufficient = scores.current(evaluation)
+    return outcome
+
+
+@contextlib.contextmanager
+def _metering(launcher: Launcher, evaluation: Evaluation) -> Iterator[None]:
+    """Each date is a Dagster run of its own, and the budget is for them all."""
+    runs = (evaluation, evaluation.by_time) if evaluation.method.llm else ()
+    meters = [Meter(each.audience_store, each.run_id) for each in runs if each]
+    before = [len(meter.lines()) for meter in meters]
+    try:
+        yield
+    finally:
+        launcher.calls += [
+            line
+            for meter, start in zip(meters, before, strict=True)
+            for line in meter.lines()[start:]
+        ]
+
+
+def _reported(result: dg.ExecuteInProcessResult) -> Mapping[str, dg.MetadataValue[Any]]:
+    """The metadata of `scores` or, in an experiment, of its output."""
+    for made in result.get_asset_materialization_events():
+        if made.asset_key == dg.AssetKey(scores.name):
+            return made.materialization.metadata
+    return next(
+        event for event in result.all_events if event.is_successful_output
+    ).step_output_data.metadata

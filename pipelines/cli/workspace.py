@@ -1,0 +1,41 @@
+"""The workspace that a command gives to a workflow."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from pipelines.cli.display import terminal
+from pipelines.config.home import Home
+from pipelines.config.loading import load_settings
+from pipelines.config.settings import Settings
+from pipelines.workflows.workspace import Reporter, Workspace
+
+
+class TerminalReporter(Reporter):
+    """Prints a workflow's progress, notes and warnings to standard error."""
+
+    @contextlib.contextmanager
+    def working(self, task: str) -> Iterator[Callable[[str], None]]:
+        with terminal.working(task) as show_step:
+            yield show_step
+
+    def note(self, text: str) -> None:
+        terminal.note(text)
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        terminal.warn(warnings)
+
+
+def terminal_workspace(
+    home: Home, settings: Settings, config: Path | None, *, verbose: bool = False
+) -> Workspace:
+    """A workspace that reports to the terminal, for settings that are already loaded."""
+    return Workspace(
+        home, settings, config, TerminalReporter(), verbose=verbose, use_processes=True
+    )
+
+
+def open_workspace(home: Path | None, config: Path | None, *, verbose: bool = False) -> Workspace:
+    """The workspace that a command's --home and --config options name."""
+    folder = Home.find(home)
+    return terminal_workspace(folder, load_settings(folder, config), config, verbose=verbose)

@@ -1,0 +1,44 @@
+"""The home and settings that a workflow acts on, and where it reports its progress."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pipelines.config.home import Home
+from pipelines.config.settings import Settings
+from pipelines.store.store import Store
+
+
+class Reporter:
+    """Receives what a workflow has to say while it works. This base class shows nothing."""
+
+    @contextlib.contextmanager
+    def working(self, task: str) -> Iterator[Callable[[str], None]]:
+        """Mark a long task, and yield a function that is called with the name of each step."""
+        yield lambda _step: None
+
+    def note(self, text: str) -> None:
+        """Pass on information that needs no action."""
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        """Pass on sentences that the user should read before trusting the result."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What every workflow needs, whether a command or a Python program calls it."""
+
+    home: Home
+    settings: Settings
+    settings_path: Path | None = None
+    """The settings file that the user named, or None for the home's own."""
+    reporter: Reporter = field(default_factory=Reporter)
+    verbose: bool = False
+    """Whether Dagster's log is printed."""
+    use_processes: bool = False
+    """Whether work may go to other processes, each of which imports the main module again."""
+
+    @property
+    def store(self) -> Store:
+        return Store(self.home.store)
