@@ -11,6 +11,8 @@ from rich.text import Text
 
 from pipelines.method.text.escaping import json_with_escaped_controls
 
+NDAM_EXPLAINED = "NDAM is the overlap of the audience's answers with the real ones, from 0 to 1."
+
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
 out = Console(markup=False, highlight=False, emoji=False)
