@@ -1,4 +1,7 @@
-"""`hindcast frame`"""
+"""`hindcast frame`: freeze, list, drop, snapshot and restore frames.
+
+The workflows and displays are slow to import, so each command imports them when it runs.
+"""
 
 import datetime as dt
 import json
@@ -8,7 +11,7 @@ from pathlib import Path
 import click
 
 from pipelines.cli import options
-from pipelines.cli.display.terminal import emit_json, note, say, warn, working
+from pipelines.cli.display.terminal import emit_json, note, say, working
 from pipelines.config.home import Home
 from pipelines.errors import InputError
 from pipelines.evaluation.checks.validation import load_ahead
@@ -20,7 +23,9 @@ _audience = click.option(
 
 @click.group(short_help="Hold the data still, to compare methods.")
 def frame() -> None:
-    """A live score moves with the method and with the reviews. On a frozen frame or a snapshot, only the method can."""
+    """A live score moves with the method and with the reviews. On a frozen frame or a snapshot,
+    only the method can.
+    """
 
 
 @frame.command(short_help="Fix today's reviews, labels and questions.")
@@ -38,23 +43,20 @@ def freeze(
     config: Path | None,
     as_json: bool,
 ) -> None:
-    """Fix the reviews, labels, questions, real answers, concepts and judgements as the next version of NAME."""
+    """Fix the reviews, labels, questions, real answers, concepts and judgements as the next
+    version of NAME.
+    """
     with working("Freezing"):
-        from pipelines.cli import framing
-        from pipelines.comparisons.frames import freezing
-        from pipelines.config.loading import load_settings
-        from pipelines.store.store import Store
+        from pipelines.cli.display.frames import show_frame
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows.frames import freeze_frame
 
-        folder = Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-        fill = framing.live_filling(store, settings, [audience] if audience else [], as_of)
-        frozen, new = freezing.freeze(
-            store, freezing.checked_name(name), fill, dt.datetime.now(dt.UTC)
-        )
-    if not new:
-        note(f"Nothing differs from {frozen.label}, so no version was added.")
-    framing.show_frame(frozen, as_json=as_json)
-    note(f"Score a method on it with: hindcast run --frame {frozen.label}{_at(home)}")
+        result = freeze_frame(open_workspace(home, config), name, audience, as_of)
+    label = result.frame.label
+    if not result.is_new:
+        note(f"Nothing differs from {label}, so no version was added.")
+    show_frame(result.frame, as_json=as_json)
+    note(f"Score a method on it with: hindcast run --frame {label}{_home_flag(home)}")
 
 
 @frame.command(name="list", short_help="Show the frames.")
@@ -63,13 +65,12 @@ def freeze(
 @options.as_json
 def list_frames(home: Path | None, config: Path | None, as_json: bool) -> None:
     """Show every frozen frame and snapshot in the home."""
-    from pipelines.cli import framing
-    from pipelines.scoring.frame import frames_of
-    from pipelines.store.store import Store
+    from pipelines.cli.display.frames import show_frame
+    from pipelines.workflows.frames import stored_frames
 
-    frames = frames_of(Store(Home.find(home).store))
-    for each in frames:
-        framing.show_frame(each, as_json=as_json)
+    frames = stored_frames(Home.find(home))
+    for stored_frame in frames:
+        show_frame(stored_frame, as_json=as_json)
     if not frames:
         note("There is no frame; make one with `hindcast frame freeze NAME`.")
 
@@ -82,26 +83,16 @@ def list_frames(home: Path | None, config: Path | None, as_json: bool) -> None:
 def drop(label: str, home: Path | None, config: Path | None, as_json: bool) -> None:
     """Delete a frame with its reviews and runs. This cannot be undone."""
     with working("Starting"):
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.comparisons.frames import freezing
-        from pipelines.config.loading import load_settings
-        from pipelines.publishing.site import taking_down
-        from pipelines.scoring.frame import find_frame
-        from pipelines.store.store import Store
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows import snapshots
 
-        folder = Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-        if (found := find_frame(store, label)).label != label:
-            raise InputError(
-                f"Dropping cannot be undone, so it needs the version; give it as {found.label}."
-            )
-    with taking_down(folder, settings):
-        freezing.drop(store, found)
-        Launcher(terminal_workspace(folder, settings, config, verbose=False)).publish()
-    emit_json(json.dumps({"dropped": label})) if as_json else say(
-        f"{label} is deleted. Any bundle of it is not."
-    )
+        workspace = open_workspace(home, config)
+        unwanted = snapshots.frame_to_drop(workspace, label)
+    snapshots.drop_frame(workspace, unwanted)
+    if as_json:
+        emit_json(json.dumps({"dropped": label}))
+    else:
+        say(f"{label} is deleted. Any bundle of it is not.")
 
 
 @frame.command(short_help="Write the benchmark of record to one file.")
@@ -138,53 +129,34 @@ def snapshot(
     as_json: bool,
     verbose: bool,
 ) -> None:
-    """Freeze the data, score it by the configured method, and write both as a bundle: the figure of record."""
-    if file.exists() or not file.absolute().parent.is_dir():
-        problem = (
-            "already exists, and a snapshot is never replaced"
-            if file.exists()
-            else "is in no folder that exists"
+    """Freeze the data, score it by the configured method, and write both as a bundle: the figure
+    of record.
+    """
+    if file.exists():
+        raise InputError(
+            f"{file} already exists, and a snapshot is never replaced; give another path."
         )
-        raise InputError(f"{file} {problem}; give another path.")
+    if not file.absolute().parent.is_dir():
+        raise InputError(f"{file} is in no folder that exists; give another path.")
     if source and as_of:
         raise InputError("A frame fixes its dates; leave out --as-of.")
     load_ahead()
     with working("Freezing"):
-        from pipelines.cli import framing
-        from pipelines.cli.display import runs as display
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.comparisons.frames import bundle, freezing, record
-        from pipelines.config.loading import load_settings
-        from pipelines.config.settings import Overrides
-        from pipelines.scoring.frame import SNAPSHOT
-        from pipelines.store.handouts import record_handout
-        from pipelines.store.store import Store
-        from pipelines.workflows import choices
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.cli.display.frames import show_bundle
+        from pipelines.cli.display.runs import note_calls
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows import snapshots
 
-        folder = Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-        model = choices.language_model(settings, Overrides(), budget, offline=offline)
-        fill = framing.snapshot_filling(store, settings, source, audiences, as_of)
-        taken, _ = freezing.freeze(
-            store, SNAPSHOT, fill, dt.datetime.now(dt.UTC), record.configuration_of(settings)
+        frozen = snapshots.freeze_snapshot(
+            open_workspace(home, config, verbose=verbose),
+            source_frame=source,
+            audiences=audiences,
+            as_of=as_of,
+            budget=budget,
+            offline=offline,
         )
-        launcher = Launcher(
-            terminal_workspace(folder, settings, config, verbose=verbose), model=model
-        )
-    try:
-        if not record.record_ids(taken):
-            record.keep_record(
-                taken, framing.score_on(launcher, taken, taken.audiences(), Overrides())
-            )
-    finally:
-        display.note_calls(launcher.calls)
-    for name in taken.audiences():
-        record_handout(store.for_audience(name), "bundle", file, through=taken.as_of(name))
-    manifest = bundle.write_bundle(taken, file)
-    launcher.publish()
-    warn([f"{file} holds the reviews' whole text, so share it as you would them."])
-    framing.show_bundle(manifest, f"{file} is", as_json=as_json)
+    manifest = snapshots.bundle_snapshot(frozen, file, on_model_calls=note_calls)
+    show_bundle(manifest, f"{file} is", as_json=as_json)
 
 
 @frame.command(short_help="Rebuild a snapshot in an empty home.")
@@ -193,23 +165,21 @@ def snapshot(
 @options.config
 @options.as_json
 def restore(file: Path, home: Path | None, config: Path | None, as_json: bool) -> None:
-    """Verify a bundle and rebuild it in an empty home, where `hindcast run` then reproduces its figures."""
+    """Verify a bundle and rebuild it in an empty home, where `hindcast run` then reproduces its
+    figures.
+    """
     with working("Restoring"):
-        from pipelines.cli import framing
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.comparisons.frames import bundle
-        from pipelines.config.loading import load_settings
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.cli.display.frames import show_bundle
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows import snapshots
 
         folder = Home.find(home)
-        stand_in = load_settings(folder, config) if config else None
-        _, manifest = bundle.restore(file, folder, dt.datetime.now(dt.UTC))
-    Launcher(
-        terminal_workspace(folder, stand_in or load_settings(folder), config, verbose=False)
-    ).publish()
-    framing.show_bundle(manifest, f"{folder.root} has", as_json=as_json)
-    note(f"Reproduce it with: hindcast run{_at(home)}")
+        manifest = snapshots.restore_bundle(folder, config, file)
+    snapshots.publish_restored(open_workspace(home, config))
+    show_bundle(manifest, f"{folder.root} has", as_json=as_json)
+    note(f"Reproduce it with: hindcast run{_home_flag(home)}")
 
 
-def _at(home: Path | None) -> str:
+def _home_flag(home: Path | None) -> str:
+    """The --home option to repeat in a suggested command, if the user gave one."""
     return f" --home {shlex.quote(str(home))}" if home else ""

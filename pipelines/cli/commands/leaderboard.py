@@ -40,8 +40,8 @@ def leaderboard(
             "The runs say which frame, audience and date; leave out either them or those flags."
         )
     with working("Ranking"):
-        from pipelines.cli import framing
         from pipelines.cli.display import leaderboards as standings_display
+        from pipelines.cli.workspace import terminal_workspace
         from pipelines.comparisons.frames import comparing, finding
         from pipelines.comparisons.frames.leaderboard import leaderboard as rank
         from pipelines.comparisons.frames.leaderboard import runs_on
@@ -52,6 +52,7 @@ def leaderboard(
         from pipelines.store.store import Store
         from pipelines.workflows import choices
         from pipelines.workflows.choices import chosen_frame
+        from pipelines.workflows.frames import warn_of_erasures
 
         folder = Home.find(home)
         store, settings = Store(folder.store), load_settings(folder, config)
@@ -66,7 +67,7 @@ def leaderboard(
                 if frozen.as_of(name, as_of)
             ]
             frame = frozen.label
-            framing.note_erasures(frozen)
+            warn_of_erasures(terminal_workspace(folder, settings, config), frozen)
         else:
             names = ([] if audience else all_audiences(store, settings)) or [
                 choices.stored_audience(audience, store, settings)

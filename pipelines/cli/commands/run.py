@@ -84,9 +84,10 @@ def run(
         )
     load_ahead()
     with working("Starting"):
-        from pipelines.cli import framing, gating
+        from pipelines.cli import gating
         from pipelines.cli.display import receipts
         from pipelines.cli.display import runs as display
+        from pipelines.cli.display.frames import show_reproduction
         from pipelines.comparisons.frames.gates import Gates
         from pipelines.config.loading import load_settings, read_flags, read_options
         from pipelines.config.settings import Overrides
@@ -95,6 +96,7 @@ def run(
         from pipelines.store.store import Store
         from pipelines.workflows import choices
         from pipelines.workflows import sample as sample_home
+        from pipelines.workflows.frames import check_reproduction
         from pipelines.workflows.ingest import store_all, take_in
 
         folder = sample_home.choose(home) if sample else Home.find(home)
@@ -184,5 +186,5 @@ def run(
         raise RefusalError(" ".join(shortages))
     runs = [outcome for outcome in outcomes if not isinstance(outcome, Insufficient)]
     if frozen:
-        framing.check_reproduction(frozen, runs)
+        check_reproduction(launcher.workspace, frozen, runs, show_reproduction)
     gating.enforce(gates, runs)
