@@ -1,4 +1,4 @@
-"""The ways in which Hindcast says no. Each message is one sentence with the cause and the cure."""
+"""The errors that Hindcast expects. Each message is one sentence: the cause, then what to do."""
 
 
 class HindcastError(Exception):
@@ -18,7 +18,7 @@ class DamageError(InputError):
 
 
 class EndpointError(InputError):
-    """A language model's endpoint will not take the key, the model or a setting."""
+    """A language model's endpoint rejects the key, the model or a setting."""
 
 
 class RefusalError(HindcastError):
@@ -26,12 +26,13 @@ class RefusalError(HindcastError):
 
 
 class ModelError(HindcastError):
-    """A language model gave no answer, or the budget is used up. What it did answer is kept."""
+    """A language model gave no answer, or the budget is used up. Earlier replies stay cached."""
 
 
 def unusable(error: OSError) -> InputError:
-    """A full disk, or a folder that may not be written."""
+    """The error to show for a full disk, or for a folder that may not be written."""
     place = error.filename or "The home"
     return InputError(
-        f"{place} cannot be used ({error.strerror}); check its permissions and free space, or pass --home."
+        f"{place} cannot be used ({error.strerror}); "
+        "check its permissions and free space, or pass --home."
     )

@@ -15,11 +15,15 @@ class Home:
     @classmethod
     def find(cls, given: Path | None = None) -> "Home":
         """The folder given, else `HINDCAST_HOME`, else `.hindcast`."""
-        root = Path(given or os.environ.get("HINDCAST_HOME") or ".hindcast").expanduser().absolute()
-        # Dagster reads this path as a glob and as a URL. It would miss its settings, and so turn telemetry on.
-        if found := re.search(r"[\[*?]|%[0-9a-fA-F]{2}", str(root)):
+        folder = given or os.environ.get("HINDCAST_HOME") or ".hindcast"
+        root = Path(folder).expanduser().absolute()
+        # Dagster reads this path as a glob and as a URL. With a character that is special in
+        # either, it would miss its settings, and so turn telemetry on.
+        special = re.search(r"[\[*?]|%[0-9a-fA-F]{2}", str(root))
+        if special:
             raise InputError(
-                f"Dagster cannot work in {root}, whose path has {found[0]!r}; choose another --home."
+                f"Dagster cannot work in {root}, whose path has {special[0]!r}; "
+                "choose another --home."
             )
         return cls(root)
 
@@ -61,4 +65,5 @@ class Home:
 
     @property
     def sample(self) -> "Home":
+        """A separate home for the simulated sample, which must not mix with real reviews."""
         return Home(self.root / "sample")

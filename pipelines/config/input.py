@@ -1,4 +1,4 @@
-"""`[input]` and the flags that mirror it: what a file does not say about itself."""
+"""`[input]` and the flags that mirror it: how to read a file of reviews."""
 
 import re
 import zoneinfo
@@ -24,13 +24,13 @@ Field = Literal[
 ]
 
 
-def _zone(name: str) -> str:
+def _checked_timezone(name: str) -> str:
     if name not in zoneinfo.available_timezones() - {"localtime", "Factory"}:
         raise ValueError("not a time zone such as Europe/London")
     return name
 
 
-def _encoding(name: str) -> str:
+def _checked_encoding(name: str) -> str:
     try:
         "a".encode(name)
     except (LookupError, ValueError) as error:
@@ -38,7 +38,7 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _scale(written: str) -> str:
+def _checked_scale(written: str) -> str:
     if not re.fullmatch(r"[01]-([1-9]|10)", written) or written == "1-1":
         raise ValueError("not a scale from 0 or 1 up to at most 10, such as 0-1, 1-5 or 0-10")
     return written
@@ -51,16 +51,19 @@ def _not_blank(name: str) -> str:
 
 
 class ReadOptions(Section):
+    """What the user says about a file. The reader works out whatever is left unset."""
+
     map: dict[Field, str] = {}
-    """The file's column for a field. An empty name says that the file has none."""
+    """Each field's column in the file. An empty name says that the file has no such column."""
     platform: Annotated[str, AfterValidator(_not_blank)] | None = None
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    timezone: Annotated[str, AfterValidator(_checked_timezone)] | None = None
     date_order: DateOrder | None = None
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
-    scale: Annotated[str, AfterValidator(_scale)] | None = None
+    encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None
+    scale: Annotated[str, AfterValidator(_checked_scale)] | None = None
 
     @property
     def points(self) -> range | None:
+        """The possible ratings on `scale`, if it is set."""
         if self.scale is None:
             return None
         lowest, highest = map(int, self.scale.split("-"))
@@ -72,14 +75,13 @@ class InputSettings(ReadOptions):
     """Options for the files whose paths end in a glob pattern."""
 
     def for_file(self, path: Path, flags: ReadOptions) -> ReadOptions:
-        """Flags come before a pattern's options, and those before the section's own."""
-        layers = [
-            self,
-            *(options for pattern, options in self.files.items() if path.absolute().match(pattern)),
-            flags,
+        """The options for one file. Flags override a pattern's, which override the section's."""
+        matching = [
+            options for pattern, options in self.files.items() if path.absolute().match(pattern)
         ]
-        given = [layer.model_dump(exclude_none=True, exclude={"files"}) for layer in layers]
-        columns = {field: column for layer in layers for field, column in layer.map.items()}
-        return flags.model_copy(
-            update={key: value for each in given for key, value in each.items()} | {"map": columns}
-        )
+        merged: dict[str, object] = {}
+        columns: dict[Field, str] = {}
+        for layer in (self, *matching, flags):
+            merged |= layer.model_dump(exclude_none=True, exclude={"files"})
+            columns |= layer.map
+        return flags.model_copy(update=merged | {"map": columns})

@@ -1,4 +1,4 @@
-"""`[llm]`: which language model answers for the personas, how it is asked, and what it may cost."""
+"""`[llm]`: which language model answers for the personas, how it is asked, and its budget."""
 
 import datetime as dt
 import hashlib
@@ -24,7 +24,7 @@ def checked_endpoint(url: str) -> str:
 
 
 class ModelFacts(Section):
-    """Prices are for a million tokens, in the budget's currency."""
+    """What the user says about a model. Prices are per million tokens, in the budget's currency."""
 
     knowledge_cutoff: dt.date | None = Field(None, strict=False)
     input_price: Amount | None = None
@@ -37,14 +37,14 @@ class ModelFacts(Section):
 
 
 class Asking(Section):
-    """The choices that can move an answer."""
+    """How a model is asked: the settings that can change an answer."""
 
     mode: Mode = "shares"
     repeats: int = Field(1, ge=1, le=100)
     quotes: int = Field(4, ge=0, le=50)
     seed: int = 0
     max_tokens: int | None = Field(None, ge=1)
-    """For a reply, reasoning included. Where it is not set, the limit grows to fit the model."""
+    """The longest reply, reasoning included. If it is not set, the limit grows to fit the model."""
     temperature: Amount | None = None
     reasoning_effort: str | None = None
     tolerance: Amount = 0.1
@@ -52,9 +52,12 @@ class Asking(Section):
 
 
 class LlmMethod(Asking):
+    """The language model's part of a run's `Method`."""
+
     model: str
     endpoint: str
-    """A hash, since a run's method is public. One name can be two models at two addresses."""
+    """A hash of the address. One name can mean two models at two addresses, but the address itself
+    must stay out of a run's method, which is public."""
     knowledge_cutoff: dt.date | None
 
 
@@ -66,9 +69,9 @@ class LlmSettings(Asking):
     concurrency: int = Field(8, ge=1, le=256)
     timeout: float = Field(600, gt=0, le=3600)
     attempts: int = Field(5, ge=1, le=20)
-    """For one call, where the endpoint fails."""
+    """How many times a call is tried while the endpoint fails."""
     asks: int = Field(3, ge=1, le=10)
-    """For one answer, where the reply is invalid."""
+    """How many times a question is asked while the reply is invalid."""
     longest_wait: float = Field(300, ge=0, le=86_400)
 
     @property
@@ -79,7 +82,9 @@ class LlmSettings(Asking):
         return self.models.get(model, ModelFacts())
 
     def method(self, model: str | None, mode: Mode | None) -> LlmMethod:
-        if not (model := model or self.model):
+        """The method for these settings, with the `--model` and `--mode` flags applied."""
+        model = model or self.model
+        if not model:
             raise InputError("The llm engine needs a model; give --model NAME, or set llm.model.")
         return LlmMethod(
             **self.model_dump(include=set(Asking.model_fields) - {"mode"}),

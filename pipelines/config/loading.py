@@ -21,10 +21,10 @@ from pipelines.errors import InputError
 S = TypeVar("S", bound=Section)
 
 
-def load_settings(home: Home, stand_in: Path | None = None) -> Settings:
-    """The stand-in's settings, else the home's, else the defaults."""
-    path = stand_in or home.settings
-    if stand_in is None and not path.exists():
+def load_settings(home: Home, config_file: Path | None = None) -> Settings:
+    """The settings in the file given to `--config`, else the home's, else the defaults."""
+    path = config_file or home.settings
+    if config_file is None and not path.exists():
         return _with_endpoint(Settings())
     try:
         settings = Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
@@ -40,15 +40,16 @@ def load_settings(home: Home, stand_in: Path | None = None) -> Settings:
         ) from error
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error.errors()[0], Settings)}.") from error
-    sources = [_beside(path, source, "key_file") for source in settings.sources]
-    surveys = [_beside(path, survey, "file") for survey in settings.surveys]
+    sources = [_with_absolute_path(path, source, "key_file") for source in settings.sources]
+    surveys = [_with_absolute_path(path, survey, "file") for survey in settings.surveys]
     return _with_endpoint(settings.model_copy(update={"sources": sources, "surveys": surveys}))
 
 
-def alert_settings(home: Home, stand_in: Path | None) -> AlertSettings:
-    """Read on their own, since a mistake elsewhere in the file is something to send an alert about."""
+def alert_settings(home: Home, config_file: Path | None) -> AlertSettings:
+    """`[alerts]` alone, read leniently: a mistake elsewhere in the file deserves an alert."""
+    path = config_file or home.settings
     with contextlib.suppress(OSError, ValueError):
-        text = (stand_in or home.settings).read_text(encoding="utf-8-sig", errors="replace")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
         try:
             return AlertSettings(webhook=tomllib.loads(text).get("alerts", {}).get("webhook"))
         except (tomllib.TOMLDecodeError, AttributeError):
@@ -58,18 +59,18 @@ def alert_settings(home: Home, stand_in: Path | None) -> AlertSettings:
 
 
 def private_sections(home: Home) -> dict[str, AudienceSettings]:
-    """The audiences that the home's own settings make private. A mistake elsewhere in the file must not hide them."""
+    """The settings of each audience that the home's own file makes private.
+
+    A mistake elsewhere in the file must not make them public, so an invalid file is read one table
+    at a time.
+    """
     with contextlib.suppress(InputError):
-        return {
-            name: section
-            for name, section in load_settings(home).audiences.items()
-            if section.private
-        }
+        audiences = load_settings(home).audiences
+        return {name: section for name, section in audiences.items() if section.private}
     names: list[str] = []
     with contextlib.suppress(OSError):
-        for table in re.split(
-            r"(?m)^(?=\s*\[)", home.settings.read_text(encoding="utf-8-sig", errors="replace")
-        ):
+        text = home.settings.read_text(encoding="utf-8-sig", errors="replace")
+        for table in re.split(r"(?m)^(?=\s*\[)", text):
             with contextlib.suppress(tomllib.TOMLDecodeError, AttributeError):
                 sections = tomllib.loads(table).get("audiences", {})
                 names += [name for name, section in sections.items() if section.get("private")]
@@ -81,6 +82,7 @@ def read_options(flags: Mapping[str, object]) -> ReadOptions:
 
 
 def read_flags(kind: type[S], flags: Mapping[str, object]) -> S:
+    """Validate command-line flags as a section. An error names the flag, and not the setting."""
     try:
         return kind.model_validate(flags)
     except ValidationError as error:
@@ -91,17 +93,24 @@ def read_flags(kind: type[S], flags: Mapping[str, object]) -> S:
         ) from error
 
 
-def _beside(settings: Path, section: S, key: str) -> S:
-    """A path starts from the settings' folder, so that it means the same to a daemon."""
-    if not (written := getattr(section, key)):
+def _with_absolute_path(settings_file: Path, section: S, key: str) -> S:
+    """The section with the path in `key` made absolute, starting from the settings' folder.
+
+    The path then means the same to a daemon, whose working directory is another.
+    """
+    written = getattr(section, key)
+    if not written:
         return section
-    path = settings.absolute().parent / os.path.expanduser(written)  # noqa: PTH111 (Path's own can raise)
-    return section.model_copy(update={key: str(path)})
+    # `Path.expanduser` raises an error for an unknown user.
+    expanded = os.path.expanduser(written)  # noqa: PTH111
+    return section.model_copy(update={key: str(settings_file.absolute().parent / expanded)})
 
 
 def _with_endpoint(settings: Settings) -> Settings:
-    """The variable is checked only where it is used, since it may be set for some other program."""
+    """The settings with `OPENAI_BASE_URL` as the default for `llm.base_url`.
+
+    The variable may be meant for another program, so it is checked only when a model is called.
+    """
     address = settings.llm.base_url or os.environ.get("OPENAI_BASE_URL", "").strip() or None
-    return settings.model_copy(
-        update={"llm": settings.llm.model_copy(update={"base_url": address})}
-    )
+    llm = settings.llm.model_copy(update={"base_url": address})
+    return settings.model_copy(update={"llm": llm})

@@ -11,15 +11,13 @@ from pipelines.errors import InputError
 
 _SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 RESERVED = ("methodology", "report")
+"""The site has pages of its own with these names, so no audience may have one."""
 
 
 def slugify(text: str) -> str:
-    """The nearest audience name to some text. Text with no Latin letter is spelt in Latin letters first."""
-    plain = "".join(
-        letter
-        for letter in unicodedata.normalize("NFKD", text)
-        if not unicodedata.combining(letter)
-    )
+    """The nearest audience name to some text. Text with no Latin letter is transliterated."""
+    decomposed = unicodedata.normalize("NFKD", text)
+    plain = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
     if not re.search("[A-Za-z]", plain):
         plain = anyascii(unicodedata.normalize("NFC", text))
     return re.sub(r"[^a-z0-9_]+", "-", plain.lower()).strip("-_")[:64]
@@ -30,13 +28,13 @@ def checked_audience(name: str) -> str:
         raise InputError(f"The site uses the name {name!r} itself; choose another with --audience.")
     if not _SLUG.fullmatch(name):
         raise InputError(
-            f"The audience name {name!r} is not a slug of up to 64 lower-case letters, digits, hyphens and "
-            f"underscores; try --audience {slugify(name) or 'my-app'}."
+            f"The audience name {name!r} is not a slug of up to 64 lower-case letters, "
+            f"digits, hyphens and underscores; try --audience {slugify(name) or 'my-app'}."
         )
     return name
 
 
-def _as_setting(name: str) -> str:
+def _checked_audience_setting(name: str) -> str:
     if name in RESERVED or not _SLUG.fullmatch(name):
         raise ValueError(
             f"an audience's name is a slug such as my-app, and not {' or '.join(RESERVED)}"
@@ -44,12 +42,12 @@ def _as_setting(name: str) -> str:
     return name
 
 
-def _label(name: str) -> str:
+def _checked_label(name: str) -> str:
     if not (name.strip() and name.isprintable() and len(name) <= 200):
         raise ValueError("a name is one line of 1 to 200 characters")
     return name.strip()
 
 
-AudienceName = Annotated[str, AfterValidator(_as_setting)]
-Label = Annotated[str, AfterValidator(_label)]
+AudienceName = Annotated[str, AfterValidator(_checked_audience_setting)]
+Label = Annotated[str, AfterValidator(_checked_label)]
 """A name that is only ever shown, such as a model's."""

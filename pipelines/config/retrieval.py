@@ -1,4 +1,4 @@
-"""`[retrieval]`: how reviews are searched, and who vets the concepts by which that is audited."""
+"""`[retrieval]`: how reviews are searched, and how that search is audited."""
 
 from typing import Literal
 
@@ -12,4 +12,4 @@ DEFAULT_RETRIEVER: Retriever = "hybrid"
 class RetrievalSettings(Section):
     retriever: Retriever = DEFAULT_RETRIEVER
     vetters: list[Label] = []
-    """Language models."""
+    """The language models that vet the concepts which the retrieval audit searches for."""

@@ -1,8 +1,8 @@
-"""What every part of `hindcast.toml` has in common."""
+"""The base class of every section of `hindcast.toml`: strict, immutable, with no unknown keys."""
 
 from pydantic import BaseModel, ConfigDict
 
 
 class Section(BaseModel):
-    # An error may be logged, and someone may have pasted a key into the file.
+    # Errors hide the input, since they may be logged and someone may have pasted in an API key.
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, hide_input_in_errors=True)

@@ -1,4 +1,8 @@
-"""What `hindcast.toml` may say, and the method that follows from it."""
+"""`Settings`, the whole of `hindcast.toml`, and the `Method` that follows from it and the flags.
+
+A run's id depends on `Method.digest`. Renaming a field of `Method` or of a section inside it, or
+changing a default, therefore changes the id of every run.
+"""
 
 import datetime as dt
 import hashlib
@@ -26,6 +30,7 @@ METHOD_VERSION = 3
 """Raise this whenever the same reviews and settings would give other figures."""
 
 MIN_ANSWERS = 30
+"""The fewest real answers with which a question is asked. The settings can only raise it."""
 
 FamilyName = Literal[
     "rating", "theme_rating", "theme_prevalence", "pairwise", "platform", "feature_sentiment"
@@ -35,7 +40,7 @@ Engine = Literal["local", "llm"]
 SplitKind = Literal["time", "random"]
 
 
-def _topic_name(name: str) -> str:
+def _checked_topic_name(name: str) -> str:
     if not name.strip() or ":" in name or not name.isprintable():
         raise ValueError(
             "a name is part of question ids, so it must be printable and have no colon"
@@ -43,24 +48,29 @@ def _topic_name(name: str) -> str:
     return name
 
 
-def _pattern(pattern: str) -> str:
+def _checked_pattern(pattern: str) -> str:
     if "\b" in pattern:
         raise ValueError(
             r"in double quotes TOML reads \b as a backspace, so patterns need single quotes"
         )
     try:
-        matches_nothing = pl.Series([" "]).str.contains(f"(?i){pattern}").item()
+        matches_blank = pl.Series([" "]).str.contains(f"(?i){pattern}").item()
     except pl.exceptions.PolarsError as error:
-        cause = next(
-            (line for line in str(error).splitlines() if line.startswith("error: ")),
-            "error: too large",
-        )
-        raise ValueError(
-            f"not a regular expression in Polars' dialect ({cause.removeprefix('error: ')})"
-        ) from error
-    if matches_nothing:
+        causes = [line for line in str(error).splitlines() if line.startswith("error: ")]
+        cause = causes[0].removeprefix("error: ") if causes else "too large"
+        raise ValueError(f"not a regular expression in Polars' dialect ({cause})") from error
+    if matches_blank:
         raise ValueError("the pattern matches reviews that have no text (look for a stray | or *)")
     return pattern
+
+
+def _sorted_distinct(names: list[FamilyName]) -> list[FamilyName]:
+    return sorted(set(names))
+
+
+_TopicName = Annotated[str, AfterValidator(_checked_topic_name)]
+_Pattern = Annotated[str, AfterValidator(_checked_pattern)]
+_Families = Annotated[list[FamilyName], AfterValidator(_sorted_distinct)]
 
 
 class HoldoutSettings(Section):
@@ -73,17 +83,13 @@ class TopicSettings(Section):
     builtin: bool = True
     discover: int = Field(8, ge=0, le=50)
     exclude: list[str] = []
-    patterns: dict[
-        Annotated[str, AfterValidator(_topic_name)], Annotated[str, AfterValidator(_pattern)]
-    ] = {}
+    patterns: dict[_TopicName, _Pattern] = {}
 
 
 class QuestionSettings(Section):
     min_answers: int = Field(MIN_ANSWERS, ge=MIN_ANSWERS)
     max_per_family: int = Field(20, ge=1)
-    families: Annotated[list[FamilyName], AfterValidator(lambda names: sorted(set(names)))] = Field(
-        sorted(get_args(FamilyName)), min_length=1
-    )
+    families: _Families = Field(sorted(get_args(FamilyName)), min_length=1)
 
 
 class PersonaSettings(Section):
@@ -92,7 +98,7 @@ class PersonaSettings(Section):
 
 
 class AudienceSettings(Scope):
-    """What one audience does otherwise than the rest."""
+    """`[audiences.NAME]`: one audience's scope, and the settings that it overrides."""
 
     private: bool | None = None
     test_days: int | None = Field(None, ge=1, le=MAX_TEST_DAYS)
@@ -108,7 +114,7 @@ class Outside(Section):
 
 
 class Overrides(Section):
-    """What a flag may change. Any real change makes the run an experiment."""
+    """The flags that override settings. Any real change makes the run an experiment."""
 
     test_days: int | None = Field(None, ge=1, le=MAX_TEST_DAYS)
     train_start: dt.date | None = None
@@ -146,14 +152,15 @@ class Method(Section):
 
     @property
     def digest(self) -> str:
-        """A choice that is not made is left out, so that offering a new one changes no run's id."""
-        unmade = {
-            name
-            for name in ("frame", "scope", "split", "llm", "outside")
-            if getattr(self, name) is None
-        }
-        unmade |= {"retriever"} if self.retriever == DEFAULT_RETRIEVER else set()
-        choices = self.model_dump(mode="json", exclude=unmade)
+        """A hash of the choices.
+
+        An optional choice that is not used is left out, so adding one changes no run's id.
+        """
+        optional = ("frame", "scope", "split", "llm", "outside")
+        unused = {name for name in optional if getattr(self, name) is None}
+        if self.retriever == DEFAULT_RETRIEVER:
+            unused.add("retriever")
+        choices = self.model_dump(mode="json", exclude=unused)
         return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -178,15 +185,17 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _apps_have_their_own_reviews(self) -> Self:
-        borrowers = {name: each.app for name, each in self.audiences.items() if each.app}
+        borrowers = {name: section.app for name, section in self.audiences.items() if section.app}
         for name, app in borrowers.items():
             if app in borrowers:
                 raise ValueError(
-                    f"audiences.{name}.app must name an audience with reviews of its own; change {app!r}"
+                    f"audiences.{name}.app must name an audience with reviews of its own; "
+                    f"change {app!r}"
                 )
             if any(source.audience == name for source in self.sources):
                 raise ValueError(
-                    f"sources.audience cannot be {name!r}, which takes the reviews of {app}; use that"
+                    f"sources.audience cannot be {name!r}, which takes the reviews of {app}; "
+                    "use that"
                 )
         return self
 
@@ -200,39 +209,25 @@ class Settings(Section):
         return [survey for survey in self.surveys if survey.audience == audience]
 
     def scope(self, audience: str | None) -> Scope | None:
-        own = self.audiences.get(audience or "", AudienceSettings())
-        scope = Scope(
-            app=own.app,
-            **{facet: tuple(sorted(set(names))) for facet, names in own.narrowing.items()},
-        )
+        """Which reviews belong to the audience, or None if it is simply all of its own."""
+        own = self._of_audience(audience)
+        facets = {facet: tuple(sorted(set(names))) for facet, names in own.narrowing.items()}
+        scope = Scope(app=own.app, **facets)
         return scope if scope.app or scope.narrowing else None
 
     def method(self, overrides: Overrides | None = None, audience: str | None = None) -> Method:
-        overrides, own = (
-            overrides or Overrides(),
-            self.audiences.get(audience or "", AudienceSettings()),
-        )
-        engine = "outside" if overrides.outside else overrides.engine or self.personas.engine
-        if engine != "llm" and (overrides.model or overrides.mode):
-            raise InputError("--model and --mode are for a language model; add --engine llm.")
-        if engine != "local" and overrides.retriever:
-            raise InputError(
-                "--retriever is for the local engine, which alone uses near matches; leave it out."
-            )
-        holdout = (
-            overrides.test_days,
-            overrides.train_start,
-            overrides.train_end,
-            overrides.split == "random",
-        )
-        if overrides.frame and any(holdout):
-            raise InputError(
-                "A frame fixes the hold-out; leave out --test-days, --train-* and --split, or --frame."
-            )
+        """The method of a run. Flags override the audience's settings, which override the rest."""
+        overrides = overrides or Overrides()
+        own = self._of_audience(audience)
+        engine: str = overrides.engine or self.personas.engine
+        if overrides.outside:
+            engine = "outside"
+        _check_overrides(overrides, engine)
+        retriever = DEFAULT_RETRIEVER
+        if engine == "local":
+            retriever = overrides.retriever or self.retrieval.retriever
         return Method(
-            retriever=(overrides.retriever or self.retrieval.retriever)
-            if engine == "local"
-            else DEFAULT_RETRIEVER,
+            retriever=retriever,
             engine=engine,
             llm=self.llm.method(overrides.model, overrides.mode) if engine == "llm" else None,
             outside=overrides.outside,
@@ -246,4 +241,27 @@ class Settings(Section):
             features=self.features.model_copy(update=own.features.model_dump(exclude_unset=True)),
             questions=self.questions,
             scope=self.scope(audience),
+        )
+
+    def _of_audience(self, audience: str | None) -> AudienceSettings:
+        return self.audiences.get(audience or "", AudienceSettings())
+
+
+def _check_overrides(overrides: Overrides, engine: str) -> None:
+    """Refuse flags that would have no effect."""
+    if engine != "llm" and (overrides.model or overrides.mode):
+        raise InputError("--model and --mode are for a language model; add --engine llm.")
+    if engine != "local" and overrides.retriever:
+        raise InputError(
+            "--retriever is for the local engine, which alone uses near matches; leave it out."
+        )
+    changes_holdout = (
+        overrides.test_days
+        or overrides.train_start
+        or overrides.train_end
+        or overrides.split == "random"
+    )
+    if overrides.frame and changes_holdout:
+        raise InputError(
+            "A frame fixes the hold-out; leave out --test-days, --train-* and --split, or --frame."
         )

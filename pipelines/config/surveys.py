@@ -11,7 +11,7 @@ from pipelines.config.section import Section
 
 
 class SurveySettings(Section):
-    """Each optional key stands in for the file's column of that name."""
+    """One survey file. Each optional key takes the place of the file's column of that name."""
 
     audience: AudienceName
     file: str = Field(min_length=1)
@@ -24,6 +24,6 @@ class SurveySettings(Section):
 
     @property
     def key(self) -> str:
-        """The same wherever the home is moved."""
+        """A hash of this entry. It leaves out the file's folder, so moving the home keeps it."""
         entry = self.model_copy(update={"file": Path(self.file).name})
         return hashlib.sha256(entry.model_dump_json().encode()).hexdigest()[:16]

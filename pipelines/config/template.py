@@ -1,7 +1,7 @@
-"""What `hindcast init` writes."""
+"""The `hindcast.toml` that `hindcast init` writes."""
 
 TEMPLATE = """\
-# Hindcast's settings. The values shown are the defaults; a section that starts with # is an example.
+# Hindcast's settings. The values shown are the defaults; a section behind # is an example.
 
 [holdout]
 test_days = 90            # the latest days, hidden from the audience and used to score it

@@ -1,4 +1,4 @@
-"""Writes that a reader sees whole or not at all."""
+"""Reading and writing stored files. A reader sees a write whole or not at all."""
 
 import hashlib
 import io
@@ -19,7 +19,7 @@ class Document(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         allow_inf_nan=False,
-        # These two are for the published schemas.
+        # The last two shape the published JSON schemas, in which docstrings become descriptions.
         use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
@@ -29,9 +29,11 @@ D = TypeVar("D", bound=BaseModel)
 
 
 def digest(*parts: str | bytes) -> str:
+    """A 20-character hash. Each part is hashed first, so ("ab", "c") differs from ("a", "bc")."""
     hashed = hashlib.sha256()
     for part in parts:
-        hashed.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+        content = part.encode() if isinstance(part, str) else part
+        hashed.update(hashlib.sha256(content).digest())
     return hashed.hexdigest()[:20]
 
 
@@ -45,7 +47,8 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)  # A full disk does not say where.
+        # The error for a full disk names no file.
+        error.filename = error.filename or str(path)
         raise
     finally:
         draft.unlink(missing_ok=True)
@@ -60,13 +63,14 @@ def write_immutable(folder: Path, content: bytes, suffix: str) -> str:
 
 
 def verified(path: Path) -> Path:
-    """A file from `write_immutable`, provided that it still holds what its name says."""
+    """Check that a file from `write_immutable` still has the digest in its name, and return it."""
     try:
         with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
+            content_hash = hashlib.file_digest(file, "sha256").digest()
     except FileNotFoundError as error:
         raise damaged(path) from error
-    if hashlib.sha256(content).hexdigest()[:20] != path.stem:
+    # This equals `digest(content)`, without holding the whole file in memory.
+    if hashlib.sha256(content_hash).hexdigest()[:20] != path.stem:
         raise damaged(path)
     return path
 

@@ -1,4 +1,7 @@
-"""A record of the files with reviews' text that were written outside the store, so that an erasure can name them."""
+"""A record of the files with review text that were written outside the store.
+
+An erasure cannot reach those copies, so it uses this record to tell the user where they are.
+"""
 
 import datetime as dt
 from pathlib import Path
@@ -7,19 +10,23 @@ from typing import Literal
 from pipelines.store.files import Document, read_document, write_immutable
 from pipelines.store.store import AudienceStore
 
+HandoutKind = Literal["pack", "sheets", "bundle"]
+
 
 class Handout(Document):
-    kind: Literal["pack", "sheets", "bundle"]
+    """One exported file or folder. Either `through` or `reviews` says which reviews it holds."""
+
+    kind: HandoutKind
     path: str
     through: dt.date | None = None
-    """It has every review that was known by this day."""
+    """The export holds every review that was known by this day."""
     reviews: tuple[int, ...] = ()
-    """Or it has just these, by their keys."""
+    """The export holds only the reviews with these keys."""
 
 
 def record_handout(
     audience_store: AudienceStore,
-    kind: Literal["pack", "sheets", "bundle"],
+    kind: HandoutKind,
     path: Path,
     *,
     through: dt.date | None = None,
@@ -31,6 +38,5 @@ def record_handout(
 
 
 def handouts_of(audience_store: AudienceStore) -> list[Handout]:
-    return [
-        read_document(path, Handout) for path in sorted(audience_store.handouts.glob("[!.]*.json"))
-    ]
+    paths = sorted(audience_store.handouts.glob("[!.]*.json"))
+    return [read_document(path, Handout) for path in paths]

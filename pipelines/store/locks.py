@@ -1,4 +1,4 @@
-"""Locks that the operating system releases when their holder dies."""
+"""File locks, which the operating system releases when their holder dies."""
 
 import contextlib
 import fcntl
@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextlib.contextmanager
 def holding(path: Path, *, shared: bool = False) -> Iterator[None]:
-    """Wait for the lock. Any number may hold it shared, but not while one holds it alone."""
+    """Wait for the lock and hold it. Shared holders exclude only an exclusive one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)

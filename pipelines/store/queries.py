@@ -1,4 +1,4 @@
-"""Running the named queries in `sql/` on frames, in memory."""
+"""Runs the named queries in `sql/` on Polars data frames, with an in-memory DuckDB."""
 
 import functools
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from pipelines.bundled import SQL
 
 
 def query(name: str, tables: Mapping[str, pl.DataFrame], **parameters: object) -> pl.DataFrame:
+    """The result of `sql/NAME.sql`, in which each of `tables` is known by its key."""
     with _database().cursor() as cursor:
         for table, frame in tables.items():
             cursor.register(table, frame.to_arrow())

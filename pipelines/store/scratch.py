@@ -13,7 +13,10 @@ _NOT_NEEDED = shutil.ignore_patterns("frames", "runs", "steps", "work", "usage",
 
 @contextlib.contextmanager
 def scratch_copy(store: Store) -> Iterator[Store]:
-    """Its files are links to the store's. A stored file is only ever replaced, so no write reaches the original."""
+    """A temporary store whose files are symbolic links to those of `store`.
+
+    A stored file is replaced and never edited, so no write to the copy reaches the original.
+    """
     with tempfile.TemporaryDirectory(prefix="hindcast-") as folder:
         copy = Store(Path(folder, "store"))
         if store.root.exists():

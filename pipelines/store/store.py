@@ -1,4 +1,4 @@
-"""The store's layout. docs/architecture.md describes each file."""
+"""Where each file is in the store. docs/architecture.md shows the same layout as a tree."""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -14,15 +14,18 @@ from pipelines.store.locks import holding
 FORMAT = 1
 
 
-class Format(Document):
-    """The one field that every format's manifest has."""
+class StoreFormat(Document):
+    """The one field that `store.json` has in every format, so it can be read before the rest."""
 
     format: int = FORMAT
 
 
-class Manifest(Format):
+class Manifest(StoreFormat):
+    """The content of `store.json`."""
+
     simulated: bool = False
     calendar_start: dt.date | None = None
+    """The first as-of date, where Dagster's calendar of partitions starts."""
 
 
 @dataclass(frozen=True)
@@ -38,46 +41,57 @@ class AudienceStore:
 
     @property
     def catalogue(self) -> Path:
+        """The pointer to the current batches, with the history of ingests, undos and erasures."""
         return self.root / "reviews.json"
 
     @property
     def emptied(self) -> Path:
+        """Takes the catalogue's place while the audience has no reviews."""
         return self.root / "no-reviews.json"
 
     @property
     def inbox(self) -> Path:
+        """Which of the inbox's files have been tried."""
         return self.root / "inbox.json"
 
     @property
     def repeated(self) -> Path:
+        """Hashes of stored versions that an ingest brought again, and reviews' other keys."""
         return self.root / "repeated"
 
     @property
     def batches(self) -> Path:
+        """The reviews: one Parquet file for each ingest, with the versions that were new."""
         return self.root / "reviews"
 
     @property
     def undone(self) -> Path:
+        """The reviews of undone ingests, kept for a redo."""
         return self.root / "undone"
 
     @property
     def handouts(self) -> Path:
+        """Where packs, rating sheets and bundles were exported to."""
         return self.root / "handouts"
 
     @property
     def rejects(self) -> Path:
+        """The rows that could not be used, with their lines and reasons."""
         return self.root / "rejects"
 
     @property
     def derived(self) -> Path:
+        """A cache of each batch's terms, embeddings and pattern matches. Safe to delete."""
         return self.root / "derived"
 
     @property
     def work(self) -> Path:
+        """The results of evaluation steps."""
         return self.root / "work"
 
     @property
     def steps(self) -> Path:
+        """For each date and step, a pointer to its result in `work`."""
         return self.root / "steps"
 
     @property
@@ -86,68 +100,82 @@ class AudienceStore:
 
     @property
     def scored(self) -> Path:
+        """For each date, a pointer to its current run."""
         return self.root / "scored"
 
     @property
     def replies(self) -> Path:
+        """A language model's cached replies."""
         return self.root / "replies"
 
     @property
     def usage(self) -> Path:
+        """For each run, a line for each call to a language model."""
         return self.root / "usage"
 
     @property
     def outside(self) -> Path:
+        """The answers of outside audiences."""
         return self.root / "outside"
 
     @property
     def packs(self) -> Path:
+        """A note for each date for which a blind pack was exported."""
         return self.root / "packs"
 
     @property
     def framed_packs(self) -> Path:
-        """Those that were exported from frames which have since been dropped."""
+        """The notes of packs that were exported from frames which have since been dropped."""
         return self.root / "framed-packs"
 
     @property
     def external(self) -> Path:
+        """For each run, its scores on published surveys."""
         return self.root / "external"
 
     @property
     def withdrawn(self) -> Path:
+        """A marker for each run whose reviews were undone, or whose window is not covered."""
         return self.root / "withdrawn"
 
     @property
     def points(self) -> Path:
+        """A cache of what the track record needs from each run. Safe to delete."""
         return self.root / "points.json"
 
     @property
     def private(self) -> Path:
+        """A marker that the audience was made private."""
         return self.root / "private"
 
     @property
     def insufficient(self) -> Path:
+        """The outcome of each date that had too few reviews."""
         return self.root / "insufficient"
 
     @property
     def frozen(self) -> Path:
-        """Only in a frame's store."""
+        """The labels, codebook and real answers that a frame fixes. Only in a frame's store."""
         return self.root / "frozen"
 
     @property
     def judgements(self) -> Path:
+        """A language model's judgements of relevance, by concept and review."""
         return self.root / "judgements"
 
     @property
     def retrieval(self) -> Path:
+        """The newest retrieval audit."""
         return self.root / "retrieval.json"
 
     @property
     def rounds(self) -> Path:
+        """The rounds of reviews that were drawn for raters to label."""
         return self.root / "labels" / "rounds"
 
     @property
     def ratings(self) -> Path:
+        """The labels that raters sent back."""
         return self.root / "labels" / "ratings"
 
     @property
@@ -156,45 +184,50 @@ class AudienceStore:
 
     @property
     def interventions(self) -> Path:
+        """Each engine's newest intervention audit."""
         return self.root / "interventions"
 
     @property
     def has_reviews(self) -> bool:
-        """Also where the catalogue has been lost, so that reading it names the loss."""
+        """True also if only the catalogue is lost, so that reading it reports the damage."""
         if self.catalogue.exists():
             return True
         return any(self.batches.glob("*.parquet")) and not self.emptied.exists()
 
     def borrow_from(self, source: "AudienceStore") -> None:
-        """Note that this audience's results are made from another's reviews, for when those are undone or erased."""
+        """Record that this audience uses `source`'s reviews, so an undo or erasure reaches it."""
         (self.root / "borrows" / source.audience).mkdir(parents=True, exist_ok=True)
 
     def with_borrowers(self) -> list["AudienceStore"]:
-        return [
-            self,
-            *(
-                each
-                for each in self.store.audience_stores()
-                if (each.root / "borrows" / self.audience).exists()
-            ),
+        """This audience, then every audience that uses its reviews."""
+        borrowers = [
+            other
+            for other in self.store.audience_stores()
+            if (other.root / "borrows" / self.audience).exists()
         ]
+        return [self, *borrowers]
 
 
 @dataclass(frozen=True)
 class Store:
+    """A home's `store/` folder. Each frozen frame holds a store with the same layout."""
+
     root: Path
 
     @property
     def manifest(self) -> Manifest:
+        """The content of `store.json`, or the defaults for a new store. Refuses a newer format."""
         path = self.root / "store.json"
         if not path.exists():
+            # Look twice, since another process may have begun the store in between.
             if any(self.root.glob("audiences/*/reviews.json")) and not path.exists():
                 raise damaged(path)
             return Manifest()
-        if (written := read_document(path, Format).format) > FORMAT:
+        stored_format = read_document(path, StoreFormat).format
+        if stored_format > FORMAT:
             raise InputError(
-                f"{self.root} is in format {written}, from a newer Hindcast, and this one reads up to {FORMAT}; "
-                "upgrade Hindcast."
+                f"{self.root} is in format {stored_format}, from a newer Hindcast, "
+                f"and this one reads up to {FORMAT}; upgrade Hindcast."
             )
         return read_document(path, Manifest)
 
@@ -204,25 +237,27 @@ class Store:
 
     @property
     def takedown(self) -> Path:
-        """Marks that something has left the store, and may still be on the site."""
+        """A marker that something has left the store, and may still be on the site."""
         return self.root / "take-down"
 
     @property
     def audits(self) -> Path:
+        """The newest retrieval audit of each judged data set."""
         return self.root / "audits"
 
     @property
     def labelled_sets(self) -> "Store":
-        """Each has a shelf, for its audits and a language model's replies."""
+        """A store in which each labelled data set is an audience, with its audits and replies."""
         return Store(self.root / "labelled")
 
     @property
     def simulators(self) -> Path:
+        """The newest audit of each simulator on each log or text."""
         return self.root / "simulators"
 
     @property
     def canon_judge(self) -> AudienceStore:
-        """For the replies of a language model that judges a story."""
+        """Where the replies of a language model that judges a story are cached."""
         return Store(self.simulators).for_audience("judge")
 
     def lock(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
@@ -230,7 +265,11 @@ class Store:
 
     @contextmanager
     def removing_from_site(self) -> Iterator[None]:
-        """Around a change that the site must follow even if publishing fails, or the command is killed."""
+        """Wrap a removal from the store that the site must follow.
+
+        The `takedown` marker is written first, so it is there even if the command is killed or
+        publishing fails.
+        """
         with self.lock("publish"):
             write_atomically(self.takedown, b"")
             yield
@@ -239,8 +278,9 @@ class Store:
         return AudienceStore(self, checked_audience(audience))
 
     def audiences(self) -> list[str]:
-        """Those that have reviews of their own."""
-        _ = self.manifest  # A newer format may keep them elsewhere.
+        """The names of the audiences that have reviews of their own."""
+        # Reading the manifest refuses a newer format, which may keep reviews elsewhere.
+        _ = self.manifest
         return [
             audience_store.audience
             for audience_store in self.audience_stores()
@@ -251,7 +291,7 @@ class Store:
         return [AudienceStore(self, path.name) for path in sorted(self.root.glob("audiences/*/"))]
 
     def check_admits(self, *, simulated: bool) -> None:
-        """A store never holds both real and simulated reviews, so no average mixes them."""
+        """Refuse to put real and simulated reviews in one store, so that no average mixes them."""
         if self.manifest.simulated != simulated and self.audiences():
             held = "real reviews" if simulated else "the simulated sample"
             raise InputError(f"{self.root.parent} holds {held}; choose another folder with --home.")
@@ -260,15 +300,13 @@ class Store:
         """Record which kind of reviews the store holds."""
         with self.lock("manifest"):
             self.check_admits(simulated=simulated)
-            write_document(
-                self.root / "store.json", self.manifest.model_copy(update={"simulated": simulated})
-            )
+            updated = self.manifest.model_copy(update={"simulated": simulated})
+            write_document(self.root / "store.json", updated)
 
     def extend_calendar(self, day: dt.date) -> None:
         """Move the first as-of date back, if need be, to include this day."""
         with self.lock("manifest"):
             manifest = self.manifest
             if manifest.calendar_start is None or day < manifest.calendar_start:
-                write_document(
-                    self.root / "store.json", manifest.model_copy(update={"calendar_start": day})
-                )
+                updated = manifest.model_copy(update={"calendar_start": day})
+                write_document(self.root / "store.json", updated)

@@ -49,7 +49,7 @@ def test_a_wrong_setting_is_named(text, complaint, home, tmp_path):
         settings_from(text, home, tmp_path)
 
 
-def test_a_stand_in_replaces_the_homes_file(home, tmp_path):
+def test_the_file_given_to_config_replaces_the_homes(home, tmp_path):
     home.root.mkdir()
     home.settings.write_text("[holdout]\ntest_days = 60\n[personas]\ncount = 4")
     assert load_settings(home).holdout.test_days == 60

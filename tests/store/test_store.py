@@ -7,29 +7,29 @@ from pipelines.evaluation.step_records import StepRecord, StepRecords
 from tests.builders import AS_OF, load, reviews, sides
 
 
-def entry(result, reviews="r1", **inputs):
+def finished_step(result, reviews="r1", **inputs):
     return StepRecord(status="done", result=result, method="m", reviews=reviews, inputs=inputs)
 
 
 @pytest.fixture
 def step_records(tmp_path):
     step_records = StepRecords(tmp_path, "m")
-    step_records.record("training", entry("t1"))
-    step_records.record("heldout", entry("h1"))
-    step_records.record("themes", entry("c1", training="t1"))
-    step_records.record("personas", entry("p1", themes="c1"))
+    step_records.record("training", finished_step("t1"))
+    step_records.record("heldout", finished_step("h1"))
+    step_records.record("themes", finished_step("c1", training="t1"))
+    step_records.record("personas", finished_step("p1", themes="c1"))
     assert step_records.trusted("personas", "heldout")["personas"].result == "p1"
     return step_records
 
 
 def test_a_changed_ancestor_names_the_step_to_redo(step_records):
-    step_records.record("training", entry("t2"))
+    step_records.record("training", finished_step("t2"))
     with pytest.raises(RefusalError, match="themes was made from an earlier training"):
         step_records.trusted("personas")
 
 
 def test_sides_from_different_reviews_are_never_joined(step_records):
-    step_records.record("heldout", entry("h2", reviews="r2"))
+    step_records.record("heldout", finished_step("h2", reviews="r2"))
     with pytest.raises(RefusalError, match="training and heldout were made from different reviews"):
         step_records.trusted("personas", "heldout")
 
