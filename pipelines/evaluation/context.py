@@ -12,7 +12,7 @@ from pipelines.config.surveys import SurveySettings
 from pipelines.evaluation.step_records import StepRecords
 from pipelines.method.llm.caller import Caller
 from pipelines.reviews.corpus import Corpus, current_corpus, source_of
-from pipelines.reviews.shuffling import shuffled
+from pipelines.reviews.random_split import shuffled
 from pipelines.reviews.windows import Windows
 from pipelines.scoring.archive import load_run
 from pipelines.scoring.frame import Frame, find_frame

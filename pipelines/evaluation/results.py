@@ -9,8 +9,8 @@ from pipelines.errors import InputError
 from pipelines.evaluation.step_records import StepRecord
 from pipelines.reviews.corpus import Catalogue, open_corpus
 from pipelines.reviews.heldout import HeldOutReviews
+from pipelines.reviews.random_split import shuffled
 from pipelines.reviews.selection import Selection
-from pipelines.reviews.shuffling import shuffled
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Holdout, Insufficient, Windows
 from pipelines.store.files import (

@@ -29,7 +29,7 @@ from pipelines.method.labels.codebook import Codebook, build_codebook
 from pipelines.method.questions.family import Questionnaire
 from pipelines.reviews.corpus import Corpus
 from pipelines.reviews.heldout import HeldOutReviews
-from pipelines.reviews.shortfall import no_question, too_few_reviews, uncovered_window
+from pipelines.reviews.insufficient import no_question, too_few_reviews, uncovered_window
 from pipelines.reviews.split import all_reviews, split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient, Windows

@@ -18,9 +18,9 @@ from pipelines.publishing.exposure import has_quotes
 from pipelines.publishing.site import take_down
 from pipelines.reviews.corpus import count_reviews
 from pipelines.reviews.ingestion import erasing
-from pipelines.reviews.ingestion.known import among
+from pipelines.reviews.ingestion.known_reviews import among
 from pipelines.reviews.ingestion.register import Register, read_aliases, read_register
-from pipelines.reviews.ingestion.sweeping import exclusive_access
+from pipelines.reviews.ingestion.removal import exclusive_access
 from pipelines.scoring.archive import load_run, write_run
 from pipelines.scoring.frame import SNAPSHOT, Frame, frames_of
 from pipelines.store.files import Document, write_atomically

@@ -14,7 +14,7 @@ from pipelines.reviews.audiences import refuse_borrower
 from pipelines.reviews.ingestion.ingest import ingest
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.reviews.readers.export import Delivery, Export
-from pipelines.reviews.readers.finding import files_below
+from pipelines.reviews.readers.find_files import files_below
 from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 from pipelines.store.files import Document, digest, read_document, write_document

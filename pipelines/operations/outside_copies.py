@@ -16,7 +16,7 @@ from pipelines.operations.inbox import folders
 from pipelines.reviews.ingestion.merging import identify
 from pipelines.reviews.ingestion.register import Register
 from pipelines.reviews.ingestion.tombstones import are_erased, are_erased_rejects
-from pipelines.reviews.readers.finding import files_below
+from pipelines.reviews.readers.find_files import files_below
 from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 from pipelines.scoring.frame import frames_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pipelines.reviews.stretches import (
+from pipelines.reviews.quiet_periods import (
     MOST_STRAYS,
     Counts,
     Stretch,

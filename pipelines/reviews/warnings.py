@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from pipelines.reviews.stretches import (
+from pipelines.reviews.quiet_periods import (
     MOST_STRAYS,
     Stretch,
     closing_stretch,

@@ -11,7 +11,7 @@ from pipelines.errors import InputError
 from pipelines.reviews.corpus import Corpus, count_reviews, read_catalogue, source_of
 from pipelines.reviews.ingestion import undoing
 from pipelines.reviews.ingestion.register import Ingest, Register, UndoneIngest, read_register
-from pipelines.reviews.ingestion.sweeping import exclusive_access, replace_register
+from pipelines.reviews.ingestion.removal import exclusive_access, replace_register
 from pipelines.scoring.archive import current_run_ids, load_run, standing_run_ids, store_outcome
 from pipelines.scoring.run import Run, run_id
 from pipelines.store.files import Document, read_document, write_document

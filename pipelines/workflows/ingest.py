@@ -13,12 +13,12 @@ from pipelines.config.names import checked_audience, slugify
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.reviews.audiences import refuse_borrower
-from pipelines.reviews.ingestion.apps import MOST_AUDIENCES, sort_by_app
+from pipelines.reviews.ingestion.app_audiences import MOST_AUDIENCES, sort_by_app
 from pipelines.reviews.ingestion.ingest import ingest
-from pipelines.reviews.ingestion.pooling import refuse_mixed_apps
+from pipelines.reviews.ingestion.mixed_apps import refuse_mixed_apps
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.reviews.readers.export import Delivery, Export
-from pipelines.reviews.readers.finding import find_files
+from pipelines.reviews.readers.find_files import find_files
 from pipelines.reviews.readers.read_files import read_files
 from pipelines.scoring.retraction import roll_back
 from pipelines.store.store import Store

@@ -107,7 +107,7 @@ def test_an_earlier_releases_run_on_empty_days_is_withdrawn_but_its_frame_still_
     load(store, reviews(*((2, age, 1 + age % 5, "a") for age in range(43, 300))))
     sound, hollow = store_run(store, age=43), store_run(store)
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("pipelines.reviews.shortfall.find_gap", lambda *_: None)
+        earlier_release.setattr("pipelines.reviews.insufficient.find_gap", lambda *_: None)
         live = {"app": Evaluation.of(store, "app", AS_OF, Settings())}
         freezing.freeze(store, "old", freezing.from_live(live, set()), NOW)
     assert stale(hindcast) == {("app", day(0), "coverage")}

@@ -9,7 +9,7 @@ from pipelines.evaluation.step_records import StepRecord, StepRecords
 from pipelines.operations.missed import missed_dates
 from pipelines.operations.nightly import begin_night, end_ingest, night_partitions
 from pipelines.operations.staleness import stale_partitions
-from pipelines.reviews.shortfall import too_few_reviews
+from pipelines.reviews.insufficient import too_few_reviews
 from pipelines.scoring.archive import store_outcome
 from tests.builders import AS_OF, load, method, reviews, sides
 from tests.publishing.reading import SMALL, store_run

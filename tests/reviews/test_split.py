@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.reviews.shortfall import too_few_reviews, uncovered_window
+from pipelines.reviews.insufficient import too_few_reviews, uncovered_window
 from pipelines.reviews.split import sides_of
 from pipelines.reviews.windows import Windows
 from tests.builders import AS_OF, TEST_START, day, load, method, reviews, sides

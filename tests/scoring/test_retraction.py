@@ -8,7 +8,7 @@ import pytest
 from pipelines.errors import InputError
 from pipelines.operations.cleanup import collect_garbage
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingestion import sweeping
+from pipelines.reviews.ingestion import removal
 from pipelines.reviews.ingestion.ingest import ingest
 from pipelines.reviews.ingestion.register import read_register
 from pipelines.scoring.archive import current_run_ids, load_run, store_outcome
@@ -96,14 +96,14 @@ def test_undo_without_an_id_leaves_what_the_night_pulled(store):
 
 @pytest.mark.parametrize("ingest_id", [None, 2])
 def test_an_undo_that_is_killed_after_its_pointer_moves_can_be_repeated(store, monkeypatch, ingest_id):
-    audience_store, write_register = two_ingests(store), sweeping.write_register
+    audience_store, write_register = two_ingests(store), removal.write_register
 
     def write_and_die(*arguments):
         write_register(*arguments)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(sweeping, "write_register", write_and_die)
+        patch.setattr(removal, "write_register", write_and_die)
         with pytest.raises(KeyboardInterrupt):
             undo_ingest(audience_store, ingest_id)
     assert [undo_ingest(audience_store, ingest_id).total for _ in range(2)] == [200, 200]

@@ -17,7 +17,7 @@ from pipelines.audits.labels.workbooks import DONE, OTHER_COLUMNS, SECONDS, TONE
 from pipelines.config.labels import Scale
 from pipelines.config.names import slugify
 from pipelines.errors import DamageError, InputError
-from pipelines.reviews.readers.finding import files_below, kind_of
+from pipelines.reviews.readers.find_files import files_below, kind_of
 from pipelines.reviews.readers.sheets import Row, key, read_rows
 from pipelines.store.files import Document, digest
 from pipelines.store.store import AudienceStore

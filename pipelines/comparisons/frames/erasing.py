@@ -8,7 +8,7 @@ import polars as pl
 
 from pipelines.audits.retrieval.subjects import Bench, bench_path
 from pipelines.reviews.corpus import LABELS, Corpus, read_catalogue
-from pipelines.reviews.ingestion.known import among
+from pipelines.reviews.ingestion.known_reviews import among
 from pipelines.reviews.split import split
 from pipelines.reviews.windows import Windows
 from pipelines.scoring.frame import CODEBOOK, REAL_ANSWERS, Frame, checksum

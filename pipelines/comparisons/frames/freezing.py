@@ -20,8 +20,8 @@ from pipelines.errors import InputError, RefusalError
 from pipelines.evaluation.context import Evaluation
 from pipelines.method.labels.codebook import Codebook, build_codebook, labels_of
 from pipelines.reviews.corpus import FACTS, LABELS, Catalogue, Corpus
+from pipelines.reviews.insufficient import no_question, too_few_reviews, uncovered_window
 from pipelines.reviews.selection import Selection
-from pipelines.reviews.shortfall import no_question, too_few_reviews, uncovered_window
 from pipelines.reviews.split import split
 from pipelines.scoring.frame import (
     CODEBOOK,

@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.errors import InputError
-from pipelines.reviews.ingestion.copies import LONG, SQUASHED
-from pipelines.reviews.ingestion.known import among
+from pipelines.reviews.ingestion.duplicates import LONG, SQUASHED
+from pipelines.reviews.ingestion.known_reviews import among
 from pipelines.reviews.ingestion.register import Register, read_aliases, read_register, with_aliases
-from pipelines.reviews.ingestion.sweeping import holding, replace_register
+from pipelines.reviews.ingestion.removal import holding, replace_register
 from pipelines.reviews.ingestion.tombstones import tombstone
 from pipelines.reviews.readers.facets import platforms
 from pipelines.store.files import (

@@ -9,8 +9,8 @@ import polars as pl
 
 from pipelines.errors import DamageError, InputError
 from pipelines.reviews.corpus import FACTS, open_corpus, read_catalogue
-from pipelines.reviews.ingestion.apps import pooling
-from pipelines.reviews.ingestion.copies import PROOF
+from pipelines.reviews.ingestion.app_audiences import pooling
+from pipelines.reviews.ingestion.duplicates import PROOF
 from pipelines.reviews.ingestion.merging import Merge, plan_merge
 from pipelines.reviews.ingestion.receipt import Receipt, holdings_of, summarise
 from pipelines.reviews.ingestion.register import (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pipelines.reviews.ingestion import copies
-from pipelines.reviews.ingestion.known import KEYS, Known, among
+from pipelines.reviews.ingestion import duplicates
+from pipelines.reviews.ingestion.known_reviews import KEYS, Known, among
 from pipelines.reviews.ingestion.register import Register, erasures_elsewhere
-from pipelines.reviews.ingestion.repeats import without_repeats
+from pipelines.reviews.ingestion.repeated_rows import without_repeats
 from pipelines.reviews.ingestion.tombstones import are_erased
 from pipelines.reviews.readers.export import COLUMNS, Export
 from pipelines.store.queries import query
@@ -100,16 +100,18 @@ def sift(
     if unseen.is_empty() or known.keys.is_empty() or (near := known.near(unseen)).is_empty():
         return unseen, rows["version"], []
     ours, theirs = (
-        copies.comparable(unseen.unique("version", maintain_order=True)),
-        copies.comparable(near),
+        duplicates.comparable(unseen.unique("version", maintain_order=True)),
+        duplicates.comparable(near),
     )
     strangers, others = (
         ours.filter(~among("review", known.keys)),
         theirs.filter(~among("review", rows)),
     )
-    links = copies.links(strangers, others, rows.filter(among("review", known.keys)).height, source)
+    links = duplicates.links(
+        strangers, others, rows.filter(among("review", known.keys)).height, source
+    )
     known.link(links, rows)
-    same = copies.restated(known.resolve(ours), theirs, backdates_edits=backdates_edits)
+    same = duplicates.restated(known.resolve(ours), theirs, backdates_edits=backdates_edits)
     notes = [
         f"{source}: {links.height:,} reviews were already loaded under another id, or none."
     ] * bool(links.height)
@@ -134,7 +136,7 @@ def _numbers_its_rows(export: Export, rows: pl.DataFrame, known: pl.DataFrame) -
 def _remarks(batch: pl.DataFrame, fresh: pl.DataFrame, added: int) -> list[str]:
     notes = []
     worded = batch.select("review", "wording").drop_nulls().unique()
-    if (twice := worded.height - worded["wording"].n_unique()) >= copies.PROOF:
+    if (twice := worded.height - worded["wording"].n_unique()) >= duplicates.PROOF:
         notes.append(
             f"{twice:,} reviews repeat another's time and words in the same file, and each counts on its own."
         )

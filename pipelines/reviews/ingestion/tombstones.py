@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from pipelines.reviews.ingestion.copies import LONG, SQUASHED
+from pipelines.reviews.ingestion.duplicates import LONG, SQUASHED
 from pipelines.reviews.ingestion.register import Erasure, Register
 from pipelines.store.files import digest
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from pipelines.errors import InputError
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingestion.known import Known, among
+from pipelines.reviews.ingestion.known_reviews import Known, among
 from pipelines.reviews.ingestion.merging import sift
 from pipelines.reviews.ingestion.register import (
     Ingest,
@@ -16,7 +16,7 @@ from pipelines.reviews.ingestion.register import (
     read_aliases,
     with_aliases,
 )
-from pipelines.reviews.ingestion.sweeping import holding
+from pipelines.reviews.ingestion.removal import holding
 from pipelines.store.files import as_parquet, read_table, verified, write_immutable
 from pipelines.store.store import AudienceStore
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from pipelines.reviews.readers.synonyms import meaning
+from pipelines.reviews.readers.column_names import meaning
 
 _PLACEHOLDERS = ("", "-", "n/a", "#n/a", "nan", "nat", "none", "null", "<na>", "\\n")
 _NULL_MARKS = ("NA", "NULL", "\\N", "nan", "NaN", "None", "<NA>", "#N/A")

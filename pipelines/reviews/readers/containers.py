@@ -4,13 +4,18 @@ import dataclasses
 import re
 from pathlib import Path
 
-from pipelines.reviews.readers.allowance import Allowance
 from pipelines.reviews.readers.decoding import decode
 from pipelines.reviews.readers.delimited import read_delimited
-from pipelines.reviews.readers.documents import JSON_START, is_json_lines, parse_lines, parse_whole
-from pipelines.reviews.readers.finding import kind_of
+from pipelines.reviews.readers.file_limits import Allowance
+from pipelines.reviews.readers.find_files import kind_of
+from pipelines.reviews.readers.json_parsing import (
+    JSON_START,
+    is_json_lines,
+    parse_lines,
+    parse_whole,
+)
+from pipelines.reviews.readers.json_records import read_records
 from pipelines.reviews.readers.parquet import read_parquet
-from pipelines.reviews.readers.records import read_records
 from pipelines.reviews.readers.table import Likeness, Table, UnrecognisedError
 from pipelines.reviews.readers.unpacking import allowance_of, read_content
 from pipelines.reviews.readers.workbook import read_workbook

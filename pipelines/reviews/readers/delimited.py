@@ -10,7 +10,7 @@ import polars as pl
 
 from pipelines.config import limits
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
+from pipelines.reviews.readers.file_limits import Allowance
 from pipelines.reviews.readers.table import (
     PLACE,
     SHORT,

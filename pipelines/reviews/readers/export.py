@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipelines.errors import InputError
-from pipelines.reviews.readers.synonyms import Match, meaning
+from pipelines.reviews.readers.column_names import Match, meaning
 
 COLUMNS = (
     "review_id",

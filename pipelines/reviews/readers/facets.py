@@ -10,7 +10,7 @@ from babel import Locale
 from babel.core import get_global
 
 from pipelines.config.scope import Scope
-from pipelines.reviews.readers.synonyms import key, speaks_of
+from pipelines.reviews.readers.column_names import key, speaks_of
 from pipelines.reviews.readers.table import Table
 
 _PLATFORMS = {

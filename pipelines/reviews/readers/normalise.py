@@ -7,15 +7,15 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.config.input import ReadOptions
-from pipelines.reviews.readers import facets, faults
+from pipelines.reviews.readers import facets, rejection
 from pipelines.reviews.readers.cells import null_marks, tidy, tidy_words
-from pipelines.reviews.readers.dating import date_reviews
+from pipelines.reviews.readers.column_mapping import Mapped, map_columns
+from pipelines.reviews.readers.column_names import FIELDS
 from pipelines.reviews.readers.export import COLUMNS, Export
 from pipelines.reviews.readers.layouts.layout import Layout
 from pipelines.reviews.readers.layouts.registry import UNKNOWN, recognise
-from pipelines.reviews.readers.mapping import Mapped, map_columns
 from pipelines.reviews.readers.ratings import STARS, on_scale, parse_ratings
-from pipelines.reviews.readers.synonyms import FIELDS
+from pipelines.reviews.readers.review_times import date_reviews
 from pipelines.reviews.readers.table import NOT_TEXT, NoReviewsError, Table
 
 _WORDS = ("title", "text")
@@ -38,14 +38,14 @@ def normalise(table: Table, options: ReadOptions, now: dt.datetime) -> Export:
     rows, notes = _tidied(table, mapped, layout), table.notes + mapped.notes
     if rows.is_empty():
         raise NoReviewsError(f"{table.source} has a header but no reviews; export it again.")
-    faults.refuse_overlong(rows, table.source)
+    rejection.refuse_overlong(rows, table.source)
 
     rows = rows.with_columns(facets.google_as_meant(rows["platform"], names.get("platform"), table))
     dated = date_reviews(rows, names, layout, options, table.source)
     scale = _scale(rows["rating"], layout, options)
     rows = rows.with_columns(*dated.frame, stars=parse_ratings(rows["rating"], scale))
-    rows = rows.with_columns(reason=faults.reason(scale, now), app=_apps(rows))
-    faults.refuse_if_unsound(rows, names, scale, table.source)
+    rows = rows.with_columns(reason=rejection.reason(scale, now), app=_apps(rows))
+    rejection.refuse_if_unsound(rows, names, scale, table.source)
     good, bad = (rows.filter(pl.col("reason").is_null() == kept) for kept in (True, False))
     reviews = good.select(*COLUMNS, "app", "app_name", "former_id").with_columns(
         facets.platforms(
@@ -115,10 +115,12 @@ def _tidied(table: Table, mapped: Mapped, layout: Layout) -> pl.DataFrame:
     filled = pl.DataFrame(
         {str(at): column.str.contains(r"\S") for at, column in enumerate(table.columns)}
     )
-    faults.refuse_other_header(
+    rejection.refuse_other_header(
         rows, {field: column.name for field, column in columns.items()}, table
     )
-    rows = rows.with_columns(fault=faults.of_syntax(table, [*columns.values(), *mapped.more_text]))
+    rows = rows.with_columns(
+        fault=rejection.of_syntax(table, [*columns.values(), *mapped.more_text])
+    )
     heading = pl.all_horizontal(
         pl.col(field).eq_missing(columns[field].name) for field in ("created_at", "rating")
     )

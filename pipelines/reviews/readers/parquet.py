@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from pipelines.config import limits
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
+from pipelines.reviews.readers.file_limits import Allowance
 from pipelines.reviews.readers.table import NOT_TEXT, Table, check_width, numbered
 from pipelines.reviews.readers.unpacking import check_unpacked
 

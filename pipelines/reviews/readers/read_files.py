@@ -8,15 +8,15 @@ from pathlib import Path
 from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.limits import MAX_FILE_BYTES
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
+from pipelines.reviews.readers.column_mapping import has_words, header_likeness
+from pipelines.reviews.readers.column_names import key
 from pipelines.reviews.readers.containers import open_tables
-from pipelines.reviews.readers.documents import Parsed
 from pipelines.reviews.readers.export import Delivery, Export
-from pipelines.reviews.readers.finding import find_files
-from pipelines.reviews.readers.mapping import has_words, header_likeness
+from pipelines.reviews.readers.file_limits import Allowance
+from pipelines.reviews.readers.find_files import find_files
+from pipelines.reviews.readers.json_parsing import Parsed
+from pipelines.reviews.readers.json_records import read_records
 from pipelines.reviews.readers.normalise import normalise
-from pipelines.reviews.readers.records import read_records
-from pipelines.reviews.readers.synonyms import key
 from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 
 

@@ -12,10 +12,15 @@ from pathlib import Path
 
 from pipelines.config import limits
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
 from pipelines.reviews.readers.containers import open_tables
 from pipelines.reviews.readers.decoding import decode
-from pipelines.reviews.readers.documents import JSON_START, is_json_lines, parse_lines, parse_whole
+from pipelines.reviews.readers.file_limits import Allowance
+from pipelines.reviews.readers.json_parsing import (
+    JSON_START,
+    is_json_lines,
+    parse_lines,
+    parse_whole,
+)
 from pipelines.reviews.readers.table import NOT_TEXT, Likeness
 from pipelines.reviews.readers.unpacking import allowance_of, check_unpacked, read_content
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from pipelines.config.input import DateOrder
 from pipelines.errors import InputError
-from pipelines.reviews.readers import days
+from pipelines.reviews.readers import date_order
 from pipelines.reviews.readers.date_words import read_words, words_of
 from pipelines.reviews.readers.zones import split_zone
 
@@ -86,7 +86,7 @@ def look_like_times(written: pl.Series) -> bool:
     values = written.drop_nulls().head(200)
     if 2 * values.str.contains(r"\d{4}|\d\D+\d\d").sum() <= len(values):
         return False
-    for order in days.ORDERS:
+    for order in date_order.ORDERS:
         try:
             times = parse_times(values, "UTC", order, "").frame["time"]
         except InputError:  # They are dates, with a fault that reading them will name.
@@ -178,9 +178,10 @@ def _read_surroundings(
     by_phrase = read_words(phrases.values())
     meanings = {text: by_phrase[phrase] for text, phrase in phrases.items() if phrase in by_phrase}
     written_days = [
-        days.read_day(text, meanings[text].month) if text in meanings else None for text in texts
+        date_order.read_day(text, meanings[text].month) if text in meanings else None
+        for text in texts
     ]
-    dates, order = days.settle_days(written_days, distinct["len"].to_list(), told, source)
+    dates, order = date_order.settle_days(written_days, distinct["len"].to_list(), told, source)
     hours = {
         meaning: [meaning.hour_of_day(hour) for hour in range(24)] for meaning in by_phrase.values()
     }

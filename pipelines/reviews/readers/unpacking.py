@@ -9,7 +9,7 @@ from typing import IO
 
 from pipelines.config import limits
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
+from pipelines.reviews.readers.file_limits import Allowance
 
 _GZIP = b"\x1f\x8b"
 _PIECE = 2**24

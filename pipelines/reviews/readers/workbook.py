@@ -10,7 +10,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
+from pipelines.reviews.readers.file_limits import Allowance
 from pipelines.reviews.readers.table import (
     PLACE,
     Likeness,
@@ -20,7 +20,7 @@ from pipelines.reviews.readers.table import (
     find_header,
     rows_per_chunk,
 )
-from pipelines.reviews.readers.xlsx import check_xlsx
+from pipelines.reviews.readers.xlsx_limits import check_xlsx
 
 _HEADER_WITHIN = 50
 

@@ -12,8 +12,8 @@ import pytest
 from pipelines.config import limits
 from pipelines.errors import InputError
 from pipelines.reviews.readers import delimited, sheets
+from pipelines.reviews.readers.column_mapping import header_likeness
 from pipelines.reviews.readers.containers import open_tables
-from pipelines.reviews.readers.mapping import header_likeness
 from tests.builders import read, save, workbook
 
 HEADER = "created_at,rating,text\n"

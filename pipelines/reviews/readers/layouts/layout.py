@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from pipelines.reviews.readers.synonyms import key
+from pipelines.reviews.readers.column_names import key
 
 Refinement = Callable[[pl.DataFrame, str], pl.DataFrame]
 """From the mapped fields as text, and the lines above the header, to the same with the layout's quirks undone."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pipelines.reviews.readers.column_names import REQUIRED, key
 from pipelines.reviews.readers.layouts import (
     amazon,
     app_store,
@@ -11,7 +12,6 @@ from pipelines.reviews.readers.layouts import (
     trustpilot,
 )
 from pipelines.reviews.readers.layouts.layout import Layout
-from pipelines.reviews.readers.synonyms import REQUIRED, key
 
 CANONICAL = Layout("Hindcast's columns", [REQUIRED], {})
 UNKNOWN = Layout("matched by column names", [], {})

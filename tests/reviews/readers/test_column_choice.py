@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from pipelines.errors import InputError
-from pipelines.reviews.readers.synonyms import meaning
+from pipelines.reviews.readers.column_names import meaning
 from tests.builders import read
 from tests.reviews.readers.samples import play_api
 

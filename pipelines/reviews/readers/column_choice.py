@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from pipelines.errors import InputError
-from pipelines.reviews.readers import evidence
-from pipelines.reviews.readers.evidence import (
+from pipelines.reviews.readers import column_values
+from pipelines.reviews.readers.column_names import REQUIRED, Match, key, speaks_of, subject
+from pipelines.reviews.readers.column_values import (
     FEWEST_TO_JUDGE,
     RELATIVE_TIME,
     Column,
@@ -14,9 +15,8 @@ from pipelines.reviews.readers.evidence import (
     mostly,
 )
 from pipelines.reviews.readers.facets import known_platform
+from pipelines.reviews.readers.missing_fields import flag
 from pipelines.reviews.readers.ratings import STARS, look_like_ratings, parse_ratings
-from pipelines.reviews.readers.suggestions import flag
-from pipelines.reviews.readers.synonyms import REQUIRED, Match, key, speaks_of, subject
 from pipelines.reviews.readers.times import look_like_times
 
 _MUST_BE_CERTAIN = ("review_id", "created_at", "rating", "title", "text")
@@ -24,7 +24,7 @@ _VALUES_FIT: dict[str, Callable[[pl.Series], bool]] = {
     "review_id": lambda values: 2 * values.n_unique() >= len(values),
     "created_at": look_like_times,
     "edited_at": look_like_times,
-    "rating": lambda values: look_like_ratings(values) and not evidence.have_decimals(values),
+    "rating": lambda values: look_like_ratings(values) and not column_values.have_decimals(values),
     "text": lambda values: (
         mostly(values.str.contains(r"[^\d.,]")) and not look_like_ratings(values)
     ),
@@ -37,8 +37,8 @@ _VALUES_SUFFICE: dict[str, Callable[[pl.Series], bool]] = {
     "created_at": lambda values: (
         look_like_times(values) and not mostly(values.str.contains(r"^[\d.]+$"))
     ),
-    "rating": evidence.are_stars,
-    "text": lambda values: evidence.are_prose(values) and not look_like_times(values),
+    "rating": column_values.are_stars,
+    "text": lambda values: column_values.are_prose(values) and not look_like_times(values),
 }
 
 
@@ -125,7 +125,9 @@ def is_load_time(column: Column, table: Columns) -> bool:
         ):  # True times are finer than "2 months ago".
             if scheduled or hours <= other.sample.n_unique() < len(other.sample):
                 return True
-        elif evidence.is_later(column, other) and not evidence.same_moments(column, other):
+        elif column_values.is_later(column, other) and not column_values.same_moments(
+            column, other
+        ):
             on_few_days = 2 * column.count_distinct("1d") <= other.count_distinct("1d")
             if (
                 scheduled
@@ -168,14 +170,14 @@ def _review_time(readable: Sequence[Column], table: Columns) -> Column | None:
     spellings = [
         column
         for column in times
-        if column is likeliest or evidence.same_moments(column, likeliest)
+        if column is likeliest or column_values.same_moments(column, likeliest)
     ]
     rivals = _surest("created_at", times)
     if _says_created(likeliest):  # Beside an earlier `date`, it may be the review's or the row's.
         rivals += [
             column
             for column in times
-            if column not in rivals and evidence.is_later(likeliest, column)
+            if column not in rivals and column_values.is_later(likeliest, column)
         ]
     most_exact = max(
         spellings, key=lambda column: (column.filled, column.has_clock, column.has_zone)
@@ -190,7 +192,7 @@ def _without_averages(ratings: Sequence[Column], table: Columns) -> list[Column]
     varying = [column for column in ratings if not table.place_that_decides(column)]
     low = [column for column in varying if parse_ratings(column.sample, STARS).lt(3).any()]
     if any(
-        it.match <= Match.COMMON and len(it.sample) >= 10 and evidence.are_stars(it.sample)
+        it.match <= Match.COMMON and len(it.sample) >= 10 and column_values.are_stars(it.sample)
         for it in low
     ):
         return [
@@ -201,7 +203,7 @@ def _without_averages(ratings: Sequence[Column], table: Columns) -> list[Column]
 
 def _is_lesser_text(column: Column, texts: Sequence[Column], table: Columns) -> bool:
     """Whether it describes the place, is another column cut short, or follows a much fuller one as replies do."""
-    cut_short = any(evidence.is_cut_from(column, other) for other in texts)
+    cut_short = any(column_values.is_cut_from(column, other) for other in texts)
     first = min((other for other in texts if other.match == column.match), key=table.all.index)
     reply = column.filled < 0.6 * first.filled
     return cut_short or reply or table.place_that_decides(column) is not None
@@ -219,16 +221,16 @@ def _holds_names(titles: Column, table: Columns) -> bool:
     texts = next(
         (column for column in table.all if column.field == "text" and len(column.sample)), None
     )
-    if texts is None or evidence.has_praise(titles.sample):
+    if texts is None or column_values.has_praise(titles.sample):
         return False
     if nobody_named and any(speaks_of(column.name, "avatar") for column in table.all):
         return True
-    look_like_names = evidence.look_like_names(titles.sample)
+    look_like_names = column_values.look_like_names(titles.sample)
     of_people = nobody_named and (look_like_names or key(texts.name) == "snippet")
     of_places = look_like_names and 10 * titles.sample.n_unique() <= len(titles.sample)
     enough = len(titles.sample) >= 10
     return (
         enough
         and (of_people or of_places)
-        and not evidence.share_words(titles.sample, texts.sample)
+        and not column_values.share_words(titles.sample, texts.sample)
     )

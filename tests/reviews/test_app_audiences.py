@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.errors import InputError
-from pipelines.reviews.ingestion.apps import sort_by_app
+from pipelines.reviews.ingestion.app_audiences import sort_by_app
 from pipelines.reviews.ingestion.ingest import ingest
 from tests.builders import NOW, delivered, save
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from pipelines.config import limits
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
+from pipelines.reviews.readers.file_limits import Allowance
 from pipelines.reviews.readers.unpacking import check_unpacked, pieces
 
 _ROW = re.compile(rb"<(?:\w+:)?row\b")

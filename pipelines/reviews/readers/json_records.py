@@ -10,9 +10,9 @@ from typing import Any
 import polars as pl
 
 from pipelines.config import limits
-from pipelines.reviews.readers.allowance import Allowance
-from pipelines.reviews.readers.documents import Parsed
-from pipelines.reviews.readers.synonyms import meaning
+from pipelines.reviews.readers.column_names import meaning
+from pipelines.reviews.readers.file_limits import Allowance
+from pipelines.reviews.readers.json_parsing import Parsed
 from pipelines.reviews.readers.table import NOT_TEXT, PLACE, Likeness, Table, check_width
 
 _CHUNK = 50_000

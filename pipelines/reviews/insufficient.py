@@ -8,7 +8,7 @@ from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.config.settings import Method
 from pipelines.reviews.coverage import CoverageGap, find_gap
 from pipelines.reviews.heldout import HeldOutReviews
-from pipelines.reviews.shuffling import ShuffledCorpus
+from pipelines.reviews.random_split import ShuffledCorpus
 from pipelines.reviews.split import sides_of
 from pipelines.reviews.windows import Insufficient, Windows
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipelines.config.input import ReadOptions
-from pipelines.reviews.readers.days import ORDERS
+from pipelines.reviews.readers.column_names import says_utc
+from pipelines.reviews.readers.date_order import ORDERS
 from pipelines.reviews.readers.layouts.layout import Layout
-from pipelines.reviews.readers.suggestions import flag
-from pipelines.reviews.readers.synonyms import says_utc
+from pipelines.reviews.readers.missing_fields import flag
 from pipelines.reviews.readers.times import parse_times
 
 

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from pipelines.reviews.shuffling import shuffled
+from pipelines.reviews.random_split import shuffled
 from pipelines.reviews.split import split
 from tests.builders import app_reviews, load, reviews, sides
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from pipelines.errors import InputError
-from pipelines.reviews.readers.evidence import Column
-from pipelines.reviews.readers.synonyms import REQUIRED
+from pipelines.reviews.readers.column_names import REQUIRED
+from pipelines.reviews.readers.column_values import Column
 from pipelines.reviews.readers.table import Table, UnrecognisedError
 from pipelines.reviews.readers.times import look_like_times
 

@@ -10,8 +10,8 @@ import polars as pl
 
 from pipelines.errors import InputError
 from pipelines.reviews.readers.cells import tidy
+from pipelines.reviews.readers.column_names import Match, key, meaning, says_utc, speaks_of
 from pipelines.reviews.readers.ratings import STARS, on_scale, parse_ratings
-from pipelines.reviews.readers.synonyms import Match, key, meaning, says_utc, speaks_of
 from pipelines.reviews.readers.times import parse_times
 
 RELATIVE_TIME = (

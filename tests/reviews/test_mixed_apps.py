@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from pipelines.errors import InputError
-from pipelines.reviews.ingestion.pooling import refuse_mixed_apps
+from pipelines.reviews.ingestion.mixed_apps import refuse_mixed_apps
 from tests.builders import app_reviews, delivered, load, save
 
 FERN, MOSS = app_reviews(1500), app_reviews(1000)

@@ -12,7 +12,7 @@ import polars as pl
 
 from pipelines.errors import InputError
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingestion.copies import LONG, SQUASHED
+from pipelines.reviews.ingestion.duplicates import LONG, SQUASHED
 from pipelines.reviews.readers.export import Delivery, Export
 from pipelines.store.store import AudienceStore
 

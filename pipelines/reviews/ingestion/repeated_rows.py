@@ -6,7 +6,7 @@ reviewer, or the rows around it, rule chance out.
 
 import polars as pl
 
-from pipelines.reviews.readers.evidence import count_rows
+from pipelines.reviews.readers.column_values import count_rows
 from pipelines.reviews.readers.export import COLUMNS, Export
 
 _LONG_BYTES = 30

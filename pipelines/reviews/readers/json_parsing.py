@@ -10,7 +10,7 @@ import numpy as np
 
 from pipelines.config import limits
 from pipelines.errors import InputError
-from pipelines.reviews.readers.allowance import Allowance
+from pipelines.reviews.readers.file_limits import Allowance
 
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{\]]|$))')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))

@@ -8,12 +8,12 @@ import polars as pl
 
 from pipelines.config.input import Field
 from pipelines.errors import InputError
-from pipelines.reviews.readers import choosing, evidence, suggestions
-from pipelines.reviews.readers.evidence import FEWEST_TO_JUDGE, Column, Columns, mostly
+from pipelines.reviews.readers import column_choice, column_values, missing_fields
+from pipelines.reviews.readers.column_names import FIELDS, REQUIRED, Match, key, meaning, speaks_of
+from pipelines.reviews.readers.column_values import FEWEST_TO_JUDGE, Column, Columns, mostly
 from pipelines.reviews.readers.layouts.layout import Layout
 from pipelines.reviews.readers.layouts.registry import UNKNOWN, recognise
-from pipelines.reviews.readers.suggestions import flag
-from pipelines.reviews.readers.synonyms import FIELDS, REQUIRED, Match, key, meaning, speaks_of
+from pipelines.reviews.readers.missing_fields import flag
 from pipelines.reviews.readers.table import Likeness, Table
 from pipelines.reviews.readers.times import look_like_times
 
@@ -87,31 +87,33 @@ def map_columns(table: Table, layout: Layout, told: Mapping[Field, str]) -> Mapp
             for it in named
             if not len(it.sample) and it.match <= Match.SPECIFIC and field not in REQUIRED
         )
-        if column := choosing.by_name(field, named, columns) or next(blank, None):
+        if column := column_choice.by_name(field, named, columns) or next(blank, None):
             chosen[field] = column
     if (
         lacking(["created_at"])
         and "edited_at" in chosen
-        and not choosing.is_load_time(chosen["edited_at"], columns)
+        and not column_choice.is_load_time(chosen["edited_at"], columns)
     ):
         chosen["created_at"] = chosen.pop("edited_at")
     parts = (
         []
         if "text" in told
-        else [it for it in free("text_part") if evidence.are_phrases(it.sample)]
+        else [it for it in free("text_part") if column_values.are_phrases(it.sample)]
     )
     if parts:  # Then a verdict under any name is one more part.
-        parts += choosing.by_values("text", free(), columns)
+        parts += column_choice.by_values("text", free(), columns)
         parts.sort(
             key=lambda part: key(part.name), reverse=True
         )  # Pros before cons, whatever the file's order.
 
     missing = lacking(REQUIRED if parts else (*REQUIRED, "text"))
-    likely = {field: choosing.by_values(field, free(), columns) for field in missing}
-    has_header = not any(map(suggestions.is_a_value, table.header))
+    likely = {field: column_choice.by_values(field, free(), columns) for field in missing}
+    has_header = not any(map(missing_fields.is_a_value, table.header))
     if table.places.height >= FEWEST_TO_JUDGE and has_header and all(likely.values()):
         chosen |= {
-            field: it for field in likely if (it := choosing.certain(field, likely[field], columns))
+            field: it
+            for field in likely
+            if (it := column_choice.certain(field, likely[field], columns))
         }
     for field in lacking(
         REQUIRED
@@ -121,7 +123,7 @@ def map_columns(table: Table, layout: Layout, told: Mapping[Field, str]) -> Mapp
         if named:
             chosen[field] = min(named, key=lambda column: (not column.filled, column.match))
     unfound = lacking(missing) + sorted(declined & set(REQUIRED))
-    suggestions.insist_on_fields(table, {field: likely.get(field, []) for field in unfound})
+    missing_fields.insist_on_fields(table, {field: likely.get(field, []) for field in unfound})
 
     if clock := _clock_beside(chosen["created_at"], free()):
         chosen["clock"] = clock
@@ -157,7 +159,7 @@ def _as_told_or_known(
                 it for it in free if key(it.name) == key(name)
             ]
             if found and part not in {*chosen, *declined}:
-                chosen[part] = choosing.only(found, columns)
+                chosen[part] = column_choice.only(found, columns)
     return chosen
 
 
@@ -194,7 +196,7 @@ def _refuse_shared_ids(chosen: Mapping[str, Column], source: str) -> None:
     """An `id` that different rows share is an edited review's, or else a reviewer's or a place on a page."""
     ids = chosen["review_id"]
     restarts = (
-        evidence.count_rows(ids.values)
+        column_values.count_rows(ids.values)
         and 2 * ids.values.n_unique() <= len(ids.values) >= FEWEST_TO_JUDGE
     )
     doubtful = ids.match >= Match.COMMON or restarts

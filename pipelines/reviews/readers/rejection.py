@@ -12,7 +12,7 @@ from pipelines.config.limits import (
     MAX_REVIEW_LENGTH,
 )
 from pipelines.errors import InputError
-from pipelines.reviews.readers.evidence import RELATIVE_TIME
+from pipelines.reviews.readers.column_values import RELATIVE_TIME
 from pipelines.reviews.readers.export import COLUMNS
 from pipelines.reviews.readers.ratings import on_scale, parse_ratings, spell
 from pipelines.reviews.readers.table import NOT_TEXT, SHORT, Table
