@@ -1,8 +1,9 @@
-"""Freeing files that nothing current refers to. Runs and loaded reviews are never among them."""
+"""Deleting the files that nothing current refers to. Runs and loaded reviews are never deleted."""
 
 import contextlib
 import datetime as dt
 import json
+import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,108 +12,139 @@ from pathlib import Path
 from pipelines.config.home import Home
 from pipelines.evaluation.step_records import read_step_record
 from pipelines.publishing.builds import old_builds
-from pipelines.reviews.ingestion.register import read_register, write_register
+from pipelines.reviews.ingestion.register import Register, read_register, write_register
 from pipelines.store.files import Document
 from pipelines.store.store import AudienceStore, Store
 
-_UNUSED = dt.timedelta(days=30)
-_DATE = "????-??-??"
+_CACHE_LIFETIME = dt.timedelta(days=30)
+_DATE_GLOB = "????-??-??"
 
 
-class Freed(Document):
+class FreedSpace(Document):
+    """How many files a clean-up deleted, and their total size."""
+
     files: int
     bytes: int
 
 
-def collect_garbage(home: Home, now: dt.datetime) -> Freed:
+def collect_garbage(home: Home, now: dt.datetime) -> FreedSpace:
+    """Delete the home's unused files, after waiting for any run that is writing to it."""
     store = Store(home.store)
-    _ = store.manifest  # A newer format may need what this one does not.
+    # Reading the manifest refuses a newer format, which may need files that this one does not.
+    _ = store.manifest
     if not store.root.exists():
-        return Freed(files=0, bytes=0)
+        return FreedSpace(files=0, bytes=0)
     audience_stores = store.audience_stores()
-    with contextlib.ExitStack() as locks:
-        # A writer stores a file before it moves the pointer, so none may be at work.
-        for name in (
-            *(
-                f"{kind}-{each.audience}"
-                for kind in ("evaluate", "inbox", "reviews")
-                for each in audience_stores
-            ),
-            "publish",
-        ):
-            locks.enter_context(store.lock(name))
+    with _without_writers(store, audience_stores):
         garbage = set(old_builds(home, now))
         for audience_store in audience_stores:
-            garbage.update(_expire_undone(audience_store, now))
-            garbage.update(_garbage(audience_store, now))
-        freed = _space_in(garbage)
+            garbage.update(_expire_undone_ingests(audience_store, now))
+            garbage.update(_unused_paths(audience_store, now))
+        freed = _space_freed_by_deleting(garbage)
         for path in garbage:
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
+            _delete(path)
     return freed
 
 
-def _space_in(garbage: set[Path]) -> Freed:
-    """Copies of the site share files by hard links, and a file is freed only when its last link goes."""
-    paths = {
-        each
-        for path in garbage
-        for each in (path, *path.rglob("*"))
-        if each.is_file() and not each.is_symlink()
-    }
-    links = defaultdict(list)
-    for status in map(Path.stat, paths):
-        links[status.st_dev, status.st_ino].append(status)
-    sizes = [
-        first.st_size for first, *others in links.values() if 1 + len(others) >= first.st_nlink
+@contextlib.contextmanager
+def _without_writers(store: Store, audience_stores: list[AudienceStore]) -> Iterator[None]:
+    """Hold every writer's lock. A writer's new file looks unused until its pointer is moved."""
+    with contextlib.ExitStack() as locks:
+        for activity in ("evaluate", "inbox", "reviews"):
+            for audience_store in audience_stores:
+                locks.enter_context(store.lock(f"{activity}-{audience_store.audience}"))
+        locks.enter_context(store.lock("publish"))
+        yield
+
+
+def _expire_undone_ingests(audience_store: AudienceStore, now: dt.datetime) -> list[Path]:
+    """Drop expired undone ingests from the register, and return their files of rejected rows."""
+    before = read_register(audience_store)
+    unexpired = tuple(undone for undone in before.undone if now.date() <= undone.kept_until)
+    after = before.model_copy(update={"undone": unexpired})
+    if after != before:
+        write_register(audience_store, after)
+    return [audience_store.rejects / name for name in before.rejects - after.rejects]
+
+
+def _unused_paths(audience_store: AudienceStore, now: dt.datetime) -> list[Path]:
+    """The files and folders of one audience that can be deleted."""
+    register = read_register(audience_store)
+    unfinished_writes = audience_store.root.rglob(".*.draft")
+    return [
+        *_unreferenced_files(audience_store, register),
+        *_experiment_step_records(audience_store),
+        *_unused_caches(audience_store, register, now),
+        *unfinished_writes,
     ]
-    return Freed(files=len(sizes), bytes=sum(sizes))
 
 
-def _expire_undone(audience_store: AudienceStore, now: dt.datetime) -> list[Path]:
-    """Drop from the register the undone ingests whose time is up, and return their files of rejected rows."""
-    register = read_register(audience_store)
-    kept = register.model_copy(
-        update={"undone": tuple(u for u in register.undone if now.date() <= u.kept_until)}
-    )
-    if kept != register:
-        write_register(audience_store, kept)
-    return [audience_store.rejects / name for name in register.rejects - kept.rejects]
-
-
-def _garbage(audience_store: AudienceStore, now: dt.datetime) -> Iterator[Path]:
-    register = read_register(audience_store)
-    needed = {*register.files, *_working_files(audience_store)}
+def _unreferenced_files(audience_store: AudienceStore, register: Register) -> Iterator[Path]:
+    """The step results and review files that neither a step record nor the register names."""
+    referenced = {*register.files, *_current_step_files(audience_store)}
     folders = (
         audience_store.work,
         audience_store.repeated,
         audience_store.batches,
         audience_store.undone,
     )
-    yield from (path for folder in folders for path in folder.glob("*") if path.name not in needed)
-    yield from (
-        folder for folder in audience_store.steps.glob("*") if not folder.match(_DATE)
-    )  # Experiments' pointers.
-    yield from audience_store.root.rglob(".*.draft")
-    for folder in audience_store.derived.glob("*"):
-        if f"{folder.name}.parquet" not in register.batches:
-            yield folder
-        else:
-            yield from (
-                path
-                for path in folder.iterdir()
-                if path.stat().st_mtime < (now - _UNUSED).timestamp()
-            )
+    for folder in folders:
+        yield from (path for path in folder.glob("*") if path.name not in referenced)
 
 
-def _working_files(audience_store: AudienceStore) -> Iterator[str]:
-    for pointer in audience_store.steps.glob(f"{_DATE}/*.json"):
-        entry = read_step_record(pointer)
-        if entry.status == "refused":
+def _current_step_files(audience_store: AudienceStore) -> Iterator[str]:
+    """The names of the files that hold each step's current result, for every as-of date."""
+    for path in audience_store.steps.glob(f"{_DATE_GLOB}/*.json"):
+        record = read_step_record(path)
+        if record.status == "refused":
             continue
-        yield entry.result
-        if not entry.inputs:  # Reviews, whose row numbers are in a file of their own.
+        yield record.result
+        if not record.inputs:
+            # A step with no inputs selects reviews, and stores their row numbers in a second file.
             with contextlib.suppress(FileNotFoundError, ValueError, KeyError):
-                yield json.loads((audience_store.work / entry.result).read_bytes())["rows"]
+                selection = json.loads((audience_store.work / record.result).read_bytes())
+                yield selection["rows"]
+
+
+def _experiment_step_records(audience_store: AudienceStore) -> list[Path]:
+    """The experiments' folders of step records. Only a partition's folder is named by its date."""
+    return [folder for folder in audience_store.steps.glob("*") if not folder.match(_DATE_GLOB)]
+
+
+def _unused_caches(
+    audience_store: AudienceStore, register: Register, now: dt.datetime
+) -> Iterator[Path]:
+    """The cached files whose batch of reviews is gone, or which have not been used lately."""
+    oldest_to_keep = (now - _CACHE_LIFETIME).timestamp()
+    for folder in audience_store.derived.glob("*"):
+        if f"{folder.name}.parquet" in register.batches:
+            yield from (path for path in folder.iterdir() if path.stat().st_mtime < oldest_to_keep)
+        else:
+            yield folder
+
+
+def _space_freed_by_deleting(paths: set[Path]) -> FreedSpace:
+    """Count a file only if all its hard links are deleted, since builds of the site share files."""
+    links_by_inode: dict[tuple[int, int], list[os.stat_result]] = defaultdict(list)
+    for file in _regular_files_in(paths):
+        stat = file.stat()
+        links_by_inode[stat.st_dev, stat.st_ino].append(stat)
+    sizes = []
+    for links in links_by_inode.values():
+        if len(links) >= links[0].st_nlink:
+            sizes.append(links[0].st_size)
+    return FreedSpace(files=len(sizes), bytes=sum(sizes))
+
+
+def _regular_files_in(paths: set[Path]) -> set[Path]:
+    found = set(paths)
+    for path in paths:
+        found.update(path.rglob("*"))
+    return {path for path in found if path.is_file() and not path.is_symlink()}
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
