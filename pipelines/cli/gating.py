@@ -1,4 +1,4 @@
-"""The flags that make a command fail in CI."""
+"""The gates: flags that make a command fail on a poor score, for use in CI."""
 
 import math
 from collections.abc import Sequence
@@ -13,21 +13,24 @@ from pipelines.store.store import Store
 
 
 def take_gates(flags: dict[str, Any], store: Store) -> Gates:
-    """Remove them from the flags. A run that cannot be found is an error before any work."""
-    ndam, coverage, references, tolerance = map(
-        flags.pop, ("min_ndam", "min_coverage", "no_worse_than", "tolerance")
-    )
-    if any(each is not None and math.isnan(each) for each in (ndam, coverage, tolerance)):
-        raise InputError("A gate cannot be nan; give a number from 0 to 1.")
+    """Remove the gates from a command's flags, and find the runs that they name."""
+    min_ndam = flags.pop("min_ndam")
+    min_coverage = flags.pop("min_coverage")
+    references = flags.pop("no_worse_than")
+    tolerance = flags.pop("tolerance")
+    for limit in (min_ndam, min_coverage, tolerance):
+        if limit is not None and math.isnan(limit):
+            raise InputError("A gate cannot be nan; give a number from 0 to 1.")
     if tolerance is not None and not references:
         raise InputError("--tolerance is for --no-worse-than; give that too.")
-    return Gates(
-        ndam, coverage, tuple(find_run(store, each) for each in references), tolerance or 0
-    )
+    reference_runs = tuple(find_run(store, reference) for reference in references)
+    return Gates(min_ndam, min_coverage, reference_runs, tolerance or 0)
 
 
 def enforce(gates: Gates, runs: Sequence[Run]) -> None:
+    """Print every gate that fails, and raise the last of them as the command's error."""
     warn(list(gates.unverified(runs)))
-    if failures := list(gates.failures(runs)):
+    failures = list(gates.failures(runs))
+    if failures:
         warn(failures[:-1])
         raise RefusalError(failures[-1])

@@ -15,6 +15,8 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 
 class Day(click.ParamType[dt.date]):
+    """An ISO date that is not in the future."""
+
     name = "date"
 
     def convert(
@@ -30,14 +32,15 @@ class Day(click.ParamType[dt.date]):
 
 
 class Number(click.FloatRange):
-    """Click's own range lets nan through."""
+    """A number in a range. Unlike Click's own range, it refuses nan."""
 
     name = "number"
 
     def convert(
         self, value: float, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        if math.isnan(number := super().convert(value, param, ctx)):
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
             self.fail("it is not a number", param, ctx)
         return float(number)
 
@@ -45,15 +48,15 @@ class Number(click.FloatRange):
 def pairs(
     context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, str]:
+    """Parse the values of a repeated KEY=VALUE option. Keys are put in lower case."""
+    parsed = {}
     for pair in given:
-        if "=" not in pair:
-            raise click.BadParameter(
-                f"{pair!r} is not {parameter.metavar}" + _EXAMPLES.get(parameter.name or "", "")
-            )
-    return {
-        field.strip().lower(): column.strip()
-        for field, _, column in (pair.partition("=") for pair in given)
-    }
+        key, equals, value = pair.partition("=")
+        if not equals:
+            example = _EXAMPLES.get(parameter.name or "", "")
+            raise click.BadParameter(f"{pair!r} is not {parameter.metavar}{example}")
+        parsed[key.strip().lower()] = value.strip()
+    return parsed
 
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -77,7 +80,8 @@ verbose = click.option("--verbose", "-v", is_flag=True, help="Show Dagster's log
 audience = click.option(
     "--audience",
     metavar="NAME",
-    help="Whose reviews.  [default: the app that the files name, else their own name, else the only audience]",
+    help="Whose reviews.  [default: the app that the files name, else their own name, "
+    "else the only audience]",
 )
 per_file = click.option(
     "--per-file", is_flag=True, help="Give each file that names no app an audience, named after it."
@@ -99,8 +103,8 @@ _READING = (
         multiple=True,
         callback=pairs,
         metavar="FIELD=COLUMN",
-        help="The column for review_id, created_at, rating, title, text, platform, app_version, country, language or "
-        "app. Repeat it as needed.",
+        help="The column for review_id, created_at, rating, title, text, platform, "
+        "app_version, country, language or app. Repeat it as needed.",
     ),
     click.option("--platform", metavar="NAME", help="For files that show none, such as ios."),
     click.option(
@@ -156,7 +160,10 @@ frame = click.option(
 _SHARE = click.FloatRange(0, 1)
 _GATES = (
     click.option(
-        "--min-ndam", type=_SHARE, metavar="X", help="Gate: exit 1 under this end-to-end NDAM."
+        "--min-ndam",
+        type=_SHARE,
+        metavar="X",
+        help="Gate: exit 1 under this end-to-end NDAM, the overlap with the real answers.",
     ),
     click.option(
         "--min-coverage",
@@ -168,7 +175,8 @@ _GATES = (
         "--no-worse-than",
         multiple=True,
         metavar="RUN",
-        help="Gate: exit 1 under the NDAM of this run, an id or a file from --json. Give one for each audience.",
+        help="Gate: exit 1 under the NDAM of this run, an id or a file from --json. "
+        "Give one for each audience.",
     ),
     click.option(
         "--tolerance", type=_SHARE, metavar="X", help="How much worse still passes.  [default: 0]"
@@ -182,19 +190,22 @@ dry_run = click.option(
 
 
 def reading(command: Command) -> Command:
-    """The flags that mirror the settings' `[input]`."""
+    """Add the flags that say how to read a file, which mirror `[input]` in the settings."""
     return with_flags(_READING, command)
 
 
 def engine(command: Command) -> Command:
+    """Add the flags that choose how personas answer, and what that may cost."""
     return with_flags(_ENGINE, command)
 
 
 def gates(command: Command) -> Command:
+    """Add the flags that make a poor score fail the command."""
     return with_flags(_GATES, command)
 
 
 def with_flags(flags: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+    """Add several options to a command, so that its help lists them in this order."""
     for flag in reversed(flags):
         command = flag(command)
     return command

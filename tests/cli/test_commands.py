@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import dagster as dg
 import pytest
 
+from pipelines.cli import main
 from pipelines.resources.instance import open_instance
 from pipelines.scoring.archive import current_run_ids
 from tests.builders import AS_OF, app_reviews, day, load, reviews
@@ -19,6 +21,14 @@ def test_help_imports_nothing_heavy():
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert "--as-of" in output
     assert not {"dagster", "great_expectations", "polars", "numpy", "duckdb", "pydantic"} & set(output.split())
+
+
+def test_help_lists_five_commands_first_and_every_command_once(hindcast):
+    sections = [part.splitlines() for part in hindcast("--help").out.split("\n\n")]
+    listed = {lines[0]: re.findall(r"(?m)^  (\w+)  ", "\n".join(lines)) for lines in sections}
+    listed = {heading: names for heading, names in listed.items() if names}
+    assert next(iter(listed.items())) == ("Start here:", ["run", "ingest", "backtest", "ask", "serve"])
+    assert sorted(name for names in listed.values() for name in names) == sorted(main.hindcast.commands)
 
 
 def test_a_run_is_printed_published_repeatable_and_seen_by_dagster(hindcast, home, store, app_file):

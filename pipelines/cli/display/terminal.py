@@ -1,4 +1,7 @@
-"""Writing to the terminal. Results go to standard output and everything else to standard error."""
+"""Writing to the terminal. Results go to standard output and everything else to standard error.
+
+Rich's tables are imported where they are used, so that `hindcast --help` starts quickly.
+"""
 
 import contextlib
 import re
@@ -20,16 +23,18 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Users' words as text on one line: no markup and no escape sequences."""
+    """Text that is safe to print: one line, with no markup and no escape sequences."""
     return Text(_CONTROLS.sub(" ", text), style=style)
 
 
 def say(text: str = "", style: str = "", *, wrap: bool = True) -> None:
-    """A terminal gets lines broken between words, unless they hold a path that must be copied whole."""
-    out.print(plain(text, style), soft_wrap=not (wrap and out.is_terminal))
+    """Print a line of a result. Turn `wrap` off for a path that must be copied whole."""
+    break_between_words = wrap and out.is_terminal
+    out.print(plain(text, style), soft_wrap=not break_between_words)
 
 
 def note(text: str, style: str = "dim") -> None:
+    """Print a line that is not part of the result, to standard error."""
     err.print(plain(text, style), soft_wrap=True)
 
 
@@ -39,16 +44,20 @@ def warn(warnings: Sequence[str]) -> None:
 
 
 def complain(text: str) -> None:
+    """Print an error."""
     note(text, "red")
 
 
 class Fact(NamedTuple):
+    """One labelled line of `show_facts`."""
+
     name: str
     value: str
     style: str = ""
 
 
 def show_facts(title: str, facts: Sequence[Fact]) -> None:
+    """Print a title, and under it an indented list of names and values."""
     from rich.padding import Padding
     from rich.table import Column, Table
 
@@ -61,24 +70,30 @@ def show_facts(title: str, facts: Sequence[Fact]) -> None:
 
 
 def show_rows(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """The first column is never cut, since it is there to be copied."""
+    """Print a table whose first column is never cut short, since it holds ids to be copied."""
     from rich import box
     from rich.table import Column, Table
 
     first = Column(header[0], no_wrap=True, min_width=max(len(str(row[0])) for row in rows))
     table = Table(first, *header[1:], box=box.SIMPLE_HEAD, pad_edge=False, header_style="dim")
     for row in rows:
-        table.add_row(
-            *(
-                plain("" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell))
-                for cell in row
-            )
-        )
+        table.add_row(*(_format_value(value) for value in row))
     out.print(table, crop=False)
 
 
+def _format_value(value: object) -> Text:
+    if value is None:
+        return plain("")
+    if isinstance(value, int):
+        return plain(f"{value:,}")
+    return plain(str(value))
+
+
 def show_figures(header: Sequence[str], rows: Sequence[Sequence[str | tuple[str, ...]]]) -> None:
-    """Words and then figures. Of a cell with several lines, those under the first are dim."""
+    """Print a table with a column of names, followed by right-aligned figures.
+
+    A cell that is a tuple takes several lines, and those after the first are dim.
+    """
     from rich import box
     from rich.table import Column, Table
 
@@ -93,21 +108,29 @@ def show_figures(header: Sequence[str], rows: Sequence[Sequence[str | tuple[str,
         header_style="dim",
     )
     for row in rows:
-        cells = ((cell,) if isinstance(cell, str) else cell for cell in row)
-        lines = ([plain(line, "dim" * bool(at)) for at, line in enumerate(cell)] for cell in cells)
-        table.add_row(*(Text("\n").join(each) for each in lines))
+        table.add_row(*(_format_lines(cell) for cell in row))
     out.print(table)
 
 
+def _format_lines(cell: str | tuple[str, ...]) -> Text:
+    if isinstance(cell, str):
+        return plain(cell)
+    lines = [plain(line, "dim" if number else "") for number, line in enumerate(cell)]
+    return Text("\n").join(lines)
+
+
 def emit_json(document: str) -> None:
-    """Always UTF-8, whatever the locale."""
+    """Print one line of JSON, in UTF-8 whatever the locale."""
     sys.stdout.buffer.write(f"{json_with_escaped_controls(document)}\n".encode())
     sys.stdout.buffer.flush()
 
 
 @contextlib.contextmanager
 def working(task: str) -> Iterator[Callable[[str], None]]:
-    """A spinner that names the current step; in a log, one line for the whole task."""
+    """Show a spinner during a task, and yield a function that names its current step.
+
+    Outside a terminal, one line is printed for the whole task.
+    """
     if not err.is_terminal:
         note(f"{task} …")
         yield lambda _: None
