@@ -45,13 +45,13 @@ class StoreConnector(dg.ConfigurableResource[None]):
     def fetch(self, source: Source, since: dt.datetime | None, settings: PullSettings) -> Fetched:
         from pipelines.reviews.connectors.client import (  # HTTP and signing would slow every other run.
             Client,
-            Patience,
+            RetryLimits,
         )
         from pipelines.reviews.connectors.registry import CONNECTORS
 
         wait = settings.longest_wait if self.longest_wait is None else self.longest_wait
         return CONNECTORS[self.store](
-            source, since, Client(Patience(self.timeout or settings.timeout, wait)), os.environ
+            source, since, Client(RetryLimits(self.timeout or settings.timeout, wait)), os.environ
         )
 
 

@@ -1,4 +1,4 @@
-"""Asking a store patiently: within its limits, and again when it falters."""
+"""An HTTP client for the app stores, which keeps to their rate limits and retries failures."""
 
 import time
 from collections.abc import Callable
@@ -9,8 +9,8 @@ import requests
 import tenacity
 
 from pipelines.errors import InputError, RefusalError
-from pipelines.reviews.connectors.quotas import BREATHER, Quota, QuotaUsage
-from pipelines.reviews.connectors.replies import StoreReply, successful_object
+from pipelines.reviews.connectors.quotas import DEFAULT_PAUSE_SECONDS, Quota, QuotaUsage
+from pipelines.reviews.connectors.replies import StoreReply, parse_successful_reply
 from pipelines.reviews.connectors.transport import RequestError, send
 
 T = TypeVar("T")
@@ -18,7 +18,7 @@ _BACKOFF = tenacity.wait_exponential(max=64)
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryLimits:
     timeout: float = 30
     """Seconds for one attempt, from connecting to the last byte."""
     longest_wait: float = 900
@@ -26,83 +26,86 @@ class Patience:
     attempts: int = 5
 
 
-class Key(Protocol):
+class TokenSource(Protocol):
     def token(self, client: "Client", *, renew: bool = False) -> str:
-        """A bearer token, which is the previous one for as long as that lasts."""
+        """A bearer token. The same token is returned until it expires or `renew` is set."""
 
 
 @dataclass(frozen=True)
 class StoreEndpoint:
-    """How one kind of call is signed, limited and refused."""
+    """The authentication, rate limit and error messages of one of a store's APIs."""
 
     quota: Quota
-    complaint: Callable[[StoreReply], str | None]
-    """What the user must fix, if the refusal is theirs to fix."""
-    is_limit: Callable[[StoreReply], bool] = lambda _: False
-    """Whether a status other than 429 means the same."""
-    key: Key | None = None
+    explain_error: Callable[[StoreReply], str | None]
+    """Returns a message if the reply is an error that the user must fix, and otherwise None."""
+    is_rate_limit: Callable[[StoreReply], bool] = lambda _: False
+    """Recognises a reply that means "too many requests" although its status is not 429."""
+    key: TokenSource | None = None
 
-    def document(self, reply: StoreReply) -> dict[str, Any]:
-        if complaint := self.complaint(reply):
-            raise InputError(complaint)
-        return successful_object(reply)
+    def parse(self, reply: StoreReply) -> dict[str, Any]:
+        """The JSON object of a successful reply. Raises for any other reply."""
+        message = self.explain_error(reply)
+        if message:
+            raise InputError(message)
+        return parse_successful_reply(reply)
 
 
-class _OverLimitError(RequestError):
-    """The store has been asked too often."""
+class _RateLimitedError(RequestError):
+    """The store replied that it has had too many requests."""
 
 
 class Client:
-    """Serves any number of sources, one at a time, and remembers the limits that they share."""
+    """Sends requests for any number of sources, one at a time, and tracks their shared quotas."""
 
     def __init__(
         self,
-        patience: Patience,
+        limits: RetryLimits,
         *,
         sleep: Callable[[float], None] = time.sleep,
         now: Callable[[], float] = time.time,
     ) -> None:
         self.now = now
-        self._patience = patience
+        self._limits = limits
         self._retrying = tenacity.Retrying(
-            sleep=sleep, stop=tenacity.stop_after_attempt(patience.attempts)
+            sleep=sleep, stop=tenacity.stop_after_attempt(limits.attempts)
         )
         self._usage: dict[Quota, QuotaUsage] = {}
 
-    def ask(self, url: str, endpoint: StoreEndpoint) -> dict[str, Any]:
-        """The JSON object at an address."""
+    def get_json(self, url: str, endpoint: StoreEndpoint) -> dict[str, Any]:
+        """Request a JSON object, with retries. A rejected token is renewed once."""
 
-        def get() -> StoreReply:
-            headers = (
-                {"Authorization": f"Bearer {endpoint.key.token(self)}"} if endpoint.key else {}
-            )
+        def attempt() -> StoreReply:
+            headers = {}
+            if endpoint.key:
+                headers["Authorization"] = f"Bearer {endpoint.key.token(self)}"
             return self.send_once(requests.Request("GET", url, headers), endpoint)
 
-        reply = self.retry(get, endpoint.quota)
+        reply = self.retry(attempt, endpoint.quota)
         if reply.status == 401 and endpoint.key:
             endpoint.key.token(self, renew=True)
-            reply = self.retry(get, endpoint.quota)
-        return endpoint.document(reply)
+            reply = self.retry(attempt, endpoint.quota)
+        return endpoint.parse(reply)
 
-    def ask_until(
+    def get_json_until(
         self, url: str, endpoint: StoreEndpoint, accepts: Callable[[Any], Any]
     ) -> dict[str, Any] | None:
-        """The JSON object at an address, asked for again until it is accepted. None if it never is."""
-        return self._retrying.copy(
+        """Request a JSON object until `accepts` is true of it. None if the attempts run out."""
+        retrying = self._retrying.copy(
             retry=tenacity.retry_if_not_result(accepts),
-            wait=lambda state: min(_BACKOFF(state), self._patience.longest_wait - state.idle_for),
+            wait=lambda state: min(_BACKOFF(state), self._limits.longest_wait - state.idle_for),
             retry_error_callback=lambda _: None,
-        )(self.ask, url, endpoint)
+        )
+        return retrying(self.get_json, url, endpoint)
 
     def send_once(self, request: requests.Request, endpoint: StoreEndpoint) -> StoreReply:
-        """One attempt within `retry`: a reply that asking again would not change, or else `RequestError`."""
+        """Make one attempt inside `retry`. Raises `RequestError` if another attempt may help."""
         reply = None
         try:
-            reply = send(request, self._patience.timeout)
+            reply = send(request, self._limits.timeout)
         finally:
             self._usage[endpoint.quota].record(self.now(), reply)
-        if reply.status == 429 or endpoint.is_limit(reply):
-            raise _OverLimitError(
+        if reply.status == 429 or endpoint.is_rate_limit(reply):
+            raise _RateLimitedError(
                 "is over its rate limit", "pull again later, or raise longest_wait"
             )
         if reply.status == 408 or reply.status >= 500:
@@ -110,31 +113,38 @@ class Client:
         return reply
 
     def retry(self, attempt: Callable[[], T], quota: Quota) -> T:
-        """Call `attempt` when the quota allows, and again after each `RequestError` while patience lasts."""
+        """Call `attempt` once the quota allows. Retry a `RequestError` within the retry limits."""
         usage = self._usage.setdefault(quota, QuotaUsage(quota))
-        if first_wait := self._required_wait(usage, self._patience.longest_wait):
+        first_wait = self._quota_wait(usage, self._limits.longest_wait)
+        if first_wait:
             self._retrying.sleep(first_wait)
 
-        def pause(state: tenacity.RetryCallState) -> float:
-            left = self._patience.longest_wait - first_wait - state.idle_for
+        def next_wait(state: tenacity.RetryCallState) -> float:
+            seconds_left = self._limits.longest_wait - first_wait - state.idle_for
             error = cast(RequestError, state.outcome and state.outcome.exception())
-            is_limit = isinstance(error, _OverLimitError)
-            if state.attempt_number == self._patience.attempts or (is_limit and left <= 0):
-                raise RefusalError(f"The store {error.cause}; {error.cure}.")
-            # A second keeps a `Retry-After` of zero from causing a burst.
-            backoff = (
-                1 if usage.has_retry_after else _BACKOFF(state) * (BREATHER if is_limit else 1)
-            )
-            return max(self._required_wait(usage, left), min(backoff, left))
+            is_rate_limit = isinstance(error, _RateLimitedError)
+            is_last_attempt = state.attempt_number == self._limits.attempts
+            if is_last_attempt or (is_rate_limit and seconds_left <= 0):
+                raise RefusalError(f"The store {error.cause}; {error.advice}.")
+            if usage.has_retry_after:
+                backoff = 1.0  # Keeps a `Retry-After` of zero from causing a burst.
+            elif is_rate_limit:
+                backoff = _BACKOFF(state) * DEFAULT_PAUSE_SECONDS
+            else:
+                backoff = _BACKOFF(state)
+            return max(self._quota_wait(usage, seconds_left), min(backoff, seconds_left))
 
-        return self._retrying.copy(
-            retry=tenacity.retry_if_exception_type(RequestError), wait=pause
-        )(attempt)
+        retrying = self._retrying.copy(
+            retry=tenacity.retry_if_exception_type(RequestError), wait=next_wait
+        )
+        return retrying(attempt)
 
-    def _required_wait(self, usage: QuotaUsage, left: float) -> float:
-        if (seconds := usage.wait(self.now())) > max(0, left):
+    def _quota_wait(self, usage: QuotaUsage, seconds_left: float) -> float:
+        """The seconds until the quota allows a call. Raises if that is more than are left."""
+        seconds = usage.seconds_to_wait(self.now())
+        if seconds > max(0, seconds_left):
             raise RefusalError(
-                f"The store's rate limit or outage outlasts the {self._patience.longest_wait:g} seconds "
-                "that Hindcast may wait; pull again later, or raise longest_wait."
+                f"The store's rate limit or outage outlasts the {self._limits.longest_wait:g} "
+                "seconds that Hindcast may wait; pull again later, or raise longest_wait."
             )
         return seconds

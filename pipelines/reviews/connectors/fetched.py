@@ -1,4 +1,4 @@
-"""What a connector hands back."""
+"""The result that every connector returns."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Fetched:
-    """One whole pull from one source."""
+    """Everything that one pull fetched from one source."""
 
     pages: list[dict[str, Any]] = field(repr=False)
-    """The store's replies as they came. They hold reviewers' names, so they stay in memory."""
+    """The unchanged replies. They hold reviewers' names, so they are never written to disk."""
     notes: list[str]
     """Sentences for the user about what the store could not give."""

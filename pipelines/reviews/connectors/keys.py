@@ -1,4 +1,7 @@
-"""Finding private keys. Messages name the setting and never its value, since a key gets pasted in place of a path."""
+"""Finding and loading private keys.
+
+Messages name a setting and never show its value, because people paste a key in place of a path.
+"""
 
 import contextlib
 from collections.abc import Mapping
@@ -10,50 +13,53 @@ from google.auth.crypt import EsSigner, RSASigner
 
 from pipelines.errors import InputError
 
-Signing = TypeVar("Signing", EsSigner, RSASigner)
-_LARGEST_KEY = 2**16
+SignerT = TypeVar("SignerT", EsSigner, RSASigner)
+_MAX_KEY_BYTES = 2**16
 
 
 @dataclass(frozen=True)
 class FoundKey:
     setting: str
+    """The setting or environment variable that supplied the key."""
     content: bytes = field(repr=False)
 
 
 def find_key(
     key_file: str | None, environ: Mapping[str, str], path_variable: str, key_variable: str
 ) -> FoundKey:
-    """The first that is set of the source's `key_file`, a path in the environment and a key in the environment."""
+    """Read a key from `key_file`, or else the file in `path_variable`, or else `key_variable`."""
     for setting, path in (("key_file", key_file), (path_variable, environ.get(path_variable))):
         if not path:
             continue
-        content = _read(path)
+        content = _read_key_file(path)
         if content is None:
             raise InputError(
                 f"{setting} does not name a file that can be read; correct the path, "
                 f"or unset it and put the key itself in {key_variable}."
             )
         return FoundKey(setting, content)
-    if key := environ.get(key_variable, "").strip():
+    key = environ.get(key_variable, "").strip()
+    if key:
         return FoundKey(key_variable, key.encode(errors="replace"))
     raise InputError(
-        f"No key is set; give its path in key_file or {path_variable}, or its text in {key_variable}."
+        f"No key is set; give its path in key_file or {path_variable}, "
+        f"or its text in {key_variable}."
     )
 
 
-def signer(kind: type[Signing], pem: bytes, key_id: str | None) -> Signing | None:
-    """A signer of this kind, if the text is a private key that it can sign with."""
+def load_signer(kind: type[SignerT], pem: bytes, key_id: str | None) -> SignerT | None:
+    """A signer of the given kind, or None if `pem` is not a private key that it can sign with."""
     with contextlib.suppress(Exception):
-        # Stores of secrets often hold a PEM on one line, with its line breaks spelled out.
-        loaded: Signing = kind.from_string(pem.replace(b"\\n", b"\n"), key_id)
-        loaded.sign(b"")
-        return loaded
+        # Secret managers often hold a PEM on one line, with its line breaks escaped.
+        signer: SignerT = kind.from_string(pem.replace(b"\\n", b"\n"), key_id)
+        signer.sign(b"")
+        return signer
     return None
 
 
-def _read(path: str) -> bytes | None:
+def _read_key_file(path: str) -> bytes | None:
     try:
         with Path(path).expanduser().open("rb") as file:
-            return file.read(_LARGEST_KEY)
+            return file.read(_MAX_KEY_BYTES)
     except (OSError, ValueError, RuntimeError):
         return None

@@ -1,57 +1,62 @@
-"""Knowing when to stop turning pages."""
+"""Deciding when a pull has fetched enough pages, and noticing pages that repeat."""
 
 import datetime as dt
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from pipelines.reviews.connectors.replies import unexpected
+from pipelines.reviews.connectors.replies import unexpected_reply
 
-_MOST_IDLE_PAGES = 5
+_MAX_PAGES_WITHOUT_NEW_REVIEWS = 5
 
 
-class Trail:
-    """The reviews and cursors that one pull has met."""
+class PageTracker:
+    """The reviews and cursors that one pull has seen so far."""
 
     def __init__(self) -> None:
-        self._times: dict[str, dt.datetime | None] = {}
+        self._time_by_id: dict[str, dt.datetime | None] = {}
         self._cursors: set[str] = set()
-        self._last: list[dt.datetime] = []
+        self._last_time: dt.datetime | None = None
         self._is_newest_first = True
-        self.idle_pages = 0
+        self.pages_without_new_reviews = 0
         """How many pages in a row have brought no new review."""
 
-    def add(self, page: Iterable[tuple[Any, dt.datetime | None]]) -> None:
-        """Take in one page's ids and times."""
+    def add_page(self, page: Iterable[tuple[Any, dt.datetime | None]]) -> None:
+        """Record the id and time of each review on a page."""
         reviews = list(page)
         if not all(isinstance(review_id, str) for review_id, _ in reviews):
-            raise unexpected("reviews that have no ids")
-        # A review that arrives during a pull pushes others on to the next page, where they are not out of order.
-        new = {review_id: time for review_id, time in reviews if review_id not in self._times}
-        times = self._last + [time for time in new.values() if time]
-        self._is_newest_first &= all(newer >= older for newer, older in pairwise(times))
-        self._last = times[-1:]
-        self._times |= new
-        self.idle_pages = 0 if new else self.idle_pages + 1
+            raise unexpected_reply("reviews that have no ids")
+        # A review that arrives during a pull pushes others on to the next page. Those repeats are
+        # skipped, so that they do not look out of order.
+        new = {review_id: time for review_id, time in reviews if review_id not in self._time_by_id}
+        times = [time for time in (self._last_time, *new.values()) if time]
+        if any(previous < time for previous, time in pairwise(times)):
+            self._is_newest_first = False
+        if times:
+            self._last_time = times[-1]
+        self._time_by_id |= new
+        self.pages_without_new_reviews = 0 if new else self.pages_without_new_reviews + 1
 
-    def follow(self, cursor: str) -> None:
-        if cursor in self._cursors or self.idle_pages >= _MOST_IDLE_PAGES:
-            raise unexpected("pages that go round in a loop")
+    def add_cursor(self, cursor: str) -> None:
+        """Record the cursor of the next page. Raises if the pages are going round in a loop."""
+        is_stuck = self.pages_without_new_reviews >= _MAX_PAGES_WITHOUT_NEW_REVIEWS
+        if cursor in self._cursors or is_stuck:
+            raise unexpected_reply("pages that go round in a loop")
         self._cursors.add(cursor)
 
     def has_passed(self, since: dt.datetime | None) -> bool:
-        """Whether all that is left is older than `since`, which only a store that kept its order can show."""
-        return (
-            since is not None and self._is_newest_first and any(time < since for time in self._last)
-        )
+        """Whether all remaining reviews are older than `since`. False if any came out of order."""
+        if since is None or self._last_time is None:
+            return False
+        return self._is_newest_first and self._last_time < since
 
     @property
     def oldest(self) -> dt.datetime | None:
-        return min((time for time in self._times.values() if time), default=None)
+        return min((time for time in self._time_by_id.values() if time), default=None)
 
 
-def iso_time(text: Any) -> dt.datetime | None:
-    """A time with an offset, in UTC. Anything else cannot be placed against `since`."""
+def parse_iso_time(text: Any) -> dt.datetime | None:
+    """An ISO 8601 time with an offset, converted to UTC. None for any other value."""
     try:
         time = dt.datetime.fromisoformat(text)
         return time.astimezone(dt.UTC) if time.tzinfo else None

@@ -1,4 +1,4 @@
-"""When a store may next be asked."""
+"""Rate limits: how long to wait before the next request to a store."""
 
 import datetime as dt
 import re
@@ -9,13 +9,13 @@ from email.utils import parsedate_to_datetime
 
 from pipelines.reviews.connectors.replies import StoreReply
 
-BREATHER = 60.0
-"""Seconds to leave a store that is at its limit and does not say for how long."""
+DEFAULT_PAUSE_SECONDS = 60.0
+"""How long to wait when a store is at its rate limit and sends no `Retry-After`."""
 
 
 @dataclass(frozen=True)
 class Quota:
-    """A limit that calls share. Without `calls`, only the store's own headers enforce it."""
+    """A limit of `calls` in any `seconds`. With no `calls`, only the store's headers set waits."""
 
     name: str
     calls: int = 0
@@ -23,44 +23,49 @@ class Quota:
 
 
 class QuotaUsage:
-    """What one client has spent of one quota."""
+    """The recent calls that one client has made against one quota."""
 
     def __init__(self, quota: Quota) -> None:
         self._quota = quota
-        self._calls: deque[float] = deque(maxlen=quota.calls)
-        self._held_until = 0.0
+        self._call_times: deque[float] = deque(maxlen=quota.calls)
+        self._paused_until = 0.0
         self.has_retry_after = False
         """Whether the latest reply said how long to wait."""
 
-    def wait(self, now: float) -> float:
-        is_spent = self._calls and len(self._calls) == self._quota.calls
-        frees_at = self._calls[0] + self._quota.seconds if is_spent else now
-        return max(0, frees_at - now, self._held_until - now)
+    def seconds_to_wait(self, now: float) -> float:
+        is_used_up = self._call_times and len(self._call_times) == self._quota.calls
+        next_free_call = self._call_times[0] + self._quota.seconds if is_used_up else now
+        return max(0, next_free_call - now, self._paused_until - now)
 
     def record(self, now: float, reply: StoreReply | None) -> None:
         """Count a call, and note any pause that its reply asks for."""
-        asked = retry_after(reply.headers, now) if reply else None
-        unasked = BREATHER if reply and _is_last_call(reply) else 0
-        self._calls.append(now)
-        self._held_until = now + (unasked if asked is None else asked)
-        self.has_retry_after = asked is not None
+        pause = retry_after(reply.headers, now) if reply else None
+        self.has_retry_after = pause is not None
+        if pause is None:
+            pause = DEFAULT_PAUSE_SECONDS if reply and _has_no_calls_left(reply) else 0
+        self._call_times.append(now)
+        self._paused_until = now + pause
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
-    """The seconds that `Retry-After` asks for. A date is read against the server's clock, which may not be ours."""
+    """The seconds that the `Retry-After` header asks for, or None if it is absent or malformed."""
     value = headers.get("Retry-After", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
         return float(value)
-    until = _http_date(value)
-    return None if until is None else max(0, until - (_http_date(headers.get("Date", "")) or now))
+    until = _parse_http_date(value)
+    if until is None:
+        return None
+    # A date is compared with the server's clock, which may differ from ours.
+    server_now = _parse_http_date(headers.get("Date", "")) or now
+    return max(0, until - server_now)
 
 
-def _is_last_call(reply: StoreReply) -> bool:
-    """Whether Apple's `X-Rate-Limit`, such as `user-hour-lim:3500;user-hour-rem:0;`, leaves no calls."""
+def _has_no_calls_left(reply: StoreReply) -> bool:
+    """Whether Apple's `X-Rate-Limit` header reads like `user-hour-lim:3500;user-hour-rem:0;`."""
     return re.search(r"-rem:\s*0+\b", reply.headers.get("X-Rate-Limit", "")) is not None
 
 
-def _http_date(text: str) -> float | None:
+def _parse_http_date(text: str) -> float | None:
     try:
         moment = parsedate_to_datetime(text)
         return moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp()

@@ -8,7 +8,7 @@ from tests.reviews.connectors.stores import AppleFeed, AppStoreConnect, GooglePl
 
 @pytest.fixture
 def clock(monkeypatch):
-    """google-auth signs by this clock too."""
+    """A fake clock, which google-auth also uses when it signs."""
     clock = Clock()
     monkeypatch.setattr(
         "google.auth._helpers.utcnow", lambda: dt.datetime.fromtimestamp(clock.now(), dt.UTC).replace(tzinfo=None)
@@ -43,5 +43,5 @@ def any_store(request):
 
 
 @pytest.fixture(params=["connect", "play"])
-def keyed(request):
+def store_with_key(request):
     return request.getfixturevalue(request.param)

@@ -30,13 +30,13 @@ class Request:
 class Answer:
     status: int = 200
     body: object = b""
-    """Bytes as they are, and anything else as JSON."""
+    """Bytes are sent as they are, and anything else is sent as JSON."""
     headers: dict = field(default_factory=dict)
 
 
 @dataclass
 class Raw:
-    """Bytes straight on to the socket, which is then closed."""
+    """Bytes to write straight to the socket, which is then closed."""
 
     chunks: Iterable[bytes] = ()
     gap: float = 0
@@ -55,8 +55,13 @@ class Server:
         self.closing = threading.Event()
 
     def fail(self, fault, *, times=1, after=0):
-        """Queue a status, Answer, Raw or function of the request, behind `after` ordinary answers."""
-        self.faults.extend([None] * after + [Answer(fault) if isinstance(fault, int) else fault] * times)
+        """Queue a fault to follow `after` ordinary answers.
+
+        A fault is a status, an `Answer`, a `Raw` or a function of the request.
+        """
+        if isinstance(fault, int):
+            fault = Answer(fault)
+        self.faults.extend([None] * after + [fault] * times)
 
     def answer(self, request):
         return Answer(200, {})
@@ -89,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
         answer = answer(request) if callable(answer) else answer
         with suppress(ConnectionError):
             if isinstance(answer, Raw):
-                self._pour(answer, server.closing)
+                self._send_raw(answer, server.closing)
             else:
                 self._send(answer, request.time)
 
@@ -99,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def _pour(self, raw, closing):
+    def _send_raw(self, raw, closing):
         for chunk in raw.chunks:
             self.wfile.write(chunk)
             if closing.wait(raw.gap):

@@ -3,8 +3,8 @@
 import datetime as dt
 
 from pipelines.reviews.connectors import app_store_connect, apple_feed, google_play
-from pipelines.reviews.connectors.client import Client, Patience
-from pipelines.reviews.connectors.replies import listed
+from pipelines.reviews.connectors.client import Client, RetryLimits
+from pipelines.reviews.connectors.replies import as_list
 
 NOW = dt.datetime(2025, 7, 14, 12, tzinfo=dt.UTC)
 CONNECTORS = {"app-store-connect": app_store_connect, "google-play": google_play, "apple-feed": apple_feed}
@@ -17,22 +17,22 @@ class Clock:
     def now(self):
         return NOW.timestamp() + sum(self.slept)
 
-    def client(self, **patience):
-        return Client(Patience(**patience), sleep=self.slept.append, now=self.now)
+    def client(self, **limits):
+        return Client(RetryLimits(**limits), sleep=self.slept.append, now=self.now)
 
     def pull(self, store, since=None, *, client=None, environ=None, **settings):
         environ = store.environ if environ is None else environ
         return CONNECTORS[store.store].fetch(store.source(**settings), since, client or self.client(), environ)
 
 
-def ids(fetched):
+def review_ids(fetched):
     found = []
     for page in fetched.pages:
         found += [review["id"] for review in page.get("data", [])]
         found += [review["reviewId"] for review in page.get("reviews", [])]
-        found += [entry["id"]["label"] for entry in listed(page.get("feed", {}).get("entry"))]
+        found += [entry["id"]["label"] for entry in as_list(page.get("feed", {}).get("entry"))]
     return found
 
 
-def first(count):
+def first_ids(count):
     return [f"r{n}" for n in range(count)]

@@ -1,4 +1,4 @@
-"""Stand-ins for the three stores, which check signatures, page and fail as the real ones are said to."""
+"""Fakes of the three stores, which check signatures, serve pages and fail as their docs say."""
 
 import datetime as dt
 import functools
@@ -37,7 +37,7 @@ def rsa_key():
     return rsa.generate_private_key(65537, 2048)
 
 
-def verified(token, key, algorithm, audience, now, lifetime):
+def verified_claims(token, key, algorithm, audience, now, lifetime):
     """A token's claims if it is well signed and current by the store's clock, else None."""
     options = {"verify_exp": False, "verify_iat": False, "require": ["iat", "exp"]}
     try:
@@ -89,7 +89,7 @@ class AppStoreConnect(FakeStore):
         return {"APP_STORE_CONNECT_KEY_ID": self.key_id, "APP_STORE_CONNECT_KEY": self.key_text, **issuer}
 
     def answer(self, request):
-        if not self._admits(request.token):
+        if not self._accepts_token(request.token):
             return Answer(401, {"errors": [{"status": "401", "code": "NOT_AUTHORIZED"}]})
         if not request.path.endswith(f"/v1/apps/{self.app}/customerReviews"):
             return Answer(404, {"errors": [{"status": "404", "code": "NOT_FOUND"}]})
@@ -100,20 +100,20 @@ class AppStoreConnect(FakeStore):
         end = start + min(limit, self.page_size)
         link = f"{self.links_to or self.url}{request.path}?cursor={end}&limit={limit}"
         page = {
-            "data": [self._shown(review) for review in listing[start:end]],
+            "data": [self._as_json(review) for review in listing[start:end]],
             "links": {"next": link} if end < len(listing) else {},
             "meta": {"paging": {"total": len(listing), "limit": limit}},
         }
         self.calls_left = max(0, self.calls_left - 1)
         return Answer(200, page, {"X-Rate-Limit": f"user-hour-lim:3500;user-hour-rem:{self.calls_left};"})
 
-    def _admits(self, token):
-        claims = verified(token, self.key, "ES256", "appstoreconnect-v1", self.now(), 1200)
+    def _accepts_token(self, token):
+        claims = verified_claims(token, self.key, "ES256", "appstoreconnect-v1", self.now(), 1200)
         if not claims or jwt.get_unverified_header(token) != {"alg": "ES256", "kid": self.key_id, "typ": "JWT"}:
             return False
         return (claims.get("iss"), claims.get("sub")) == (self.issuer_id, None if self.issuer_id else "user")
 
-    def _shown(self, review):
+    def _as_json(self, review):
         attributes = {
             "rating": review["rating"],
             "title": review["title"],
@@ -134,7 +134,9 @@ class GoogleTokens(Server):
         self.granted = {}
 
     def answer(self, request):
-        claims = verified(request.form.get("assertion", ""), self.key, "RS256", f"{self.url}/token", self.now(), 3600)
+        claims = verified_claims(
+            request.form.get("assertion", ""), self.key, "RS256", f"{self.url}/token", self.now(), 3600
+        )
         if (
             not claims
             or request.form.get("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer"
@@ -149,7 +151,7 @@ class GoogleTokens(Server):
 class GooglePlay(FakeStore):
     store, app, page_size = "google-play", "com.example.app", 100
     history = dt.timedelta(days=7)
-    """None serves reviews of any age."""
+    """How far back reviews are served. None serves reviews of any age."""
 
     def __enter__(self):
         self.tokens = GoogleTokens(self.now).__enter__()
@@ -184,17 +186,17 @@ class GooglePlay(FakeStore):
         start = int(request.query.get("token", "at+0=").removeprefix("at+").removesuffix("="))
         end = start + min(int(request.query.get("maxResults", 10)), self.page_size)
         page = {
-            "reviews": [self._shown(review) for review in listing[start:end]],
+            "reviews": [self._as_json(review) for review in listing[start:end]],
             "tokenPagination": {"nextPageToken": f"at+{end}="} if end < len(listing) else None,
         }
         return Answer(200, {name: value for name, value in page.items() if value})
 
-    def _shown(self, review):
+    def _as_json(self, review):
         def modified(time):
             return {"lastModified": {"seconds": str(int(time.timestamp())), "nanos": 0}}
 
-        said = {"text": f"{review['title']}\t{review['text']}", "starRating": review["rating"]}
-        comments = [{"userComment": said | modified(review["time"]) | {"reviewerLanguage": "en"}}]
+        comment = {"text": f"{review['title']}\t{review['text']}", "starRating": review["rating"]}
+        comments = [{"userComment": comment | modified(review["time"]) | {"reviewerLanguage": "en"}}]
         if "answered" in review:
             comments.append({"developerComment": {"text": "Thank you."} | modified(review["answered"])})
         return {"reviewId": review["id"], "authorName": NICKNAME, "comments": comments}
@@ -215,7 +217,7 @@ class AppleFeed(FakeStore):
         if not asked or int(asked[1]) > 10:
             return Answer(400, b"No such page")
         end = int(asked[1]) * self.page_size
-        entries = [self._shown(review) for review in self.listing()[end - self.page_size : end]]
+        entries = [self._as_json(review) for review in self.listing()[end - self.page_size : end]]
         if asked[2] != self.app or not entries:
             return self.EMPTY
         last = min(10, math.ceil(len(self.reviews) / self.page_size))
@@ -223,7 +225,7 @@ class AppleFeed(FakeStore):
         links = {"link": [{"attributes": {"rel": "last", "href": href}}]} if self.has_links else {}
         return Answer(200, {"feed": {"entry": entries if len(entries) > 1 else entries[0], **links}})
 
-    def _shown(self, review):
+    def _as_json(self, review):
         labels = {
             "id": review["id"],
             "updated": review["time"].astimezone(PACIFIC).isoformat(),

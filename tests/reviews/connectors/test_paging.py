@@ -5,32 +5,32 @@ import pytest
 
 from pipelines.errors import InputError, RefusalError
 from tests.reviews.connectors.loopback import HTML, Answer
-from tests.reviews.connectors.pulling import NOW, first, ids
+from tests.reviews.connectors.pulling import NOW, first_ids, review_ids
 from tests.reviews.connectors.stores import NICKNAME, invented_reviews
 
 
 def test_a_first_pull_reads_every_page_without_waiting(any_store, clock):
     fetched = clock.pull(any_store)
-    assert ids(fetched) == first(25)
+    assert review_ids(fetched) == first_ids(25)
     assert (len(any_store.requests), clock.slept) == (3, [])
     assert NICKNAME not in repr(fetched)
 
 
-def test_pages_are_as_large_as_the_store_allows(keyed, clock):
-    keyed.page_size = type(keyed).page_size
-    keyed.reviews = invented_reviews(keyed.page_size + 1, NOW)
-    assert len(clock.pull(keyed).pages) == 2
+def test_pages_are_as_large_as_the_store_allows(store_with_key, clock):
+    store_with_key.page_size = type(store_with_key).page_size
+    store_with_key.reviews = invented_reviews(store_with_key.page_size + 1, NOW)
+    assert len(clock.pull(store_with_key).pages) == 2
 
 
 @pytest.mark.parametrize(("since", "count"), [(8, 10), (9, 20), (15, 20), (24, 25)])
 def test_paging_stops_only_once_it_is_before_since(any_store, clock, since, count):
     fetched = clock.pull(any_store, any_store.reviews[since]["time"])
-    assert (ids(fetched), fetched.notes) == (first(count), [])
+    assert (review_ids(fetched), fetched.notes) == (first_ids(count), [])
 
 
 def test_a_store_that_is_out_of_order_is_read_to_the_end(any_store, clock):
     any_store.order = lambda review: review["rating"]
-    assert sorted(ids(clock.pull(any_store, any_store.reviews[3]["time"]))) == sorted(first(25))
+    assert sorted(review_ids(clock.pull(any_store, any_store.reviews[3]["time"]))) == sorted(first_ids(25))
 
 
 def test_reviews_that_arrive_during_a_pull_hide_none_and_do_not_prolong_it(any_store, clock):
@@ -39,23 +39,23 @@ def test_reviews_that_arrive_during_a_pull_hide_none_and_do_not_prolong_it(any_s
         return any_store.answer(request)
 
     any_store.fail(after_arrivals, after=1)
-    assert set(ids(clock.pull(any_store, any_store.reviews[12]["time"]))) == set(first(17))
+    assert set(review_ids(clock.pull(any_store, any_store.reviews[12]["time"]))) == set(first_ids(17))
 
 
 @pytest.mark.parametrize("date", [None, "soon", "2001-01-01T00:00:00", 7, "0001-01-01T00:00:00+09:00"])
-def test_a_date_that_cannot_be_placed_does_not_end_the_pull(connect, clock, date):
+def test_an_unusable_date_does_not_end_the_pull(connect, clock, date):
     review = {"id": "odd", "attributes": {"createdDate": date}}
     connect.fail(Answer(200, {"data": [review], "links": {"next": f"{connect.url}?cursor=0"}}))
-    assert ids(clock.pull(connect, connect.reviews[5]["time"])) == ["odd", *first(10)]
+    assert review_ids(clock.pull(connect, connect.reviews[5]["time"])) == ["odd", *first_ids(10)]
 
 
 def test_a_store_with_no_reviews_gives_none(any_store, clock):
     any_store.reviews.clear()
-    assert ids(clock.pull(any_store)) == []
+    assert review_ids(clock.pull(any_store)) == []
 
 
 def test_a_url_may_have_a_prefix(any_store, clock):
-    assert ids(clock.pull(any_store, url=f"{any_store.url}/gateway/")) == first(25)
+    assert review_ids(clock.pull(any_store, url=f"{any_store.url}/gateway/")) == first_ids(25)
     assert all(request.path.startswith("/gateway/") and "//" not in request.path for request in any_store.requests)
 
 
@@ -75,7 +75,7 @@ def test_endless_cursors_that_bring_nothing_are_refused(play, clock):
 
 def test_an_empty_page_with_a_cursor_is_not_the_end(play, clock):
     play.fail(Answer(200, {"tokenPagination": {"nextPageToken": "at+0="}}))
-    assert ids(clock.pull(play)) == first(25)
+    assert review_ids(clock.pull(play)) == first_ids(25)
 
 
 @pytest.mark.parametrize(

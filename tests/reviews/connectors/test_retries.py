@@ -6,9 +6,9 @@ from email.utils import formatdate
 import pytest
 
 from pipelines.errors import RefusalError
-from pipelines.reviews.connectors.transport import LARGEST_REPLY
+from pipelines.reviews.connectors.transport import MAX_REPLY_BYTES
 from tests.reviews.connectors.loopback import CUT_SHORT, HANG_UP, Answer, Raw
-from tests.reviews.connectors.pulling import NOW, first, ids
+from tests.reviews.connectors.pulling import NOW, first_ids, review_ids
 from tests.reviews.connectors.stores import invented_reviews
 
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -19,16 +19,16 @@ def http_date(seconds):
 
 
 @pytest.mark.parametrize("fault", [500, 503, 408, HANG_UP, CUT_SHORT])
-def test_a_passing_fault_is_retried_with_backoff(connect, clock, fault):
+def test_a_transient_fault_is_retried_with_backoff(connect, clock, fault):
     connect.fail(fault, times=4, after=1)
-    assert (ids(clock.pull(connect)), clock.slept) == (first(25), [1, 2, 4, 8])
+    assert (review_ids(clock.pull(connect)), clock.slept) == (first_ids(25), [1, 2, 4, 8])
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [(502, "HTTP 502"), (429, "rate limit"), (HANG_UP, "could not be reached"), (CUT_SHORT, "cut short")],
 )
-def test_a_lasting_fault_is_refused_after_the_last_attempt(feed, clock, fault, cause):
+def test_a_persistent_fault_is_refused_after_the_last_attempt(feed, clock, fault, cause):
     feed.fail(fault, times=9)
     with pytest.raises(RefusalError, match=cause):
         clock.pull(feed, client=clock.client(attempts=3))
@@ -52,7 +52,7 @@ def test_a_lasting_fault_is_refused_after_the_last_attempt(feed, clock, fault, c
 )
 def test_retry_after_sets_the_wait(connect, clock, status, headers, wait):
     connect.fail(Answer(status, headers=headers))
-    assert (ids(clock.pull(connect)), clock.slept) == (first(25), [wait])
+    assert (review_ids(clock.pull(connect)), clock.slept) == (first_ids(25), [wait])
 
 
 @pytest.mark.parametrize("seconds", ["901", "9" * 400])
@@ -62,7 +62,7 @@ def test_too_long_a_wait_is_refused_at_once_and_holds_for_the_next_source(connec
     for app in (connect.app, "42"):
         with pytest.raises(RefusalError, match="longest_wait"):
             clock.pull(connect, client=client, app=app)
-    assert ids(clock.pull(feed, client=client)) == first(25)
+    assert review_ids(clock.pull(feed, client=client)) == first_ids(25)
     assert (len(connect.requests), clock.slept) == (1, [])
 
 
@@ -74,7 +74,7 @@ def test_the_waits_for_one_page_are_summed(connect, clock, headers, slept):
     assert clock.slept == slept
 
 
-def test_apples_last_call_is_followed_by_a_pause(connect, clock):
+def test_the_client_pauses_when_apple_reports_no_calls_left(connect, clock):
     connect.calls_left = 2
     clock.pull(connect)
     assert [request.time - NOW.timestamp() for request in connect.requests] == [0, 0, 60]
@@ -85,21 +85,21 @@ def test_play_is_asked_200_times_an_hour_at_most(play, clock):
     client = clock.client(longest_wait=3600)
     clock.pull(play, client=client)
     assert clock.slept == []
-    assert ids(clock.pull(play, NOW, client=client)) == first(2)
+    assert review_ids(clock.pull(play, NOW, client=client)) == first_ids(2)
     assert clock.slept == [3600]
 
 
 @pytest.mark.parametrize(
     "error", [{"errors": [{"reason": "rateLimitExceeded"}]}, {"details": [{"reason": "RATE_LIMIT_EXCEEDED"}]}]
 )
-def test_googles_403_can_be_a_limit(play, clock, error):
+def test_googles_403_can_be_a_rate_limit(play, clock, error):
     play.fail(Answer(403, {"error": {"status": "PERMISSION_DENIED", **error}}))
-    assert (ids(clock.pull(play)), clock.slept) == (first(25), [60])
+    assert (review_ids(clock.pull(play)), clock.slept) == (first_ids(25), [60])
 
 
-def test_the_feeds_403_is_a_limit(feed, clock):
+def test_the_feeds_403_is_a_rate_limit(feed, clock):
     feed.fail(403)
-    assert (ids(clock.pull(feed)), clock.slept) == (first(25), [60])
+    assert (review_ids(clock.pull(feed)), clock.slept) == (first_ids(25), [60])
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_an_endless_reply_is_dropped(feed, clock):
 
 
 def test_a_compressed_reply_is_measured_unpacked(connect, clock):
-    for padding in (2**18, LARGEST_REPLY):
+    for padding in (2**18, MAX_REPLY_BYTES):
         body = gzip.compress(b" " * padding + b'{"data": []}', 1)
         connect.fail(Answer(200, body, {"Content-Encoding": "gzip"}))
     assert clock.pull(connect).pages == [{"data": []}]

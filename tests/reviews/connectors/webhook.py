@@ -12,7 +12,7 @@ class Webhook(Server):
 
     @property
     def alerts(self):
-        """Those about runs. Whether the report is stale depends on today's date."""
+        """The alerts received, without the staleness alerts, which depend on today's date."""
         return [each for each in self.received if each["event"] != "stale"]
 
     def answer(self, request):
