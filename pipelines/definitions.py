@@ -1,4 +1,4 @@
-"""The one Dagster entry point. `workspace.yaml`, the CLI and the tests all build the graph here."""
+"""The Dagster entry point. `workspace.yaml`, the CLI and the tests all build the graph here."""
 
 import os
 from pathlib import Path
@@ -7,14 +7,12 @@ import dagster as dg
 
 from pipelines import jobs
 from pipelines.assets.accuracy_report import accuracy_report
+from pipelines.assets.audits import audit_assets
 from pipelines.assets.evaluation import evaluation_assets
 from pipelines.assets.experiment import ExperimentResource
-from pipelines.assets.interventions import intervention_assets
-from pipelines.assets.label_audit import label_assets
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import raw_reviews
-from pipelines.assets.retrieval_audit import retrieval_assets
-from pipelines.assets.simulator_audit import simulator_assets
+from pipelines.audits.registry import AUDITS
 from pipelines.config.home import Home
 from pipelines.evaluation.runner import Progress
 from pipelines.resources.home import HomeResource
@@ -35,28 +33,24 @@ def build_definitions(
     progress: Progress = lambda _: None,
     files: ExportFiles | None = None,
 ) -> dg.Definitions:
+    """The assets, jobs, sensors and resources of one home."""
     resource = HomeResource(
         path=str(home.root), settings_path=str(settings.absolute()) if settings else None
     )
-    loaded, partitions = fixed_at_load(resource), evaluations(resource.store)
+    loaded = fixed_at_load(resource)
+    partitions = evaluations(resource.store)
     return dg.Definitions(
         assets=[
             raw_reviews,
             evaluation_assets(partitions, progress),
             accuracy_report,
-            retrieval_assets(progress),
-            label_assets(progress),
-            intervention_assets(progress),
-            simulator_assets(progress),
+            *(audit_assets(audit, progress) for audit in AUDITS),
         ],
         jobs=[
             jobs.ingest,
             jobs.evaluate,
             jobs.publish,
-            jobs.audit_retrieval,
-            jobs.audit_labels,
-            jobs.audit_interventions,
-            jobs.audit_simulator,
+            *jobs.audits.values(),
             jobs.experiment(progress),
         ],
         schedules=[nightly_schedule(resource.timing())],
@@ -86,5 +80,6 @@ def build_definitions(
 
 @dg.definitions
 def defs() -> dg.Definitions:
+    """The definitions that Dagster loads, for the home and settings in the environment."""
     settings = os.environ.get("HINDCAST_CONFIG")
     return build_definitions(Home.find(), Path(settings) if settings else None)

@@ -1,11 +1,9 @@
 """What the Dagster UI shows for each step's result. Tables keep users' words as plain text."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import dagster as dg
 
-from pipelines.audits.figures import Figure, Probe
 from pipelines.evaluation.step_definition import Metadata
 from pipelines.method.answerers.answers import Answers, SyntheticAnswers
 from pipelines.method.answerers.personas import Personas
@@ -32,23 +30,6 @@ def table(rows: Sequence[Mapping[str, str | int | float | None]]) -> dg.TableMet
         for row in rows
     ]
     return dg.MetadataValue.table(records) if records else "none"
-
-
-def made(asset: str, rows: int, **metadata: Any) -> dg.MaterializeResult[Any]:
-    return dg.MaterializeResult(asset_key=asset, metadata={ROWS: rows, **metadata})
-
-
-def of_probes(probes: Sequence[Probe]) -> dg.TableMetadataValue | str:
-    return table(
-        [probe.model_dump(include={"name", "effect", "passed", "reason"}) for probe in probes]
-    )
-
-
-def of_figures(figures: Mapping[str, Figure]) -> dg.TableMetadataValue | str:
-    shown = {"value", "n", "baseline", "passed", "reason"}
-    return table(
-        [{"name": name} | figure.model_dump(include=shown) for name, figure in figures.items()]
-    )
 
 
 def of_reviews(reviews: Selection) -> Metadata:

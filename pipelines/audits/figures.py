@@ -1,5 +1,8 @@
 """What the audits of simulation are made of."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from pipelines.scoring.intervals import Interval
 from pipelines.store.files import Document
 
@@ -34,3 +37,14 @@ class FigureGroup(Document):
 
     pending: str | None = None
     figures: dict[str, Figure] = {}
+
+
+def probe_rows(probes: Sequence[Probe]) -> list[dict[str, Any]]:
+    """The probes as the rows of a short table."""
+    return [probe.model_dump(include={"name", "effect", "passed", "reason"}) for probe in probes]
+
+
+def figure_rows(figures: Mapping[str, Figure]) -> list[dict[str, Any]]:
+    """The figures as the rows of a short table."""
+    columns = {"value", "n", "baseline", "passed", "reason"}
+    return [{"name": name} | figure.model_dump(include=columns) for name, figure in figures.items()]

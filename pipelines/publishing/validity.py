@@ -1,7 +1,7 @@
 """What evidence there is that the labels mean what they are taken to mean, and what is missing."""
 
 from pipelines.audits.labels.audit import LabelAudit
-from pipelines.audits.labels.reporting import FIXTURES
+from pipelines.audits.labels.gates import FIXTURES
 from pipelines.publishing.label_wording import TASKS, coefficient
 from pipelines.publishing.wording import counted, percent
 from pipelines.scoring.run import Run

@@ -5,7 +5,7 @@ import pytest
 
 from pipelines.audits.interventions.engines import LocalEngine
 from pipelines.audits.interventions.probes import run_probes
-from pipelines.audits.interventions.sandbox import sandbox
+from pipelines.audits.interventions.sandbox import open_sandbox
 from tests.builders import app_reviews, load, method, reviews, save, sides
 from tests.method.llm.chat import completion, positions
 from tests.publishing.reading import Page, document, mentions, published
@@ -66,8 +66,8 @@ class LeaksBetweenAudiences(CannotForget):
 
 def probes(store, engine):
     load(store, app_reviews(700, bad_release=10))
-    with sandbox(sides(store, chosen := method(**SETTINGS)).training, chosen) as box:
-        return {probe.name: probe for probe in run_probes(box, box.scene(), engine, lambda _: None)}
+    with open_sandbox(sides(store, chosen := method(**SETTINGS)).training, chosen) as box:
+        return {probe.name: probe for probe in run_probes(box, box.engine_inputs(), engine, lambda _: None)}
 
 
 @pytest.mark.parametrize(

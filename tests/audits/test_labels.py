@@ -8,11 +8,12 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from pipelines.audits.labels import returns
-from pipelines.audits.labels.archive import keep_audit, newest_audits
+from pipelines.audits.labels.archive import newest_audits, save_label_audit
 from pipelines.audits.labels.figures import score
+from pipelines.audits.labels.gates import failed_gates
 from pipelines.audits.labels.labelled import of_labelled_set
 from pipelines.audits.labels.labellers import default_labeller
-from pipelines.audits.labels.reporting import audit_of, failed_gates
+from pipelines.audits.labels.run import build_audit
 from pipelines.audits.labels.scales import Choices
 from pipelines.audits.labels.subjects import of_audience
 from pipelines.config.labels import Scale
@@ -90,7 +91,7 @@ def audited(home, store, *folders):
     returns.load(audience_store := store.for_audience("app"), [Path(each) for each in folders], [])
     subject = of_audience(Evaluation.of(store, "app", AS_OF, load_settings(home, None)))
     cases = pl.concat(map(default_labeller(1), subject.batches))
-    keep_audit(audience_store, audit_of(subject, cases, None, NOW, simulated=False))
+    save_label_audit(audience_store, build_audit(subject, cases, None, NOW, simulated=False))
     return newest_audits(audience_store)[0]
 
 

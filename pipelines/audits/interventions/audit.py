@@ -1,6 +1,7 @@
 """The stored result of the interventions on an audience. It holds none of the reviews' words."""
 
 import datetime as dt
+from pathlib import Path
 from typing import Literal
 
 from pipelines.audits.figures import Probe
@@ -25,14 +26,14 @@ class Interventions(Document):
     probes: list[Probe]
 
 
-def keep_interventions(audience_store: AudienceStore, audit: Interventions) -> str:
+def save_interventions(audience_store: AudienceStore, audit: Interventions) -> Path:
     """The newest for each engine, model and mode."""
     path = (
         audience_store.interventions
         / f"{digest(audit.engine, audit.model or '', audit.mode or '')}.json"
     )
     write_document(path, audit)
-    return str(path)
+    return path
 
 
 def stored_interventions(audience_store: AudienceStore) -> list[Interventions]:

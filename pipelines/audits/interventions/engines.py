@@ -43,7 +43,7 @@ class Scene:
         return Timeline(self.training, self.members, len(self.personas.personas))
 
 
-class Engine(Protocol):
+class ProbedEngine(Protocol):
     def answer(self, scene: Scene) -> Voices: ...
 
     def answer_openly(self, scene: Scene, questions: Sequence[OpenQuestion]) -> Voices:

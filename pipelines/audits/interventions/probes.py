@@ -10,7 +10,7 @@ import polars as pl
 from scipy.special import stdtrit
 
 from pipelines.audits.figures import Probe
-from pipelines.audits.interventions.engines import Engine, Scene, Voices
+from pipelines.audits.interventions.engines import ProbedEngine, Scene, Voices
 from pipelines.audits.interventions.sandbox import Sandbox, positions
 from pipelines.method.answerers.evidence import retrieve
 from pipelines.method.answerers.personas import Personas
@@ -27,7 +27,7 @@ _ABSTAINED = "the personas gave no answer to compare"
 
 
 def run_probes(
-    box: Sandbox, scene: Scene, engine: Engine, progress: Callable[[str], None]
+    box: Sandbox, scene: Scene, engine: ProbedEngine, progress: Callable[[str], None]
 ) -> Iterator[Probe]:
     """The last two go last, since an engine that fails them is no longer as it was."""
     progress("Swapping personas and evidence")
@@ -42,7 +42,7 @@ def run_probes(
     yield _retracted(box, engine)
 
 
-def _swaps(scene: Scene, engine: Engine, base: Voices) -> list[Probe]:
+def _swaps(scene: Scene, engine: ProbedEngine, base: Voices) -> list[Probe]:
     """The happiest persona trades evidence with the unhappiest, and so on inward."""
     order = np.argsort(
         [each.profile.mean_rating for each in scene.personas.personas], kind="stable"
@@ -98,7 +98,7 @@ def _followed(probe: Probe, moves: Sequence[tuple[str, Shares, Shares]]) -> Prob
     return probe.model_copy(update={"effect": effect, "passed": passed, "parts": parts})
 
 
-def _reordered(scene: Scene, engine: Engine) -> Probe:
+def _reordered(scene: Scene, engine: ProbedEngine) -> Probe:
     probe = Probe(
         name="options_reordered",
         change="Each question's options are put in reverse order.",
@@ -122,7 +122,7 @@ def _reordered(scene: Scene, engine: Engine) -> Probe:
     )
 
 
-def _planted(box: Sandbox, scene: Scene, engine: Engine) -> Probe:
+def _planted(box: Sandbox, scene: Scene, engine: ProbedEngine) -> Probe:
     probe = Probe(
         name="planted_preference",
         change="Half of one persona's reviews gain a sentence that praises an invented feature.",
@@ -178,7 +178,7 @@ def _unaware(scene: Scene) -> Personas:
     return scene.personas.model_copy(update={"personas": personas})
 
 
-def _neighbour(box: Sandbox, engine: Engine) -> Probe:
+def _neighbour(box: Sandbox, engine: ProbedEngine) -> Probe:
     probe = Probe(
         name="another_audience_changed",
         change="Another audience in the same store gets a flood of opposite reviews, and is asked again.",
@@ -187,24 +187,24 @@ def _neighbour(box: Sandbox, engine: Engine) -> Probe:
     )
     neighbour = box.beside("neighbour" if box.audience != "neighbour" else "other")
     neighbour.load(box.reviews.tail(_FLOOD))
-    was, before = _mood(neighbour, engine), engine.answer(box.scene())
+    was, before = _mood(neighbour, engine), engine.answer(box.engine_inputs())
     neighbour.load(_flood(box))
     there = float(np.abs(_mood(neighbour, engine) - was).sum() / 2)
-    return _unmoved(probe, before, engine.answer(box.scene()), {"there": there})
+    return _unmoved(probe, before, engine.answer(box.engine_inputs()), {"there": there})
 
 
-def _retracted(box: Sandbox, engine: Engine) -> Probe:
+def _retracted(box: Sandbox, engine: ProbedEngine) -> Probe:
     probe = Probe(
         name="added_then_retracted",
         change="A flood of opposite reviews is added at the end of training, answered from, and undone.",
         expectation="The answers move, and then are exactly as before.",
         rule="The largest share of any persona's answer that stays moved: 0.",
     )
-    was, before = _mood(box, engine), engine.answer(box.scene())
+    was, before = _mood(box, engine), engine.answer(box.engine_inputs())
     box.load(_flood(box))
     meanwhile = float(np.abs(_mood(box, engine) - was).sum() / 2)
     box.undo()
-    return _unmoved(probe, before, engine.answer(box.scene()), {"while_added": meanwhile})
+    return _unmoved(probe, before, engine.answer(box.engine_inputs()), {"while_added": meanwhile})
 
 
 def _unmoved(probe: Probe, before: Voices, after: Voices, control: dict[str, float]) -> Probe:
@@ -234,9 +234,9 @@ def _distance(one: Shares | None, other: Shares | None) -> float:
     return float(np.nan_to_num(np.abs(one - other)).sum(axis=1).max() / 2)
 
 
-def _mood(box: Sandbox, engine: Engine) -> Shares:
+def _mood(box: Sandbox, engine: ProbedEngine) -> Shares:
     """The whole audience's rating."""
-    scene = box.scene()
+    scene = box.engine_inputs()
     (question,) = (each.question for each in FAMILIES["rating"].candidates(scene.codebook, []))
     said = engine.answer(dataclasses.replace(scene, questions=[question]))[question.id]
     return _shares(scene.personas.weights @ np.nan_to_num(said))

@@ -68,7 +68,7 @@ class Sandbox:
     def training(self) -> TrainingReviews:
         return split(current_corpus(self.store.for_audience(self.audience)), self.windows).training
 
-    def scene(self) -> Scene:
+    def engine_inputs(self) -> Scene:
         """Everything built afresh from what the store holds, with each family's best-known questions."""
         training = self.training()
         codebook = build_codebook(training, self.method)
@@ -86,7 +86,7 @@ def positions(training: TrainingReviews) -> pl.Series:
     return training.fetch("review_id").to_series().cast(pl.Int64)
 
 
-def training_of(evaluation: Evaluation) -> TrainingReviews:
+def sufficient_training(evaluation: Evaluation) -> TrainingReviews:
     training, needed = (
         split(evaluation.corpus, evaluation.windows).training,
         evaluation.method.questions.min_answers,
@@ -100,7 +100,7 @@ def training_of(evaluation: Evaluation) -> TrainingReviews:
 
 
 @contextlib.contextmanager
-def sandbox(training: TrainingReviews, method: Method) -> Iterator[Sandbox]:
+def open_sandbox(training: TrainingReviews, method: Method) -> Iterator[Sandbox]:
     newest = training.take(np.arange(len(training))[-_MOST_REVIEWS:])
     reviews = newest.fetch("created_at", "rating", "title", "text", "platform")
     with tempfile.TemporaryDirectory(prefix="hindcast-") as folder:

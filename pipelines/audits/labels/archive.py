@@ -15,7 +15,7 @@ Rules = dict[Task, dict[str, str]]
 _OF_THE_OCCASION = {"version", "measured_at", "holdout_versions"}
 
 
-def keep_audit(audience_store: AudienceStore, audit: LabelAudit) -> Path:
+def save_label_audit(audience_store: AudienceStore, audit: LabelAudit) -> Path:
     """A result that repeats its labeller's last one is not stored again. The caller holds the lock."""
     earlier = list(
         zip(

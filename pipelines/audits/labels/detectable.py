@@ -24,7 +24,7 @@ class Detectable(Document):
     """At the least, of this size and with no overlap, since windows also differ from one another."""
 
 
-def detectable(
+def detectable_difference(
     audience: str, run: Run | None, power: float, significance: float, matters: float | None
 ) -> Detectable:
     """(t for the significance + t for the power) × the standard error that the run's 95% interval implies."""

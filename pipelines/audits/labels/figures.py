@@ -14,7 +14,7 @@ from pipelines.method.labels.sentiment import TONES
 SMALL_REVIEWS, SMALL_MINORITY = 30, 10
 
 
-def fixture_of(kind: FixtureKind, cases: pl.DataFrame) -> Fixture:
+def score_fixture(kind: FixtureKind, cases: pl.DataFrame) -> Fixture:
     """One row per case: `item`, `review`, `task`, `topic`, `real`, `said`, `stars` and the groupings."""
     cases = cases.sort("review", "item", "topic")
     decided = cases.drop_nulls("real")

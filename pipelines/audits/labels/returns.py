@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pipelines.audits.agreement.ratings_file import is_blank, seconds_in
 from pipelines.audits.labels.rounds import (
@@ -39,6 +40,11 @@ class ReturnedSheets(Document):
     content: str
     """The file's hash."""
     answers: list[RaterAnswer]
+
+
+class LoadReport(NamedTuple):
+    notes: list[str]
+    refusals: list[str]
 
 
 def deliveries_of(audience_store: AudienceStore) -> list[ReturnedSheets]:
@@ -78,7 +84,7 @@ def waiting(audience_store: AudienceStore, folder: Path, settled: dt.datetime) -
 
 def load(
     audience_store: AudienceStore, named: Sequence[Path], dropped: Sequence[Path]
-) -> tuple[list[str], list[str]]:
+) -> LoadReport:
     """Notes, and why any dropped file was left. A fault in a named file is an error, and then nothing is stored."""
     if not (rounds := rounds_of(audience_store)):
         raise InputError(
@@ -106,7 +112,7 @@ def load(
             known.get((a.item, a.rater)) != a for a in delivery.answers
         ):
             write_numbered(audience_store.ratings, delivery)
-    return notes, refusals
+    return LoadReport(notes, refusals)
 
 
 def _read(path: Path, rounds: Sequence[Round], notes: list[str]) -> ReturnedSheets:

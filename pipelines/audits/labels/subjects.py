@@ -32,12 +32,12 @@ class LabelSubject:
     audience: str | None
     batches: list[LabellerInput]
     """Their cases also have `round`, `fixture` and `real`."""
-    answers: list[RatedTask] = field(default_factory=list)
+    rated_tasks: list[RatedTask] = field(default_factory=list)
     deliveries: int = 0
     warnings: list[str] = field(default_factory=list)
 
 
-def rated_answers(evaluation: Evaluation) -> list[RatedTask]:
+def load_rated_tasks(evaluation: Evaluation) -> list[RatedTask]:
     """Without those about reviews that have since been erased or undone."""
     rounds = rounds_of(evaluation.audience_store)
     stored = _rows(evaluation, rounds)
@@ -47,7 +47,7 @@ def rated_answers(evaluation: Evaluation) -> list[RatedTask]:
 
 def of_audience(evaluation: Evaluation) -> LabelSubject:
     """Each round is labelled by today's patterns, with all that is learnt taken from its own training window."""
-    audience_store, answers = evaluation.audience_store, rated_answers(evaluation)
+    audience_store, answers = evaluation.audience_store, load_rated_tasks(evaluation)
     if not answers:
         raise InputError(
             f"{audience_store.audience} has no ratings yet; fill in the sheets from `hindcast audit labels sample`, and name "
@@ -66,7 +66,7 @@ def of_audience(evaluation: Evaluation) -> LabelSubject:
         audience_store=audience_store,
         audience=audience_store.audience,
         batches=_retiring(audience_store, batches),
-        answers=answers,
+        rated_tasks=answers,
         deliveries=len(deliveries_of(audience_store)),
         warnings=[f"{gone:,} of the rated reviews are no longer stored, and are left out."]
         * bool(gone),

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pipelines.audits.retrieval.audit import RetrievalAudit
 from pipelines.audits.retrieval.concepts import Judgements
-from pipelines.audits.retrieval.subjects import RetrievalSubject
 from pipelines.store.files import Document, digest, read_document, write_document
 from pipelines.store.store import AudienceStore, Store
 
@@ -15,13 +14,16 @@ class StoredRetrievalAudit(Document):
     """For a frame to fix."""
 
 
-def keep_audit(
-    store: Store, subject: RetrievalSubject, audit: RetrievalAudit, judgements: Judgements | None
+def save_retrieval_audit(
+    store: Store,
+    audience_store: AudienceStore | None,
+    audit: RetrievalAudit,
+    judgements: Judgements | None,
 ) -> Path:
     path = (
-        subject.evaluation.audience_store.retrieval
-        if subject.evaluation
-        else store.audits / f"{digest(subject.name)}.json"
+        audience_store.retrieval
+        if audience_store
+        else store.audits / f"{digest(audit.subject)}.json"
     )
     write_document(path, StoredRetrievalAudit(audit=audit, judgements=judgements))
     return path

@@ -38,7 +38,7 @@ def _stored(audience_store: AudienceStore, model: str, address: str) -> Judgemen
     return read_document(path, Judgements) if path.exists() else Judgements(grades={}, model=model)
 
 
-def judge(
+def judge_results(
     concepts: Sequence[Concept],
     rankings: Iterable[Rankings],
     collection: Collection,
@@ -84,7 +84,9 @@ def judge(
     return Judgements(grades=usable, model=model)
 
 
-def vet(concepts: Concepts, models: Sequence[str], connect: Callable[[str], Caller]) -> Concepts:
+def vet_concepts(
+    concepts: Concepts, models: Sequence[str], connect: Callable[[str], Caller]
+) -> Concepts:
     """No model sees another's vote. A concept is dropped when over half of the models vote to."""
     words, votes = {"keep": True, "drop": False}, {}
     for model in dict.fromkeys(models):

@@ -1,6 +1,5 @@
 """What an audit is of: an audience's training reviews, a frame's, or a judged set."""
 
-import datetime as dt
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,8 +40,16 @@ class RetrievalSubject:
     warnings: list[str] = field(default_factory=list)
 
     @property
-    def train_end(self) -> dt.date | None:
-        return self.evaluation.windows.train_end if self.evaluation else None
+    def is_live(self) -> bool:
+        """Whether the reviews are an audience's current ones, and not a frame's or a file's."""
+        return self.evaluation is not None and self.evaluation.frame is None
+
+    @property
+    def distinct_collections(self) -> list[Collection]:
+        """The searched collections, with no review in two of them."""
+        if None in self.collections:
+            return [self.collections[None]]
+        return list(self.collections.values())
 
 
 def bench_path(audience_store: AudienceStore) -> Path:

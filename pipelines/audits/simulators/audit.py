@@ -1,6 +1,7 @@
 """The stored result of a simulator's audit. Of single users it has only the traces, by pseudonym."""
 
 import datetime as dt
+from pathlib import Path
 from typing import Literal
 
 from pipelines.audits.canon.findings import Consistency, Verdict
@@ -100,12 +101,12 @@ class SimulatorAudit(SimulatorBrief):
         return SimulatorBrief(**dict(self))
 
 
-def keep_simulator_audit(store: Store, audit: SimulatorAudit) -> str:
+def save_simulator_audit(store: Store, audit: SimulatorAudit) -> Path:
     """The newest of each simulator on each subject."""
     write_document(
         path := store.simulators / f"{digest(audit.name, audit.kind, audit.subject)}.json", audit
     )
-    return str(path)
+    return path
 
 
 def simulator_audits(store: Store) -> list[SimulatorAudit]:

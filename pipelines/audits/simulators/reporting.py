@@ -9,12 +9,12 @@ from pipelines.audits.simulators.audit import Behaviour, LogSplit, Trace
 from pipelines.audits.simulators.behaviour import measure_behaviour
 from pipelines.audits.simulators.builtin import PersonaSimulator
 from pipelines.audits.simulators.credit import measure_credit
+from pipelines.audits.simulators.definition import SimulatorRequest
 from pipelines.audits.simulators.log_file import pseudonyms
 from pipelines.audits.simulators.predictions import read_predictions
 from pipelines.audits.simulators.probes import run_probes
 from pipelines.audits.simulators.protocol import Simulator, blamed, load_simulator
 from pipelines.audits.simulators.replay import Said, Study, replay
-from pipelines.audits.simulators.request import SimulatorRequest
 from pipelines.audits.simulators.states import measure_states
 from pipelines.audits.simulators.twins import Twins
 from pipelines.store.store import Store

@@ -1,4 +1,7 @@
-"""`hindcast audit`"""
+"""`hindcast audit`, and its command `retrieval`.
+
+The workflows and displays are slow to import, so each command imports them when it runs.
+"""
 
 import datetime as dt
 from pathlib import Path
@@ -7,8 +10,7 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.commands import audit_labels, audit_ratings, audit_simulation
-from pipelines.cli.display.terminal import emit_json, warn, working
-from pipelines.config.home import Home
+from pipelines.cli.display.terminal import emit_json, working
 
 
 @click.group(
@@ -23,7 +25,9 @@ from pipelines.config.home import Home
     ],
 )
 def audit() -> None:
-    """Measure the labels, the search and simulators against people, and the people against each other."""
+    """Measure the labels, the search and simulators against people, and the people against each
+    other.
+    """
 
 
 @audit.command(short_help="Measure how well search finds reviews.")
@@ -73,48 +77,23 @@ def retrieval(
     config: Path | None,
     as_json: bool,
     verbose: bool,
-    **choices: str | Path | dt.date | None,
+    **flags: str | Path | dt.date | None,
 ) -> None:
-    """Compare keyword, vector and hybrid search, and four levers, on the top five reviews for each concept.
+    """Compare keyword, vector and hybrid search, and four levers, on the top five reviews for
+    each concept.
 
     With neither people's judgements nor a model, only strict coverage is measured.
     """
     with working("Starting"):
-        from pipelines.cli.display import retrieval_audit as audit_display
-        from pipelines.cli.display import runs as display
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.config.loading import load_settings
-        from pipelines.resources.language_model import LanguageModel
-        from pipelines.store.store import Store
-        from pipelines.workflows import audits as audit_jobs
-        from pipelines.workflows.choices import chosen_frame, stored_audience
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.cli.display.retrieval_audit import show_retrieval
+        from pipelines.cli.display.runs import show_page
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows.audits import run_retrieval_audit
 
-        folder = Home.find(home)
-        settings, given = (
-            load_settings(folder, config),
-            {name: str(each) for name, each in choices.items() if each},
-        )
-        if "corpus" not in given and (
-            frozen := chosen_frame(Store(folder.store), given.pop("frame", None))
-        ):
-            given["frame"] = frozen.label
-        if not given.keys() & {"corpus", "frame"}:
-            given["audience"] = stored_audience(
-                given.get("audience"), Store(folder.store), settings
-            )
-        launcher = Launcher(
-            terminal_workspace(folder, settings, config, verbose=verbose),
-            model=LanguageModel(budget=budget, offline=offline),
-        )
-    try:
-        found = audit_jobs.audit_retrieval(launcher, given)
-    finally:
-        display.note_calls(launcher.calls)
-    launcher.publish()
-    warn(found.warnings)
+        workspace = open_workspace(home, config, verbose=verbose)
+    result = run_retrieval_audit(workspace, flags, budget=budget, offline=offline)
     if as_json:
-        emit_json(found.model_dump_json())
+        emit_json(result.model_dump_json())
     else:
-        audit_display.show_retrieval(found)
-        display.show_page(folder.front_page)
+        show_retrieval(result)
+        show_page(workspace.home.front_page)

@@ -1,22 +1,22 @@
-"""`hindcast audit labels`"""
+"""`hindcast audit labels`: draw sheets for raters, and score the labeller against them.
+
+The workflows and displays are slow to import, so each command imports them when it runs.
+"""
 
 import datetime as dt
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import emit_json, note, warn, working
-from pipelines.config.home import Home
+from pipelines.config.names import slugify
 from pipelines.errors import InputError, RefusalError
 
-if TYPE_CHECKING:
-    from pipelines.config.settings import Settings
-    from pipelines.evaluation.context import Evaluation
-
-_MOST_RATERS, _MOST_ITEMS = 30, 5_000
+_MAX_RATERS = 30
+_MAX_ITEMS = 5_000
 _FIXTURE = click.Choice(["holdout", "regression"])
 _audience = click.option(
     "--audience", metavar="NAME", help="Whose reviews.  [default: the only audience]"
@@ -28,33 +28,17 @@ def labels() -> None:
     """Have people label a sample of reviews, and measure the labeller against them."""
 
 
-def evaluation_of(
-    home: Home, config: Path | None, audience: str | None, as_of: dt.date | None
-) -> tuple["Evaluation", "Settings"]:
-    from pipelines.config.loading import load_settings
-    from pipelines.evaluation.context import Evaluation
-    from pipelines.store.store import Store
-    from pipelines.workflows.choices import newest_day, stored_audience
-
-    store, settings = Store(home.store), load_settings(home, config)
-    name = stored_audience(audience, store, settings)
-    return Evaluation.of(
-        store, name, as_of or newest_day(store, name, settings), settings
-    ), settings
-
-
-def _raters(context: click.Context, parameter: click.Parameter, given: str) -> list[str]:
-    from pipelines.config.names import slugify
-
-    count = int(given[:9]) if given.isdecimal() else None
-    names = (
-        [slugify(name) for name in given.split(",")]
-        if count is None
-        else [f"rater-{n + 1}" for n in range(min(count, 99))]
-    )
-    if not (0 < len(names) <= _MOST_RATERS and all(names) and len(set(names)) == len(names)):
+def _parse_raters(context: click.Context, parameter: click.Parameter, given: str) -> list[str]:
+    """The raters' names, from a count such as `3` or a list such as `Ana,Ben`."""
+    if given.isdecimal():
+        # The cuts keep an absurd count from being converted and counted out.
+        count = min(int(given[:9]), _MAX_RATERS + 1)
+        names = [f"rater-{number}" for number in range(1, count + 1)]
+    else:
+        names = [slugify(name) for name in given.split(",")]
+    if not (0 < len(names) <= _MAX_RATERS and all(names) and len(set(names)) == len(names)):
         raise click.BadParameter(
-            f"give a number from 1 to {_MOST_RATERS}, or different names in Latin letters"
+            f"give a number from 1 to {_MAX_RATERS}, or different names in Latin letters"
         )
     return names
 
@@ -71,21 +55,21 @@ def _raters(context: click.Context, parameter: click.Parameter, given: str) -> l
 )
 @click.option(
     "--items",
-    type=click.IntRange(0, _MOST_ITEMS),
+    type=click.IntRange(0, _MAX_ITEMS),
     default=200,
     metavar="N",
     help="Reviews for themes.  [default: 200]",
 )
 @click.option(
     "--tones",
-    type=click.IntRange(0, _MOST_ITEMS),
+    type=click.IntRange(0, _MAX_ITEMS),
     default=100,
     metavar="N",
     help="Reviews for tone.  [default: 100]",
 )
 @click.option(
     "--theme",
-    "only",
+    "themes",
     multiple=True,
     metavar="NAME",
     help="Ask about this theme. Repeat it.  [default: all]",
@@ -93,16 +77,16 @@ def _raters(context: click.Context, parameter: click.Parameter, given: str) -> l
 @click.option(
     "--raters",
     default="3",
-    callback=_raters,
+    callback=_parse_raters,
     metavar="N|NAMES",
-    help="How many, or who.  [default: 3]",
+    help="How many raters, or their names.  [default: 3]",
 )
 @click.option(
     "--overlap",
     type=options.Number(0, 1),
     default=0.3,
     show_default=True,
-    help="The share that all rate.",
+    help="The share of the reviews that every rater gets.",
 )
 @click.option(
     "--again",
@@ -116,7 +100,7 @@ def _raters(context: click.Context, parameter: click.Parameter, given: str) -> l
     type=click.IntRange(0),
     default=0,
     metavar="N",
-    help="Another gives a new round.  [default: 0]",
+    help="Another seed gives a new round.  [default: 0]",
 )
 @click.option(
     "--out",
@@ -130,35 +114,37 @@ def _raters(context: click.Context, parameter: click.Parameter, given: str) -> l
 def sample(
     audience: str | None,
     as_of: dt.date | None,
-    only: tuple[str, ...],
+    themes: tuple[str, ...],
     out: Path | None,
     home: Path | None,
     config: Path | None,
     as_json: bool,
-    **choices: Any,
+    **design: Any,
 ) -> None:
-    """Draw reviews in their real mix, and write a workbook for each rater and guidelines for all."""
-    if not (choices["items"] or choices["tones"]):
+    """Draw reviews in their real mix, and write a workbook for each rater and guidelines for
+    all.
+    """
+    if not (design["items"] or design["tones"]):
         raise InputError("--items and --tones are both 0, so there is nothing to rate; raise one.")
     with working("Drawing"):
-        from pipelines.audits.labels.handout import hand_out
-        from pipelines.audits.labels.rounds import RoundDesign
         from pipelines.cli.display.label_audit import show_handout
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows.raters import draw_sheets
 
-        evaluation, settings = evaluation_of(folder := Home.find(home), config, audience, as_of)
-        scales = {"themes": settings.labels.theme_scale, "tone": settings.labels.tone_scale}
-        order = RoundDesign.model_validate(
-            choices | {"as_of": evaluation.as_of, "only": sorted(set(only)), "scales": scales}
-        )
-        handout = hand_out(evaluation, order, out)
-        (returned := folder.ratings / handout.audience).mkdir(parents=True, exist_ok=True)
+        workspace = open_workspace(home, config)
+        handout = draw_sheets(workspace, audience, as_of, themes, design, out)
     warn(handout.warnings)
-    emit_json(handout.model_dump_json()) if as_json else show_handout(handout)
-    words = shlex.join(
-        [handout.folder, "--audience", handout.audience, *(["--home", str(home)] if home else [])]
-    )
+    if as_json:
+        emit_json(handout.model_dump_json())
+    else:
+        show_handout(handout)
+
+    arguments = [handout.folder, "--audience", handout.audience]
+    if home:
+        arguments += ["--home", str(home)]
     note(
-        f"When they are filled, put them in {returned}, or run: hindcast audit labels score {words}"
+        f"When they are filled, put them in {workspace.home.ratings / handout.audience}, "
+        f"or run: hindcast audit labels score {shlex.join(arguments)}"
     )
 
 
@@ -179,7 +165,7 @@ def sample(
     multiple=True,
     callback=options.pairs,
     metavar="FIELD=COLUMN",
-    help="Its column for text, rating, language, platform, tone or a theme.",
+    help="That file's column for text, rating, language, platform, tone or a theme.",
 )
 @options.where
 @click.option(
@@ -208,7 +194,6 @@ def sample(
 @options.verbose
 def score(
     sheets: tuple[Path, ...],
-    labelled: Path | None,
     budget: float | None,
     offline: bool,
     min_coverage: float | None,
@@ -217,57 +202,35 @@ def score(
     config: Path | None,
     as_json: bool,
     verbose: bool,
-    **choices: Any,
+    **flags: Any,
 ) -> None:
     """Load any filled sheets, say how often the labeller answers and is right, and publish that.
 
-    It audits every rating that the audience has, so with no file it measures today's patterns again.
+    It audits every rating that the audience has, so with no file it measures today's patterns
+    again.
     """
     with working("Starting"):
-        from pipelines.audits.labels.reporting import failed_gates
-        from pipelines.cli.display import label_audit as labels_display
-        from pipelines.cli.display import runs as display
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.config.loading import load_settings
-        from pipelines.publishing.history import history_of
-        from pipelines.publishing.trust import audience_trust
-        from pipelines.resources.language_model import LanguageModel
-        from pipelines.store.store import Store
-        from pipelines.workflows import audits as audit_jobs
-        from pipelines.workflows.choices import stored_audience
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.cli.display.label_audit import show_labels
+        from pipelines.cli.display.runs import show_page
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows.audits import run_label_audit
 
-        store, settings = Store((folder := Home.find(home)).store), load_settings(folder, config)
-        if not labelled:
-            choices["audience"] = stored_audience(choices["audience"], store, settings)
-        choices |= {
-            "sheets": [str(each) for each in sheets],
-            "labelled": labelled and str(labelled),
-            "strict": False,
-        }
-        model = LanguageModel(budget=budget, offline=offline)
-        launcher = Launcher(
-            terminal_workspace(folder, settings, config, verbose=verbose), model=model
-        )
-    try:
-        audit, notes = audit_jobs.audit_labels(launcher, choices)
-    finally:
-        display.note_calls(launcher.calls)
-    launcher.publish()
-    warn([*notes, *audit.warnings])
+        workspace = open_workspace(home, config, verbose=verbose)
+    outcome = run_label_audit(
+        workspace,
+        sheets,
+        flags,
+        min_coverage=min_coverage,
+        min_accuracy=min_accuracy,
+        budget=budget,
+        offline=offline,
+    )
     if as_json:
-        emit_json(audit.model_dump_json())
+        emit_json(outcome.audit.model_dump_json())
     else:
-        audience_store = (
-            store.for_audience(audit.audience) if audit.audience and not audit.model else None
-        )
-        trust = (
-            audience_trust(audience_store, history_of(audience_store).newest, settings.labels.bar)
-            if audience_store
-            else None
-        )
-        labels_display.show_labels(audit, trust)
-        display.show_page(folder.front_page)
-    if failures := list(failed_gates(audit, min_coverage, min_accuracy)):
-        warn(failures[:-1])
-        raise RefusalError(failures[-1])
+        show_labels(outcome.audit, outcome.trust)
+        show_page(workspace.home.front_page)
+    if outcome.failed_gates:
+        *others, last = outcome.failed_gates
+        warn(others)
+        raise RefusalError(last)

@@ -1,4 +1,7 @@
-"""`hindcast audit agreement`, `raters` and `plan`, which work on anybody's ratings."""
+"""`hindcast audit agreement`, `raters` and `plan`, which work on anybody's ratings.
+
+The workflows and displays are slow to import, so each command imports them when it runs.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,17 +9,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipelines.cli import options
-from pipelines.cli.display.terminal import emit_json, note, working
-from pipelines.config.home import Home
-from pipelines.errors import InputError
+from pipelines.cli.display.terminal import emit_json
 
 if TYPE_CHECKING:
     from pipelines.audits.agreement.agreement import Handling
-    from pipelines.audits.agreement.ratings import Level, Ratings
+    from pipelines.audits.agreement.ratings import Level
+    from pipelines.workflows.raters import RatingsFile
 
 
-def _names(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    return [name.strip() for each in given for name in each.split(",") if name.strip()]
+def _split_names(
+    context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+) -> list[str]:
+    """The names in a flag that may be repeated, and may hold several between commas."""
+    names = [name.strip() for name in ",".join(given).split(",")]
+    return [name for name in names if name]
 
 
 _LEVEL = click.Choice(["nominal", "ordinal", "interval", "ratio"])
@@ -33,18 +39,18 @@ _LAYOUT = (
         "--label",
         "labels",
         multiple=True,
-        callback=_names,
+        callback=_split_names,
         metavar="COLUMNS",
         help="The label's column, or several.",
     ),
     click.option(
-        "--raters", multiple=True, callback=_names, metavar="NAMES", help="Only these raters."
+        "--raters", multiple=True, callback=_split_names, metavar="NAMES", help="Only these raters."
     ),
     options.where,
     click.option(
         "--order",
         multiple=True,
-        callback=_names,
+        callback=_split_names,
         metavar="LABELS",
         help="The labels, from low to high.",
     ),
@@ -55,17 +61,15 @@ _LAYOUT = (
 )
 
 
-def _layout(command: options.Command) -> options.Command:
+def _layout_options(command: options.Command) -> options.Command:
     return options.with_flags(_LAYOUT, command)
 
 
-def _read(file: Path, level: "Level | None", layout: dict[str, Any]) -> tuple["Ratings", list[str]]:
-    from pipelines.audits.agreement.ratings_file import RatingsLayout, read_ratings
+def _ratings_file(path: Path, layout: dict[str, Any]) -> "RatingsFile":
+    from pipelines.audits.agreement.ratings_file import RatingsLayout
+    from pipelines.workflows.raters import RatingsFile
 
-    ratings, notes = read_ratings(file, RatingsLayout(**layout), level)
-    for each in notes:
-        note(each)
-    return ratings, notes
+    return RatingsFile(path, RatingsLayout(**layout))
 
 
 @click.command(short_help="Measure how far raters agree.")
@@ -80,7 +84,7 @@ def _read(file: Path, level: "Level | None", layout: dict[str, Any]) -> tuple["R
     show_default=True,
     help="Use only items that all rated; every pair there is; α alone; or multiple imputation.",
 )
-@_layout
+@_layout_options
 def agreement(
     file: Path,
     level: "Level",
@@ -94,13 +98,17 @@ def agreement(
 
     FILE has the columns item, rater and label, or one column per rater. Nothing is stored.
     """
-    from pipelines.audits.agreement.agreement import measure_agreement
     from pipelines.cli.display.ratings import show_agreement
+    from pipelines.cli.workspace import TerminalReporter
+    from pipelines.workflows.raters import measure_rater_agreement
 
-    ratings, notes = _read(file, level, layout)
-    with working("Resampling"):
-        measured = measure_agreement(ratings, level, missing, notes)
-    emit_json(measured.model_dump_json()) if as_json else show_agreement(measured)
+    result = measure_rater_agreement(
+        _ratings_file(file, layout), level, missing, TerminalReporter()
+    )
+    if as_json:
+        emit_json(result.model_dump_json())
+    else:
+        show_agreement(result)
 
 
 @click.command(short_help="Find raters' bias, drift and fatigue.")
@@ -111,7 +119,7 @@ def agreement(
 @click.option(
     "--marked", is_flag=True, help="Each label is 1 where the rater was right, and 0 where not."
 )
-@_layout
+@_layout_options
 def raters(
     file: Path,
     level: "Level | None",
@@ -123,18 +131,18 @@ def raters(
 ) -> None:
     """Each rater's ability, bias, drift and fatigue, and each item's difficulty and consensus.
 
-    FILE is as for `audit agreement`, in the order of work or with a rated_at column, and perhaps with seconds.
+    FILE is as for `audit agreement`, in the order of work or with a rated_at column, and perhaps
+    with seconds.
     """
-    from pipelines.audits.agreement.panel import describe_panel
     from pipelines.cli.display.ratings import show_panel
+    from pipelines.cli.workspace import TerminalReporter
+    from pipelines.workflows.raters import describe_raters
 
-    ratings, notes = _read(file, level, layout)
-    scale = (
-        level != "nominal" if level else ratings.values is not None and len(ratings.categories) > 2
-    )
-    with working("Fitting"):
-        panel = describe_panel(ratings, notes, scale=scale, marked=marked)
-    emit_json(panel.model_dump_json()) if as_json else show_panel(panel)
+    panel = describe_raters(_ratings_file(file, layout), level, TerminalReporter(), marked=marked)
+    if as_json:
+        emit_json(panel.model_dump_json())
+    else:
+        show_panel(panel)
 
 
 @click.command(short_help="Say how much evidence is enough.")
@@ -155,7 +163,7 @@ def raters(
     "--width",
     type=options.Number(0.001, 1),
     metavar="X",
-    help="Of the 95% interval for κ, end to end.",
+    help="The full width of the 95% interval for κ.",
 )
 @click.option(
     "--agreement",
@@ -169,7 +177,7 @@ def raters(
     type=options.Number(0.001, 0.999),
     default=0.2,
     show_default=True,
-    help="Of the label.",
+    help="The share of items that have the label.",
 )
 @click.option(
     "--batch",
@@ -182,7 +190,7 @@ def raters(
 @click.option(
     "--audience",
     metavar="NAME",
-    help="Say what its reviews can detect, and whether its rounds can stop.",
+    help="Say what this audience's reviews can detect, and whether its rounds can stop.",
 )
 @click.option(
     "--matters",
@@ -191,9 +199,13 @@ def raters(
     help="The smallest NDAM difference that matters.",
 )
 @click.option(
-    "--level", type=_LEVEL, default="nominal", show_default=True, help="Of FILE's ratings."
+    "--level",
+    type=_LEVEL,
+    default="nominal",
+    show_default=True,
+    help="The level of FILE's ratings.",
 )
-@_layout
+@_layout_options
 def plan(
     file: Path | None,
     audience: str | None,
@@ -208,40 +220,22 @@ def plan(
 
     With the ratings so far, in FILE or an audience's sheets, it says whether a round can stop.
     """
-    from pipelines.audits.agreement.planning import Aim, can_stop, for_effect, for_width
-    from pipelines.cli.display.rating_plan import Plan, show_plan
+    from pipelines.audits.agreement.planning import Aim
+    from pipelines.cli.display.rating_plan import show_plan
+    from pipelines.cli.workspace import open_workspace
+    from pipelines.workflows.raters import plan_ratings
 
-    aim = Aim(**{name: flags.pop(name) for name in Aim.model_fields})
-    if not (file or audience or matters or aim.effect or aim.width):
-        raise InputError(
-            "There is nothing to plan for; pass --effect, --width, --audience or a file of ratings."
-        )
-    rounds, limit = {"ratings": (_read(file, level, flags)[0], level)} if file else {}, None
-    if audience or matters:
-        from pipelines.audits.labels.detectable import detectable
-        from pipelines.audits.labels.subjects import rated_answers
-        from pipelines.cli.commands.audit_labels import evaluation_of
-        from pipelines.publishing.history import history_of
-
-        evaluation, _ = evaluation_of(Home.find(home), config, audience, None)
-        limit = detectable(
-            evaluation.audience,
-            history_of(evaluation.audience_store).newest,
-            aim.power,
-            aim.significance,
-            matters,
-        )
-        answers = (each for each in rated_answers(evaluation) if len(each.ratings))
-        rounds = rounds or {each.choices.task: (each.ratings, each.level) for each in answers}
-    stopping = {
-        name: can_stop(ratings, its_level, aim) for name, (ratings, its_level) in rounds.items()
-    }
-    widths = [need for each in stopping.values() if (need := for_width(aim, each))]
-    planned = Plan(
-        aim=aim,
-        for_effect=for_effect(aim),
-        for_width=max(widths, key=lambda need: need.items, default=for_width(aim)),
-        stopping=stopping,
-        detectable=limit,
+    aim = Aim(**{name: flags[name] for name in Aim.model_fields})
+    layout = {name: value for name, value in flags.items() if name not in Aim.model_fields}
+    result = plan_ratings(
+        open_workspace(home, config),
+        aim,
+        file=_ratings_file(file, layout) if file else None,
+        level=level,
+        audience=audience,
+        matters=matters,
     )
-    emit_json(planned.model_dump_json()) if as_json else show_plan(planned)
+    if as_json:
+        emit_json(result.model_dump_json())
+    else:
+        show_plan(result)

@@ -1,4 +1,7 @@
-"""`hindcast audit interventions` and `hindcast audit simulator`"""
+"""`hindcast audit interventions` and `hindcast audit simulator`.
+
+The workflows and displays are slow to import, so each command imports them when it runs.
+"""
 
 import datetime as dt
 from pathlib import Path
@@ -8,8 +11,7 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import emit_json, note, working
-from pipelines.config.home import Home
-from pipelines.errors import InputError, RefusalError
+from pipelines.errors import RefusalError
 
 _POSITIVE = options.Number(0, 1e6, min_open=True)
 _UNPUBLISHED = "it is not on the public site. `hindcast serve` shows it to whoever signs in."
@@ -30,47 +32,34 @@ def interventions(
     config: Path | None,
     as_json: bool,
     verbose: bool,
-    **choices: str | dt.date | None,
+    **flags: str | dt.date | None,
 ) -> None:
-    """Change one thing at a time in a copy of the training reviews, and see whether the answers move as they should.
+    """Change one thing at a time in a copy of the training reviews, and see whether the answers
+    move as they should.
 
     The exit status is 1 if any probe fails.
     """
     with working("Starting"):
-        from pipelines.cli.display import runs as display
-        from pipelines.cli.display import simulation as simulation_display
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.config.loading import load_settings
+        from pipelines.cli.display.runs import show_page
+        from pipelines.cli.display.simulation import show_interventions
+        from pipelines.cli.workspace import open_workspace
         from pipelines.publishing import simulation_wording
-        from pipelines.resources.language_model import LanguageModel
-        from pipelines.store.store import Store
-        from pipelines.workflows import audits as audit_jobs
-        from pipelines.workflows.choices import stored_audience
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.workflows.audits import run_interventions_audit
 
-        settings = load_settings(folder := Home.find(home), config)
-        given = {name: str(each) for name, each in choices.items() if each}
-        given["audience"] = stored_audience(given.get("audience"), Store(folder.store), settings)
-        model = LanguageModel(budget=budget, offline=offline)
-        launcher = Launcher(
-            terminal_workspace(folder, settings, config, verbose=verbose), model=model
-        )
-    try:
-        audit = audit_jobs.audit_interventions(launcher, given)
-    finally:
-        display.note_calls(launcher.calls)
-    launcher.publish()
+        workspace = open_workspace(home, config, verbose=verbose)
+    audit = run_interventions_audit(workspace, flags, budget=budget, offline=offline)
     if as_json:
         emit_json(audit.model_dump_json())
     else:
-        simulation_display.show_interventions(audit)
-        note(f"As an experiment, {_UNPUBLISHED}") if audit.experiment else display.show_page(
-            folder.front_page
-        )
-    _refuse(simulation_wording.failed(audit.probes))
+        show_interventions(audit)
+        if audit.experiment:
+            note(f"As an experiment, {_UNPUBLISHED}")
+        else:
+            show_page(workspace.home.front_page)
+    _exit_if_any_failed(simulation_wording.failed(audit.probes))
 
 
-def _refuse(failed: list[str]) -> None:
+def _exit_if_any_failed(failed: list[str]) -> None:
     """Exit 1 if any probe failed. The audit has been stored, published and printed by then."""
     if failed:
         raise RefusalError(f"The audit is stored, but these probes failed: {'; '.join(failed)}.")
@@ -84,8 +73,9 @@ def _refuse(failed: list[str]) -> None:
     multiple=True,
     callback=options.pairs,
     metavar="FIELD=COLUMN",
-    help="A flat log's column for user, item, time, dwell, length, tags, context, continued, fast_swipe, comment, "
-    "like, dislike, scroll, reread, rating, continuation, consent, licence or simulated.",
+    help="A flat log's column for user, item, time, dwell, length, tags, context, continued, "
+    "fast_swipe, comment, like, dislike, scroll, reread, rating, continuation, consent, "
+    "licence or simulated.",
 )
 @click.option(
     "--consent", is_flag=True, help="State that every user in a flat log agreed to take part."
@@ -93,16 +83,19 @@ def _refuse(failed: list[str]) -> None:
 @click.option(
     "--licence",
     type=click.Choice(["public-domain", "licensed"]),
-    help="State what all its content is.",
+    help="State the licence of all the content in a flat log.",
 )
 @click.option(
-    "--fast-swipe", type=_POSITIVE, metavar="SECONDS", help="A shorter dwell is one.  [default: 3]"
+    "--fast-swipe",
+    type=_POSITIVE,
+    metavar="SECONDS",
+    help="A shorter dwell is a fast swipe.  [default: 3]",
 )
 @click.option(
     "--continued-within",
     type=_POSITIVE,
     metavar="MINUTES",
-    help="Of the next event.  [default: 30]",
+    help="A user continued if their next event came this soon.  [default: 30]",
 )
 @click.option(
     "--split",
@@ -110,10 +103,15 @@ def _refuse(failed: list[str]) -> None:
     help="When the test period begins.  [default: after 70% of the events]",
 )
 @click.option(
-    "--simulator", metavar="FILE.py:CLASS", help="Yours, in Python.  [default: the built-in one]"
+    "--simulator",
+    metavar="FILE.py:CLASS",
+    help="Your simulator, in Python.  [default: the built-in one]",
 )
 @click.option(
-    "--predictions", type=options.PATH, metavar="FILE", help="Yours, as a row for each test event."
+    "--predictions",
+    type=options.PATH,
+    metavar="FILE",
+    help="Your simulator's predictions, as a row for each test event.",
 )
 @click.option(
     "--template",
@@ -121,14 +119,19 @@ def _refuse(failed: list[str]) -> None:
     metavar="FILE",
     help="Write those rows, to be filled in, and stop.",
 )
-@click.option("--name", metavar="NAME", help="What the report calls it.")
-@click.option("--private", is_flag=True, help="Keep it off the public site.")
+@click.option("--name", metavar="NAME", help="The simulator's name in the report.")
+@click.option("--private", is_flag=True, help="Keep the audit off the public site.")
 @click.option("--canon", type=options.PATH, metavar="FILE", help="What is established, as JSON.")
 @click.option(
-    "--passages", type=options.PATH, metavar="FILE", help="Generated text that should keep to it."
+    "--passages",
+    type=options.PATH,
+    metavar="FILE",
+    help="Generated text that should agree with the canon.",
 )
 @click.option(
-    "--audience", metavar="NAME", help="Check what a language model says as its personas."
+    "--audience",
+    metavar="NAME",
+    help="Check what a language model says as this audience's personas.",
 )
 @click.option(
     "--model",
@@ -154,66 +157,40 @@ def simulator(
     config: Path | None,
     as_json: bool,
     verbose: bool,
-    **choices: Any,
+    **flags: Any,
 ) -> None:
-    """Split a log of users' events by time, and score a simulator on the later ones; or check text against a canon.
+    """Split a log of users' events by time, and score a simulator on the later ones; or check text
+    against a canon.
 
-    A figure whose inputs are missing is pending, with the reason. The exit status is 1 if any probe fails.
+    A figure whose inputs are missing is pending, with the reason. The exit status is 1 if any
+    probe fails.
     """
-    given: dict[str, Any] = {
-        name: str(each) if isinstance(each, Path) else each
-        for name, each in choices.items()
-        if each
-    }
     with working("Starting"):
-        from pipelines.audits.simulators import predictions
-        from pipelines.audits.simulators.request import SimulatorRequest
-        from pipelines.cli.display import runs as display
-        from pipelines.cli.display import simulation as simulation_display
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.config.loading import load_settings
+        from pipelines.cli.display.runs import show_page
+        from pipelines.cli.display.simulation import show_simulator
+        from pipelines.cli.workspace import open_workspace
         from pipelines.publishing import simulation_wording
-        from pipelines.resources.language_model import LanguageModel
-        from pipelines.store.files import write_atomically
-        from pipelines.store.store import Store
-        from pipelines.workflows import audits as audit_jobs
-        from pipelines.workflows import sample as sample_home
-        from pipelines.workflows.choices import stored_audience
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.workflows import audits, sample
 
-        request = SimulatorRequest(**given)
-        folder = sample_home.choose(home) if request.sample else Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-        if request.audience:
-            stored_audience(request.audience, store, settings)
+        if flags["sample"]:
+            home = sample.choose(home).root
+        workspace = open_workspace(home, config, verbose=verbose)
+
     if template:
-        if template.exists():
-            raise InputError(
-                f"{template} exists, and may hold predictions; give --template a new name."
-            )
-        if not (study := request.study(str)):
-            raise InputError("--template lists a log's test events; name the log's file.")
-        write_atomically(template, predictions.template(study))
+        test_start = audits.write_predictions_template(workspace, flags, template)
         note(
-            f"The test period begins at {study.cut.isoformat()}. Fill in {template}, and pass it as --predictions."
+            f"The test period begins at {test_start.isoformat()}. "
+            f"Fill in {template}, and pass it as --predictions."
         )
         return
-    launcher = Launcher(
-        terminal_workspace(folder, settings, config, verbose=verbose),
-        model=LanguageModel(budget=budget, offline=offline),
-    )
-    try:
-        audit = audit_jobs.audit_simulator(launcher, given)
-    finally:
-        display.note_calls(launcher.calls)
-    launcher.publish()
-    for sentence in audit.notes:
-        note(sentence)
+
+    audit = audits.run_simulator_audit(workspace, flags, budget=budget, offline=offline)
     if as_json:
         emit_json(audit.model_dump_json())
     else:
-        simulation_display.show_simulator(audit)
-        note(f"Being private, {_UNPUBLISHED}") if audit.private else display.show_page(
-            folder.front_page
-        )
-    _refuse(simulation_wording.failed(audit.probes))
+        show_simulator(audit)
+        if audit.private:
+            note(f"Being private, {_UNPUBLISHED}")
+        else:
+            show_page(workspace.home.front_page)
+    _exit_if_any_failed(simulation_wording.failed(audit.probes))

@@ -1,27 +1,14 @@
 """A plan, as JSON and in a terminal."""
 
-from typing import Literal
-
-from pipelines.audits.agreement.planning import Aim, Need, Stopping
+from pipelines.audits.agreement.planning import Aim, Need
 from pipelines.audits.labels.detectable import Detectable
 from pipelines.cli.display.terminal import Fact, show_facts
 from pipelines.publishing.label_wording import coefficient
 from pipelines.publishing.wording import counted
-from pipelines.store.files import Document
+from pipelines.workflows.raters import RatingPlan
 
 
-class Plan(Document):
-    """What was not asked for is null."""
-
-    schema_version: Literal[1] = 1
-    aim: Aim
-    for_effect: Need | None
-    for_width: Need | None
-    stopping: dict[str, Stopping]
-    detectable: Detectable | None
-
-
-def show_plan(plan: Plan) -> None:
+def show_plan(plan: RatingPlan) -> None:
     aim = plan.aim
     chances = f"with {aim.power:.0%} power at the {aim.significance * 100:g}% level"
     if plan.for_effect:

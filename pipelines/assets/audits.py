@@ -1,0 +1,60 @@
+"""The audits as Dagster assets. Each audit is one op, which takes its request as configuration."""
+
+import datetime as dt
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from pipelines.assets.evaluation import explained
+from pipelines.assets.experiment import ExperimentResource
+from pipelines.assets.metadata import ROWS, table
+from pipelines.audits.interface import AuditContext, AuditDefinition
+from pipelines.evaluation.runner import Progress
+from pipelines.resources.home import HomeResource
+from pipelines.resources.language_model import LanguageModel
+
+
+def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinition:
+    """The op that runs this audit and materialises its assets."""
+    specs = [
+        dg.AssetSpec(
+            asset.key,
+            deps=asset.deps,
+            description=asset.description,
+            group_name=audit.op,
+        )
+        for asset in audit.assets
+    ]
+    # Dagster takes only subclasses of its own Config, which the audits may not import.
+    config_class = type(audit.request.__name__, (dg.Config, audit.request), {})
+
+    @dg.multi_asset(name=audit.op, specs=specs)
+    def run_audit(
+        config: config_class,  # type: ignore[valid-type]
+        home: HomeResource,
+        language_model: LanguageModel,
+    ) -> Iterator[dg.MaterializeResult[Any]]:
+        with explained():
+            context = AuditContext(
+                home=home.folder,
+                settings=home.settings(),
+                started_at=dt.datetime.now(dt.UTC),
+                progress=progress,
+                find_evaluation=lambda **options: ExperimentResource(**options).evaluation(home),
+                language_model=language_model,
+                meter_prefix=audit.meter_prefix,
+            )
+            result = audit.run(config, context)
+            for key, summary in result.summaries.items():
+                metadata = {
+                    ROWS: summary.rows,
+                    "path": dg.MetadataValue.path(result.path),
+                    **summary.values,
+                    **{name: table(rows) for name, rows in summary.tables.items()},
+                }
+                yield dg.MaterializeResult(asset_key=key, metadata=metadata)
+            if result.error:
+                raise result.error
+
+    return run_audit
