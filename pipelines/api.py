@@ -1,23 +1,22 @@
-"""Scoring an audience or a simulator that is written in Python. Everything else in `pipelines` is internal."""
+"""Scoring an audience or a simulator that is written in Python.
 
-import contextlib
+The `hindcast` package is the wider Python API. Everything else in `pipelines` is internal.
+"""
+
 import datetime as dt
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
-
-import polars as pl
+from typing import Any
 
 from pipelines.audits.simulators.builtin import PersonaSimulator
 from pipelines.audits.simulators.protocol import Prediction, Simulator
 from pipelines.audits.simulators.trajectory import Event, Shown, UserTrajectory
-from pipelines.comparisons.exchange.pack import pack_reviews
-from pipelines.comparisons.exchange.tally import distribution
 from pipelines.config.limits import EARLIEST
 from pipelines.errors import HindcastError, InputError
-from pipelines.method.answerers.answers import Answer
 from pipelines.method.questions.family import Question
-from pipelines.workflows.exchange import Exchange
+from pipelines.workflows.exchange import Answerer, Exchange, collect_answers, score_answers
+from pipelines.workflows.workspace import Reporter, Workspace
 
 __all__ = [
     "Answerer",
@@ -33,9 +32,12 @@ __all__ = [
 ]
 
 
-class Answerer(Protocol):
-    def answer(self, question: Question, reviews: pl.DataFrame, /) -> Sequence[float] | None:
-        """A share for each of the question's options, from the training reviews; or None to abstain."""
+class _WarningsReporter(Reporter):
+    """Issues a workflow's warnings as Python warnings, since the run's JSON does not hold them."""
+
+    def warn(self, sentences: Sequence[str]) -> None:
+        for sentence in sentences:
+            warnings.warn(sentence, stacklevel=2)
 
 
 def score(
@@ -48,29 +50,14 @@ def score(
     home: str | Path | None = None,
     config: str | Path | None = None,
 ) -> dict[str, Any]:
-    """The run, as `hindcast exchange score --json` prints it. A refusal or bad input raises `HindcastError`."""
-    desk = Exchange.open(
-        Path(home) if home else None, Path(config) if config else None, audience, frame
-    )
-    day = as_of or desk.newest_day
+    """Score an answerer, and return the run as `hindcast exchange score --json` prints it.
+
+    A refusal or bad input raises `HindcastError`.
+    """
+    workspace = Workspace.open(home, config, _WarningsReporter())
+    exchange = Exchange.open(workspace, audience, frame)
+    day = as_of or exchange.newest_day
     if type(day) is not dt.date or not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
         raise InputError(f"as_of cannot be {day!r}; give a datetime.date up to today.")
-    given = desk.prepare(day)
-    reviews = pack_reviews(given.training)
-    answers = {
-        each.id: _checked(answerer.answer(each, reviews.clone()), each)
-        for each in given.questionnaire.questions
-    }
-    return desk.score(name, answers, day).model_dump(mode="json")
-
-
-def _checked(shares: Sequence[float] | None, question: Question) -> Answer:
-    if shares is None:
-        return Answer(abstention="it gave no answer")
-    with contextlib.suppress(TypeError, ValueError):
-        if len(shares) == len(question.options) and (answer := distribution(shares)):
-            return answer
-    raise InputError(
-        f"The answer to {question.id} is not {len(question.options)} shares that sum to 1; return one for each "
-        "option, in order, or None."
-    )
+    answers = collect_answers(answerer, exchange.prepare(day))
+    return score_answers(exchange, name, answers, day).model_dump(mode="json")

@@ -1,12 +1,12 @@
 """The workspace that a command gives to a workflow."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from pipelines.cli.display import terminal
 from pipelines.config.home import Home
-from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
 from pipelines.workflows.workspace import Reporter, Workspace
 
@@ -37,5 +37,5 @@ def terminal_workspace(
 
 def open_workspace(home: Path | None, config: Path | None, *, verbose: bool = False) -> Workspace:
     """The workspace that a command's --home and --config options name."""
-    folder = Home.find(home)
-    return terminal_workspace(folder, load_settings(folder, config), config, verbose=verbose)
+    workspace = Workspace.open(home, config, TerminalReporter())
+    return dataclasses.replace(workspace, verbose=verbose, use_processes=True)

@@ -1,21 +1,26 @@
-"""What `hindcast exchange` and the Python API both do."""
+"""Scoring somebody else's audience: give it the questions blind, and score what it answers."""
 
+import contextlib
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from pipelines.cli.display.terminal import warn, working
-from pipelines.cli.workspace import terminal_workspace
-from pipelines.comparisons.exchange.pack import Pack, reviews_given_through, windows_given_away
-from pipelines.config.home import Home
-from pipelines.config.loading import load_settings, read_flags
-from pipelines.config.settings import Outside, Overrides, Settings
-from pipelines.errors import RefusalError
+import polars as pl
+
+from pipelines.comparisons.exchange import pack as packs
+from pipelines.comparisons.exchange.answers import Sheet
+from pipelines.comparisons.exchange.pack import Pack
+from pipelines.comparisons.exchange.tally import distribution
+from pipelines.config.loading import read_flags
+from pipelines.config.settings import Outside, Overrides
+from pipelines.errors import InputError, RefusalError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Preparation, prepare
 from pipelines.method.answerers.answers import Answer
 from pipelines.method.answerers.outside import Submission
+from pipelines.method.questions.family import Question
 from pipelines.publishing.history import history_of
 from pipelines.publishing.wording import counted
 from pipelines.reviews.corpus import source_of
@@ -23,115 +28,198 @@ from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.frame import Frame
 from pipelines.scoring.run import Run
 from pipelines.store.files import write_immutable
-from pipelines.store.store import AudienceStore, Store
+from pipelines.store.handouts import record_handout
+from pipelines.store.store import AudienceStore
 from pipelines.workflows.choices import chosen_frame, newest_day, stored_audience
-from pipelines.workflows.launcher import Launcher
-from pipelines.workflows.scoring import score_date
+from pipelines.workflows.ingest import start_launcher
+from pipelines.workflows.workspace import Workspace
 
-_DATES_NAMED = 4
+# How many a warning lists before it only counts the rest.
+_DATES_LISTED = 4
+_UNKNOWN_QUESTIONS_LISTED = 3
+
+
+class Answerer(Protocol):
+    """An audience that is written in Python."""
+
+    def answer(self, question: Question, reviews: pl.DataFrame, /) -> Sequence[float] | None:
+        """A share for each of the question's options, from the training reviews. None abstains."""
 
 
 @dataclass(frozen=True)
 class Exchange:
-    home: Home
-    config: Path | None
-    settings: Settings
-    audience_store: AudienceStore
+    """The reviews that an outside audience is tested on: one audience's, live or in a frame."""
+
+    workspace: Workspace
+    audience: str
     frame: Frame | None = None
 
     @classmethod
-    def open(
-        cls, home: Path | None, config: Path | None, audience: str | None, frame: str | None = None
-    ) -> "Exchange":
-        folder = Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-        if frozen := chosen_frame(store, frame):
-            return cls(
-                folder,
-                config,
-                settings,
-                frozen.store.for_audience(frozen.audience(audience)),
-                frozen,
-            )
-        return cls(
-            folder, config, settings, store.for_audience(stored_audience(audience, store, settings))
-        )
+    def open(cls, workspace: Workspace, audience: str | None, frame: str | None) -> "Exchange":
+        frozen = chosen_frame(workspace.store, frame)
+        if frozen:
+            return cls(workspace, frozen.audience(audience), frozen)
+        return cls(workspace, stored_audience(audience, workspace.store, workspace.settings))
+
+    @property
+    def audience_store(self) -> AudienceStore:
+        store = self.frame.store if self.frame else self.workspace.store
+        return store.for_audience(self.audience)
+
+    @property
+    def source(self) -> AudienceStore:
+        """The live audience that holds the reviews, which this audience may take from another."""
+        live = self.workspace.store.for_audience(self.audience)
+        return source_of(live, self.workspace.settings.scope(self.audience))
+
+    @property
+    def frame_label(self) -> str | None:
+        return self.frame.label if self.frame else None
 
     @property
     def newest_day(self) -> dt.date:
         if self.frame:
-            return self.frame.as_of(self.audience_store.audience)
-        return newest_day(self.audience_store.store, self.audience_store.audience, self.settings)
+            return self.frame.as_of(self.audience)
+        return newest_day(self.workspace.store, self.audience, self.workspace.settings)
 
     def prepare(self, as_of: dt.date) -> Preparation:
-        overrides = Overrides(engine="local", frame=self.frame.label if self.frame else None)
+        """Split the reviews and write the questions, as a run does before anyone answers."""
+        workspace = self.workspace
+        overrides = Overrides(engine="local", frame=self.frame_label)
         evaluation = Evaluation.of(
-            Store(self.home.store), self.audience_store.audience, as_of, self.settings, overrides
+            workspace.store, self.audience, as_of, workspace.settings, overrides
         )
-        with working(
-            f"Writing the questions for {self.audience_store.audience} as of {as_of}"
-        ) as progress:
+        task = f"Writing the questions for {self.audience} as of {as_of}"
+        with workspace.reporter.working(task) as progress:
             return prepare(evaluation, progress)
 
-    @property
-    def source(self) -> AudienceStore:
-        """The live audience whose reviews these are."""
-        live = Store(self.home.store).for_audience(self.audience_store.audience)
-        return source_of(live, self.settings.scope(live.audience))
 
-    def export_warnings(self, pack: Pack) -> Iterator[str]:
-        """Which windows this pack gives away, and whether another pack has given away its own."""
-        scored = (
-            point
-            for audience_store in self.source.with_borrowers()
-            for point in history_of(audience_store).points
-        )
-        if days := windows_given_away(self.source, pack, scored):
-            named = ", ".join(map(str, days[-_DATES_NAMED:]))
-            if len(days) > _DATES_NAMED:
-                named += f" and {counted(len(days) - _DATES_NAMED, 'earlier date')}"
-            yield (
-                f"This pack gives away the hidden reviews of an earlier window, as of {named}, so outside answers "
-                "that are scored there from now on are not leakage-safe; export and score dates from the oldest to "
-                "the newest."
-            )
-        given_through = reviews_given_through(self.source)
-        if given_through and given_through >= pack.test_start:
-            yield (
-                f"A pack with reviews up to {given_through} has been exported, and gives away reviews that this one "
-                "hides, so answers to this one are not leakage-safe; export a later date."
-            )
+def export_pack(
+    exchange: Exchange, as_of: dt.date | None, folder: Path | None
+) -> tuple[Pack, Path]:
+    """Write the training reviews and the questions to a folder. Returns the pack and the folder."""
+    day = as_of or exchange.newest_day
+    folder = (folder or Path(f"{exchange.audience}-{day}-pack")).absolute()
+    packs.check_free(folder)
+    prepared = exchange.prepare(day)
+    reviews = packs.pack_reviews(prepared.training)
+    pack = packs.build_pack(prepared.questionnaire, prepared.codebook, prepared.training, reviews)
+    exchange.workspace.reporter.warn(_leakage_warnings(exchange.source, pack))
 
-    def score(
-        self, name: str, answers: dict[str, Answer], as_of: dt.date, *, verbose: bool = False
-    ) -> Run:
-        given_through = reviews_given_through(self.source)
-        submission = Submission(
-            answers=dict(sorted(answers.items())), given_reviews_through=given_through
+    # Record the export before writing it, so that no pack can exist unrecorded.
+    packs.note_export(exchange.audience_store, pack)
+    live = exchange.workspace.store.for_audience(pack.audience)
+    record_handout(live, "pack", folder, through=pack.train_end)
+    packs.write_pack(folder, pack, reviews)
+    return pack, folder
+
+
+def _leakage_warnings(source: AudienceStore, pack: Pack) -> list[str]:
+    """Warn if this pack gives away an earlier window, or another pack gave away this one's."""
+    warnings = []
+    scored = (
+        point
+        for audience_store in source.with_borrowers()
+        for point in history_of(audience_store).points
+    )
+    days = packs.windows_given_away(source, pack, scored)
+    if days:
+        listed = ", ".join(map(str, days[-_DATES_LISTED:]))
+        if len(days) > _DATES_LISTED:
+            listed += f" and {counted(len(days) - _DATES_LISTED, 'earlier date')}"
+        warnings.append(
+            f"This pack gives away the hidden reviews of an earlier window, as of {listed}, so "
+            "outside answers that are scored there from now on are not leakage-safe; export and "
+            "score dates from the oldest to the newest."
         )
-        stored = write_immutable(
-            self.audience_store.outside, submission.model_dump_json().encode(), ".json"
+    given_through = packs.reviews_given_through(source)
+    if given_through and given_through >= pack.test_start:
+        warnings.append(
+            f"A pack with reviews up to {given_through} has been exported, and gives away reviews "
+            "that this one hides, so answers to this one are not leakage-safe; export a later date."
         )
-        overrides = Overrides(
-            outside=read_flags(Outside, {"name": name, "answers": stored}),
-            frame=self.frame.label if self.frame else None,
+    return warnings
+
+
+def score_file(exchange: Exchange, file: Path, name: str, as_of: dt.date | None) -> Run:
+    """Score a file of answers. Without `as_of`, the date is the file's, else the latest pack's."""
+    sheet = Sheet.read(file)
+    exported = packs.exported_dates(exchange.audience_store)
+    date_in_file = sheet.as_of([as_of] if as_of else exported)
+    if as_of and date_in_file not in (None, as_of):
+        raise InputError(
+            f"{file} answers the pack of {date_in_file}, not of {as_of}; leave out --as-of."
         )
-        launcher = Launcher(
-            terminal_workspace(self.home, self.settings, self.config, verbose=verbose)
+    day = as_of or date_in_file or max(exported, default=None) or exchange.newest_day
+
+    reading = sheet.answers(packs.named(exchange.prepare(day).questionnaire))
+    reporter = exchange.workspace.reporter
+    reporter.note(reading.sentence)
+    reporter.warn(reading.warnings)
+    if reading.strangers:
+        reporter.warn([_unknown_questions_warning(reading.strangers, day)])
+    return score_answers(exchange, name, reading.answers, day)
+
+
+def _unknown_questions_warning(names: Sequence[str], as_of: dt.date) -> str:
+    listed = ", ".join(names[:_UNKNOWN_QUESTIONS_LISTED])
+    if len(names) > _UNKNOWN_QUESTIONS_LISTED:
+        listed += f" and {len(names) - _UNKNOWN_QUESTIONS_LISTED:,} more"
+    return f"These are not among the questions as of {as_of}, and were left out: {listed}."
+
+
+def collect_answers(answerer: Answerer, prepared: Preparation) -> dict[str, Answer]:
+    """Put each question to an answerer, which gets its own copy of the reviews every time."""
+    reviews = packs.pack_reviews(prepared.training)
+    answers = {}
+    for question in prepared.questionnaire.questions:
+        shares = answerer.answer(question, reviews.clone())
+        answers[question.id] = _checked_answer(shares, question)
+    return answers
+
+
+def _checked_answer(shares: Sequence[float] | None, question: Question) -> Answer:
+    if shares is None:
+        return Answer(abstention="it gave no answer")
+    with contextlib.suppress(TypeError, ValueError):
+        answer = distribution(shares) if len(shares) == len(question.options) else None
+        if answer:
+            return answer
+    raise InputError(
+        f"The answer to {question.id} is not {len(question.options)} shares that sum to 1; "
+        "return one for each option, in order, or None."
+    )
+
+
+def score_answers(exchange: Exchange, name: str, answers: dict[str, Answer], as_of: dt.date) -> Run:
+    """Store an outside audience's answers, and score them as an experiment."""
+    submission = Submission(
+        answers=dict(sorted(answers.items())),
+        given_reviews_through=packs.reviews_given_through(exchange.source),
+    )
+    stored_as = write_immutable(
+        exchange.audience_store.outside, submission.model_dump_json().encode(), ".json"
+    )
+    outside = read_flags(Outside, {"name": name, "answers": stored_as})
+    overrides = Overrides(outside=outside, frame=exchange.frame_label)
+
+    launcher = start_launcher(exchange.workspace)
+    from pipelines.workflows.scoring import score_date  # Dagster is slow to import.
+
+    with launcher.working(f"Scoring {name}"):
+        outcome = score_date(launcher, exchange.audience, as_of, overrides)
+    if isinstance(outcome, Insufficient):
+        raise RefusalError(outcome.reason)
+    _warn_of_repeated_tries(exchange, name, as_of)
+    return outcome
+
+
+def _warn_of_repeated_tries(exchange: Exchange, name: str, as_of: dt.date) -> None:
+    experiments = history_of(exchange.audience_store).experiments
+    tries = [point for point in experiments if point.outside == name and point.as_of == as_of]
+    if len(tries) > 1:
+        warning = (
+            f"{name} has had {len(tries)} sets of answers scored for {as_of}, "
+            "and the best of several flatters."
         )
-        with launcher.working(f"Scoring {name}"):
-            outcome = score_date(launcher, self.audience_store.audience, as_of, overrides)
-        if isinstance(outcome, Insufficient):
-            raise RefusalError(outcome.reason)
-        tried = [
-            each
-            for each in history_of(self.audience_store).experiments
-            if (each.outside, each.as_of) == (name, as_of)
-        ]
-        if len(tried) > 1:
-            warn(
-                [
-                    f"{name} has had {len(tried)} sets of answers scored for {as_of}, and the best of several flatters."
-                ]
-            )
-        return outcome
+        exchange.workspace.reporter.warn([warning])

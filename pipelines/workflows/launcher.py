@@ -22,14 +22,18 @@ from pipelines.resources.liveness import end_dead_runs
 from pipelines.resources.sources import ExportFiles
 from pipelines.reviews.ingestion.pulling import Pull
 from pipelines.reviews.ingestion.receipt import Receipt
-from pipelines.workflows.ingest import Load
+from pipelines.workflows.loads import Load
 from pipelines.workflows.workspace import Workspace
 
 
 class Launcher:
+    """Starts the same Dagster jobs as the UI does, so that its runs show there too."""
+
     def __init__(self, workspace: Workspace, model: LanguageModel | None = None) -> None:
         self.workspace = workspace
-        self.home, self.settings, self.store = workspace.home, workspace.settings, workspace.store
+        self.home = workspace.home
+        self.settings = workspace.settings
+        self.store = workspace.store
         self._log_level = "DEBUG" if workspace.verbose else "CRITICAL"
         # Outside the run's own log, Dagster remarks on each check that had no reviews to look at.
         logging.getLogger("dagster._core.execution").setLevel(self._log_level)
@@ -38,41 +42,42 @@ class Launcher:
         self._files = ExportFiles()
         self.model = model or LanguageModel()
         self.calls: list[MeteredCall] = []
-        """What this command has asked of a language model."""
+        """The calls that this launcher's jobs have made to a language model."""
         self.instance = open_instance(self.home)
         self.end_dead_runs()
 
     def end_dead_runs(self) -> None:
+        """Mark as failed each Dagster run whose process was killed."""
         end_dead_runs(self.home, self.instance)
 
     def ingest(self, load: Load) -> Receipt:
+        """Store reviews that have already been read."""
         config = {
             "paths": [str(path.absolute()) for path in load.paths],
             **load.flags.model_dump(),
-            "apps": load.apps,
+            "apps": list(load.apps),
             "named": load.named,
             "simulated": load.simulated,
         }
         self._files.already_read[:] = [load.delivery]
-        return Receipt.model_validate(
-            self._materialise_reviews(load.audience, f"Storing {load.audience}", config)
-        )
+        metadata = self._materialise_reviews(load.audience, f"Storing {load.audience}", config)
+        return Receipt.model_validate(metadata)
 
     def pull(self, source: Source, *, full: bool) -> Pull:
+        """Fetch and store the reviews of one app store source."""
         config = {"pull": True, "source": source.name, "full": full}
-        return Pull.model_validate(
-            self._materialise_reviews(source.audience, f"Asking {source.name}", config)["pulls"][0]
-        )
+        metadata = self._materialise_reviews(source.audience, f"Asking {source.name}", config)
+        return Pull.model_validate(metadata["pulls"][0])
 
     def gather(self, audience: str, *, pull: bool) -> list[str]:
-        """Load its inbox and perhaps pull its sources, and return the notes."""
+        """Load the audience's inbox and, if asked, pull its sources. Returns the notes on both."""
         metadata = self._materialise_reviews(
             audience, f"Gathering {audience}", {"inbox": True, "pull": pull}
         )
-        return [
-            *metadata.get("notes", []),
-            *(note for each in metadata.get("pulls", []) for note in each["notes"]),
-        ]
+        notes = list(metadata.get("notes", []))
+        for pulled in metadata.get("pulls", []):
+            notes += pulled["notes"]
+        return notes
 
     def recount(self, audience: str) -> None:
         """Let Dagster know that the audience has fewer reviews, or none."""
@@ -84,7 +89,7 @@ class Launcher:
     def _materialise_reviews(
         self, audience: str, task: str, config: dict[str, Any]
     ) -> dict[str, Any]:
-        """The config is an `IngestConfig`, and the result is the asset's metadata."""
+        """Materialise `raw_reviews` with the fields of an `IngestConfig`. Returns its metadata."""
         with self.working(task):
             self.instance.add_dynamic_partitions(AUDIENCES, [audience])
             try:
@@ -97,12 +102,16 @@ class Launcher:
         return {name: entry.value for name, entry in metadata.items()}
 
     def publish(self, *, afresh: bool = False) -> None:
+        """Draw the site from the stored runs, and make it the current one."""
         with self.working("Publishing"), taking_down(self.home, self.settings):
             self.execute("publish", None, ops={"accuracy_report": {"config": {"afresh": afresh}}})
         self.workspace.reporter.warn(unexplained_privacy(self.store, self.settings))
 
     def publish_first_site(self) -> None:
-        """After reviews are loaded. They are stored whether or not this works, so a refusal is only a warning."""
+        """Publish after an ingest, if the home has no site yet.
+
+        The reviews are stored whether or not this works, so a failure is only a warning.
+        """
         if not self.home.front_page.exists():
             try:
                 self.publish()
@@ -111,23 +120,19 @@ class Launcher:
 
     @contextlib.contextmanager
     def working(self, task: str) -> Iterator[None]:
-        with self.workspace.reporter.working(task) as self._progress:
+        """Report a task, and the steps of the jobs that run during it."""
+        with self.workspace.reporter.working(task) as progress:
+            self._progress = progress
             yield
 
     def execute(
         self, job: str, partition: str | None, tags: Mapping[str, str] | None = None, **config: Any
     ) -> dg.ExecuteInProcessResult:
-        calendar = self.store.manifest.calendar_start
-        if calendar not in self._definitions:
-            self._definitions[calendar] = build_definitions(
-                self.home,
-                self.workspace.settings_path,
-                lambda step: self._progress(step),
-                self._files,
-            )
+        """Run a job with this run config. An expected failure is raised as Hindcast's own error."""
         config["loggers"] = {"console": {"config": {"log_level": self._log_level}}}
+        definitions = self._current_definitions()
         try:
-            definition = self._definitions[calendar].resolve_job_def(job)
+            definition = definitions.resolve_job_def(job)
             with contextlib.redirect_stderr(cast(TextIO, _WithoutSql(sys.stderr))):
                 return definition.execute_in_process(
                     config, instance=self.instance, partition_key=partition, tags=tags
@@ -139,19 +144,32 @@ class Launcher:
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
 
+    def _current_definitions(self) -> dg.Definitions:
+        """The definitions, which are built again whenever the partitions' first date moves."""
+        first_date = self.store.manifest.calendar_start
+        if first_date not in self._definitions:
+            self._definitions[first_date] = build_definitions(
+                self.home,
+                self.workspace.settings_path,
+                lambda step: self._progress(step),  # Looked up late, since each task replaces it.
+                self._files,
+            )
+        return self._definitions[first_date]
+
 
 class _WithoutSql:
-    """Dagster prints the statement that its database refused, and then raises what `main` says in one sentence."""
+    """A stream that drops the SQL which Dagster prints when its database refuses a write.
+
+    Dagster then raises an error, which the user gets in one sentence.
+    """
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 
     def write(self, text: str) -> int:
-        return (
-            len(text)
-            if text.startswith("Exception while writing logger call")
-            else self._stream.write(text)
-        )
+        if text.startswith("Exception while writing logger call"):
+            return len(text)
+        return self._stream.write(text)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipelines.config.home import Home
+from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
 from pipelines.store.store import Store
 
@@ -38,6 +39,15 @@ class Workspace:
     """Whether Dagster's log is printed."""
     use_processes: bool = False
     """Whether work may go to other processes, each of which imports the main module again."""
+
+    @classmethod
+    def open(
+        cls, home: str | Path | None, config: str | Path | None, reporter: Reporter
+    ) -> "Workspace":
+        """Find the home and read its settings, or those in the file `config`."""
+        folder = Home.find(Path(home) if home else None)
+        settings_path = Path(config) if config else None
+        return cls(folder, load_settings(folder, settings_path), settings_path, reporter)
 
     @property
     def store(self) -> Store:

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from pipelines.assets.metadata import of_run
-from pipelines.cli.display.runs import show_backtest, show_outcome
+from pipelines.cli.display.runs import show_backtest, show_outcomes
 from pipelines.comparisons.frames.bundle import Dataset
 from pipelines.comparisons.frames.finding import find_run
 from pipelines.comparisons.frames.gates import Gates
@@ -90,7 +90,7 @@ def as_released(run):
 
 
 def printed(run, home, capsys):
-    show_outcome(run, home, Settings(), as_json=False, last=False)
+    show_outcomes([run], home, Settings(), as_json=False)
     return " ".join(capsys.readouterr().out.split())
 
 

@@ -1,4 +1,7 @@
-"""`hindcast ask`"""
+"""`hindcast ask`: put a new question to an audience.
+
+The workflows and displays are slow to import, so the command imports them when it runs.
+"""
 
 import datetime as dt
 from pathlib import Path
@@ -8,7 +11,6 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import emit_json, working
-from pipelines.config.home import Home
 
 
 @click.command(short_help="Put a new question to an audience.")
@@ -42,36 +44,29 @@ def ask(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Show how the audience answers, by persona and with the reviews behind it, beside its measured accuracy.
+    """Show how the audience answers, by persona and with the reviews behind it, beside its
+    measured accuracy.
 
     With too little evidence it says so, which is an answer and not an error.
     """
-    with working("Asking") as progress:
-        import dataclasses
-
+    with working("Starting"):
         from pipelines.cli.display.answers import show_answer
-        from pipelines.config.loading import load_settings, read_flags
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.config.loading import read_flags
         from pipelines.config.settings import Overrides
-        from pipelines.evaluation.context import Evaluation
-        from pipelines.operations import asking
-        from pipelines.store.store import Store
-        from pipelines.workflows.choices import newest_day, stored_audience
+        from pipelines.workflows.ask import ask_audience
 
-        asked, folder = asking.new_question(question, choices), Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-        name = stored_audience(audience, store, settings)
-        day = as_of or newest_day(store, name, settings)
-        evaluation = Evaluation.of(store, name, day, settings, read_flags(Overrides, flags))
-        if llm := evaluation.method.llm:
-            from pipelines.resources.language_model import LanguageModel
-
-            model, purpose = (
-                LanguageModel(budget=budget, offline=offline),
-                f"{asked.id}-{evaluation.run_id}",
-            )
-            caller = model.caller(
-                evaluation.audience_store, purpose, settings.llm, llm.model, progress
-            )
-            evaluation = dataclasses.replace(evaluation, connect=lambda _: caller)
-        answer = asking.ask(asked, evaluation, settings.labels.bar)
-    emit_json(answer.model_dump_json()) if as_json else show_answer(answer)
+    answer = ask_audience(
+        open_workspace(home, config),
+        question,
+        choices,
+        read_flags(Overrides, flags),
+        audience=audience,
+        as_of=as_of,
+        budget=budget,
+        offline=offline,
+    )
+    if as_json:
+        emit_json(answer.model_dump_json())
+    else:
+        show_answer(answer)

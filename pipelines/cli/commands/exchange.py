@@ -1,4 +1,7 @@
-"""`hindcast exchange`"""
+"""`hindcast exchange`: score somebody else's audience.
+
+The workflows and displays are slow to import, so each command imports them when it runs.
+"""
 
 import datetime as dt
 import json
@@ -9,8 +12,7 @@ from typing import Any
 import click
 
 from pipelines.cli import options
-from pipelines.cli.display.terminal import emit_json, note, say, warn, working
-from pipelines.errors import InputError
+from pipelines.cli.display.terminal import emit_json, note, say, working
 
 _audience = click.option(
     "--audience", metavar="NAME", help="Whose reviews.  [default: the only audience]"
@@ -19,7 +21,7 @@ _audience = click.option(
 
 @click.group(short_help="Score somebody else's audience.")
 def exchange() -> None:
-    """Give any synthetic audience a blind pack, and score its answers beside the same baselines."""
+    """Give any synthetic audience a blind pack, and score its answers beside the baselines."""
 
 
 @exchange.command(short_help="Write a blind pack.")
@@ -46,39 +48,29 @@ def export(
 ) -> None:
     """Write the training reviews and the questions, with no real answers or counts."""
     with working("Starting"):
-        from pipelines.comparisons.exchange import pack
-        from pipelines.store.handouts import record_handout
-        from pipelines.store.store import Store
-        from pipelines.workflows.exchange import Exchange
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows.exchange import Exchange, export_pack
 
-        desk = Exchange.open(home, config, audience, frame)
-        day = as_of or desk.newest_day
-        pack.check_free(
-            folder := (out or Path(f"{desk.audience_store.audience}-{day}-pack")).absolute()
-        )
-    given = desk.prepare(day)
-    reviews = pack.pack_reviews(given.training)
-    packed = pack.build_pack(given.questionnaire, given.codebook, given.training, reviews)
-    warn(list(desk.export_warnings(packed)))
-    pack.note_export(desk.audience_store, packed)
-    live = Store(desk.home.store).for_audience(packed.audience)
-    record_handout(live, "pack", folder, through=packed.train_end)
-    pack.write_pack(folder, packed, reviews)
+    chosen = Exchange.open(open_workspace(home, config), audience, frame)
+    pack, folder = export_pack(chosen, as_of, out)
     if as_json:
-        brief = {"audience": packed.audience, "as_of": str(day), "folder": str(folder)}
-        emit_json(
-            json.dumps(
-                brief | {"questions": len(packed.questions), "train_reviews": packed.train_reviews}
-            )
-        )
+        summary = {
+            "audience": pack.audience,
+            "as_of": str(pack.as_of),
+            "folder": str(folder),
+            "questions": len(pack.questions),
+            "train_reviews": pack.train_reviews,
+        }
+        emit_json(json.dumps(summary))
     else:
-        say(
-            f"{folder} has {len(packed.questions):,} questions and {packed.train_reviews:,} reviews.",
-            wrap=False,
-        )
-    where = ["--frame", desk.frame.label] if desk.frame else ["--as-of", str(day)]
-    words = ["--audience", packed.audience, *where, *(["--home", str(home)] if home else [])]
-    note(f"Score its answers with: hindcast exchange score FILE --name NAME {shlex.join(words)}")
+        contents = f"{len(pack.questions):,} questions and {pack.train_reviews:,} reviews"
+        say(f"{folder} has {contents}.", wrap=False)
+
+    flags = ["--audience", pack.audience]
+    flags += ["--frame", chosen.frame.label] if chosen.frame else ["--as-of", str(pack.as_of)]
+    if home:
+        flags += ["--home", str(home)]
+    note(f"Score its answers with: hindcast exchange score FILE --name NAME {shlex.join(flags)}")
 
 
 @exchange.command(short_help="Score the answers to a pack.")
@@ -110,37 +102,20 @@ def score(
     verbose: bool,
     **flags: Any,
 ) -> None:
-    """Score distributions, or one row per simulated respondent, as an experiment with a private page.
+    """Score distributions, or one row per simulated respondent, as an experiment with a private
+    page.
 
     A question that the file leaves out counts as unanswered.
     """
     with working("Starting"):
         from pipelines.cli import gating
-        from pipelines.cli.display import runs as display
-        from pipelines.comparisons.exchange import pack
-        from pipelines.comparisons.exchange.answers import Sheet
-        from pipelines.store.store import Store
-        from pipelines.workflows.exchange import Exchange
+        from pipelines.cli.display.runs import show_outcomes
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.workflows.exchange import Exchange, score_file
 
-        desk, sheet = Exchange.open(home, config, audience, frame), Sheet.read(file)
-        gates = gating.take_gates(flags, Store(desk.home.store))
-    exported = pack.exported_dates(desk.audience_store)
-    written = sheet.as_of([as_of] if as_of else exported)
-    if as_of and written not in (None, as_of):
-        raise InputError(
-            f"{file} answers the pack of {written}, not of {as_of}; leave out --as-of."
-        )
-    day = as_of or written or max(exported, default=None) or desk.newest_day
-    reading = sheet.answers(pack.named(desk.prepare(day).questionnaire))
-    note(reading.sentence)
-    warn(reading.warnings)
-    if strangers := reading.strangers:
-        more = f" and {len(strangers) - 3:,} more" * (len(strangers) > 3)
-        warn(
-            [
-                f"These are not among the questions as of {day}, and were left out: {', '.join(strangers[:3])}{more}."
-            ]
-        )
-    run = desk.score(name, reading.answers, day, verbose=verbose)
-    display.show_outcome(run, desk.home, desk.settings, as_json=as_json, last=True)
+    workspace = open_workspace(home, config, verbose=verbose)
+    chosen = Exchange.open(workspace, audience, frame)
+    gates = gating.take_gates(flags, workspace.store)
+    run = score_file(chosen, file, name, as_of)
+    show_outcomes([run], workspace.home, workspace.settings, as_json=as_json)
     gating.enforce(gates, [run])

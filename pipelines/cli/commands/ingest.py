@@ -1,4 +1,7 @@
-"""`hindcast ingest`"""
+"""`hindcast ingest`: load reviews without scoring them.
+
+The workflows and displays are slow to import, so the command imports them when it runs.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -6,8 +9,7 @@ from typing import Any
 import click
 
 from pipelines.cli import options
-from pipelines.cli.display.terminal import emit_json, say, warn, working
-from pipelines.config.home import Home
+from pipelines.cli.display.terminal import working
 
 
 @click.command(short_help="Load reviews without scoring them.")
@@ -33,36 +35,22 @@ def ingest(
     verbose: bool,
     **reading: Any,
 ) -> None:
-    """Merge review exports into an audience: all of them, or none. Loading a file twice changes nothing.
+    """Merge review exports into an audience: all of them, or none. Loading a file twice changes
+    nothing.
 
-    It reads CSV, TSV, XLSX, JSON, JSON Lines and Parquet, gzipped or not. Exports of the stores and of the usual
-    scrapers are recognised, and other files by their columns' names. Only a date and a rating are required.
+    It reads CSV, TSV, XLSX, JSON, JSON Lines and Parquet, gzipped or not. Exports of the stores and
+    of the usual scrapers are recognised, and other files by their columns' names. Only a date and a
+    rating are required.
     """
     with working("Starting"):
-        from pipelines.cli.display import receipts
-        from pipelines.config.loading import load_settings, read_options
-        from pipelines.store.store import Store
-        from pipelines.workflows.ingest import store_all, take_in
+        from pipelines.cli.display.receipts import show_receipt
+        from pipelines.cli.workspace import open_workspace
+        from pipelines.config.loading import read_options
+        from pipelines.workflows.ingest import ingest_reviews
 
-        folder = Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-    loads = take_in(files, audience, read_options(reading), settings, store, per_file=per_file)
-    if dry_run:
-        done = [load.merge_into(store, dry_run=True) for load in loads]
-    else:
-        with working("Preparing"):
-            from pipelines.cli.workspace import terminal_workspace
-            from pipelines.workflows.launcher import Launcher
-
-            launcher = Launcher(terminal_workspace(folder, settings, config, verbose=verbose))
-        done = store_all(launcher, loads)
-        launcher.publish_first_site()
-    for receipt in done:
-        for file in receipt.files if dry_run and not as_json else []:
-            receipts.show_file(file)
-        receipts.show_notes(receipt)
-        warn(receipt.warnings)
-        if as_json:
-            emit_json(receipt.model_dump_json())
-        else:
-            say(receipts.sentence(receipt))
+    workspace = open_workspace(home, config, verbose=verbose)
+    receipts = ingest_reviews(
+        workspace, files, audience, read_options(reading), per_file=per_file, dry_run=dry_run
+    )
+    for receipt in receipts:
+        show_receipt(receipt, as_json=as_json)

@@ -30,7 +30,7 @@ def refresh(
 ) -> None:
     """Score just the dates that `hindcast status` shows as stale or missed, newest first. Earlier runs are kept."""
     with working("Starting"):
-        from pipelines.cli.dry_run import dry_run as estimate
+        from pipelines.cli.display.costs import show_cost
         from pipelines.cli.workspace import terminal_workspace
         from pipelines.config.loading import load_settings
         from pipelines.config.settings import Overrides
@@ -40,6 +40,7 @@ def refresh(
         from pipelines.store.store import Store
         from pipelines.workflows.batch import Batch
         from pipelines.workflows.choices import language_model, stored_audience
+        from pipelines.workflows.costs import estimate_cost
         from pipelines.workflows.launcher import Launcher
 
         folder = Home.find(home)
@@ -67,14 +68,9 @@ def refresh(
         note("Nothing is stale.")
     if dry_run:
         for name in dict.fromkeys(name for name, _ in due):
-            estimate(
-                store,
-                name,
-                [day for its, day in due if its == name],
-                settings,
-                Overrides(),
-                as_json=as_json,
-            )
+            days = [day for its, day in due if its == name]
+            cost = estimate_cost(batch.launcher.workspace, name, days, Overrides())
+            show_cost(cost, as_json=as_json)
         batch.finish()
         return
     batch.score(due)

@@ -1,4 +1,4 @@
-"""The answer to a new question, in a terminal."""
+"""Showing the answer to a new question in a terminal."""
 
 import textwrap
 
@@ -6,63 +6,60 @@ from rich import box
 from rich.padding import Padding
 from rich.table import Column, Table
 
-from pipelines.cli.display.terminal import out, plain, say
-from pipelines.config.settings import MIN_ANSWERS
-from pipelines.operations.asking import Accuracy, AskResult
-from pipelines.publishing.wording import counted, leakage_sentence, percent, usage_sentence
+from pipelines.cli.display.terminal import NDAM_EXPLAINED, out, plain, say
+from pipelines.operations import answer_wording
+from pipelines.operations.asking import AudienceAnswer
+from pipelines.publishing.wording import percent, usage_sentence
 
-_BAR = 30
+_FULL_BAR = 30
+"""The width in characters of the bar for a share of 100%."""
 
 
-def show_answer(asked: AskResult) -> None:
-    kinds = ["simulated reviews"] * asked.simulated + [asked.model or f"{asked.engine} engine"]
-    say(asked.question, "bold")
-    say(f"{asked.audience}, from its reviews up to {asked.as_of} ({', '.join(kinds)})", "dim")
+def show_answer(answer: AudienceAnswer) -> None:
+    say(answer.question, "bold")
+    say(answer_wording.origin_sentence(answer), "dim")
     say()
-    if asked.shares is None:
-        say(f"No answer: {(asked.abstention or '').rstrip('.')}.", "yellow")
+    if answer.shares is None:
+        say(answer_wording.abstention_sentence(answer), "yellow")
     else:
-        _show_shares(asked, asked.shares)
-    if asked.reviews:
-        say("The reviews behind it" if asked.shares else "The nearest reviews", "bold")
-    for review in asked.reviews:
-        line = (
-            f"{review.rating}★ {review.day}  {textwrap.shorten(review.text, 200, placeholder=' …')}"
-        )
-        out.print(Padding(plain(line), (0, 0, 0, 2), expand=False))
-    if asked.shares:
+        _show_bars(answer, answer.shares)
+        _show_caveats(answer)
+        _show_personas(answer)
+    _show_reviews(answer)
+    if answer.shares:
         say()
-        say(_accuracy(asked), "bold")
-    if asked.usage:
-        say(usage_sentence(asked.usage), "dim")
+        say(answer_wording.accuracy_sentence(answer), "bold")
+        if answer.accuracy and not answer.expected:  # Otherwise the expected error explained it.
+            say(NDAM_EXPLAINED, "dim")
+    if answer.usage:
+        say(usage_sentence(answer.usage), "dim")
 
 
-def _show_shares(asked: AskResult, shares: list[float]) -> None:
+def _show_bars(answer: AudienceAnswer, shares: list[float]) -> None:
+    """Show each option's share, with its 80% range if it has one."""
     bars = Table.grid(Column(overflow="fold"), Column(justify="right"), padding=(0, 2))
-    for at, (option, share) in enumerate(zip(asked.options, shares, strict=True)):
-        ranges = [
-            f"{percent(each.low[at])} to {percent(each.high[at])}"
-            for each in [asked.expected]
-            if each
-        ]
-        bar = plain("█" * round(_BAR * share), "blue")
-        bars.add_row(plain(option), percent(share), *(plain(each, "dim") for each in ranges), bar)
+    for index, (option, share) in enumerate(zip(answer.options, shares, strict=True)):
+        cells = [plain(option), plain(percent(share))]
+        if answer.expected:
+            low, high = answer.expected.low[index], answer.expected.high[index]
+            cells.append(plain(f"{percent(low)} to {percent(high)}", "dim"))
+        bars.add_row(*cells, plain("█" * round(_FULL_BAR * share), "blue"))
     out.print(Padding(bars, (0, 0, 1, 2), expand=False))
-    if asked.coverage < 1:
-        say(
-            f"Coverage is {percent(asked.coverage)}: the rest of the audience abstained, and is left out.",
-            "yellow",
-        )
-    say(_expectation(asked))
-    if asked.enough_evidence:
-        say(f"From {counted(asked.evidence, 'review')}. {asked.reading or ''}".strip())
-    else:
-        found = counted(asked.evidence, "review")
-        lack = f"{found} came up, and under {MIN_ANSWERS} can be counted as answers"
-        say(f"Too little evidence: {lack}. This is the model's guess.", "yellow")
+
+
+def _show_caveats(answer: AudienceAnswer) -> None:
+    if answer.coverage < 1:
+        say(answer_wording.coverage_sentence(answer), "yellow")
+    say(answer_wording.expected_error_sentence(answer))
+    if answer.expected:
+        say(NDAM_EXPLAINED, "dim")
+    say(answer_wording.evidence_sentence(answer), "" if answer.enough_evidence else "yellow")
+
+
+def _show_personas(answer: AudienceAnswer) -> None:
     figures = (
         Column(plain(name), justify="right", overflow="fold")
-        for name in ("Weight", "Reviews", *asked.options)
+        for name in ("Weight", "Reviews", *answer.options)
     )
     table = Table(
         Column("Persona", overflow="fold"),
@@ -71,52 +68,16 @@ def _show_shares(asked: AskResult, shares: list[float]) -> None:
         pad_edge=False,
         header_style="dim",
     )
-    for each in sorted(asked.personas, key=lambda persona: -persona.weight):
-        said = map(percent, each.shares) if each.shares else ["–"] * len(shares)
-        table.add_row(plain(each.name), percent(each.weight), f"{each.reviews:,}", *said)
+    for persona in sorted(answer.personas, key=lambda persona: -persona.weight):
+        shares = map(percent, persona.shares) if persona.shares else ["–"] * len(answer.options)
+        table.add_row(plain(persona.name), percent(persona.weight), f"{persona.reviews:,}", *shares)
     out.print(table)
 
 
-def _expectation(asked: AskResult) -> str:
-    if (expected := asked.expected) is None:
-        return f"No expected error: {asked.no_expected_reason}."
-    record = asked.accuracy and asked.accuracy.calibration
-    held = (
-        f" In the newest run such ranges held {percent(record.held)} of the time." if record else ""
-    )
-    few = f" They hold only if {MIN_ANSWERS} or more answer, and about {expected.answers:.0f} are expected to."
-    return (
-        f"Expected error {expected.error:.3f} (1 − NDAM), with 80% ranges, from {expected.backtests} earlier windows "
-        f"and the usual miss on other apps. Both describe the reviews of the next "
-        f"{counted(asked.expected_days, 'day')}, and not people who are asked."
-        f"{few if expected.answers < MIN_ANSWERS else held}"
-    )
-
-
-def _accuracy(asked: AskResult) -> str:
-    if (record := asked.accuracy) is None:
-        return f"This audience has {asked.no_accuracy_reason}."
-    sentences = [
-        f"On the nearest task, {record.title.lower()}, as of {record.as_of}, {_scores(record)}."
-    ]
-    if record.weak_labels:
-        sentences.append("Its labels are weak: they agree too little with those of people.")
-    if not record.leakage_safe:
-        sentences.append(leakage_sentence(record))
-    return " ".join([*sentences, "This answer itself has not been measured."])
-
-
-def _scores(record: Accuracy) -> str:
-    """The audience and the recent prior, on the questions that both answered."""
-    coverage = f"a coverage of {percent(record.coverage['audience'])}"
-    if (compared := record.compared) is None:
-        return f"this audience had {coverage}, and answered no question that repeating the last window did"
-    questions = counted(compared.questions, "question")
-    if compared.questions < record.questions:
-        questions = (
-            f"the {compared.questions:,} of {record.questions:,} questions that both answered"
-        )
-    return (
-        f"this audience scored NDAM {compared.ndam['audience']:.3f} on {questions}, with {coverage}; "
-        f"repeating the last window scored {compared.ndam['recent_prior']:.3f}"
-    )
+def _show_reviews(answer: AudienceAnswer) -> None:
+    if answer.reviews:
+        say("The reviews behind it" if answer.shares else "The nearest reviews", "bold")
+    for review in answer.reviews:
+        text = textwrap.shorten(review.text, 200, placeholder=" …")
+        line = plain(f"{review.rating}★ {review.day}  {text}")
+        out.print(Padding(line, (0, 0, 0, 2), expand=False))

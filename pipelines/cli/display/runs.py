@@ -1,4 +1,4 @@
-"""Results as a person reads them in a terminal."""
+"""Showing runs and backtests in a terminal."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,82 +6,74 @@ from pathlib import Path
 from rich import box
 from rich.table import Column, Table
 
-from pipelines.cli.display.terminal import emit_json, note, out, plain, say, warn
+from pipelines.cli.display.terminal import NDAM_EXPLAINED, emit_json, note, out, plain, say, warn
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.method.answerers.answers import ANSWERERS
 from pipelines.method.llm.meter import MeteredCall, Usage
 from pipelines.publishing import wording
-from pipelines.publishing.privacy import private_audiences
-from pipelines.publishing.site import experiment_page
 from pipelines.reviews.windows import Insufficient
-from pipelines.scoring.archive import current_run_ids
 from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
+from pipelines.scoring.summary import Summary
 from pipelines.scoring.surveys.scores import SurveyScore, configured_surveys
 from pipelines.scoring.track_record import track_record
 from pipelines.scoring.verdicts import Comparison
 from pipelines.store.store import Store
+from pipelines.workflows.run import report_notes, report_page
 
 
-def show_outcome(
-    outcome: Run | Insufficient, home: Home, settings: Settings, *, as_json: bool, last: bool
+def show_outcomes(
+    outcomes: Sequence[Run | Insufficient], home: Home, settings: Settings, *, as_json: bool
 ) -> None:
-    """Partitions share the front page, so only the last of them points to it."""
-    if as_json:
-        emit_json(outcome.model_dump_json())
-    if isinstance(outcome, Insufficient):
-        return
-    audience_store = Store(home.store).for_audience(outcome.audience)
-    warn(outcome.warnings)
-    if not outcome.experiment and (newest := max(current_run_ids(audience_store))) > outcome.as_of:
-        note(f"This run joins the track record; the headline stays at the newest date, {newest}.")
-    if not outcome.experiment and outcome.audience in private_audiences(
-        audience_store.store, settings
-    ):
-        note(
-            f"{outcome.audience} is private, so only /app/accuracy in `hindcast serve` shows this run."
-        )
-    page = experiment_page(home, outcome) if outcome.experiment else home.front_page
-    if as_json:
-        note(f"Report: {page}")
-        return
-    _show_run(outcome)
-    _show_surveys(configured_surveys(audience_store, outcome.run_id, settings), outcome)
-    if outcome.experiment or last:
-        show_page(page)
+    """Show each run, with its warnings and its page. Too few reviews is shown only as JSON."""
+    ndam_explained = False
+    for outcome in outcomes:
+        if as_json:
+            emit_json(outcome.model_dump_json())
+        if isinstance(outcome, Insufficient):
+            continue
+        warn(outcome.warnings)
+        for sentence in report_notes(home, settings, outcome):
+            note(sentence)
+        page = report_page(home, outcome)
+        if as_json:
+            note(f"Report: {page}")
+            continue
+
+        _show_heading(outcome)
+        if not ndam_explained:
+            say(NDAM_EXPLAINED, "dim")
+            ndam_explained = True
+        _show_answerers(outcome)
+        _show_verdict(outcome)
+        audience_store = Store(home.store).for_audience(outcome.audience)
+        _show_surveys(configured_surveys(audience_store, outcome.run_id, settings), outcome)
+        # An experiment has a page of its own. Other runs share the front page, named once.
+        if outcome.experiment or outcome is outcomes[-1]:
+            show_page(page)
 
 
-def _show_run(run: Run) -> None:
-    summary, holdout = run.summary, run.holdout
+def _show_heading(run: Run) -> None:
+    holdout = run.holdout
     say()
     say(f"{run.audience} as of {run.as_of} ({', '.join(wording.kind_of(run))})", "bold")
-    say(
-        f"{wording.counted(summary.questions, 'question')} on {holdout.test_reviews:,} reviews "
-        + (
-            f"hidden at random, answered from the other {holdout.train_reviews:,}."
-            if holdout.method == "random"
-            else f"hidden from {holdout.test_start}, answered from {holdout.train_reviews:,} earlier ones."
-        )
-    )
-    _show_answerers(run)
-    if summary.calibration:
-        say(wording.calibration_sentence(summary.calibration), "dim")
-    if summary.above_ceiling:
-        say("Honest answers can pass the ceiling, which compares two noisy half samples.", "dim")
-    if not run.leakage_safe:
-        say(wording.leakage_sentence(run), "yellow")
-    if run.by_time:
-        say(wording.flattery_sentence(run), "bold")
-    verdict, comparison = wording.verdict_sentence(summary), summary.versus["recent_prior"]
-    if comparison and comparison.verdict != "the same":
-        verdict += f" The difference is {wording.difference(comparison)}."
-    say(verdict, "bold")
+    questions = wording.counted(run.summary.questions, "question")
+    training = f"{holdout.train_reviews:,}"
+    if holdout.method == "random":
+        split = f"hidden at random, answered from the other {training}"
+    else:
+        split = f"hidden from {holdout.test_start}, answered from {training} earlier ones"
+    say(f"{questions} on {holdout.test_reviews:,} reviews {split}.")
 
 
 def _show_answerers(run: Run) -> None:
-    """A lead is on the questions that both answered, so it shares a row with NDAM only if those are all of them."""
+    """Show the scores of the audience and the baselines, and the audience's lead over each.
+
+    A lead is measured on the questions that both answered. It therefore gets a table of its own
+    unless every question was answered by all.
+    """
     summary = run.summary
     all_answered = min(summary.answered_share.values()) == 1
     table = _table("", "NDAM", "Coverage", "Audience against it" if all_answered else "")
@@ -90,60 +82,91 @@ def _show_answerers(run: Run) -> None:
         if key == "audience":
             table.add_row(plain(run.outside or name), *figures, style="bold")
         else:
-            table.add_row(name, *figures, _against(summary.versus[key]) if all_answered else "")
+            table.add_row(name, *figures, _lead(summary.versus[key]) if all_answered else "")
     table.add_row("Human ceiling", f"{summary.ceiling:.3f}", style="dim")
     table.add_row("Noise limit", f"{summary.noise_limit:.3f}", style="dim")
     out.print(table)
-    if all_answered:
-        return
+    if not all_answered:
+        _show_leads(summary)
+
+
+def _show_leads(summary: Summary) -> None:
     say("An unanswered question scores 0 above. On the questions that both answered:", "dim")
-    leads = _table("", "Questions", "NDAM", "Audience", "Audience against it")
+    table = _table("", "Questions", "NDAM", "Audience", "Audience against it")
     for key, comparison in summary.versus.items():
-        scores = ["0", "", ""]
+        figures = ["0", "", ""]
         if comparison:
-            scores = [
+            figures = [
                 str(comparison.questions),
                 f"{comparison.baseline:.3f}",
                 f"{comparison.audience:.3f}",
             ]
-        leads.add_row(ANSWERERS[key], *scores, _against(comparison))
-    out.print(leads)
+        table.add_row(ANSWERERS[key], *figures, _lead(comparison))
+    out.print(table)
+
+
+def _show_verdict(run: Run) -> None:
+    summary = run.summary
+    if summary.calibration:
+        say(wording.calibration_sentence(summary.calibration), "dim")
+    if summary.above_ceiling:
+        say("Honest answers can pass the ceiling, which compares two noisy half samples.", "dim")
+    if not run.leakage_safe:
+        say(wording.leakage_sentence(run), "yellow")
+    if run.by_time:
+        say(wording.flattery_sentence(run), "bold")
+    verdict = wording.verdict_sentence(summary)
+    comparison = summary.versus["recent_prior"]
+    if comparison and comparison.verdict != "the same":
+        verdict += f" The difference is {wording.difference(comparison)}."
+    say(verdict, "bold")
 
 
 def show_backtest(runs: Sequence[Run]) -> None:
-    """Each row's scores and lead are on the questions that the audience and the last window both answered."""
+    """Show a row for each date, and then the verdict over all of them."""
     say()
     say(f"{runs[0].audience} ({', '.join(wording.kinds_of(runs))})", "bold")
+    say(NDAM_EXPLAINED, "dim")
     table = _table("As of", "Held out", "Questions", "NDAM", "Limit", "Against the last window")
     for run in runs:
-        comparison, coverage = run.summary.versus["recent_prior"], run.summary.coverage["audience"]
-        scores = ["0", "", ""]
-        if comparison:
-            scores = [
-                str(comparison.questions),
-                f"{comparison.audience:.3f}",
-                f"{comparison.noise_limit:.3f}",
-            ]
-        against = [_against(comparison)]
-        if coverage < 1:
-            against.append(f"coverage {wording.percent(coverage)}")
-        if not run.leakage_safe:
-            against.append(wording.leakage_label(run))
-        table.add_row(str(run.as_of), f"{run.holdout.test_reviews:,}", *scores, "\n".join(against))
+        table.add_row(*_backtest_row(run))
     out.print(table)
     say(
         "Each row is on its own questions, which both answered. The limit is the noise limit.",
         "dim",
     )
-    if calibration := Calibration.mean([run.summary.calibration for run in runs]):
+    calibration = Calibration.mean([run.summary.calibration for run in runs])
+    if calibration:
         say(wording.calibration_sentence(calibration), "dim")
+
     record = track_record([Point.of(run) for run in runs])
-    told = wording.leakage_sentence(record) if record else ""
+    already_in_verdict = wording.leakage_sentence(record) if record else ""
     for sentence in dict.fromkeys(map(wording.leakage_sentence, runs)):
-        if sentence not in ("", told):
+        if sentence and sentence != already_in_verdict:
             say(sentence, "yellow")
-    too_few = "A verdict over time needs three windows that do not overlap; raise --count."
-    say(wording.track_record_sentence(record) if record else too_few, "bold")
+    if record:
+        say(wording.track_record_sentence(record), "bold")
+    else:
+        say("A verdict over time needs three windows that do not overlap; raise --count.", "bold")
+
+
+def _backtest_row(run: Run) -> list[str]:
+    """One date's figures, on the questions that the audience and the recent prior both answered."""
+    comparison = run.summary.versus["recent_prior"]
+    figures = ["0", "", ""]
+    if comparison:
+        figures = [
+            str(comparison.questions),
+            f"{comparison.audience:.3f}",
+            f"{comparison.noise_limit:.3f}",
+        ]
+    remarks = [_lead(comparison)]
+    coverage = run.summary.coverage["audience"]
+    if coverage < 1:
+        remarks.append(f"coverage {wording.percent(coverage)}")
+    if not run.leakage_safe:
+        remarks.append(wording.leakage_label(run))
+    return [str(run.as_of), f"{run.holdout.test_reviews:,}", *figures, "\n".join(remarks)]
 
 
 def _show_surveys(surveys: Sequence[SurveyScore], run: Run) -> None:
@@ -152,22 +175,26 @@ def _show_surveys(surveys: Sequence[SurveyScore], run: Run) -> None:
     say()
     say("External benchmarks, apart from the score above", "bold")
     table = _table("Survey", "Answered", "Coverage", "NDAM", "When answered", "Flat guess on those")
-    for each in surveys:
-        scores = (
-            f"{each.when_answered[name]:.3f}" if each.when_answered else "none"
-            for name in ("audience", "uniform")
-        )
-        answered = f"{each.answered} of {len(each.questions)}"
+    for survey in surveys:
+        when_answered = ["none", "none"]
+        if survey.when_answered:
+            when_answered = [f"{survey.when_answered[key]:.3f}" for key in ("audience", "uniform")]
         table.add_row(
-            plain(each.name), answered, wording.percent(each.coverage), f"{each.ndam:.3f}", *scores
+            plain(survey.name),
+            f"{survey.answered} of {len(survey.questions)}",
+            wording.percent(survey.coverage),
+            f"{survey.ndam:.3f}",
+            *when_answered,
         )
     out.print(table)
-    if sentence := wording.survey_leakage_sentence(run):
-        say(sentence, "yellow")
-    warn([f"{each.name}: {warning}" for each in surveys for warning in each.warnings])
+    leakage = wording.survey_leakage_sentence(run)
+    if leakage:
+        say(leakage, "yellow")
+    warn([f"{survey.name}: {warning}" for survey in surveys for warning in survey.warnings])
 
 
 def note_calls(calls: Sequence[MeteredCall]) -> None:
+    """Say how many calls a language model took and what they cost, if there were any."""
     if calls:
         note(wording.usage_sentence(Usage.of(calls)))
 
@@ -177,7 +204,8 @@ def show_page(path: Path) -> None:
     say(f"Report: {path}", wrap=False)
 
 
-def _against(comparison: Comparison | None) -> str:
+def _lead(comparison: Comparison | None) -> str:
+    """The audience's lead over a baseline, with the verdict."""
     if comparison is None:
         return "no question in common"
     if comparison.verdict == "the same":
@@ -186,7 +214,7 @@ def _against(comparison: Comparison | None) -> str:
 
 
 def _table(first: str, *others: str) -> Table:
-    """Words, then figures, then words."""
+    """A table with words in its first and last columns, and right-aligned figures between."""
     figures = (Column(header, justify="right") for header in others[:-1])
     return Table(
         first, *figures, others[-1], box=box.SIMPLE_HEAD, pad_edge=False, header_style="dim"

@@ -42,11 +42,11 @@ def read_files(
             raise next(iter(passed_over.values()))
     except InputError as error:
         if len(found.files) == 1:  # A misspelt column is the likelier cause.
-            _refuse_unused(flags, headers)
+            refuse_unused_map(flags, headers)
         elif isinstance(error, UnrecognisedError):
             raise InputError(f"{error} If it is not a file of reviews, move it away.") from error
         raise
-    _refuse_unused(flags, headers)
+    refuse_unused_map(flags, headers)
     skipped = [*passed_over, *map(str, found.others)]
     listed = ", ".join(
         Path(name).name for name in skipped[:5]
@@ -106,7 +106,7 @@ def _read_file(
         raise max(strangers, key=lambda stranger: stranger[0])[1]
 
 
-def _refuse_unused(flags: ReadOptions, headers: set[str]) -> None:
+def refuse_unused_map(flags: ReadOptions, headers: set[str]) -> None:
     for field, column in flags.map.items():
         if column and headers and key(column) not in map(key, headers):
             nearest = difflib.get_close_matches(column, sorted(headers), n=1, cutoff=0)[0]

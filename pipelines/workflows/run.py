@@ -1,0 +1,223 @@
+"""A run: load any new reviews, score each audience at one date, and publish the report.
+
+`plan_run` checks the request and stores no review. `execute_run` then does the work, or
+`estimate_run` says what it would cost.
+"""
+
+import contextlib
+import datetime as dt
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipelines.config.home import Home
+from pipelines.config.input import ReadOptions
+from pipelines.config.settings import Overrides, Settings
+from pipelines.errors import InputError, RefusalError
+from pipelines.method.llm.meter import MeteredCall
+from pipelines.publishing.privacy import private_audiences
+from pipelines.publishing.site import experiment_page
+from pipelines.reviews.ingestion.receipt import Receipt
+from pipelines.reviews.windows import Insufficient, Windows
+from pipelines.scoring.archive import current_run_ids
+from pipelines.scoring.frame import Frame
+from pipelines.scoring.run import Run
+from pipelines.scoring.surveys.survey_file import read_survey
+from pipelines.store.scratch import scratch_copy
+from pipelines.store.store import Store
+from pipelines.workflows import choices
+from pipelines.workflows.costs import CostPlan, estimate_cost
+from pipelines.workflows.ingest import start_launcher, store_loads
+from pipelines.workflows.loads import Load, ReviewSource, plan_loads
+from pipelines.workflows.sample import sample_loads
+from pipelines.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pipelines.resources.language_model import LanguageModel
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    """What the user asked for. Each field is the option of `hindcast run` with that name."""
+
+    reviews: ReviewSource | None = None
+    sample: bool = False
+    audience: str | None = None
+    per_file: bool = False
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    as_of: dt.date | None = None
+    frame: str | None = None
+    overrides: Overrides = field(default_factory=Overrides)
+    budget: float | None = None
+    offline: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """A request that has been checked, with its reviews read and its audiences chosen."""
+
+    workspace: Workspace
+    loads: list[Load]
+    audiences: Sequence[str]
+    as_of: dt.date | None
+    frame: Frame | None
+    overrides: Overrides
+    model: "LanguageModel | None"
+
+    def is_experiment(self, audience: str) -> bool:
+        if self.frame:
+            return True
+        return choices.changes_method(self.workspace.settings, self.overrides, audience)
+
+    def date_of(self, audience: str, store: Store) -> dt.date:
+        """The as-of date. By default it is the newest review's, so the loads must be stored."""
+        if self.frame:
+            return self.frame.as_of(audience, self.as_of)
+        return self.as_of or choices.newest_day(store, audience, self.workspace.settings)
+
+
+def plan_run(workspace: Workspace, request: RunRequest) -> RunPlan:
+    """Read the reviews, and raise every error that can be found before the work begins."""
+    store, settings = workspace.store, workspace.settings
+    frame = _frame_of(request, store)
+    overrides = request.overrides.model_copy(update={"frame": frame.label if frame else None})
+    model = choices.language_model(
+        settings, overrides, request.budget, offline=request.offline or request.dry_run
+    )
+    loads = _loads_of(request, workspace)
+
+    audiences = frame.audiences(request.audience) if frame else [load.audience for load in loads]
+    if not audiences:
+        audiences = [choices.stored_audience(request.audience, store, settings)]
+    for audience in audiences:
+        method = settings.method(overrides, audience)
+        if not frame:
+            check_surveys(settings, audience)
+        if request.as_of:
+            Windows.ending(request.as_of, method)  # This refuses an impossible training window.
+    return RunPlan(workspace, loads, audiences, request.as_of, frame, overrides, model)
+
+
+def _frame_of(request: RunRequest, store: Store) -> Frame | None:
+    if request.reviews is None and not request.sample:
+        return choices.chosen_frame(store, request.frame)
+    if request.frame not in (None, "live"):
+        raise InputError(
+            "A frame takes no new reviews; leave out either --frame, or the files and --sample."
+        )
+    return None
+
+
+def _loads_of(request: RunRequest, workspace: Workspace) -> list[Load]:
+    if request.sample:
+        return sample_loads(workspace, request.audience, dry_run=request.dry_run)
+    if request.reviews is None:
+        return []
+    return plan_loads(
+        workspace,
+        request.reviews,
+        request.audience,
+        request.read_options,
+        per_file=request.per_file,
+    )
+
+
+def check_surveys(settings: Settings, audience: str) -> None:
+    """Read the audience's survey files, so that a faulty one is refused before any scoring."""
+    for survey in settings.surveys_of(audience):
+        read_survey(survey)
+
+
+def execute_run(
+    plan: RunPlan,
+    on_receipt: Callable[[Receipt], None] = lambda _receipt: None,
+    on_model_calls: Callable[[Sequence[MeteredCall]], None] = lambda _calls: None,
+) -> list[Run | Insufficient]:
+    """Store the reviews, score each audience and publish. Returns each audience's outcome.
+
+    If an audience fails, those that were scored before it are still published.
+    """
+    launcher = start_launcher(plan.workspace, plan.model)
+    from pipelines.workflows.scoring import score_date  # Dagster is slow to import.
+
+    outcomes: list[Run | Insufficient] = []
+    try:
+        for receipt in store_loads(launcher, plan.loads):
+            on_receipt(receipt)
+        for audience in plan.audiences:
+            day = plan.date_of(audience, launcher.store)
+            overrides = plan.overrides if plan.is_experiment(audience) else None
+            with launcher.working(f"Scoring {audience} as of {day}"):
+                outcomes.append(score_date(launcher, audience, day, overrides))
+    finally:
+        on_model_calls(launcher.calls)
+        if _needs_publishing(plan, outcomes):
+            launcher.publish()
+    return outcomes
+
+
+def _needs_publishing(plan: RunPlan, outcomes: Sequence[Run | Insufficient]) -> bool:
+    """An experiment leaves the site alone, unless the home has reviews and no site yet."""
+    if any(not plan.is_experiment(outcome.audience) for outcome in outcomes):
+        return True
+    if plan.model:
+        return False
+    workspace = plan.workspace
+    return bool(workspace.store.audiences()) and not workspace.home.front_page.exists()
+
+
+def estimate_run(
+    plan: RunPlan, on_receipt: Callable[[Receipt], None] = lambda _receipt: None
+) -> Iterator[CostPlan]:
+    """What scoring each audience would cost, counting the plan's reviews without storing them."""
+    with _store_with_loads(plan, on_receipt) as store:
+        for audience in plan.audiences:
+            day = plan.date_of(audience, store)
+            yield estimate_cost(plan.workspace, audience, [day], plan.overrides, store)
+
+
+@contextlib.contextmanager
+def _store_with_loads(plan: RunPlan, on_receipt: Callable[[Receipt], None]) -> Iterator[Store]:
+    """The store as it would be after the plan's loads. The real store does not get them."""
+    store = plan.workspace.store
+    if not plan.loads:
+        yield store
+        return
+    with scratch_copy(store) as copy:
+        for load in plan.loads:
+            on_receipt(load.merge_into(store, dry_run=True))
+            load.merge_into(copy, dry_run=False)
+        yield copy
+
+
+def require_scored(outcomes: Sequence[Run | Insufficient]) -> list[Run]:
+    """The outcomes as runs. If any audience had too few reviews, this raises the reasons."""
+    reasons = [outcome.reason for outcome in outcomes if isinstance(outcome, Insufficient)]
+    if reasons:
+        raise RefusalError(" ".join(reasons))
+    return [outcome for outcome in outcomes if isinstance(outcome, Run)]
+
+
+def report_page(home: Home, run: Run) -> Path:
+    """The page on which to read about a run."""
+    return experiment_page(home, run) if run.experiment else home.front_page
+
+
+def report_notes(home: Home, settings: Settings, run: Run) -> list[str]:
+    """Sentences that say why the report's headline will not show this run, if it will not."""
+    if run.experiment:
+        return []
+    store = Store(home.store)
+    notes = []
+    newest = max(current_run_ids(store.for_audience(run.audience)))
+    if newest > run.as_of:
+        notes.append(
+            f"This run joins the track record; the headline stays at the newest date, {newest}."
+        )
+    if run.audience in private_audiences(store, settings):
+        notes.append(
+            f"{run.audience} is private, so only /app/accuracy in `hindcast serve` shows this run."
+        )
+    return notes
