@@ -1,4 +1,4 @@
-"""Bringing one source's new reviews from its store."""
+"""Fetching one source's new reviews from its app store, and ingesting them."""
 
 import dataclasses
 import datetime as dt
@@ -19,11 +19,11 @@ from pipelines.store.store import Store
 Fetch = Callable[[Source, dt.datetime | None], Fetched]
 
 _OVERLAP = dt.timedelta(days=7)
-"""Stores show some reviews days late, under the time at which they were written."""
+"""How far a pull reaches back before the last one ended. Stores show some reviews days late."""
 
 
 class Pull(Document):
-    """What one source gave. With no error and no ingest, the store had no reviews to give."""
+    """The result of pulling one source. With no error and no ingest, the store had no reviews."""
 
     audience: str
     source: str
@@ -41,19 +41,27 @@ def pull(
     nightly: bool = False,
     now: dt.datetime,
 ) -> Pull:
-    """Pages are merged only once all have come, and merging never removes a review."""
+    """Fetch the reviews since the last pull, or all of them if `full`, and ingest them.
+
+    Nothing is stored until every page has arrived, and a pull never removes a review.
+    """
     store.check_admits(simulated=False)
-    newest = read_register(store.for_audience(source.audience)).pulled.get(source.name)
-    fetched = fetch(source, None if full or newest is None else newest - _OVERLAP)
-    done = Pull(audience=source.audience, source=source.name, notes=tuple(fetched.notes))
-    if (export := read_replies(fetched.pages, source.name, now)) is None:
-        return done
+    newest_so_far = read_register(store.for_audience(source.audience)).pulled.get(source.name)
+    since = None if full or newest_so_far is None else newest_so_far - _OVERLAP
+    fetched = fetch(source, since)
+    result = Pull(audience=source.audience, source=source.name, notes=tuple(fetched.notes))
+    export = read_replies(fetched.pages, source.name, now)
+    if export is None:
+        return result
     reviews = export.reviews.with_columns(
         app=pl.lit(source.app),
         country=pl.col("country").fill_null(pl.lit(source.country, pl.String)),
     )
-    reached = reviews.select(pl.max("created_at").dt.replace_time_zone("UTC")).item()
-    delivery = Delivery([dataclasses.replace(export, reviews=reviews)], [])
-    pulled = {source.name: max(reached, newest or reached)}
-    receipt = ingest(store, source.audience, delivery, pulled=pulled, nightly=nightly, now=now)
-    return done.model_copy(update={"ingest": receipt})
+    newest = reviews.select(pl.max("created_at").dt.replace_time_zone("UTC")).item()
+    if newest_so_far:
+        newest = max(newest, newest_so_far)
+    delivery = Delivery([dataclasses.replace(export, reviews=reviews)], notes=[])
+    receipt = ingest(
+        store, source.audience, delivery, pulled={source.name: newest}, nightly=nightly, now=now
+    )
+    return result.model_copy(update={"ingest": receipt})

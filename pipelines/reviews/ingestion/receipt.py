@@ -11,7 +11,7 @@ from pipelines.store.queries import query
 
 
 class Holdings(Document):
-    """An audience's reviews, each in its newest version."""
+    """The count, dates and ratings of an audience's reviews, each in its newest version."""
 
     total: int
     first: dt.datetime | None
@@ -20,6 +20,8 @@ class Holdings(Document):
 
 
 class Rejection(Document):
+    """The rows of one file that were rejected for one reason."""
+
     reason: str
     rows: int
     first_line: int | None
@@ -27,6 +29,8 @@ class Rejection(Document):
 
 
 class FileSummary(Document):
+    """How one file was read, and what it held."""
+
     file: str
     format: str
     layout: str
@@ -48,7 +52,7 @@ class Receipt(Holdings):
     simulated: bool
     dry_run: bool
     ingest_id: int | None
-    """Null where nothing changed."""
+    """None if the ingest changed nothing."""
     read: int
     added: int
     updated: int
@@ -61,14 +65,13 @@ class Receipt(Holdings):
 
 
 def holdings_of(versions: pl.DataFrame) -> Holdings:
-    stars = query("holdings", {"versions": versions})
+    by_rating = query("holdings", {"versions": versions})
+    counts = by_rating.select("rating", "reviews").iter_rows()
     return Holdings(
-        total=int(stars["reviews"].sum()),
-        first=_utc(stars["first"].min()),
-        last=_utc(stars["last"].max()),
-        ratings={
-            str(rating): count for rating, count in stars.select("rating", "reviews").iter_rows()
-        },
+        total=int(by_rating["reviews"].sum()),
+        first=_utc(by_rating["first"].min()),
+        last=_utc(by_rating["last"].max()),
+        ratings={str(rating): count for rating, count in counts},
     )
 
 
@@ -77,6 +80,7 @@ def summarise(export: Export) -> FileSummary:
     rejections = export.rejects.group_by("reason", maintain_order=True).agg(
         rows=pl.len(), first_line=pl.first("line"), first_row=pl.first("row")
     )
+    is_textless = pl.col("title").is_null() & pl.col("text").is_null()
     return FileSummary(
         file=export.source,
         format=export.container,
@@ -88,9 +92,7 @@ def summarise(export: Export) -> FileSummary:
         read=reviews.height + export.rejects.height,
         first=_utc(reviews["created_at"].min()),
         last=_utc(reviews["created_at"].max()),
-        textless_share=reviews.select(
-            (pl.col("title").is_null() & pl.col("text").is_null()).mean()
-        ).item(),
+        textless_share=reviews.select(is_textless.mean()).item(),
         rejections=[Rejection(**row) for row in rejections.iter_rows(named=True)],
     )
 

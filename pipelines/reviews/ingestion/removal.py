@@ -1,4 +1,4 @@
-"""Making a register with fewer reviews current, and deleting the files that it no longer lists."""
+"""The steps that undoing and erasing share: rewriting batches, and deleting unlisted files."""
 
 import contextlib
 import shutil
@@ -13,7 +13,7 @@ from pipelines.store.store import AudienceStore
 
 @contextlib.contextmanager
 def exclusive_access(audience_store: AudienceStore) -> Iterator[None]:
-    """Keep out whatever reads or adds the audience's reviews."""
+    """Lock out every evaluation and ingest of the audience."""
     with (
         audience_store.store.lock(f"evaluate-{audience_store.audience}"),
         audience_store.store.lock(f"reviews-{audience_store.audience}"),
@@ -21,34 +21,31 @@ def exclusive_access(audience_store: AudienceStore) -> Iterator[None]:
         yield
 
 
-def holding(audience_store: AudienceStore, ingest: Ingest, versions: pl.DataFrame) -> Ingest:
-    """The ingest with these versions as its batch."""
-    batch = (
-        write_immutable(audience_store.batches, as_parquet(versions), ".parquet")
-        if versions.height
-        else None
-    )
+def with_batch(audience_store: AudienceStore, ingest: Ingest, versions: pl.DataFrame) -> Ingest:
+    """Write `versions` as a batch, and return a copy of the ingest that refers to it."""
+    batch = None
+    if versions.height:
+        batch = write_immutable(audience_store.batches, as_parquet(versions), ".parquet")
     return ingest.model_copy(update={"batch": batch})
 
 
 def replace_register(audience_store: AudienceStore, register: Register) -> None:
-    """Also delete the files that it no longer lists, and all that was worked out from them. Runs stay."""
+    """Make a register current, and delete the files that it no longer lists.
+
+    Everything that was derived from those files is deleted too. Stored runs are kept.
+    """
     unlisted_rejects = read_register(audience_store).rejects - register.rejects
-    # These refer to reviews by their place in the batches.
-    for folder in (
-        folder for each in audience_store.with_borrowers() for folder in (each.steps, each.work)
-    ):
-        if folder.exists():
-            shutil.rmtree(folder)
+    # Intermediate results refer to reviews by their position in the batches, which will change.
+    for affected in audience_store.with_borrowers():
+        for folder in (affected.steps, affected.work):
+            if folder.exists():
+                shutil.rmtree(folder)
     write_register(audience_store, register)
-    current = register.files
-    for path in (
-        *audience_store.batches.glob("*"),
-        *audience_store.repeated.glob("*"),
-        *audience_store.undone.glob("*"),
-    ):
-        if path.name not in current:
-            path.unlink()
+    listed = register.files
+    for folder in (audience_store.batches, audience_store.repeated, audience_store.undone):
+        for path in list(folder.glob("*")):
+            if path.name not in listed:
+                path.unlink()
     for folder in audience_store.derived.glob("*"):
         if f"{folder.name}.parquet" not in register.batches:
             shutil.rmtree(folder)

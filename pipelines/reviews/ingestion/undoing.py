@@ -1,4 +1,7 @@
-"""Working out an audience's reviews without one of its ingests, or with an undone one again."""
+"""Planning an undo or a redo: the register without one ingest, or with an undone one restored.
+
+These functions write new files, but leave it to the caller to make the new register current.
+"""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -7,8 +10,8 @@ import polars as pl
 
 from pipelines.errors import InputError
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.ingestion.known_reviews import Known, among
-from pipelines.reviews.ingestion.merging import sift
+from pipelines.reviews.ingestion.known_reviews import KnownReviews, among
+from pipelines.reviews.ingestion.merging import deduplicate
 from pipelines.reviews.ingestion.register import (
     Ingest,
     Register,
@@ -16,7 +19,7 @@ from pipelines.reviews.ingestion.register import (
     read_aliases,
     with_aliases,
 )
-from pipelines.reviews.ingestion.removal import holding
+from pipelines.reviews.ingestion.removal import with_batch
 from pipelines.store.files import as_parquet, read_table, verified, write_immutable
 from pipelines.store.store import AudienceStore
 
@@ -25,52 +28,48 @@ from pipelines.store.store import AudienceStore
 class Undo:
     ingest: Ingest
     leaving: pl.DataFrame
+    """The versions that the undo removes."""
     register: Register
-    """Not yet current."""
+    """The register after the undo. It is not yet current."""
 
 
 def plan_undo(audience_store: AudienceStore, register: Register, chosen: Ingest) -> Undo:
-    """The register without the chosen ingest. A version that a later ingest brought again passes to that one."""
+    """Plan to remove an ingest. A version that a later ingest also brought moves to that ingest."""
     position = register.ingests.index(chosen)
     leaving = read_table(audience_store.batches / chosen.batch) if chosen.batch else pl.DataFrame()
-    others = list(register.ingests[:position])
+    remaining = list(register.ingests[:position])
     for later in register.ingests[position + 1 :]:
         if later.repeated and leaving.height:
-            again = among("version", read_table(audience_store.repeated / later.repeated))
-            if (passed := leaving.filter(again)).height:
-                own = [read_table(audience_store.batches / later.batch)] if later.batch else []
-                later, leaving = (
-                    holding(audience_store, later, pl.concat([passed, *own])),
-                    leaving.filter(~again),
-                )
-        others.append(later)
+            came_again = among("version", read_table(audience_store.repeated / later.repeated))
+            moving = leaving.filter(came_again)
+            if moving.height:
+                versions = pl.concat([moving, *_read_batch(audience_store, later)])
+                later = with_batch(audience_store, later, versions)
+                leaving = leaving.filter(~came_again)
+        remaining.append(later)
+
+    batches = [audience_store.batches / ingest.batch for ingest in remaining if ingest.batch]
     aliases = read_aliases(audience_store, register)
-    staying = [
-        read_table(audience_store.batches / each.batch, ["review"]) for each in others if each.batch
-    ]
-    register = with_aliases(
-        audience_store,
-        register,
-        aliases.filter(among("review", pl.concat(staying)) if staying else False),
-    )
+    if batches:
+        staying = pl.concat(read_table(batch, ["review"]) for batch in batches)
+        aliases = aliases.filter(among("review", staying))
+    else:
+        aliases = aliases.clear()
+    register = with_aliases(audience_store, register, aliases)
     # The next pull asks for everything, since it cannot know which of its reviews have gone.
-    return Undo(chosen, leaving, register.with_ingests(others, pulled={}))
+    return Undo(chosen, leaving, register.with_ingests(remaining, pulled={}))
 
 
 def set_aside(
     audience_store: AudienceStore, register: Register, ingest: Ingest, now: dt.datetime
 ) -> UndoneIngest:
-    """Copy every version that a current ingest brought, new or not, so that it can be redone on its own."""
+    """Copy every version that an ingest brought, new or not, so that it can be redone alone."""
     stored = pl.scan_parquet(current_corpus(audience_store).paths, glob=False)
-    repeated = (
-        among("version", read_table(audience_store.repeated / ingest.repeated))
-        if ingest.repeated
-        else pl.lit(False)
-    )
-    own = [read_table(audience_store.batches / ingest.batch)] if ingest.batch else []
-    versions = pl.concat([*own, stored.filter(repeated).collect()]).unique(
-        "version", maintain_order=True
-    )
+    came_again = pl.lit(False)
+    if ingest.repeated:
+        came_again = among("version", read_table(audience_store.repeated / ingest.repeated))
+    tables = [*_read_batch(audience_store, ingest), stored.filter(came_again).collect()]
+    versions = pl.concat(tables).unique("version", maintain_order=True)
     return UndoneIngest(
         ingest=ingest.model_copy(update={"batch": None, "repeated": None}),
         at=now.replace(microsecond=0),
@@ -86,36 +85,38 @@ def set_aside(
 def plan_redo(
     audience_store: AudienceStore, register: Register, undone: UndoneIngest
 ) -> tuple[Register, int]:
-    """The register with the undone ingest as its newest, and how many versions that brings back."""
-    scale = {"lowest_rating": undone.lowest_rating, "highest_rating": undone.highest_rating}
-    if register.batches and register.model_dump(include=set(scale)) != scale:
+    """The register with the undone ingest as its newest, and the number of versions restored."""
+    scale = range(undone.lowest_rating, undone.highest_rating + 1)
+    if register.batches and register.scale != scale:
         raise InputError(
-            f"Ingest {undone.ingest.id} was rated from {undone.lowest_rating} to {undone.highest_rating}, and "
-            f"{audience_store.audience} now has another scale; undo its newer ingests first."
+            f"Ingest {undone.ingest.id} was rated from {undone.lowest_rating} to "
+            f"{undone.highest_rating}, and {audience_store.audience} now has another scale; "
+            "undo its newer ingests first."
         )
-    versions, stored = (
-        read_table(verified(audience_store.undone / undone.versions)),
-        Known(audience_store, register).stored,
-    )
-    missing = versions.filter(~among("version", stored)).with_columns(
-        former_id=pl.lit(None, pl.String)
-    )
-    # The reviews that were there before the undo have been told apart from these already.
-    loaded_since = register.with_ingests(
-        [each for each in register.ingests if each.id >= undone.next_id]
-    )
-    known = Known(audience_store, loaded_since)
-    returning, copies, _ = sift(missing, known, f"Ingest {undone.ingest.id}", backdates_edits=False)
-    brought = pl.concat([versions["version"], copies]).to_frame()
+    versions = read_table(verified(audience_store.undone / undone.versions))
+    stored = KnownReviews(audience_store, register).stored_keys
+    missing = versions.filter(~among("version", stored))
+    missing = missing.with_columns(former_id=pl.lit(None, pl.String))
+    # The versions were compared with the older ingests when first loaded, so only newer ones count.
+    newer = [ingest for ingest in register.ingests if ingest.id >= undone.next_id]
+    known = KnownReviews(audience_store, register.with_ingests(newer))
+    result = deduplicate(missing, known, f"Ingest {undone.ingest.id}", backdates_edits=False)
+
+    brought = pl.concat([versions["version"], result.versions_seen]).to_frame()
     repeated = stored.filter(among("version", brought)).select("version").sort("version")
-    ingest = holding(audience_store, undone.ingest, returning.drop("former_id")).model_copy(
-        update={
-            "repeated": write_immutable(audience_store.repeated, as_parquet(repeated), ".parquet")
-        }
+    redone = with_batch(audience_store, undone.ingest, result.new_rows.drop("former_id"))
+    repeated_file = write_immutable(audience_store.repeated, as_parquet(repeated), ".parquet")
+    redone = redone.model_copy(update={"repeated": repeated_file})
+    register = with_aliases(audience_store, register, known.aliases).with_ingests(
+        [*register.ingests, redone],
+        undone=tuple(other for other in register.undone if other != undone),
+        last_action="ingest",
+        lowest_rating=undone.lowest_rating,
+        highest_rating=undone.highest_rating,
     )
-    still_undone = tuple(each for each in register.undone if each != undone)
-    register = with_aliases(audience_store, register, known.aliases)
-    redone = register.with_ingests(
-        [*register.ingests, ingest], undone=still_undone, last_action="ingest", **scale
-    )
-    return redone, returning.height
+    return register, result.new_rows.height
+
+
+def _read_batch(audience_store: AudienceStore, ingest: Ingest) -> list[pl.DataFrame]:
+    """The ingest's batch in a list, for concatenating. The list is empty if it has no batch."""
+    return [read_table(audience_store.batches / ingest.batch)] if ingest.batch else []

@@ -196,7 +196,7 @@ def _refuse_shared_ids(chosen: Mapping[str, Column], source: str) -> None:
     """An `id` that different rows share is an edited review's, or else a reviewer's or a place on a page."""
     ids = chosen["review_id"]
     restarts = (
-        column_values.count_rows(ids.values)
+        column_values.are_row_numbers(ids.values)
         and 2 * ids.values.n_unique() <= len(ids.values) >= FEWEST_TO_JUDGE
     )
     doubtful = ids.match >= Match.COMMON or restarts

@@ -153,7 +153,7 @@ def mostly(truths: pl.Series, share: float = 0.5) -> bool:
     return truths.sum() > share * truths.count()
 
 
-def count_rows(ids: pl.Series) -> bool:
+def are_row_numbers(ids: pl.Series) -> bool:
     """Whether the ids end in a number that goes up or down by one step, as row numbers do."""
     steps = ids.head(_SAMPLE).str.extract(r"(\d{1,15})$").cast(pl.Int64).diff()
     usual = steps.drop_nulls().mode().sort().tail(1)

@@ -5,7 +5,7 @@ import polars as pl
 from pipelines.reviews.readers.layouts.layout import Layout
 from pipelines.reviews.readers.ratings import STARS
 
-STAND_IN = "submitted:"
+GENERATED_ID_PREFIX = "submitted:"
 """Starts an id that Hindcast made."""
 
 
@@ -20,7 +20,7 @@ def id_in_link(link: pl.Expr) -> pl.Expr:
 def _identify(rows: pl.DataFrame, preamble: str) -> pl.DataFrame:
     """A rating with no text has no link, so it is known by what an edit leaves alone: when and where it was given."""
     given = pl.concat_str(
-        pl.lit(STAND_IN), "created_at", pl.col("device").fill_null(""), separator=" "
+        pl.lit(GENERATED_ID_PREFIX), "created_at", pl.col("device").fill_null(""), separator=" "
     )
     namesake = pl.int_range(pl.len()).over(
         "created_at", "device", "edited_at", pl.col("link").is_null()
