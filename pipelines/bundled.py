@@ -1,4 +1,7 @@
-"""Where `sql/` and `reports/` are: inside the package in a wheel, beside it in a checkout."""
+"""The paths of the `sql/` and `reports/` folders.
+
+A wheel carries them in `pipelines/_bundled/`. A checkout has them beside `pipelines/`.
+"""
 
 from pathlib import Path
 

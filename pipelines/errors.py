@@ -2,19 +2,19 @@
 
 
 class HindcastError(Exception):
-    """An expected failure, shown without a traceback."""
+    """An expected failure, which is shown to the user without a traceback."""
 
     exit_status = 1
 
 
 class InputError(HindcastError):
-    """A file, setting, argument or home that cannot be used."""
+    """A file, setting, argument or home cannot be used."""
 
     exit_status = 2
 
 
 class DamageError(InputError):
-    """A stored file is missing, or is not as it was written."""
+    """A stored file is missing, or has changed since it was written."""
 
 
 class EndpointError(InputError):
@@ -30,7 +30,7 @@ class ModelError(HindcastError):
 
 
 def unusable(error: OSError) -> InputError:
-    """The error to show for a full disk, or for a folder that may not be written."""
+    """Turn an error such as a full disk or a denied permission into a message for the user."""
     place = error.filename or "The home"
     return InputError(
         f"{place} cannot be used ({error.strerror}); "

@@ -1,18 +1,30 @@
--- One row per row of one file, in its order: which review it is, which version of that review, and its `wording`.
+-- Gives each row of one export its keys. Returns one row per input row, in the same order:
 --
--- Ids are unique only within a platform. A row without one is known by all its values and by how many equal rows
--- precede it: two people who wrote the same thing both count, and loading the file again adds neither.
--- `wording` is the time and words alone, where they are long enough that two people would not share them.
+--   review   Identifies the review across its edits. It hashes the platform and the id, because
+--            ids are unique only within a platform.
+--   version  Identifies this version of the review. It also hashes the time, rating and text.
+--   wording  Hashes only the time, rating and text, to find the same review under another id.
+--            It is null for a text so short that two people could both have written it.
+--
+-- A row without an id is identified by its values and by how many equal rows come before it. So
+-- two people who wrote the same thing both count, and loading the file again adds neither.
+--
 -- These hashes are stored, so they must never change.
 WITH hashed AS (
     SELECT
         *,
-        md5(to_json([epoch_us(created_at)::VARCHAR, rating::VARCHAR, title, text])::VARCHAR) AS content,
+        md5(
+            to_json([epoch_us(created_at)::VARCHAR, rating::VARCHAR, title, text])::VARCHAR
+        ) AS content,
         length(concat(title, text)) >= 30 AS distinctive
     FROM incoming
 ),
 unnamed AS (
-    SELECT row, content, distinctive, to_json([content, platform, app_version, country, language])::VARCHAR AS cells
+    SELECT
+        row,
+        content,
+        distinctive,
+        to_json([content, platform, app_version, country, language])::VARCHAR AS cells
     FROM hashed
     WHERE review_id IS NULL
 ),

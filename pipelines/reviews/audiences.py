@@ -1,4 +1,8 @@
-"""The audiences of a home: those with reviews of their own, and those that the settings narrow from them."""
+"""Listing the audiences of a home.
+
+An audience either has stored reviews of its own, or borrows those of another audience through the
+setting `audiences.NAME.app`, usually narrowed to a platform, country or language.
+"""
 
 import difflib
 
@@ -8,42 +12,45 @@ from pipelines.store.store import Store
 
 
 def all_audiences(store: Store, settings: Settings) -> list[str]:
+    """The sorted names of the audiences that have reviews, whether their own or borrowed."""
     stored = store.audiences()
-    return sorted(
-        {*stored, *(name for name, each in settings.audiences.items() if each.app in stored)}
-    )
+    borrowers = [name for name, section in settings.audiences.items() if section.app in stored]
+    return sorted({*stored, *borrowers})
 
 
 def unmatched(store: Store, settings: Settings) -> list[str]:
-    """Sections for audiences that have no reviews. That is no error, since they may come, but may be a misspelling."""
-    stored, sentences = store.audiences(), []
-    for name, each in settings.audiences.items():
-        if (wanted := each.app or name) not in stored and not any(
-            store.frames.glob(f"*/*/audiences/{name}")
-        ):
-            nearest = "".join(
-                f"; the nearest is {near}"
-                for near in difflib.get_close_matches(wanted, stored, 1, 0)
-            )
-            sentences.append(
-                f"[audiences.{name}] has no effect, since no audience {wanted} has reviews{nearest}."
-            )
+    """Warnings about settings that name an audience with no reviews.
+
+    The name may be misspelt. It is not an error, because the reviews may be loaded later.
+    """
+    stored = store.audiences()
+    warnings = []
+    for name, section in settings.audiences.items():
+        wanted = section.app or name
+        if wanted in stored or any(store.frames.glob(f"*/*/audiences/{name}")):
+            continue
+        nearest = difflib.get_close_matches(wanted, stored, n=1, cutoff=0)
+        hint = f"; the nearest is {nearest[0]}" if nearest else ""
+        warnings.append(
+            f"[audiences.{name}] has no effect, since no audience {wanted} has reviews{hint}."
+        )
     known = all_audiences(store, settings)
-    strays = dict.fromkeys(each.audience for each in settings.surveys if each.audience not in known)
-    return sentences + [
-        f"The surveys of {name} are not asked, since it has no reviews." for name in strays
-    ]
+    for name in dict.fromkeys(survey.audience for survey in settings.surveys):
+        if name not in known:
+            warnings.append(f"The surveys of {name} are not asked, since it has no reviews.")
+    return warnings
 
 
 def sharing(app: str, settings: Settings) -> list[str]:
-    """An audience, and those that take its reviews."""
-    return [app, *(name for name, each in settings.audiences.items() if each.app == app)]
+    """The audience `app`, followed by the audiences that borrow its reviews."""
+    return [app, *(name for name, section in settings.audiences.items() if section.app == app)]
 
 
 def refuse_borrower(audience: str, settings: Settings) -> None:
-    """An audience that takes another's reviews can have none of its own, since they would never be read."""
-    if (scope := settings.scope(audience)) and scope.app:
+    """Refuse to change the reviews of an audience that borrows, since its own are never read."""
+    scope = settings.scope(audience)
+    if scope and scope.app:
         raise InputError(
-            f"audiences.{audience}.app makes {audience} take the reviews of {scope.app}, so it can have none of its "
-            f"own; load them into {scope.app}, or remove that setting."
+            f"audiences.{audience}.app makes {audience} take the reviews of {scope.app}, so it "
+            f"can have none of its own; load them into {scope.app}, or remove that setting."
         )

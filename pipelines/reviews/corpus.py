@@ -1,4 +1,8 @@
-"""An audience's stored reviews, and the things that are computed once for each of them."""
+"""An audience's stored reviews, and a cache of the values that are derived from their text.
+
+A review has one *version* for each time that it was written or edited. Versions are stored in
+*batches*, which are Parquet files that never change. A *catalogue* lists the current batches.
+"""
 
 import contextlib
 import datetime as dt
@@ -28,26 +32,32 @@ from pipelines.store.files import (
 from pipelines.store.store import AudienceStore
 
 Derivation = Callable[[pl.DataFrame], pl.DataFrame]
-"""From reviews' `title` and `text` to one row for each, which may depend on that review alone."""
+"""Maps a table of `title` and `text` to one row per review, using no other review for that row."""
 
-_OPENING = pl.col("title").str.replace(r"(…|\.{3})$", "").str.replace_all(r"\s+", "")
+_TITLE_STEM = pl.col("title").str.replace(r"(…|\.{3})$", "").str.replace_all(r"\s+", "")
 _TITLE_REPEATS_TEXT = (
-    pl.col("text").str.replace_all(r"\s+", "").str.starts_with(_OPENING).fill_null(False)
+    pl.col("text").str.replace_all(r"\s+", "").str.starts_with(_TITLE_STEM).fill_null(False)
 )
 QUOTED = pl.concat_str(
     pl.when(~_TITLE_REPEATS_TEXT).then("title"), "text", separator=": ", ignore_nulls=True
 )
-"""A review as people are shown it. Trustpilot makes a missing title from the text's first words, which is left out."""
+"""A review as "title: text", for showing to people.
 
-_CHUNK_ROWS, _CHUNK_BYTES = 125_000, 20 * 2**20
-_CHUNKS_AT_ONCE = 2
-"""These bound the memory that a derivation needs."""
+A title that only repeats the start of the text is left out. Trustpilot generates such titles.
+"""
+
 FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
+"""The columns that are kept in memory for every version. Text is read from disk when needed."""
 LABELS = "labels.parquet"
+
+# These bound the memory that a derivation needs.
+_CHUNK_ROWS = 125_000
+_CHUNK_BYTES = 20 * 2**20
+_CHUNKS_AT_ONCE = 2
 
 
 class Catalogue(Document):
-    """The current batches of review versions, and the scale of their ratings. An ingest adds one batch."""
+    """The file names of an audience's current batches, and the scale of their ratings."""
 
     batches: tuple[str, ...] = ()
     lowest_rating: int = 1
@@ -59,15 +69,16 @@ class Catalogue(Document):
 
 
 def read_catalogue(audience_store: AudienceStore) -> Catalogue:
-    return (
-        read_document(audience_store.catalogue, Catalogue)
-        if audience_store.has_reviews
-        else Catalogue()
-    )
+    if not audience_store.has_reviews:
+        return Catalogue()
+    return read_document(audience_store.catalogue, Catalogue)
 
 
 class Corpus:
-    """Every version of every review in a catalogue. A version's `row` is its place in the batches, end to end."""
+    """Every version of every review in a catalogue.
+
+    A version's `row` is its position in the catalogue's batches, taken one after another.
+    """
 
     order: ClassVar[Literal["time", "random"]] = "time"
     shuffled_for: Windows | None = None
@@ -76,7 +87,9 @@ class Corpus:
     def __init__(
         self, audience_store: AudienceStore, catalogue: Catalogue, scope: Scope | None = None
     ) -> None:
-        self.audience_store, self.catalogue, self.scope = audience_store, catalogue, scope
+        self.audience_store = audience_store
+        self.catalogue = catalogue
+        self.scope = scope
         self._source = source_of(audience_store, scope)
         self._derived: dict[str, pl.DataFrame] = {}
 
@@ -90,7 +103,7 @@ class Corpus:
 
     @functools.cached_property
     def versions(self) -> pl.DataFrame:
-        """Those that are in the scope."""
+        """The rows of `stored` that match the scope's platform, country and language."""
         if not (self.scope and self.scope.narrowing):
             return self.stored
         facets = pl.concat(read_table(path, list(self.scope.narrowing)) for path in self.paths)
@@ -98,39 +111,39 @@ class Corpus:
 
     @functools.cached_property
     def frozen_labels(self) -> pl.DataFrame | None:
-        """In a frame, one row per version, as the labeller of its day saw them."""
-        return read_table(path) if (path := self.audience_store.frozen / LABELS).exists() else None
+        """The labels that a frozen frame stored for each version, or None outside a frame."""
+        path = self.audience_store.frozen / LABELS
+        return read_table(path) if path.exists() else None
 
     @property
     def newest_day(self) -> dt.date:
         if self.versions.is_empty():
             raise InputError(
-                f"No review of {self._source.audience} has the platform, country and language that "
-                f"audiences.{self.audience_store.audience} asks for; change those settings, or ingest such reviews."
+                f"No review of {self._source.audience} has the platform, country and language "
+                f"that audiences.{self.audience_store.audience} asks for; change those settings, "
+                "or ingest such reviews."
             )
         day: dt.date = self.versions.select("day").max().item()
         return day
 
     def digest_until(self, day: dt.date) -> str:
-        """Identifies what was known by the end of this day, whatever order or batches it came in."""
+        """A hash of the versions known by the end of a day, regardless of order and batching."""
         known = self._by_version.filter(pl.col("known_from").dt.date() <= day)
         parts = (
             known["version"].to_numpy().tobytes(),
             known["known_from"].to_numpy().astype(np.int64).tobytes(),
         )
         scale = self.catalogue.scale
-        return (
-            digest(*parts)
-            if scale == Catalogue().scale
-            else digest(*parts, f"{scale[0]}-{scale[-1]}")
-        )
+        if scale == Catalogue().scale:
+            return digest(*parts)
+        return digest(*parts, f"{scale[0]}-{scale[-1]}")
 
     @functools.cached_property
     def _by_version(self) -> pl.DataFrame:
         return self.versions.select("version", "known_from").sort("version", "known_from")
 
     def fetch(self, rows: pl.Series, *columns: str) -> pl.DataFrame:
-        """Stored columns of a few versions, in the order asked for."""
+        """Read columns of a few versions from disk, in the order of `rows`."""
         stored = pl.scan_parquet(self.paths, glob=False).select(columns).with_row_index("row")
         found = stored.filter(pl.col("row").is_in(rows.implode())).collect()
         return (
@@ -140,71 +153,75 @@ class Corpus:
         )
 
     def quote(self, versions: Sequence[str]) -> dict[str, str]:
-        """The title and text of a few versions, by their ids in decimal."""
+        """The title and text of a few versions, keyed by each version's hash in decimal."""
         found = self.stored.filter(pl.col("version").cast(pl.String).is_in(list(versions)))
         texts = self.fetch(found["row"], "title", "text").select(QUOTED)
         return dict(zip(found["version"].cast(pl.String), texts.to_series(), strict=True))
 
     def derived(self, key: str, derive: Derivation) -> pl.DataFrame:
-        """One row per version, computed once per batch. The key names the model or pattern that makes it."""
+        """The result of `derive` for every version, cached on disk for each batch.
+
+        `key` names the cache entry, so it must identify the model or pattern that `derive` uses.
+        """
         if key not in self._derived:
-            self._derived[key] = pl.concat(
-                self._derive(path, key, derive) for path in self.paths
-            ).rechunk()
+            tables = [self._derive_batch(path, key, derive) for path in self.paths]
+            self._derived[key] = pl.concat(tables).rechunk()
         return self._derived[key]
 
     @functools.cached_property
     def paths(self) -> list[Path]:
         return [verified(self._source.batches / name) for name in self.catalogue.batches]
 
-    def _derive(self, batch: Path, key: str, derive: Derivation) -> pl.DataFrame:
+    def _derive_batch(self, batch: Path, key: str, derive: Derivation) -> pl.DataFrame:
         path = self._source.derived / batch.stem / f"{digest(key)}.parquet"
-        with contextlib.suppress(
-            InputError, OSError
-        ):  # Only a cache: what is missing or damaged is made again.
+        # The file is only a cache, so it is computed again if it is missing or damaged.
+        with contextlib.suppress(InputError, OSError):
             os.utime(path)  # `gc` frees what has not been used for a while.
             return read_table(path)
         with ThreadPoolExecutor(_CHUNKS_AT_ONCE) as pool:
-            table = pl.concat(pool.map(derive, _chunks(_texts(batch))))
+            table = pl.concat(pool.map(derive, _chunks(_read_texts(batch))))
         write_atomically(path, as_parquet(table))
         return table
 
 
 def _chunks(texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Fewer rows at a time where the reviews are long."""
+    """Slice a table into chunks, which have fewer rows when the reviews are long."""
     size = texts.select(pl.sum_horizontal(pl.all().str.len_bytes().cast(pl.Int64)).sum()).item()
-    return texts.iter_slices(min(_CHUNK_ROWS, 1 + _CHUNK_BYTES * texts.height // max(size, 1)))
+    rows_that_fit = 1 + _CHUNK_BYTES * texts.height // max(size, 1)
+    return texts.iter_slices(min(_CHUNK_ROWS, rows_that_fit))
 
 
 @functools.lru_cache(maxsize=1)
-def _texts(batch: Path) -> pl.DataFrame:
+def _read_texts(batch: Path) -> pl.DataFrame:
     return read_table(batch, ["title", "text"])
 
 
 @functools.lru_cache(maxsize=1)
 def open_corpus(audience_store: AudienceStore, catalogue: Catalogue, scope: Scope | None) -> Corpus:
-    """Batches never change, so the steps and dates that one process runs share one copy."""
+    """The corpus of a catalogue. It is cached, which is safe because batches never change."""
     return Corpus(audience_store, catalogue, scope)
 
 
 def count_reviews(audience_store: AudienceStore) -> int:
     catalogue = read_catalogue(audience_store)
-    return (
-        Corpus(audience_store, catalogue).versions["review"].n_unique() if catalogue.batches else 0
-    )
+    if not catalogue.batches:
+        return 0
+    return Corpus(audience_store, catalogue).versions["review"].n_unique()
 
 
 def source_of(audience_store: AudienceStore, scope: Scope | None) -> AudienceStore:
-    """Where an audience's reviews are kept."""
+    """The store that holds an audience's reviews: its own, or that of the app it borrows from."""
     return audience_store.store.for_audience(scope.app) if scope and scope.app else audience_store
 
 
 def current_corpus(audience_store: AudienceStore, scope: Scope | None = None) -> Corpus:
+    """Open the audience's reviews as they are stored now. Raises if it has none."""
     source = source_of(audience_store, scope)
     if source != audience_store and audience_store.has_reviews:
+        name = audience_store.audience
         raise InputError(
-            f"{audience_store.audience} has reviews of its own, so it cannot take those of {source.audience}; remove "
-            f"audiences.{audience_store.audience}.app, or give that section another name."
+            f"{name} has reviews of its own, so it cannot take those of {source.audience}; "
+            f"remove audiences.{name}.app, or give that section another name."
         )
     catalogue = read_catalogue(source)
     if not catalogue.batches:

@@ -1,6 +1,6 @@
-"""An ordinary random split, made by dealing the reviews' dates out again and then splitting by time.
+"""A random split, made by shuffling the reviews' dates and then splitting by time as usual.
 
-Each side keeps its size, and every baseline and check works unchanged, but a date no longer says anything.
+Each side keeps its size and every baseline and check works unchanged, but dates carry no meaning.
 """
 
 import functools
@@ -8,31 +8,36 @@ import functools
 import polars as pl
 
 from pipelines.reviews.corpus import Corpus
-from pipelines.reviews.split import sides_of
+from pipelines.reviews.split import assign_sides
 from pipelines.reviews.windows import Windows
 
-_TIMES = ("created_at", "known_from", "day")
+_TIME_COLUMNS = ("created_at", "known_from", "day")
 
 
 class ShuffledCorpus(Corpus):
+    """A corpus in which the reviews of two windows have exchanged their dates at random."""
+
     order = "random"
     shuffled_for: Windows
 
     def __init__(self, original: Corpus, windows: Windows) -> None:
         super().__init__(original.audience_store, original.catalogue, original.scope)
-        self.original, self.shuffled_for = original, windows
+        self.original = original
+        self.shuffled_for = windows
 
     @functools.cached_property
     def versions(self) -> pl.DataFrame:
-        """One for each review on either side. They are dealt in the order of their hashes, whatever the files' was."""
-        by_time = self.original.stored[sides_of(self.original.versions, self.shuffled_for)["row"]]
-        return by_time.sort("version", "review").with_columns(by_time.select(_TIMES).sort(_TIMES))
+        """One version of each review in either window, with its shuffled times."""
+        rows = assign_sides(self.original.versions, self.shuffled_for)["row"]
+        versions = self.original.stored[rows]
+        times = versions.select(_TIME_COLUMNS).sort(_TIME_COLUMNS)
+        # The keys are hashes, so their order is random and yet independent of the files' order.
+        return versions.sort("version", "review").with_columns(times)
 
     @functools.cached_property
     def stored(self) -> pl.DataFrame:
-        return self.original.stored.update(self.versions.select("row", *_TIMES), on="row").sort(
-            "row"
-        )
+        shuffled_times = self.versions.select("row", *_TIME_COLUMNS)
+        return self.original.stored.update(shuffled_times, on="row").sort("row")
 
 
 @functools.lru_cache(maxsize=1)

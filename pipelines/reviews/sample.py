@@ -1,4 +1,4 @@
-"""Invented reviews of two invented apps, from a seed. Each app has one bad release that moves opinion."""
+"""Seeded, invented reviews of two sample apps. Each app has one bad release that moves opinion."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ LAST_DAY = dt.date(2026, 6, 30)
 _DAYS = 720
 _SEED = 7
 
-# For each subject: what a pleased reviewer writes, and what a displeased one does. {part} is a part of the app.
+# The phrase tables below come in pairs: first for a pleased reviewer, then for a displeased one.
+# {part} is replaced by the name of a part of the app.
 _SUBJECTS = (
     (
         ("Really easy to use from the first day.", "Simple to set up and intuitive after that."),
@@ -95,7 +96,9 @@ _FAULTS = (
     "Sync has stopped working and I lost a week of entries.",
     "It keeps freezing on the login screen.",
 )
-_STARS = ((0.0, 0.01, 0.05, 0.24, 0.7), (0.55, 0.25, 0.17, 0.03, 0.0))
+_SUBJECT_SHARES = (0.24, 0.18, 0.12, 0.12, 0.12, 0.1, 0.12)
+_RATING_SHARES = ((0.0, 0.01, 0.05, 0.24, 0.7), (0.55, 0.25, 0.17, 0.03, 0.0))
+"""The chance of 1 to 5 stars, for a pleased reviewer and for a displeased one."""
 
 
 @dataclass(frozen=True)
@@ -103,79 +106,84 @@ class SampleApp:
     name: str
     parts: tuple[str, ...]
     reviews: int
-    discontent: float
-    bad_release: int
-    """Days before the last."""
+    displeased_share: float
+    """The share of reviewers who are displeased although they met no fault."""
+    bad_release_age: int
+    """The number of days from the bad release to `LAST_DAY`."""
 
 
 APPS = (
-    # The trouble began in training and lingers, which an audience that follows recent reviews can see.
+    # The trouble begins in training and lingers, so following recent reviews predicts it.
     SampleApp(
-        "fernwallet",
-        ("budget planner", "savings jar", "receipt scanner", "spending chart"),
-        6000,
-        0.2,
-        112,
+        name="fernwallet",
+        parts=("budget planner", "savings jar", "receipt scanner", "spending chart"),
+        reviews=6000,
+        displeased_share=0.2,
+        bad_release_age=112,
     ),
-    # The trouble begins in the test window, which nobody could see coming.
+    # The trouble begins in the test window, so nothing could predict it.
     SampleApp(
-        "mossmile",
-        ("route planner", "trail map", "elevation chart", "training log"),
-        4500,
-        0.14,
-        40,
+        name="mossmile",
+        parts=("route planner", "trail map", "elevation chart", "training log"),
+        reviews=4500,
+        displeased_share=0.14,
+        bad_release_age=40,
     ),
 )
 
 
 def sample_reviews(app: SampleApp) -> pl.DataFrame:
-    """One row per review, in the canonical columns."""
-    random, size = np.random.default_rng([_SEED, app.reviews]), app.reviews
-    since_release = app.bad_release - np.arange(_DAYS)
+    """Generate an app's reviews in the canonical columns.
+
+    The order of the random draws decides the result, so reordering them changes the sample.
+    """
+    random = np.random.default_rng([_SEED, app.reviews])
+    size = app.reviews
+
+    def pick(phrases: object, *indices: np.ndarray, chance: float = 1.0) -> pl.Series:
+        """For each review, a random phrase from `phrases[indices]` with this chance, else ""."""
+        table = np.array(phrases)
+        chosen = table[(*indices, random.integers(table.shape[-1], size=size))]
+        return pl.Series(np.where(random.random(size) < chance, chosen, ""))
+
+    # Trouble peaks at the bad release and fades. It brings more reviews, and more faults in them.
+    since_release = app.bad_release_age - np.arange(_DAYS)
     trouble = np.where(since_release >= 0, 0.15 + 0.35 * 0.5 ** (np.abs(since_release) / 25), 0)
     volume = 1 + 2 * trouble
     age = np.sort(random.choice(_DAYS, size, p=volume / volume.sum()))[::-1]
     on_ios = random.random(size) < 0.35
-    hit = random.random(size) < 0.03 + trouble[age] * np.where(on_ios, 0.6, 1.2)
-    mood = (hit | (random.random(size) < app.discontent)).astype(int)
-
-    def pick(options: object, *where: np.ndarray, chance: float = 1.0) -> pl.Series:
-        table = np.array(options)
-        chosen = table[(*where, random.integers(table.shape[-1], size=size))]
-        return pl.Series(np.where(random.random(size) < chance, chosen, ""))
-
-    aside = np.where(
-        random.random(size) < 0.15, 1 - mood, mood
-    )  # People also say what they feel otherwise about.
-    subject = random.choice(len(_SUBJECTS), size, p=[0.24, 0.18, 0.12, 0.12, 0.12, 0.1, 0.12])
+    met_fault = random.random(size) < 0.03 + trouble[age] * np.where(on_ios, 0.6, 1.2)
+    is_displeased = met_fault | (random.random(size) < app.displeased_share)
+    mood = is_displeased.astype(int)  # An index into the pairs of phrases.
+    # Some people feel differently about one part of the app than about the whole.
+    mood_about_part = np.where(random.random(size) < 0.15, 1 - mood, mood)
+    subject = random.choice(len(_SUBJECTS), size, p=_SUBJECT_SHARES)
     sentences = pl.DataFrame(
         {
             "opening": pick(_OPENINGS, mood),
-            "fault": pl.Series(np.where(hit, pick(_FAULTS), "")),
+            "fault": pl.Series(np.where(met_fault, pick(_FAULTS), "")),
             "subject": pick(_SUBJECTS, subject, mood, chance=0.7),
-            "part": pick(_PARTS, aside, chance=0.5),
+            "part": pick(_PARTS, mood_about_part, chance=0.5),
         }
     )
     text = sentences.select(
         pl.concat_str(pl.all(), separator=" ").str.replace_all(" +", " ").str.strip_chars()
     )
     seconds = random.integers(86_400, size=size) - 86_400 * age
-    return (
-        pl.DataFrame(
-            {
-                "review_id": np.char.add(f"{app.name}-", np.arange(size).astype(str)),
-                "created_at": np.datetime_as_string(
-                    np.datetime64(LAST_DAY, "s") + seconds, timezone="UTC"
-                ),
-                "rating": 1
-                + (random.random((size, 1)) > np.cumsum(_STARS, axis=1)[mood, :-1]).sum(axis=1),
-                "text": text.to_series(),
-                "part": pick(app.parts),
-                "platform": np.where(on_ios, "ios", "android"),
-                "app_version": np.where(age <= app.bad_release, "4.0", "3.8"),
-                "language": "en",
-            }
-        )
-        .with_columns(text=pl.col("text").str.split("{part}").list.join(pl.col("part")))
-        .drop("part")
+    created_at = np.datetime64(LAST_DAY, "s") + seconds
+    rating_thresholds = np.cumsum(_RATING_SHARES, axis=1)[mood, :-1]
+    rating = 1 + (random.random((size, 1)) > rating_thresholds).sum(axis=1)
+    reviews = pl.DataFrame(
+        {
+            "review_id": np.char.add(f"{app.name}-", np.arange(size).astype(str)),
+            "created_at": np.datetime_as_string(created_at, timezone="UTC"),
+            "rating": rating,
+            "text": text.to_series(),
+            "part": pick(app.parts),
+            "platform": np.where(on_ios, "ios", "android"),
+            "app_version": np.where(age <= app.bad_release_age, "4.0", "3.8"),
+            "language": "en",
+        }
     )
+    text_with_part = pl.col("text").str.split("{part}").list.join(pl.col("part"))
+    return reviews.with_columns(text=text_with_part).drop("part")

@@ -22,36 +22,38 @@ class Split:
 
 @functools.lru_cache(maxsize=1)
 def split(corpus: Corpus, windows: Windows) -> Split:
-    sides = sides_of(corpus.versions, windows)
+    """Divide a corpus into its training reviews and its held-out reviews."""
+    sides = assign_sides(corpus.versions, windows)
     training = TrainingReviews(corpus, sides.filter(~pl.col("held_out"))["row"], windows)
     held_out = sides.filter("held_out")["row"]
     holdout = Holdout(
-        **dict(windows) | {"train_start": windows.train_start or training.facts["day"].min()},
+        train_start=windows.train_start or training.facts.select(pl.min("day")).item(),
+        train_end=windows.train_end,
+        test_start=windows.test_start,
+        test_end=windows.test_end,
         method=corpus.order,
         train_reviews=len(training),
         test_reviews=len(held_out),
     )
-    warnings = (
-        data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end)
-        if corpus.order == "time"
-        else ()
-    )
+    warnings: tuple[str, ...] = ()
+    if corpus.order == "time":
+        warnings = data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end)
     return Split(training, HeldOutReviews(corpus, held_out, holdout, warnings))
 
 
-def sides_of(versions: pl.DataFrame, windows: Windows) -> pl.DataFrame:
+def assign_sides(versions: pl.DataFrame, windows: Windows) -> pl.DataFrame:
+    """For each review in either window, the `row` of its version and whether it is `held_out`."""
     return query("split_reviews", {"versions": versions}, **dict(windows))
 
 
 def all_reviews(corpus: Corpus, windows: Windows) -> TrainingReviews:
-    """Everything up to the as-of date, as production would train on it. Nothing is held out."""
+    """All reviews up to the as-of date as training reviews, for use when nothing is held out."""
     tomorrow = windows.test_end + dt.timedelta(1)
-    through = Windows(
+    extended = Windows(
         train_start=windows.train_start,
         train_end=windows.test_end,
         test_start=tomorrow,
         test_end=tomorrow,
     )
-    return TrainingReviews(
-        corpus, sides_of(corpus.versions, through).filter(~pl.col("held_out"))["row"], through
-    )
+    sides = assign_sides(corpus.versions, extended)
+    return TrainingReviews(corpus, sides.filter(~pl.col("held_out"))["row"], extended)

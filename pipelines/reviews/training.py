@@ -17,5 +17,5 @@ class TrainingReviews(Selection):
         )
 
     def newest_with_text(self, count: int) -> NDArray[np.intp]:
-        """The positions of a bounded sample to learn from, so that learning costs the same at any size."""
+        """The positions of the newest reviews with text: a sample that caps the cost of fitting."""
         return np.flatnonzero(self.facts["has_text"].to_numpy())[-count:]

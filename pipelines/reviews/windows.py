@@ -1,4 +1,4 @@
-"""The two windows of a run."""
+"""The training and test windows of a run, and the outcome when they hold too few reviews."""
 
 import datetime as dt
 from typing import Literal
@@ -9,7 +9,10 @@ from pipelines.store.files import Document
 
 
 class Windows(Document):
-    """UTC days, both ends included. Without a start, training reaches back to the first review."""
+    """The first and last UTC days of the training window and the test window.
+
+    Without a `train_start`, training reaches back to the first review.
+    """
 
     train_start: dt.date | None
     train_end: dt.date
@@ -18,6 +21,7 @@ class Windows(Document):
 
     @classmethod
     def ending(cls, as_of: dt.date, method: Method) -> "Windows":
+        """The method's windows for a test window that ends on the as-of date."""
         test_start = as_of - dt.timedelta(method.test_days - 1)
         train_end = method.train_end or test_start - dt.timedelta(1)
         if method.train_start and method.train_start > train_end:
@@ -38,7 +42,7 @@ class Windows(Document):
 
 
 class Holdout(Windows):
-    """The windows as they turned out: the start of training is filled in, and each side is counted."""
+    """The windows of a split, with the start of training filled in and each side counted."""
 
     method: Literal["time", "random"] = "time"
     train_reviews: int
@@ -46,7 +50,7 @@ class Holdout(Windows):
 
 
 class Insufficient(Document):
-    """Too few reviews to score: an outcome, which every later step passes on."""
+    """The result of a run that has too few reviews to score. Every later step passes it on."""
 
     schema_version: Literal[1] = 1
     status: Literal["insufficient"] = "insufficient"

@@ -39,10 +39,10 @@ def test_files_form_one_audience_unless_they_name_different_apps(store, apps, au
     assert {name: set(keys) - {""} for name, keys in sort_by_app(files(*apps), store).apps.items()} == audiences
 
 
-def test_reviews_that_speak_of_the_other_stores_app_join_it_with_a_note(store):
-    sorting = sort_by_app(files(("com.oldname", "", "android"), MOSS_IOS, text="I like Moss"), store)
-    assert list(sorting.apps) == ["moss"]
-    assert "taken for one app" in sorting.notes[0]
+def test_reviews_that_mention_the_other_stores_app_join_it_with_a_note(store):
+    assignment = sort_by_app(files(("com.oldname", "", "android"), MOSS_IOS, text="I like Moss"), store)
+    assert list(assignment.apps) == ["moss"]
+    assert "taken for one app" in assignment.notes[0]
 
 
 def test_an_app_returns_to_the_audience_that_was_chosen_for_it(store):

@@ -58,7 +58,7 @@ def test_an_audience_overrides_only_what_it_sets():
 
 
 def test_the_default_methods_digest_never_changes_by_accident():
-    """Every stored run would turn stale."""
+    """A changed digest would make every stored run stale."""
     assert Settings().method().digest == "f21a6604ca239119"
     assert Settings().method().model_copy(update={"version": 1}).digest == "5f13c4621b09b8ff"
 
@@ -75,8 +75,6 @@ def test_a_narrowed_audience_exists_once_its_app_does_and_has_no_reviews_of_its_
 def test_a_misspelt_audience_is_pointed_out(store):
     load(store, FILE)
     (sentence,) = unmatched(store, settings(app="apq"))
-    assert ("no audience apq" in sentence, "nearest is app" in sentence, unmatched(store, settings())) == (
-        True,
-        True,
-        [],
-    )
+    assert "no audience apq" in sentence
+    assert "nearest is app" in sentence
+    assert unmatched(store, settings()) == []

@@ -31,7 +31,9 @@ def counts(receipt):
 @pytest.mark.parametrize("api_first", [True, False])
 def test_the_play_api_and_the_console_give_one_review(store, api_first):
     files = [play_api(), console((LINK.format("r1"), "2025-01-01T00:00:00Z", TIME, 2, TITLE, TEXT.replace(" ", "\n")))]
-    first, second = (load(store, file) for file in files[:: 1 if api_first else -1])
+    if not api_first:
+        files.reverse()
+    first, second = (load(store, file) for file in files)
     assert (counts(first), counts(second), second.duplicates) == ((1, 0, 1), (0, 0, 1), 1)
 
 
@@ -55,7 +57,7 @@ def test_two_bare_ratings_in_one_second_are_two_people(store):
     assert (counts(load(store, file)), counts(load(store, file))) == ((2, 0, 2), (0, 0, 2))
 
 
-GUISES = {
+RESAVED = {
     "no ids": NO_IDS,
     "no platform": ORIGINAL.drop("platform"),
     "other ids": ORIGINAL.with_columns(review_id="x" + pl.col("review_id")),
@@ -69,18 +71,18 @@ GUISES = {
 }
 
 
-@pytest.mark.parametrize("guise", GUISES)
-def test_reviews_in_another_guise_add_nothing_in_any_order(store, guise):
+@pytest.mark.parametrize("form", RESAVED)
+def test_reviews_saved_another_way_add_nothing_in_any_order(store, form):
     load(store, ORIGINAL.head(50), "first")
-    assert counts(load(store, GUISES[guise], "first")) == (10, 0, 60)
-    assert counts(load(store, GUISES[guise], "first")) == counts(load(store, ORIGINAL, "first")) == (0, 0, 60)
-    load(store, GUISES[guise], "last")
+    assert counts(load(store, RESAVED[form], "first")) == (10, 0, 60)
+    assert counts(load(store, RESAVED[form], "first")) == counts(load(store, ORIGINAL, "first")) == (0, 0, 60)
+    load(store, RESAVED[form], "last")
     assert counts(load(store, ORIGINAL, "last")) == (0, 0, 60)
-    files = save(GUISES[guise].write_csv(), "a.csv"), save(ORIGINAL.write_csv(), "b.csv")
+    files = save(RESAVED[form].write_csv(), "a.csv"), save(ORIGINAL.write_csv(), "b.csv")
     assert counts(ingest(store, "together", delivered(*files), now=NOW)) == (60, 0, 60)
 
 
-def test_a_copy_without_the_text_does_not_pass_for_an_edit(store):
+def test_a_copy_without_the_text_is_not_an_edit(store):
     load(store, ORIGINAL)
     assert counts(load(store, ORIGINAL.drop("title", "text"))) == (0, 0, 60)
 
@@ -102,7 +104,7 @@ def test_the_same_reviews_hours_apart_are_refused(store, moved):
         load(store, NO_IDS.with_columns(moved))
 
 
-def test_a_column_of_row_numbers_is_no_id_once_it_restarts(store):
+def test_an_id_column_that_restarts_its_numbering_is_ignored(store):
     first, second = (part.with_row_index("id", 1) for part in (NO_IDS.head(30), NO_IDS.tail(30)))
     load(store, first)
     assert counts(load(store, second)) == (30, 0, 60)
@@ -111,11 +113,11 @@ def test_a_column_of_row_numbers_is_no_id_once_it_restarts(store):
     assert counts(load(store, edited)) == (0, 1, 60)
 
 
-@pytest.mark.parametrize("guise", ["no ids", "no platform", "other ids", "no seconds", "no ids or seconds"])
+@pytest.mark.parametrize("form", ["no ids", "no platform", "other ids", "no seconds", "no ids or seconds"])
 @pytest.mark.parametrize("seen_unedited", [True, False])
-def test_an_edit_under_a_copys_key_is_an_edit_and_never_reaches_training(store, guise, seen_unedited):
-    load(store, GUISES[guise])
-    if seen_unedited or guise in ("other ids", "no ids or seconds"):
+def test_an_edit_under_an_alias_is_recognised_and_never_reaches_training(store, form, seen_unedited):
+    load(store, RESAVED[form])
+    if seen_unedited or form in ("other ids", "no ids or seconds"):
         load(store, ORIGINAL)
     edited = ORIGINAL.with_columns(text=pl.when(review_id="r3").then(pl.lit("Zorblat")).otherwise("text"))
     assert counts(load(store, edited)) == (0, 1, 60)
@@ -123,15 +125,15 @@ def test_an_edit_under_a_copys_key_is_an_edit_and_never_reaches_training(store, 
     versions = current_corpus(store.for_audience("app")).versions
     assert versions["known_from"][-1] == NOW.replace(tzinfo=None)
     assert erase(store, "r3").versions == 2
-    assert load(store, GUISES[guise]).total == load(store, edited).total == 59
+    assert load(store, RESAVED[form]).total == load(store, edited).total == 59
 
 
 @pytest.mark.parametrize(
     "lose",
     [
-        lambda it: it.drop("title"),
-        lambda it: it.drop("title", "text"),
-        lambda it: it.with_columns(pl.col("text").str.replace("👍", "??")),
+        lambda rows: rows.drop("title"),
+        lambda rows: rows.drop("title", "text"),
+        lambda rows: rows.with_columns(pl.col("text").str.replace("👍", "??")),
     ],
     ids=["titles", "all words", "emoji"],
 )
@@ -141,7 +143,7 @@ def test_a_copy_without_ids_that_has_lost_some_words_adds_nothing(store, lose):
     assert counts(load(store, lose(whole))) == (0, 0, 60)
 
 
-def test_a_file_that_has_lost_its_last_updates_backdates_no_known_edit(store):
+def test_a_file_without_edit_times_does_not_backdate_a_known_edit(store):
     whole = console((LINK.format("r1"), f"{day(200)}T08:00:00Z", f"{day(10)}T08:00:00Z", 1, "", "after"))
     load(store, whole)
     receipt = load(store, pl.read_csv(whole.decode("utf-16").encode()).drop("Review Last Update Date and Time"))
@@ -150,7 +152,7 @@ def test_a_file_that_has_lost_its_last_updates_backdates_no_known_edit(store):
     assert "same words at another time" in receipt.notes[-1]
 
 
-def test_the_same_ids_in_another_zone_are_no_edits(store):
+def test_the_same_ids_in_another_zone_are_not_edits(store):
     load(store, ORIGINAL)
     assert counts(load(store, ORIGINAL.with_columns(AT.str.replace("Z", "-04:00")))) == (0, 0, 60)
 
@@ -170,7 +172,7 @@ def test_a_bare_rating_is_one_review_however_it_is_saved_and_when_it_gains_text(
     assert counts(load(store, console((LINK.format("r1"), TIME, "2025-09-01T00:00:00Z", 1, "", "Now")))) == (0, 1, 1)
 
 
-def test_a_file_that_now_gives_more_of_each_review_adds_none(store):
+def test_a_file_that_adds_text_to_known_ratings_adds_no_reviews(store):
     by_minute = NO_IDS.with_columns(AT.str.head(16))
     load(store, by_minute.drop("text"))
     assert load(store, by_minute).total == 60

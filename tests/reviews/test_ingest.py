@@ -84,7 +84,7 @@ def test_stored_hashes_never_change(store):
 
 
 def test_versions_that_share_a_time_and_arrive_together_stay_out_of_training(store):
-    """Either could be the edit."""
+    """Either version could be the later edit."""
     receipt = load(store, HEADER + "".join(f"{n},{day(200)},5,a,ios\n{n},{day(200)},1,b,ios\n" for n in range(9)))
     assert counts(receipt) == (9, 9, 0, 9)
     assert "oldest first" in receipt.notes[-1]

@@ -1,4 +1,4 @@
-"""Files that name no app are pooled only when they are plainly of one."""
+"""Files that name no app are pooled only when they are clearly of the same app."""
 
 import polars as pl
 import pytest

@@ -21,7 +21,7 @@ def test_a_random_split_keeps_each_sides_size_and_ignores_row_order(store):
 
 
 @pytest.mark.slow
-def test_it_is_an_experiment_that_shows_how_much_it_flatters(hindcast, home, store):
+def test_a_random_split_is_an_experiment_that_is_compared_with_the_split_by_time(hindcast, home, store):
     load(store, reviews((300, 200, 5, "a"), (100, 1, 1, "a")))
     (by_time,) = hindcast("run", "--json").documents
     before, (run,) = home.report.read_bytes(), hindcast("run", "--split", "random", "--json").documents

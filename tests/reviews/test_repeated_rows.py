@@ -14,7 +14,7 @@ def scraped(*, clock=True, wording=LONG):
     """Sixty reviews. The thirteenth and fourteenth are two people's “good” at one time."""
     rows = [
         {
-            "date": day(n // 4) + f" 10:{59 - n:02}" * clock,
+            "date": f"{day(n // 4)} 10:{59 - n:02}" if clock else day(n // 4),
             "rating": n % 5 + 1,
             "review": wording.format(n) if n % 3 else "good",
         }
@@ -75,7 +75,7 @@ def test_many_short_reviews_on_few_days_are_never_taken_for_repeats(store, in_or
     assert load(store, file.sort("date", maintain_order=True) if in_order else file).total == 5000
 
 
-def test_a_text_that_the_site_fills_in_is_no_sign_of_a_repeat(store):
+def test_boilerplate_text_is_not_evidence_of_a_repeat(store):
     file = scraped(clock=False).with_columns(rating=5, review=pl.lit("This customer did not write a review."))
     assert load(store, file).total == 60
 

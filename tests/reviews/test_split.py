@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipelines.reviews.insufficient import too_few_reviews, uncovered_window
-from pipelines.reviews.split import sides_of
+from pipelines.reviews.split import assign_sides
 from pipelines.reviews.windows import Windows
 from tests.builders import AS_OF, TEST_START, day, load, method, reviews, sides
 
@@ -41,11 +41,12 @@ def split_history(history, chosen):
     versions = pl.DataFrame(
         [{"review": r, "version": r * 10**7 + d * 10**5 + s, "created_at": written(d, s)} for r, d, s in history]
     ).with_columns(known_from="created_at", day=pl.col("created_at").dt.date())
-    found = sides_of(versions.with_row_index("row"), chosen)
+    found = assign_sides(versions.with_row_index("row"), chosen)
     return [[history[row] for row in found.filter(held_out=side)["row"]] for side in (False, True)]
 
 
 def as_they_stood(history, last_day):
+    """The newest version of each review at the end of a day."""
     return {review: (review, *time) for review, *time in sorted(history) if written(*time).date() <= last_day}
 
 

@@ -50,7 +50,7 @@ def test_a_change_of_source_shows_in_the_textless_share(store):
 
 
 @pytest.mark.parametrize("per_day", [0.1, 0.5, 3, 20])
-def test_steady_reviews_earn_no_warning(store, per_day):
+def test_steady_reviews_get_no_warning(store, per_day):
     random = np.random.default_rng(0)
     ages = [0, *random.integers(700, size=int(700 * per_day))]
     drawn = [(1, int(age), int(random.integers(1, 6)), "a" if random.random() < 0.6 else None) for age in ages]
