@@ -24,7 +24,7 @@ from pipelines.sensors.inbox import ingest_the_inbox
 from pipelines.sensors.nightly import evaluate_the_night, nightly_schedule
 from pipelines.sensors.publishing import publish_new_runs
 from pipelines.sensors.ratings import audit_new_ratings
-from pipelines.sensors.upkeep import fixed_at_load, upkeep_sensor
+from pipelines.sensors.upkeep import load_time_state, upkeep_sensor
 
 
 def build_definitions(
@@ -37,7 +37,7 @@ def build_definitions(
     resource = HomeResource(
         path=str(home.root), settings_path=str(settings.absolute()) if settings else None
     )
-    loaded = fixed_at_load(resource)
+    loaded = load_time_state(resource)
     partitions = evaluations(resource.store)
     return dg.Definitions(
         assets=[

@@ -19,7 +19,6 @@ from pipelines.method.answerers.local_engine import answer_as_audience
 from pipelines.method.answerers.personas import build_personas
 from pipelines.method.labels.codebook import build_codebook
 from pipelines.method.questions.family import Question
-from pipelines.operations.erasure import erase_review
 from pipelines.reviews import sample
 from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.ingestion.ingest import ingest
@@ -30,6 +29,8 @@ from pipelines.scoring.archive import current_run_ids, load_run
 from pipelines.scoring.question_scores import score_question
 from pipelines.scoring.real_answers import RealAnswer, count_real_answers
 from pipelines.scoring.run import score_run
+from pipelines.workflows.erase import erase_from_store
+from pipelines.workflows.workspace import Workspace
 
 NOW = dt.datetime(2026, 7, 2, 12, tzinfo=dt.UTC)
 AS_OF = sample.LAST_DAY
@@ -92,7 +93,7 @@ def load(store, content, audience="app", *, now=NOW, **flags):
 
 
 def erase(store, review_id, platform=None, audience="app"):
-    return erase_review(Home(store.root.parent), Settings(), audience, review_id, platform)
+    return erase_from_store(Workspace(Home(store.root.parent), Settings()), audience, review_id, platform)
 
 
 def everything_in(home):

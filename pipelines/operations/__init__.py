@@ -1,1 +1,1 @@
-"""Keeping a home in order while nobody is there: the inbox, staleness, clean-up and alerts."""
+"""Looking after a home: the night's plan, the inbox, status, erasure, clean-up and alerts."""

@@ -1,7 +1,7 @@
-"""Telling the webhook that something needs a person."""
+"""Posting an alert to the webhook when something needs a person's attention."""
 
 import html
-from typing import Literal
+from typing import Any, Literal
 
 import tenacity
 
@@ -11,11 +11,13 @@ from pipelines.store.files import Document
 
 _ATTEMPTS = 3
 _BACKOFF = tenacity.wait_exponential()
-_TIMEOUT = 8
-_LONGEST_REASON = 2000
+_TIMEOUT_SECONDS = 8
+_MAX_REASON_LENGTH = 2000
 
 
 class Alert(Document):
+    """The body that is posted to the webhook, together with `text`."""
+
     event: Literal["failure", "refusal", "stale"]
     job: str | None = None
     audience: str | None = None
@@ -25,37 +27,47 @@ class Alert(Document):
 
     @property
     def text(self) -> str:
-        """For chat tools, which would obey a file called <!channel>."""
-        what = {
+        """The message that a chat tool shows.
+
+        It is escaped, so that a file called <!channel> or @everyone notifies nobody.
+        """
+        summaries = {
             "failure": f"{self.job} failed",
             "refusal": f"{self.job} was refused",
             "stale": "the report is stale",
         }
-        where = f" for {self.audience}" * bool(self.audience) + f" as of {self.as_of}" * bool(
-            self.as_of
-        )
-        words = f"Hindcast: {what[self.event]}{where}. {self.reason}"
-        return html.escape(words, quote=False).replace("@", "@\u200b")
+        summary = summaries[self.event]
+        if self.audience:
+            summary += f" for {self.audience}"
+        if self.as_of:
+            summary += f" as of {self.as_of}"
+        message = f"Hindcast: {summary}. {self.reason}"
+        return html.escape(message, quote=False).replace("@", "@\u200b")
 
 
-def send(alert: Alert, settings: AlertSettings) -> None:
-    """Do nothing where no webhook is set. Its address is a secret, so no error repeats it."""
+def send_alert(alert: Alert, settings: AlertSettings) -> None:
+    """Post the alert, if a webhook is set. The address is a secret, so no error repeats it."""
     if settings.address is None:
         return
-    import requests  # HTTP would slow every command that sends nothing.
+    alert = alert.model_copy(update={"reason": alert.reason[:_MAX_REASON_LENGTH]})
+    _post(settings.address, {"text": alert.text, **alert.model_dump()})
+
+
+def _post(address: str, body: dict[str, Any]) -> None:
+    # The HTTP libraries would slow every command that sends nothing.
+    import requests
 
     from pipelines.reviews.connectors import transport
 
-    alert = alert.model_copy(update={"reason": alert.reason[:_LONGEST_REASON]})
-    request = requests.Request(
-        "POST", settings.address, json={"text": alert.text, **alert.model_dump()}
+    request = requests.Request("POST", address, json=body)
+    attempts = tenacity.Retrying(
+        stop=tenacity.stop_after_attempt(_ATTEMPTS), wait=_BACKOFF, reraise=True
     )
     try:
-        for attempt in tenacity.Retrying(
-            stop=tenacity.stop_after_attempt(_ATTEMPTS), wait=_BACKOFF, reraise=True
-        ):
+        for attempt in attempts:
             with attempt:
-                if not 200 <= (status := transport.send(request, _TIMEOUT).status) < 300:
+                status = transport.send(request, _TIMEOUT_SECONDS).status
+                if not 200 <= status < 300:
                     raise transport.RequestError(f"answered HTTP {status}")
     except transport.RequestError as error:
         raise HindcastError(

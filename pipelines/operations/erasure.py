@@ -1,267 +1,276 @@
-"""Erasing a review from every place in the home where Hindcast has copied it."""
+"""Finding every copy of a review in the home, and deleting each kind of copy.
+
+`workflows/erase.py` holds the locks, and decides the order in which these deletions are made.
+"""
 
 import contextlib
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.comparisons.frames.erasing import erase_from_frame, finish_erasure, is_half_erased
+from pipelines.comparisons.frames.erasing import erase_from_frame
 from pipelines.comparisons.frames.record import record_shelf
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
 from pipelines.method.llm.forgetting import forget_replies, words_of
-from pipelines.operations.outside_copies import OutsideCopy, handed_out_copies, inbox_copies
-from pipelines.publishing.exposure import has_quotes
-from pipelines.publishing.site import take_down
+from pipelines.operations.outside_copies import OutsideCopy, exported_copies, inbox_copies
 from pipelines.reviews.corpus import count_reviews
 from pipelines.reviews.ingestion import erasing
 from pipelines.reviews.ingestion.known_reviews import among
 from pipelines.reviews.ingestion.register import Register, read_aliases, read_register
-from pipelines.reviews.ingestion.removal import exclusive_access
 from pipelines.scoring.archive import load_run, write_run
 from pipelines.scoring.frame import SNAPSHOT, Frame, frames_of
-from pipelines.store.files import Document, write_atomically
+from pipelines.scoring.run import Run
+from pipelines.store.files import Document
 from pipelines.store.store import AudienceStore, Store
 
+_MIN_RARE_WORD_BYTES = 4
 
-class Erased(Document):
+
+class ErasureResult(Document):
     audience: str
     review_id: str
     versions: int
+    """How many versions of the review were deleted."""
     total: int
+    """How many reviews the audience has left."""
     also_in: list[str]
-    """The other audiences that had it, and no longer do."""
+    """The other audiences that the review was erased from."""
     in_frames: list[str]
-    """The frames that had it, and no longer do."""
+    """The frames that the review was erased from."""
     rejected_rows: int
     replies: int
-    """How many of a language model's stored replies repeated it, and were deleted."""
+    """How many of a language model's stored replies repeated the review, and were deleted."""
     unreached: list[OutsideCopy]
 
 
+class _AudienceCopy(NamedTuple):
+    """The review as one audience holds it."""
+
+    versions: pl.DataFrame
+    register: Register
+    """The audience's register with a tombstone added, which keeps the review out of any ingest."""
+
+
 def find_reviews(audience_store: AudienceStore, words: str) -> pl.DataFrame:
-    return erasing.find(audience_store, _versions_anywhere(audience_store), words)
-
-
-def erase_review(
-    home: Home, settings: Settings, audience: str, review_id: str, platform: str | None
-) -> Erased:
-    """The audience's own copy goes last: the others are found by it, so an interrupted erasure can be run again."""
-    store = Store(home.store)
-    audience_store = store.for_audience(audience)
-    for frame in filter(is_half_erased, frames_of(store)):
-        with store.lock("frames"):
-            finish_erasure(frame)
-    holders = _Erasure.plan(audience_store, review_id, platform).by_audience
-    if has_quotes(
-        home
-    ):  # They go first, since the rest waits for any run that is reading the reviews.
-        write_atomically(store.takedown, b"")
-        take_down(home, settings)
-    with store.lock("frames"), contextlib.ExitStack() as locks:
-        for name in sorted(holders):
-            locks.enter_context(exclusive_access(store.for_audience(name)))
-        for frame in frames_of(store):
-            for each in frame.store.audience_stores():
-                locks.enter_context(frame.store.lock(f"evaluate-{each.audience}"))
-        erasure = _Erasure.plan(audience_store, review_id, platform)
-        erasure.run()
-    for name, (found, register) in erasure.by_audience.items():
-        with erasure.passing_over_damage():
-            own = register.model_copy(update={"erased": tuple(register.erasures_of(review_id))})
-            erasure.unreached += inbox_copies(home, settings, name, own)
-            snapshots = [label for label in erasure.frames if label.startswith(f"{SNAPSHOT}@")]
-            for each in store.for_audience(name).with_borrowers():
-                erasure.unreached += handed_out_copies(each, found, snapshots)
-    return Erased(
-        audience=audience,
-        review_id=review_id,
-        versions=erasure.versions.height,
-        total=count_reviews(audience_store),
-        also_in=[name for name in erasure.by_audience if name != audience],
-        in_frames=erasure.frames,
-        rejected_rows=erasure.rejected_rows,
-        replies=erasure.replies,
-        unreached=list(dict.fromkeys(erasure.unreached)),
-    )
+    """The reviews and rejected rows that contain these words, with the ids that erase them."""
+    return erasing.find(audience_store, _all_versions(audience_store), words)
 
 
 @dataclass
-class _Erasure:
+class ReviewEraser:
+    """The copies of one review in a home, and a tally of those that have been deleted."""
+
     audience_store: AudienceStore
     review_id: str
     versions: pl.DataFrame
+    """The review's versions in the audience that the user named."""
     rejected: pl.DataFrame
-    by_audience: dict[str, tuple[pl.DataFrame, Register]] = field(default_factory=dict)
-    """Each audience that has the review: its versions there, and the register that turns it away."""
-    frames: list[str] = field(default_factory=list)
-    rejected_rows: int = 0
-    replies: int = 0
+    """The audience's rejected rows that have the review's id."""
+    copies: dict[str, _AudienceCopy] = field(default_factory=dict)
+    """The copy in each audience that has one. The audience that the user named comes last."""
+    erased_frames: list[str] = field(default_factory=list)
+    erased_rejected_rows: int = 0
+    erased_replies: int = 0
     unreached: list[OutsideCopy] = field(default_factory=list)
 
     @classmethod
-    def plan(
+    def locate(
         cls, audience_store: AudienceStore, review_id: str, platform: str | None
-    ) -> "_Erasure":
+    ) -> "ReviewEraser":
         """Find the review in its audience and in any other. Nothing is written."""
-        versions = erasing.versions_of(
-            audience_store, _versions_anywhere(audience_store), review_id, platform
-        )
+        stored = _all_versions(audience_store)
+        versions = erasing.versions_of(audience_store, stored, review_id, platform)
         rejected = erasing.rejected_rows(audience_store).filter(handle=review_id)
-        if (
-            versions.is_empty()
-            and rejected.is_empty()
-            and not read_register(audience_store).erasures_of(review_id)
-        ):
+        was_erased_before = bool(read_register(audience_store).erasures_of(review_id))
+        if versions.is_empty() and rejected.is_empty() and not was_erased_before:
             raise InputError(
-                f"{audience_store.audience} has no review {review_id}; `hindcast erase --find WORDS` looks for its id."
+                f"{audience_store.audience} has no review {review_id}; "
+                "`hindcast erase --find WORDS` looks for its id."
             )
-        erasure = cls(audience_store, review_id, versions, rejected)
+        eraser = cls(audience_store, review_id, versions, rejected)
         for other in audience_store.store.audience_stores():
-            if other != audience_store:
-                with erasure.passing_over_damage():
-                    copies = erasing.copies_among(
-                        erasing.scan_versions(erasing.batch_paths(other)), versions
-                    )
-                    if copies.height:
-                        erasure._add_audience(other, copies)
-        erasure._add_audience(audience_store, versions)
-        return erasure
+            if other == audience_store:
+                continue
+            with eraser._skipping_damage():
+                other_versions = erasing.scan_versions(erasing.batch_paths(other))
+                copies = erasing.copies_among(other_versions, versions)
+                if copies.height:
+                    eraser._add_copy(other, copies)
+        eraser._add_copy(audience_store, versions)
+        return eraser
 
-    def run(self) -> None:
-        store = self.audience_store.store
-        every_version = pl.concat(found for found, _ in self.by_audience.values())
+    def erase_rejected_rows(self) -> None:
+        """Delete the rows that were rejected on ingest and have the review's id or text."""
+        all_aliases = read_aliases(self.audience_store, read_register(self.audience_store))
+        aliases = all_aliases.filter(among("review", self.versions))
+        own_ids = {
+            self.review_id,
+            *self.versions["review_id"].drop_nulls(),
+            *aliases["review_id"].drop_nulls(),
+        }
+        tables = (self._versions_in_any_audience, self.rejected)
+        texts = pl.concat(table.select("title", "text") for table in tables)
+        for audience_store in self._store.audience_stores():
+            # Another audience may use the same id for another review, so only the text counts.
+            ids = own_ids if audience_store == self.audience_store else set()
+            self.erased_rejected_rows += erasing.erase_rejects(audience_store, ids, texts)
 
-        self._erase_rejects(every_version)
-        self._erase_replies(every_version)
-        for frame in frames_of(store):
-            with self.passing_over_damage():
-                self._erase_from(frame, every_version)
-        shutil.rmtree(
-            store.frames / ".draft", ignore_errors=True
-        )  # A killed freeze may have left one.
-        for name, (found, register) in self.by_audience.items():
-            with store.removing_from_site():
-                for each in store.for_audience(name).with_borrowers():
-                    self._forget_typical(each, found)
-                erasing.erase_versions(store.for_audience(name), register, found)
+    def erase_model_replies(self) -> None:
+        """Delete the stored replies of a language model that repeat the review."""
+        stores = [self._store, *(frame.store for frame in frames_of(self._store))]
+        audiences = self._audiences_using_review()
+        candidates = [store.for_audience(name).replies for store in stores for name in audiences]
+        folders = [folder for folder in candidates if folder.exists()]
+        versions = self._versions_in_any_audience
+        if not folders or versions.is_empty():
+            return
+        texts = versions.select(erasing.SAID).to_series().to_list()
+        rare_words = _words_in_no_other_review(self.audience_store, versions, texts)
+        self.erased_replies = sum(forget_replies(folder, texts, rare_words) for folder in folders)
+
+    def erase_from_frames(self) -> None:
+        for frame in frames_of(self._store):
+            with self._skipping_damage():
+                self._erase_from_frame(frame)
+        # A freeze that was killed may have left a draft, with reviews in it.
+        shutil.rmtree(self._store.frames / ".draft", ignore_errors=True)
+
+    def erase_from_audiences(self) -> None:
+        """Delete the review's versions and the runs' references to them, and leave a tombstone."""
+        for name, copy in self.copies.items():
+            audience_store = self._store.for_audience(name)
+            with self._store.removing_from_site():
+                for reader in audience_store.with_borrowers():
+                    self._erase_from_runs(reader, copy.versions)
+                erasing.erase_versions(audience_store, copy.register, copy.versions)
+
+    def find_outside_copies(self, home: Home, settings: Settings) -> None:
+        """Add the inbox files, packs, sheets and bundles that hold the review to `unreached`."""
+        snapshots = [label for label in self.erased_frames if label.startswith(f"{SNAPSHOT}@")]
+        for name, copy in self.copies.items():
+            with self._skipping_damage():
+                tombstones = tuple(copy.register.erasures_of(self.review_id))
+                only_this_erasure = copy.register.model_copy(update={"erased": tombstones})
+                self.unreached += inbox_copies(home, settings, name, only_this_erasure)
+                for reader in self._store.for_audience(name).with_borrowers():
+                    self.unreached += exported_copies(reader, copy.versions, snapshots)
+
+    def result(self) -> ErasureResult:
+        audience = self.audience_store.audience
+        return ErasureResult(
+            audience=audience,
+            review_id=self.review_id,
+            versions=self.versions.height,
+            total=count_reviews(self.audience_store),
+            also_in=[name for name in self.copies if name != audience],
+            in_frames=self.erased_frames,
+            rejected_rows=self.erased_rejected_rows,
+            replies=self.erased_replies,
+            unreached=list(dict.fromkeys(self.unreached)),
+        )
+
+    @property
+    def _store(self) -> Store:
+        return self.audience_store.store
+
+    @property
+    def _versions_in_any_audience(self) -> pl.DataFrame:
+        return pl.concat(copy.versions for copy in self.copies.values())
 
     @contextlib.contextmanager
-    def passing_over_damage(self) -> Iterator[None]:
-        """Damage elsewhere must not keep the review in the places that can be reached."""
+    def _skipping_damage(self) -> Iterator[None]:
+        """Note a damaged file and go on, so that the copies which can be reached are deleted."""
         try:
             yield
         except DamageError as damage:
             self.unreached.append(OutsideCopy(kind="damaged part", where=str(damage)))
 
-    @property
-    def _readers(self) -> set[str]:
-        """The audiences that have the review, and those that take their reviews."""
-        store = self.audience_store.store
-        return {
-            each.audience
-            for name in self.by_audience
-            for each in store.for_audience(name).with_borrowers()
-        }
+    def _audiences_using_review(self) -> set[str]:
+        """The audiences that have the review, and the audiences that take their reviews."""
+        names: set[str] = set()
+        for name in self.copies:
+            readers = self._store.for_audience(name).with_borrowers()
+            names.update(reader.audience for reader in readers)
+        return names
 
-    def _add_audience(self, audience_store: AudienceStore, versions: pl.DataFrame) -> None:
+    def _add_copy(self, audience_store: AudienceStore, versions: pl.DataFrame) -> None:
         register = erasing.with_tombstone(audience_store, self.review_id, versions, self.rejected)
-        self.by_audience[audience_store.audience] = versions, register
+        self.copies[audience_store.audience] = _AudienceCopy(versions, register)
 
-    def _erase_rejects(self, versions: pl.DataFrame) -> None:
-        """Another audience may use the same id for another review, so there only the text tells."""
-        aliases = read_aliases(self.audience_store, read_register(self.audience_store)).filter(
-            among("review", self.versions)
-        )
-        ids = {
-            self.review_id,
-            *self.versions["review_id"].drop_nulls(),
-            *aliases["review_id"].drop_nulls(),
-        }
-        texts = pl.concat(each.select("title", "text") for each in (versions, self.rejected))
-        for audience_store in self.audience_store.store.audience_stores():
-            self.rejected_rows += erasing.erase_rejects(
-                audience_store, ids if audience_store == self.audience_store else set(), texts
-            )
+    def _erase_from_frame(self, frame: Frame) -> None:
+        copies_by_audience = self._copies_in_frame(frame)
+        if not copies_by_audience:
+            return
+        for name, copies in copies_by_audience.items():
+            self._erase_from_runs(frame.store.for_audience(name), copies)
+            self._erase_from_runs(record_shelf(frame, name), copies)
+        erase_from_frame(frame, copies_by_audience)
+        self.erased_frames.append(frame.label)
 
-    def _erase_replies(self, versions: pl.DataFrame) -> None:
-        store = self.audience_store.store
-        stores = [store, *(frame.store for frame in frames_of(store))]
-        folders = [
-            folder
-            for each in stores
-            for name in self._readers
-            if (folder := each.for_audience(name).replies).exists()
-        ]
-        if folders and versions.height:
-            texts = versions.select(erasing.SAID).to_series().to_list()
-            rare_words = _words_of_no_other_review(self.audience_store, versions, texts)
-            self.replies = sum(forget_replies(folder, texts, rare_words) for folder in folders)
-
-    def _erase_from(self, frame: Frame, versions: pl.DataFrame) -> None:
-        found = {}
+    def _copies_in_frame(self, frame: Frame) -> dict[str, pl.DataFrame]:
+        versions = self._versions_in_any_audience
+        audiences = self._audiences_using_review()
+        copies_by_audience = {}
         for audience_store in frame.store.audience_stores():
             stored = erasing.scan_versions(erasing.batch_paths(audience_store))
-            by_key = stored.filter(
-                among("review", versions) & (audience_store.audience in self._readers)
-            ).collect()
-            if (copies := pl.concat([by_key, erasing.copies_among(stored, versions)])).height:
-                found[audience_store.audience] = copies
-        if not found:
+            copies = erasing.copies_among(stored, versions)
+            if audience_store.audience in audiences:
+                # In any other audience, the same key could belong to a different review.
+                with_same_key = stored.filter(among("review", versions)).collect()
+                copies = pl.concat([with_same_key, copies])
+            if copies.height:
+                copies_by_audience[audience_store.audience] = copies
+        return copies_by_audience
+
+    def _erase_from_runs(self, audience_store: AudienceStore, versions: pl.DataFrame) -> None:
+        """Remove the review from the typical reviews of each stored run's personas.
+
+        This is the only change ever made to a stored run, which holds ids but no review's text.
+        """
+        version_keys = set(versions["version"].cast(pl.String))
+        if not version_keys:
             return
-        for name, copies in found.items():
-            self._forget_typical(frame.store.for_audience(name), copies)
-            self._forget_typical(record_shelf(frame, name), copies)
-        erase_from_frame(frame, found)
-        self.frames.append(frame.label)
-
-    def _forget_typical(self, audience_store: AudienceStore, versions: pl.DataFrame) -> None:
-        """The one change ever made to a stored run. It holds no review's text, but may refer to one by its id."""
-        keys = set(versions["version"].cast(pl.String))
-        for path in audience_store.runs.glob("*.json") if keys else ():
+        for path in audience_store.runs.glob("*.json"):
             content = path.read_bytes()
-            if any(key.encode() in content for key in keys):
-                with self.passing_over_damage():
+            if any(key.encode() in content for key in version_keys):
+                with self._skipping_damage():
                     run = load_run(audience_store, path.stem)
-                    personas = [
-                        persona.model_copy(
-                            update={
-                                "typical_reviews": [
-                                    r for r in persona.typical_reviews if r.version not in keys
-                                ]
-                            }
-                        )
-                        for persona in run.personas
-                    ]
-                    write_run(audience_store, run.model_copy(update={"personas": personas}))
+                    write_run(audience_store, _without_typical_reviews(run, version_keys))
 
 
-def _versions_anywhere(audience_store: AudienceStore) -> pl.LazyFrame:
-    """The audience's versions: loaded, undone, and in the frames that can be read."""
+def _without_typical_reviews(run: Run, version_keys: set[str]) -> Run:
+    personas = []
+    for persona in run.personas:
+        others = [each for each in persona.typical_reviews if each.version not in version_keys]
+        personas.append(persona.model_copy(update={"typical_reviews": others}))
+    return run.model_copy(update={"personas": personas})
+
+
+def _all_versions(audience_store: AudienceStore) -> pl.LazyFrame:
+    """The audience's versions of reviews: loaded, undone, and in any frame that can be read."""
     paths = erasing.batch_paths(audience_store)
     for frame in frames_of(audience_store.store):
-        for each in audience_store.with_borrowers():
+        for reader in audience_store.with_borrowers():
             with contextlib.suppress(DamageError):
-                paths += erasing.batch_paths(frame.store.for_audience(each.audience))
+                paths += erasing.batch_paths(frame.store.for_audience(reader.audience))
     return erasing.scan_versions(paths)
 
 
-def _words_of_no_other_review(
+def _words_in_no_other_review(
     audience_store: AudienceStore, versions: pl.DataFrame, texts: list[str]
 ) -> set[str]:
-    """A name is such a word, and a reply may repeat it with nothing else of the review."""
-    words = sorted({word for text in texts for word in words_of(text) if len(word.encode()) > 3})
-    others = _versions_anywhere(audience_store).filter(~among("review", versions))
-    used = (
-        erasing.SAID.str.normalize("NFKC")
-        .str.to_lowercase()
-        .str.extract_many(words, overlapping=True)
-    )
-    return (
-        set(words) - set(others.select(used.explode().unique()).collect().to_series())
-        if words
-        else set()
-    )
+    """The words that only this review uses, such as a name, which a reply may repeat alone."""
+    all_words = {word for text in texts for word in words_of(text)}
+    words = sorted(word for word in all_words if len(word.encode()) >= _MIN_RARE_WORD_BYTES)
+    if not words:
+        return set()
+    other_reviews = _all_versions(audience_store).filter(~among("review", versions))
+    normalised_text = erasing.SAID.str.normalize("NFKC").str.to_lowercase()
+    matches = normalised_text.str.extract_many(words, overlapping=True)
+    used_by_others = other_reviews.select(matches.explode().unique()).collect().to_series()
+    return set(words) - set(used_by_others)

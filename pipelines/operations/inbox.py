@@ -1,9 +1,10 @@
-"""Files dropped in `inbox/<audience>/`. They are read where they lie, and never moved or deleted."""
+"""Ingesting the files dropped in `inbox/<audience>/`. They are never moved or deleted."""
 
 import datetime as dt
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pipelines.config.home import Home
 from pipelines.config.input import ReadOptions
@@ -20,167 +21,213 @@ from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 from pipelines.store.files import Document, digest, read_document, write_document
 from pipelines.store.store import Store
 
-_UNFINISHED = {".part", ".partial", ".crdownload", ".download", ".tmp", ".filepart"}
-_NOTES = re.compile(r"(readme|notes?)\b|.*\.md$", re.IGNORECASE)
+_UNFINISHED_SUFFIXES = {".part", ".partial", ".crdownload", ".download", ".tmp", ".filepart"}
+_NOTES_FILE_NAME = re.compile(r"(readme|notes?)\b|.*\.md$", re.IGNORECASE)
 
 
-class Tried(Document):
+class InboxAttempt(Document):
+    """The last attempt to ingest one file."""
+
     signature: str
+    """The file's size and modification time when it was read."""
     error: str | None = None
     settings: str
-    """A file that was refused is tried again when the settings change."""
+    """A digest of the settings. A file that was refused is tried again when they change."""
 
 
 class InboxLog(Document):
-    files: dict[str, Tried]
+    files: dict[str, InboxAttempt]
+    """The last attempt for each file, by its path within the inbox."""
+
+
+class _FileState(NamedTuple):
+    signature: str
+    changed_at: float
 
 
 @dataclass(frozen=True)
 class Inbox:
+    """One audience's files in the inbox."""
+
     home: Home
     settings: Settings
     audience: str
 
-    def waiting(self, now: dt.datetime) -> dict[Path, str]:
-        """The files that have stopped changing and have not been tried as they are, with their signatures."""
-        log, waiting = self._log(), {}
-        for path, (signature, changed) in self._files().items():
-            tried = log.get(self._name(path))
-            again = tried and tried.error and tried.settings != self._settings
-            settled = now.timestamp() - changed >= self.settings.inbox.settle_seconds
-            if settled and (again or not tried or tried.signature != signature):
-                waiting[path] = signature
+    def waiting_files(self, now: dt.datetime) -> dict[Path, str]:
+        """The signature of each file that has stopped changing and still has to be read."""
+        attempts = self._read_log()
+        waiting = {}
+        for path, state in self._file_states().items():
+            has_settled = now.timestamp() - state.changed_at >= self.settings.inbox.settle_seconds
+            last_attempt = attempts.get(self._log_key(path))
+            if has_settled and self._needs_reading(state.signature, last_attempt):
+                waiting[path] = state.signature
         return waiting
 
-    def refused(self) -> list[str]:
-        """Why each file that is still there was not loaded."""
-        log = self._log()
-        return [
-            tried.error
-            for path in self._files()
-            if (tried := log.get(self._name(path))) and tried.error
-        ]
+    def refusals(self) -> list[str]:
+        """The error for each refused file that is still in the inbox."""
+        attempts = self._read_log()
+        errors = []
+        for path in self._file_states():
+            attempt = attempts.get(self._log_key(path))
+            if attempt and attempt.error:
+                errors.append(attempt.error)
+        return errors
 
     def load(self, now: dt.datetime) -> tuple[Receipt | None, list[str]]:
-        """Ingest the waiting files together, leaving out those that would be refused, and say why of each."""
-        store = Store(self.home.store)
-        with store.lock(f"inbox-{self.audience}"):
-            waiting, exports, errors = self.waiting(now), {}, dict[Path, str]()
-            for path in waiting:
+        """Ingest the waiting files. Return the receipt, and an error for each refused file."""
+        with self._store.lock(f"inbox-{self.audience}"):
+            before = self.waiting_files(now)
+            exports: dict[Path, list[Export]] = {}
+            errors: dict[Path, str] = {}
+            for path in before:
                 try:
                     exports[path] = self._read(path, now)
                 except InputError as error:
-                    errors[path] = _for_the_inbox(error)
-            unchanged = self.waiting(now)
-            waiting = {
-                path: signature
-                for path, signature in waiting.items()
-                if unchanged.get(path) == signature
-            }
-            receipt = self._ingest(
-                {path: found for path, found in exports.items() if path in waiting and found},
-                errors,
-                now,
-            )
-            tried = {
-                self._name(path): Tried(
-                    signature=signature, error=errors.get(path), settings=self._settings
-                )
-                for path, signature in waiting.items()
-            }
-            if tried:
-                write_document(
-                    store.for_audience(self.audience).inbox, InboxLog(files=self._log() | tried)
-                )
-        return receipt, [errors[path] for path in waiting if path in errors]
+                    errors[path] = _inbox_message(error)
+
+            # A file that changed while it was being read is left for a later attempt.
+            after = self.waiting_files(now)
+            unchanged = {path: before[path] for path in before if after.get(path) == before[path]}
+            readable = {path: exports[path] for path in unchanged if exports.get(path)}
+
+            receipt, ingest_errors = self._ingest_acceptable(readable, now)
+            errors |= ingest_errors
+            self._record_attempts(unchanged, errors)
+        return receipt, [errors[path] for path in unchanged if path in errors]
+
+    def _needs_reading(self, signature: str, last_attempt: InboxAttempt | None) -> bool:
+        if last_attempt is None or last_attempt.signature != signature:
+            return True
+        return bool(last_attempt.error) and last_attempt.settings != self._settings_digest
 
     def _read(self, path: Path, now: dt.datetime) -> list[Export]:
+        """The exports in a file. An empty file, or a note such as a README, has none."""
         refuse_borrower(self.audience, self.settings)
         try:
             return read_files([path], self.settings.input, ReadOptions(), now).exports
-        except (NoReviewsError, UnrecognisedError) as error:
-            if isinstance(error, NoReviewsError) or _NOTES.match(path.name):
+        except NoReviewsError:
+            return []
+        except UnrecognisedError:
+            if _NOTES_FILE_NAME.match(path.name):
                 return []
             raise
 
-    def _ingest(
-        self, exports: dict[Path, list[Export]], errors: dict[Path, str], now: dt.datetime
-    ) -> Receipt | None:
-        """Together, since files loaded in turn could pass an undated edit off as the original."""
+    def _ingest_acceptable(
+        self, exports: dict[Path, list[Export]], now: dt.datetime
+    ) -> tuple[Receipt | None, dict[Path, str]]:
+        """Ingest all the files that are not refused, and return an error for each that is.
 
-        def attempt(paths: list[Path], *, dry_run: bool) -> Receipt | None:
-            delivery = Delivery([export for path in paths for export in exports[path]], [])
-            return (
-                ingest(Store(self.home.store), self.audience, delivery, dry_run=dry_run, now=now)
-                if paths
-                else None
-            )
-
+        They go in one ingest. Loaded one by one, an undated edit could pass for the original.
+        """
         try:
-            return attempt(list(exports), dry_run=False)
-        except DamageError:  # No fault of the files, which go on waiting.
+            return self._ingest(exports, now, dry_run=False), {}
+        except DamageError:
+            # The store is at fault and the files are not, so they go on waiting.
             raise
         except InputError:
-            accepted: list[Path] = []
-        for path in exports:
+            pass
+        accepted: dict[Path, list[Export]] = {}
+        errors = {}
+        for path, file_exports in exports.items():
             try:
-                attempt([*accepted, path], dry_run=True)
-                accepted.append(path)
+                self._ingest(accepted | {path: file_exports}, now, dry_run=True)
             except InputError as error:
-                errors[path] = _for_the_inbox(error)
-        return attempt(accepted, dry_run=False)
+                errors[path] = _inbox_message(error)
+            else:
+                accepted[path] = file_exports
+        return self._ingest(accepted, now, dry_run=False), errors
 
-    def _files(self) -> dict[Path, tuple[str, float]]:
-        """Each file's signature, and when it last changed. A copy may keep an old mtime, but never an old ctime."""
-        files = {}
-        for folder in folders(self.home).get(self.audience, []):
-            for path in files_below(folder):
-                if path.suffix.lower() not in _UNFINISHED and path.exists():
-                    facts = path.stat()
-                    files[path] = f"{facts.st_size} {facts.st_mtime_ns}", facts.st_ctime
-        return files
+    def _ingest(
+        self, exports: dict[Path, list[Export]], now: dt.datetime, *, dry_run: bool
+    ) -> Receipt | None:
+        if not exports:
+            return None
+        all_exports = [export for file_exports in exports.values() for export in file_exports]
+        delivery = Delivery(all_exports, [])
+        return ingest(self._store, self.audience, delivery, dry_run=dry_run, now=now)
 
-    def _log(self) -> dict[str, Tried]:
-        path = Store(self.home.store).for_audience(self.audience).inbox
+    def _file_states(self) -> dict[Path, _FileState]:
+        states = {}
+        for path in inbox_files(self.home, self.audience):
+            if path.suffix.lower() not in _UNFINISHED_SUFFIXES and path.exists():
+                stat = path.stat()
+                # A copy may keep its original's mtime, but its ctime is always new.
+                states[path] = _FileState(f"{stat.st_size} {stat.st_mtime_ns}", stat.st_ctime)
+        return states
+
+    def _record_attempts(self, signatures: dict[Path, str], errors: dict[Path, str]) -> None:
+        if not signatures:
+            return
+        attempts = self._read_log()
+        for path, signature in signatures.items():
+            attempts[self._log_key(path)] = InboxAttempt(
+                signature=signature, error=errors.get(path), settings=self._settings_digest
+            )
+        write_document(self._log_path, InboxLog(files=attempts))
+
+    def _read_log(self) -> dict[str, InboxAttempt]:
+        path = self._log_path
+        if not path.exists():
+            return {}
         try:
-            return read_document(path, InboxLog).files if path.exists() else {}
+            return read_document(path, InboxLog).files
         except DamageError:
             raise DamageError(
                 f"The stored file {path} is damaged; delete it, and the inbox is read again."
             ) from None
 
-    def _name(self, path: Path) -> str:
-        return ascii(str(path.relative_to(self.home.inbox)))[1:-1]
+    def _log_key(self, path: Path) -> str:
+        """The path within the inbox, escaped because a file's name need not be valid Unicode."""
+        quoted = ascii(str(path.relative_to(self.home.inbox)))
+        return quoted[1:-1]
 
     @property
-    def _settings(self) -> str:
+    def _store(self) -> Store:
+        return Store(self.home.store)
+
+    @property
+    def _log_path(self) -> Path:
+        return self._store.for_audience(self.audience).inbox
+
+    @property
+    def _settings_digest(self) -> str:
         return digest(self.settings.model_dump_json(include={"input", "audiences"}))
 
 
-def _for_the_inbox(error: InputError) -> str:
-    return str(error) + " For the inbox, set such flags under [input] in hindcast.toml." * (
-        " --" in str(error)
-    )
+def _inbox_message(error: InputError) -> str:
+    """The error's message. If it suggests a flag, add where the inbox takes its options from."""
+    if " --" in str(error):
+        return f"{error} For the inbox, set such flags under [input] in hindcast.toml."
+    return str(error)
 
 
-def folders(home: Home) -> dict[str, list[Path]]:
-    """By audience, whose name is the folder's as a slug."""
-    found: dict[str, list[Path]] = {}
-    for folder in _entries(home):
-        if folder.is_dir() and (name := slugify(folder.name)) and name not in RESERVED:
-            found.setdefault(name, []).append(folder)
-    return found
+def inbox_folders(home: Home) -> dict[str, list[Path]]:
+    """Each audience's folders in the inbox. The audience's name is the folder's name as a slug."""
+    folders: dict[str, list[Path]] = {}
+    for path in _visible_entries(home):
+        audience = slugify(path.name) if path.is_dir() else ""
+        if audience and audience not in RESERVED:
+            folders.setdefault(audience, []).append(path)
+    return folders
 
 
-def strays(home: Home) -> list[str]:
-    """What lies in the inbox and will never be read."""
-    used = {folder for each in folders(home).values() for folder in each}
+def inbox_files(home: Home, audience: str) -> list[Path]:
+    """Every file in an audience's inbox folders."""
+    folders = inbox_folders(home).get(audience, [])
+    return [path for folder in folders for path in files_below(folder)]
+
+
+def misplaced_file_warnings(home: Home) -> list[str]:
+    """A warning for each file or folder at the top of the inbox that will never be read."""
+    used = {folder for folders in inbox_folders(home).values() for folder in folders}
     return [
-        f"{path} is not read; put files in a folder whose name can be an audience's, such as inbox/my-app/."
-        for path in _entries(home)
+        f"{path} is not read; put files in a folder whose name can be an audience's, "
+        "such as inbox/my-app/."
+        for path in _visible_entries(home)
         if path not in used
     ]
 
 
-def _entries(home: Home) -> list[Path]:
+def _visible_entries(home: Home) -> list[Path]:
     return sorted(path for path in home.inbox.glob("*") if not path.name.startswith("."))

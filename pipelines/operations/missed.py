@@ -1,7 +1,7 @@
-"""The dates that a night should have scored and did not, because it was killed, failed or never ran.
+"""The dates that a night should have scored and did not, because it failed or never ran.
 
-A night writes its date down before it does anything else. The date is missed until it has an outcome: a run, too few
-reviews, or a check's refusal.
+A night writes its date in each audience's log before it does anything else. The date is missed
+until it has an outcome: a run, too few reviews, or a check's refusal.
 """
 
 import datetime as dt
@@ -15,36 +15,36 @@ from pipelines.scoring.archive import dates_in
 from pipelines.store.files import Document, read_document, write_document
 from pipelines.store.store import AudienceStore
 
-_GRACE = dt.timedelta(hours=1)
+_GRACE_PERIOD = dt.timedelta(hours=1)
 """How late a night may begin before it counts as missed."""
 
 
 class NightLog(Document):
-    """One audience's nights."""
+    """What one audience's latest night had to score."""
 
     began_at: dt.datetime
     as_of: dt.date
-    """These two are of the latest night."""
     unfinished: tuple[dt.date, ...]
-    """The dates that had no outcome when it began, its own among them."""
+    """The dates that had no outcome when the night began, including its own."""
 
 
-class Missed(Document):
+class MissedDate(Document):
     as_of: dt.date
     next_night: bool
-    """Whether the next night makes it up. An older date waits for `hindcast refresh`."""
+    """Whether the next night will score this date. An older date waits for `hindcast refresh`."""
 
 
 def record_night(audience_store: AudienceStore, timing: NightlySettings, now: dt.datetime) -> None:
-    """Note that a night has begun, with the dates of any nights that did not."""
+    """Log that a night has begun, along with the earlier dates that still have no outcome."""
     tonight = timing.settled_day(now)
     with audience_store.store.lock("nights"):
-        log = _read_log(audience_store)
-        due = {tonight, *log.unfinished, *_days_after(log.as_of, tonight)} if log else {tonight}
+        due = {tonight}
+        previous = _read_log(audience_store)
+        if previous:
+            due.update(previous.unfinished, _days_after(previous.as_of, until=tonight))
         unfinished = tuple(sorted(_without_outcome(audience_store, due)))
-        write_document(
-            _log_path(audience_store), NightLog(began_at=now, as_of=tonight, unfinished=unfinished)
-        )
+        log = NightLog(began_at=now, as_of=tonight, unfinished=unfinished)
+        write_document(_log_path(audience_store), log)
 
 
 def forget_nights(audience_store: AudienceStore) -> None:
@@ -52,35 +52,43 @@ def forget_nights(audience_store: AudienceStore) -> None:
 
 
 def missed_until(audience_store: AudienceStore, last: dt.date) -> list[dt.date]:
-    """Newest first. An audience that has never had a night has missed none."""
+    """The missed dates up to `last`, newest first. Before its first night, an audience has none."""
     log = _read_log(audience_store)
     if log is None:
         return []
-    due = {day for day in log.unfinished if day <= last} | _days_after(log.as_of, last)
+    due = {day for day in log.unfinished if day <= last} | _days_after(log.as_of, until=last)
     return sorted(_without_outcome(audience_store, due), reverse=True)
 
 
 def missed_dates(
     audience_store: AudienceStore, timing: NightlySettings, now: dt.datetime
-) -> list[Missed]:
-    """Those that are missed at this moment, newest first."""
+) -> list[MissedDate]:
+    """The dates that count as missed at this moment, newest first."""
     log = _read_log(audience_store)
     if log is None:
         return []
-    # Cron may start the night later in the day than `nightly.at` says.
-    usual_time = max(timing.time, log.began_at.astimezone(dt.UTC).time())
-    since_midnight = dt.timedelta(hours=usual_time.hour, minutes=usual_time.minute)
-    last_due = timing.settled_day(now - since_midnight - _GRACE)
-    last = max(last_due, min(log.as_of, timing.settled_day(now)))
-    oldest_made_up = last + dt.timedelta(1 - timing.catch_up_days)
+    last = _newest_due_date(log, timing, now)
+    next_nights_date = last + dt.timedelta(days=1)
+    oldest_to_catch_up = next_nights_date - dt.timedelta(days=timing.catch_up_days)
     return [
-        Missed(as_of=day, next_night=day >= oldest_made_up)
+        MissedDate(as_of=day, next_night=day >= oldest_to_catch_up)
         for day in missed_until(audience_store, last)
     ]
 
 
-def _days_after(first: dt.date, last: dt.date) -> set[dt.date]:
-    return {first + dt.timedelta(days) for days in range(1, (last - first).days + 1)}
+def _newest_due_date(log: NightLog, timing: NightlySettings, now: dt.datetime) -> dt.date:
+    """The as-of date of the latest night that has begun, or that should have begun by now."""
+    # Cron may start the night later in the day than `nightly.at` says.
+    usual_time = max(timing.time, log.began_at.astimezone(dt.UTC).time())
+    since_midnight = dt.timedelta(hours=usual_time.hour, minutes=usual_time.minute)
+    should_have_begun = timing.settled_day(now - since_midnight - _GRACE_PERIOD)
+    # If `lag_days` has been raised since, the logged date may not be due yet.
+    has_begun = min(log.as_of, timing.settled_day(now))
+    return max(should_have_begun, has_begun)
+
+
+def _days_after(start: dt.date, *, until: dt.date) -> set[dt.date]:
+    return {start + dt.timedelta(days) for days in range(1, (until - start).days + 1)}
 
 
 def _without_outcome(audience_store: AudienceStore, days: set[dt.date]) -> set[dt.date]:
@@ -89,10 +97,8 @@ def _without_outcome(audience_store: AudienceStore, days: set[dt.date]) -> set[d
 
 
 def _was_refused(audience_store: AudienceStore, day: dt.date) -> bool:
-    return any(
-        read_step_record(path).status == "refused"
-        for path in (audience_store.steps / str(day)).glob("*.json")
-    )
+    paths = (audience_store.steps / str(day)).glob("*.json")
+    return any(read_step_record(path).status == "refused" for path in paths)
 
 
 def _log_path(audience_store: AudienceStore) -> Path:
@@ -112,15 +118,13 @@ def _read_log(audience_store: AudienceStore) -> NightLog | None:
 
 
 def _log_from_runs(audience_store: AudienceStore) -> NightLog | None:
-    """Earlier releases kept no log, but their runs say whether a night made them."""
+    """Rebuild a missing log from the stored runs, each of which says whether a night made it."""
     history = history_of(audience_store)
-    nights = [
-        point for point in (*history.points, *history.superseded) if point.occasion == "night"
-    ]
+    points = (*history.points, *history.superseded)
+    nights = [point for point in points if point.occasion == "night"]
     if not nights:
         return None
+    first_date = min(point.as_of for point in nights)
     latest = max(nights, key=lambda point: point.as_of)
-    since_the_first = _days_after(min(point.as_of for point in nights), latest.as_of)
-    return NightLog(
-        began_at=latest.measured_at, as_of=latest.as_of, unfinished=tuple(sorted(since_the_first))
-    )
+    unfinished = tuple(sorted(_days_after(first_date, until=latest.as_of)))
+    return NightLog(began_at=latest.measured_at, as_of=latest.as_of, unfinished=unfinished)

@@ -1,4 +1,7 @@
-"""The copies of a review that an erasure cannot reach: users' own files, and what Hindcast wrote outside the store."""
+"""Finding the copies of a review that an erasure cannot delete.
+
+These are the user's files in the inbox, and the packs, sheets and bundles written outside the home.
+"""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -12,11 +15,11 @@ from pipelines.config.home import Home
 from pipelines.config.input import ReadOptions
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
-from pipelines.operations.inbox import folders
+from pipelines.operations.inbox import inbox_files
 from pipelines.reviews.ingestion.merging import identify
 from pipelines.reviews.ingestion.register import Register
 from pipelines.reviews.ingestion.tombstones import are_erased, are_erased_rejects
-from pipelines.reviews.readers.find_files import files_below
+from pipelines.reviews.readers.export import Export
 from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 from pipelines.scoring.frame import frames_of
@@ -28,74 +31,80 @@ from pipelines.store.store import AudienceStore
 class OutsideCopy(Document):
     kind: Literal["inbox file", "unreadable inbox file", "pack", "sheets", "bundle", "damaged part"]
     where: str
-    """A path or, where none was recorded, which one it is."""
+    """The copy's path or, if no path was recorded, a description of the copy."""
 
 
 def inbox_copies(
-    home: Home, settings: Settings, audience: str, erased: Register
+    home: Home, settings: Settings, audience: str, register: Register
 ) -> Iterator[OutsideCopy]:
-    """The audience's inbox files that have a row which this register turns away."""
-    for path in (
-        path for folder in folders(home).get(audience, []) for path in files_below(folder)
-    ):
+    """The audience's inbox files that hold a review which the register lists as erased."""
+    now = dt.datetime.now(dt.UTC)
+    for path in inbox_files(home, audience):
         try:
-            exports = read_files(
-                [path], settings.input, ReadOptions(), dt.datetime.now(dt.UTC)
-            ).exports
+            exports = read_files([path], settings.input, ReadOptions(), now).exports
         except (NoReviewsError, UnrecognisedError):
             continue
         except InputError:
             yield OutsideCopy(kind="unreadable inbox file", where=str(path))
             continue
-        if any(
-            are_erased(identify(each.reviews), erased).any()
-            or are_erased_rejects(each.rejects, erased).any()
-            for each in exports
-        ):
+        if any(_has_erased_review(export, register) for export in exports):
             yield OutsideCopy(kind="inbox file", where=str(path))
 
 
-def handed_out_copies(
+def _has_erased_review(export: Export, register: Register) -> bool:
+    if are_erased(identify(export.reviews), register).any():
+        return True
+    return are_erased_rejects(export.rejects, register).any()
+
+
+def exported_copies(
     audience_store: AudienceStore, versions: pl.DataFrame, snapshots: list[str]
 ) -> Iterator[OutsideCopy]:
-    """The packs, sheets and bundles that have these versions. `snapshots` are the frames that had them."""
+    """The packs, sheets and bundles that hold these versions of a review.
+
+    `snapshots` are the labels of the snapshots that held the review.
+    """
     if versions.is_empty():
         return
-    first: dt.date = versions.select(pl.min("known_from").dt.date()).item()
-    keys = set(versions["review"])
-    recorded = [
-        handout
-        for handout in handouts_of(audience_store)
-        if (handout.through and first <= handout.through) or keys.intersection(handout.reviews)
-    ]
-    yield from (OutsideCopy(kind=handout.kind, where=handout.path) for handout in recorded)
-    yield from _unrecorded(audience_store, first, keys, recorded)
+    known_from: dt.date = versions.select(pl.min("known_from").dt.date()).item()
+    review_keys = set(versions["review"])
+    recorded = []
+    for handout in handouts_of(audience_store):
+        covers_its_date = handout.through is not None and known_from <= handout.through
+        if covers_its_date or review_keys.intersection(handout.reviews):
+            recorded.append(handout)
+            yield OutsideCopy(kind=handout.kind, where=handout.path)
+
+    # The store also knows of exports whose paths were not recorded.
+    yield from _unrecorded_packs(audience_store, known_from, recorded)
+    yield from _unrecorded_sheets(audience_store, review_keys, recorded)
     if not any(handout.kind == "bundle" for handout in recorded):
-        yield from (
-            OutsideCopy(kind="bundle", where=f"the one written from {label}") for label in snapshots
-        )
+        for label in snapshots:
+            yield OutsideCopy(kind="bundle", where=f"the one written from {label}")
 
 
-def _unrecorded(
-    audience_store: AudienceStore, first: dt.date, keys: set[int], recorded: list[Handout]
+def _unrecorded_packs(
+    audience_store: AudienceStore, known_from: dt.date, recorded: list[Handout]
 ) -> Iterator[OutsideCopy]:
-    """The packs and rounds of sheets that the store knows of, though not where they were written."""
-    framed = [
-        frame.store.for_audience(audience_store.audience).packs
-        for frame in frames_of(audience_store.store)
-    ]
-    for folder in (audience_store.packs, audience_store.framed_packs, *framed):
+    audience = audience_store.audience
+    recorded_dates = {handout.through for handout in recorded if handout.kind == "pack"}
+    folders = [audience_store.packs, audience_store.framed_packs]
+    for frame in frames_of(audience_store.store):
+        folders.append(frame.store.for_audience(audience).packs)
+    for folder in folders:
         for path in sorted(folder.glob("[!.]*.json")):
-            through = read_document(path, Exported).train_end
-            if first <= through and not any(
-                (each.kind, each.through) == ("pack", through) for each in recorded
-            ):
-                yield OutsideCopy(
-                    kind="pack", where=f"the one of {audience_store.audience} as of {path.stem}"
-                )
-    for asked in rounds_of(audience_store):
-        drawn = {int(item.review) for sheet in asked.sheets.values() for item in sheet}
-        if keys & drawn and not any(drawn <= set(each.reviews) for each in recorded):
-            yield OutsideCopy(
-                kind="sheets", where=f"round {asked.number} of {audience_store.audience}"
-            )
+            train_end = read_document(path, Exported).train_end
+            if known_from <= train_end and train_end not in recorded_dates:
+                yield OutsideCopy(kind="pack", where=f"the one of {audience} as of {path.stem}")
+
+
+def _unrecorded_sheets(
+    audience_store: AudienceStore, review_keys: set[int], recorded: list[Handout]
+) -> Iterator[OutsideCopy]:
+    for labelling_round in rounds_of(audience_store):
+        sheets = labelling_round.sheets.values()
+        sampled = {int(item.review) for sheet in sheets for item in sheet}
+        is_recorded = any(sampled <= set(handout.reviews) for handout in recorded)
+        if review_keys & sampled and not is_recorded:
+            where = f"round {labelling_round.number} of {audience_store.audience}"
+            yield OutsideCopy(kind="sheets", where=where)

@@ -1,4 +1,4 @@
-"""Which audiences have ratings that no audit has seen."""
+"""Finding the audiences that have ratings which no label audit has used yet."""
 
 import datetime as dt
 
@@ -10,19 +10,18 @@ from pipelines.reviews.audiences import all_audiences
 from pipelines.store.store import Store
 
 
-def unaudited(home: Home, settings: Settings, now: dt.datetime) -> dict[str, str]:
-    """By audience, something that changes with its ratings."""
-    store, settled = Store(home.store), now - dt.timedelta(seconds=settings.inbox.settle_seconds)
-    found = {}
-    for audience_store in map(store.for_audience, all_audiences(store, settings)):
-        files, loaded = (
-            waiting(audience_store, home.ratings / audience_store.audience, settled),
-            deliveries_of(audience_store),
-        )
-        seen = max(
-            (audit.deliveries for audit in newest_audits(audience_store) if not audit.model),
-            default=0,
-        )
-        if files or any(delivery.answers for delivery in loaded[seen:]):
-            found[audience_store.audience] = f"{len(loaded)} {sorted(files.values())}"
-    return found
+def unaudited_ratings(home: Home, settings: Settings, now: dt.datetime) -> dict[str, str]:
+    """For each audience with new ratings, a signature that changes whenever its ratings do."""
+    store = Store(home.store)
+    settled_before = now - dt.timedelta(seconds=settings.inbox.settle_seconds)
+    signatures = {}
+    for audience in all_audiences(store, settings):
+        audience_store = store.for_audience(audience)
+        new_files = waiting(audience_store, home.ratings / audience, settled_before)
+        deliveries = deliveries_of(audience_store)
+        audits = [audit for audit in newest_audits(audience_store) if not audit.model]
+        audited_count = max((audit.deliveries for audit in audits), default=0)
+        has_new_answers = any(delivery.answers for delivery in deliveries[audited_count:])
+        if new_files or has_new_answers:
+            signatures[audience] = f"{len(deliveries)} {sorted(new_files.values())}"
+    return signatures

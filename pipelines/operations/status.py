@@ -1,4 +1,4 @@
-"""What a home holds, and what in it needs attention. Reading it all is also a check for damage."""
+"""What a home holds, and what in it needs attention. Reading it all also checks it for damage."""
 
 import datetime as dt
 
@@ -7,15 +7,15 @@ from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.evaluation.step_records import read_step_record
 from pipelines.method.llm.meter import Usage, metered
-from pipelines.operations import inbox
-from pipelines.operations.missed import Missed, missed_dates
-from pipelines.operations.staleness import Stale, stale_partitions
-from pipelines.publishing.history import history_of
+from pipelines.operations.inbox import Inbox, inbox_folders, misplaced_file_warnings
+from pipelines.operations.missed import MissedDate, missed_dates
+from pipelines.operations.staleness import StaleDate, stale_dates
+from pipelines.publishing.history import RunHistory, history_of
 from pipelines.publishing.privacy import unexplained_privacy, unknown_experiments
 from pipelines.publishing.report import audience_report
 from pipelines.publishing.site import is_current
 from pipelines.reviews.audiences import all_audiences, unmatched
-from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.corpus import Corpus, current_corpus
 from pipelines.reviews.ingestion.receipt import Holdings, holdings_of
 from pipelines.reviews.warnings import data_warnings
 from pipelines.scoring.run import RunBrief
@@ -23,7 +23,9 @@ from pipelines.store.files import Document
 from pipelines.store.store import AudienceStore, Store
 
 
-class Refused(Document):
+class RefusedDate(Document):
+    """A date at which a check refused a step's result."""
+
     as_of: dt.date
     reason: str
 
@@ -31,47 +33,57 @@ class Refused(Document):
 class AudienceStatus(Document):
     audience: str
     error: str | None = None
-    """A damaged file. The rest is then unknown."""
+    """The error from a damaged file. If there is one, every field below is None."""
     reviews: Holdings | None = None
     run: RunBrief | None = None
     reason: str | None = None
-    """Why there is no run, or none for a newer date that was tried."""
+    """Why there is no run, or why a date newer than the run could not be scored."""
     old: bool | None = None
     scored_dates: int | None = None
-    stale: list[Stale] | None = None
-    missed: list[Missed] | None = None
-    refused: list[Refused] | None = None
+    stale: list[StaleDate] | None = None
+    missed: list[MissedDate] | None = None
+    refused: list[RefusedDate] | None = None
     warnings: list[str] | None = None
     usage: Usage | None = None
 
 
-class Status(Document):
+class HomeStatus(Document):
     home: str
     simulated: bool
     site_is_current: bool | None
+    """None if an audience has a damaged file, which makes it impossible to tell."""
     audiences: list[AudienceStatus]
     inbox: list[str]
+    """The problems with files in the inbox."""
     settings: list[str]
+    """The settings that have no effect, or an effect that may not be intended."""
 
 
-def status_of(home: Home, settings: Settings, only: str | None, now: dt.datetime) -> Status:
-    store, audiences = Store(home.store), []
-    for name in [only] if only else all_audiences(store, settings):
+def read_status(
+    home: Home, settings: Settings, audience: str | None, now: dt.datetime
+) -> HomeStatus:
+    """The status of one audience or, if `audience` is None, of them all."""
+    store = Store(home.store)
+    names = [audience] if audience else all_audiences(store, settings)
+    statuses = []
+    for name in names:
         try:
-            audiences.append(_audience(store.for_audience(name), settings, now))
+            statuses.append(_audience_status(store.for_audience(name), settings, now))
         except InputError as error:
-            audiences.append(AudienceStatus(audience=name, error=str(error)))
-    boxes = [
-        inbox.Inbox(home, settings, name) for name in inbox.folders(home) if only in (None, name)
-    ]
-    return Status(
+            statuses.append(AudienceStatus(audience=name, error=str(error)))
+
+    inbox_problems = []
+    for name in inbox_folders(home):
+        if audience in (None, name):
+            inbox_problems += _inbox_problems(Inbox(home, settings, name), now)
+
+    has_damage = any(status.error for status in statuses)
+    return HomeStatus(
         home=str(home.root),
         simulated=store.manifest.simulated,
-        site_is_current=None
-        if any(each.error for each in audiences)
-        else is_current(home, settings, now),
-        audiences=audiences,
-        inbox=[*(problem for box in boxes for problem in _problems(box, now)), *inbox.strays(home)],
+        site_is_current=None if has_damage else is_current(home, settings, now),
+        audiences=statuses,
+        inbox=[*inbox_problems, *misplaced_file_warnings(home)],
         settings=[
             *unmatched(store, settings),
             *unexplained_privacy(store, settings),
@@ -80,67 +92,62 @@ def status_of(home: Home, settings: Settings, only: str | None, now: dt.datetime
     )
 
 
-def _problems(box: inbox.Inbox, now: dt.datetime) -> list[str]:
+def _inbox_problems(inbox: Inbox, now: dt.datetime) -> list[str]:
     try:
-        return [
-            *box.refused(),
-            *(
-                f"{path} is waiting for `hindcast ui` or `hindcast nightly`."
-                for path in box.waiting(now)
-            ),
-        ]
+        problems = inbox.refusals()
+        for path in inbox.waiting_files(now):
+            problems.append(f"{path} is waiting for `hindcast ui` or `hindcast nightly`.")
     except InputError as error:
         return [str(error)]
+    return problems
 
 
-def _audience(
+def _audience_status(
     audience_store: AudienceStore, settings: Settings, now: dt.datetime
 ) -> AudienceStatus:
-    corpus, history = (
-        current_corpus(audience_store, settings.scope(audience_store.audience)),
-        history_of(audience_store, afresh=True),
-    )
-    held, report = holdings_of(corpus.versions), audience_report(history, settings.report, now)
-    if (
-        held.last
-    ):  # As of the latest date that was tried, by which a feed that has died looks stopped.
-        days = [
-            held.last.date(),
-            *(each.as_of for each in (history.newest, history.shortage) if each),
-        ]
-        warnings = data_warnings(corpus.versions, corpus.catalogue.scale, max(days))
-    else:
-        warnings = (
-            f"No review has the platform, country and language that audiences.{audience_store.audience} asks for.",
-        )
-    # The run's own warnings on the reviews are as of its date, and these stand in for them.
-    of_run = (
-        [each for each in report.run.warnings if not each.startswith("Reviews ")]
-        if report.run
-        else []
-    )
+    audience = audience_store.audience
+    corpus = current_corpus(audience_store, settings.scope(audience))
+    history = history_of(audience_store, afresh=True)
+    holdings = holdings_of(corpus.versions)
+    report = audience_report(history, settings.report, now)
+
+    warnings = _review_warnings(audience, corpus, holdings, history)
+    if report.run:
+        # The run's warnings about the reviews are as of its date. Those above replace them.
+        warnings += [each for each in report.run.warnings if not each.startswith("Reviews ")]
     return AudienceStatus(
-        audience=audience_store.audience,
-        reviews=held,
+        audience=audience,
+        reviews=holdings,
         run=report.run,
         reason=report.reason,
         old=report.stale,
         scored_dates=len(history.points),
-        stale=stale_partitions(audience_store.store, audience_store.audience, settings),
+        stale=stale_dates(audience_store.store, audience, settings),
         missed=missed_dates(audience_store, settings.nightly, now),
-        refused=_refused(audience_store),
-        warnings=[*warnings, *of_run],
-        usage=Usage.of(line for lines in metered(audience_store).values() for line in lines),
+        refused=_refused_dates(audience_store),
+        warnings=warnings,
+        usage=Usage.of(call for calls in metered(audience_store).values() for call in calls),
     )
 
 
-def _refused(audience_store: AudienceStore) -> list[Refused]:
-    pointers = {
-        path: read_step_record(path)
-        for path in sorted(audience_store.steps.glob("????-??-??/*.json"), reverse=True)
-    }
-    return [
-        Refused(as_of=dt.date.fromisoformat(path.parent.name), reason=entry.result)
-        for path, entry in pointers.items()
-        if entry.status == "refused"
-    ]
+def _review_warnings(
+    audience: str, corpus: Corpus, holdings: Holdings, history: RunHistory
+) -> list[str]:
+    if holdings.last is None:
+        return [
+            f"No review has the platform, country and language that audiences.{audience} asks for."
+        ]
+    # Judge the reviews as of the latest date that was tried, so that a feed which has died shows.
+    tried = [outcome.as_of for outcome in (history.newest, history.shortage) if outcome]
+    as_of = max([holdings.last.date(), *tried])
+    return list(data_warnings(corpus.versions, corpus.catalogue.scale, as_of))
+
+
+def _refused_dates(audience_store: AudienceStore) -> list[RefusedDate]:
+    refused = []
+    for path in sorted(audience_store.steps.glob("????-??-??/*.json"), reverse=True):
+        record = read_step_record(path)
+        if record.status == "refused":
+            as_of = dt.date.fromisoformat(path.parent.name)
+            refused.append(RefusedDate(as_of=as_of, reason=record.result))
+    return refused

@@ -1,1 +1,1 @@
-"""Dagster sensors."""
+"""The schedule and the sensors, through which Dagster's daemon runs a home unattended."""

@@ -1,4 +1,4 @@
-"""Loading what is dropped in the inbox."""
+"""The sensor that ingests the files dropped in the inbox."""
 
 import datetime as dt
 
@@ -7,9 +7,9 @@ import dagster as dg
 from pipelines import jobs
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.errors import InputError
-from pipelines.operations.inbox import Inbox, folders
+from pipelines.operations.inbox import Inbox, inbox_folders
 from pipelines.resources.home import HomeResource
-from pipelines.sensors.runs import ingest_request, unfinished
+from pipelines.sensors.runs import PARTITION_TAG, hourly_key, ingest_request, unfinished_runs
 from pipelines.store.files import digest
 
 
@@ -17,26 +17,31 @@ from pipelines.store.files import digest
     job=jobs.ingest, minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING
 )
 def ingest_the_inbox(context: dg.SensorEvaluationContext, home: HomeResource) -> dg.SensorResult:
-    """Ingest the files in inbox/AUDIENCE/ once they stop growing. A new folder is a new audience."""
-    settings, now, requests = home.settings(), dt.datetime.now(dt.UTC), {}
-    busy = {
-        run.tags.get("dagster/partition")
-        for run in unfinished(context.instance)
-        if run.job_name == "ingest"
+    """Ingest the files in inbox/AUDIENCE/ once they stop growing. A new folder adds an audience."""
+    settings = home.settings()
+    now = dt.datetime.now(dt.UTC)
+    being_ingested = {
+        run.tags.get(PARTITION_TAG)
+        for run in unfinished_runs(context.instance)
+        if run.job_name == jobs.ingest.name
     }
-    for audience in folders(home.folder).keys() - busy:
-        try:
-            waiting: object = Inbox(home.folder, settings, audience).waiting(now)
-        except (
-            InputError,
-            OSError,
-        ) as error:  # The run will fail with this, where it is seen and sends an alert.
-            waiting = str(error)
-        if waiting:
-            # A run that dies leaves its files waiting, and they are tried once more each hour.
-            key = digest(ascii(waiting), settings.model_dump_json(), f"{now:%F %H}")
-            requests[audience] = ingest_request(audience, key, inbox=True)
+    requests = {}
+    for audience in inbox_folders(home.folder).keys() - being_ingested:
+        work = _describe_waiting_work(Inbox(home.folder, settings, audience), now)
+        if work:
+            run_key = digest(work, settings.model_dump_json(), hourly_key(now))
+            requests[audience] = ingest_request(audience, run_key)
+    if not requests:
+        return dg.SensorResult(run_requests=[], skip_reason="No new file has settled.")
     context.instance.add_dynamic_partitions(AUDIENCES, list(requests))
-    return dg.SensorResult(
-        list(requests.values()), None if requests else "No new file has settled."
-    )
+    return dg.SensorResult(run_requests=list(requests.values()))
+
+
+def _describe_waiting_work(inbox: Inbox, now: dt.datetime) -> str | None:
+    """Text that changes whenever the waiting files do, or None if no run is needed."""
+    try:
+        files = inbox.waiting_files(now)
+    except (InputError, OSError) as error:
+        # Request a run anyway. It fails with this error, which shows in the UI and sends an alert.
+        return ascii(str(error))
+    return ascii(files) if files else None

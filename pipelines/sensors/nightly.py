@@ -1,4 +1,8 @@
-"""The night: a schedule brings each audience's reviews, and a sensor then scores it. Each has runs of its own."""
+"""The daemon's night. A schedule ingests each audience, and a sensor then scores it.
+
+`operations/nightly.py` decides what is done. This module reads the night's progress from Dagster's
+runs, and requests one run for each ingest and each partition.
+"""
 
 import datetime as dt
 
@@ -13,23 +17,19 @@ from pipelines.assets.partitions import (
     partition_key,
 )
 from pipelines.config.automation import NightlySettings
-from pipelines.config.settings import Settings
 from pipelines.operations.nightly import (
+    Night,
+    NightProgress,
     Partition,
     begin_night,
-    end_ingest,
-    intakes,
-    night_partitions,
+    nightly_ingests,
 )
 from pipelines.resources.home import HomeResource
-from pipelines.reviews.audiences import sharing
-from pipelines.sensors.runs import ingest_request
-from pipelines.store.store import Store
+from pipelines.sensors.runs import PARTITION_TAG, ingest_request
 
 _LONGEST_NIGHT = dt.timedelta(days=1)
-"""What a night has not begun by then is left for the next to make up."""
-_ENDED = (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE)
-_PARTITION = "dagster/partition"
+"""The dates that a night has not started by then are left for the next night."""
+_SUCCEEDED_OR_FAILED = (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE)
 
 
 def nightly_schedule(timing: NightlySettings) -> dg.ScheduleDefinition:
@@ -42,16 +42,19 @@ def nightly_schedule(timing: NightlySettings) -> dg.ScheduleDefinition:
     def nightly(
         context: dg.ScheduleEvaluationContext, home: HomeResource
     ) -> list[dg.RunRequest] | dg.SkipReason:
-        """Pull and ingest each audience. Its evaluation as of the last settled day follows, and then the report."""
+        """Pull and ingest each audience. Sensors then score it and publish the report."""
         settings = home.settings()
-        began, pulls = context.scheduled_execution_time, intakes(home.folder, settings)
-        begin_night(home.folder, settings, began)
-        context.instance.add_dynamic_partitions(AUDIENCES, list(pulls))
-        tags = {NIGHTLY: str(settings.nightly.settled_day(began)), NIGHT_BEGAN: began.isoformat()}
-        requests = [
-            ingest_request(name, name, tags, pull=pull, inbox=True) for name, pull in pulls.items()
+        began_at = context.scheduled_execution_time
+        ingests = nightly_ingests(home.folder, settings)
+        if not ingests:
+            return dg.SkipReason("There is no audience yet.")
+        night = begin_night(home.folder, settings, began_at)
+        context.instance.add_dynamic_partitions(AUDIENCES, [each.audience for each in ingests])
+        tags = {NIGHTLY: str(night.as_of), NIGHT_BEGAN: began_at.isoformat()}
+        return [
+            ingest_request(ingest.audience, run_key=ingest.audience, tags=tags, pull=ingest.pull)
+            for ingest in ingests
         ]
-        return requests or dg.SkipReason("There is no audience yet.")
 
     return nightly
 
@@ -60,63 +63,73 @@ def nightly_schedule(timing: NightlySettings) -> dg.ScheduleDefinition:
     job=jobs.evaluate, minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING
 )
 def evaluate_the_night(context: dg.SensorEvaluationContext, home: HomeResource) -> dg.SensorResult:
-    """Score each audience once its nightly ingest has ended, and then make up the dates that were missed.
+    """Score each audience once its nightly ingest has ended, and then the dates that were missed.
 
-    If a store failed, its audience is scored on what there is.
+    An audience whose ingest failed is scored on the reviews that it already has.
     """
-    runs = _latest_night(context.instance)
-    if (
-        not runs or context.cursor == runs[0].tags[NIGHT_BEGAN]
-    ):  # The cursor names the last night that was finished.
-        return dg.SensorResult(skip_reason="No night is under way.", cursor=context.cursor)
-    settings, tags = home.settings(), {name: runs[0].tags[name] for name in (NIGHTLY, NIGHT_BEGAN)}
-    # Dates that share a budget go one at a time, so that each knows how much of it is left.
-    one_at_a_time = settings.personas.engine == "llm"
-    if one_at_a_time and any(
-        run.job_name == jobs.evaluate.name and not run.is_finished for run in runs
-    ):
+    runs = _runs_of_latest_night(context.instance)
+    last_finished_night = context.cursor
+    if not runs or runs[0].tags[NIGHT_BEGAN] == last_finished_night:
+        return dg.SensorResult(skip_reason="No night is under way.", cursor=last_finished_night)
+    tags = {name: runs[0].tags[name] for name in (NIGHTLY, NIGHT_BEGAN)}
+    night = Night(home.store, home.settings(), dt.date.fromisoformat(tags[NIGHTLY]))
+
+    # Dates that share a budget run one at a time, so that each knows how much of it is left.
+    one_at_a_time = night.settings.personas.engine == "llm"
+    if one_at_a_time and not all(run.is_finished for run in _of_job(runs, jobs.evaluate.name)):
         return dg.SensorResult(skip_reason="Waiting for a date to be scored.")
-    for run in runs:
-        if run.job_name == jobs.ingest.name and run.is_success:
-            end_ingest(home.store, settings, run.tags[_PARTITION])
-    waiting = _waiting(runs, home.store, settings)
-    if not waiting and all(run.is_finished for run in runs):
+
+    for run in _of_job(runs, jobs.ingest.name):
+        if run.is_success:
+            night.record_ingest_success(run.tags[PARTITION_TAG])
+    partitions = _partitions_to_launch(night, runs)
+    if not partitions and all(run.is_finished for run in runs):
         return dg.SensorResult(skip_reason="The night is finished.", cursor=tags[NIGHT_BEGAN])
-    starting = waiting[:1] if one_at_a_time else waiting
-    context.instance.add_dynamic_partitions(AUDIENCES, sorted({each.audience for each in starting}))
-    requests = [_evaluate_request(each, tags) for each in starting]
-    return dg.SensorResult(requests, None if requests else "Waiting for the night's runs.")
+    if not partitions:
+        return dg.SensorResult(skip_reason="Waiting for the night's runs.")
+    if one_at_a_time:
+        partitions = partitions[:1]
+    audiences = sorted({partition.audience for partition in partitions})
+    context.instance.add_dynamic_partitions(AUDIENCES, audiences)
+    return dg.SensorResult([_evaluate_request(partition, tags) for partition in partitions])
 
 
-def _waiting(runs: list[dg.DagsterRun], store: Store, settings: Settings) -> list[Partition]:
-    """The night's dates that have no run yet and can be started, in order."""
-    tonight = dt.date.fromisoformat(runs[0].tags[NIGHTLY])
-    ingests = [run for run in runs if run.job_name == jobs.ingest.name]
-    ingested = {
-        name
-        for run in ingests
-        if run.status in _ENDED
-        for name in sharing(run.tags[_PARTITION], settings)
-    }
-    launched = {run.tags.get(_PARTITION) for run in runs}
-    waiting = [
-        each
-        for each in night_partitions(store, settings, tonight)
-        if each.audience in ingested and partition_key(*each) not in launched
+def _partitions_to_launch(night: Night, runs: list[dg.DagsterRun]) -> list[Partition]:
+    """The night's partitions that have no run yet and may start now, in order."""
+    progress = _progress_of(runs)
+    launched = {run.tags.get(PARTITION_TAG) for run in runs}
+    return [
+        partition
+        for partition in night.partitions()
+        if partition_key(*partition) not in launched and night.may_start(partition, progress)
     ]
-    may_make_up = all(run.is_finished for run in ingests) and not any(
-        MODEL_STOPPED in run.tags for run in runs
-    )
-    return [each for each in waiting if may_make_up or each.as_of == tonight]
 
 
-def _latest_night(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
-    """All the runs of the newest night, unless that began too long ago."""
-    lately = dg.RunsFilter(
-        job_name=jobs.ingest.name, created_after=dt.datetime.now(dt.UTC) - _LONGEST_NIGHT
+def _progress_of(runs: list[dg.DagsterRun]) -> NightProgress:
+    ingests = _of_job(runs, jobs.ingest.name)
+    # An ingest that someone cancelled is left out, so its audience is not scored.
+    ended = [run for run in ingests if run.status in _SUCCEEDED_OR_FAILED]
+    return NightProgress(
+        ingested=frozenset(run.tags[PARTITION_TAG] for run in ended),
+        is_ingesting=not all(run.is_finished for run in ingests),
+        model_stopped=any(MODEL_STOPPED in run.tags for run in runs),
     )
-    nights = [run.tags[NIGHT_BEGAN] for run in instance.get_runs(lately) if NIGHT_BEGAN in run.tags]
-    return list(instance.get_runs(dg.RunsFilter(tags={NIGHT_BEGAN: max(nights)}))) if nights else []
+
+
+def _of_job(runs: list[dg.DagsterRun], job_name: str) -> list[dg.DagsterRun]:
+    return [run for run in runs if run.job_name == job_name]
+
+
+def _runs_of_latest_night(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
+    """Every run of the newest night, or none if that night began too long ago."""
+    earliest_start = dt.datetime.now(dt.UTC) - _LONGEST_NIGHT
+    recent_ingests = instance.get_runs(
+        dg.RunsFilter(job_name=jobs.ingest.name, created_after=earliest_start)
+    )
+    start_times = [run.tags[NIGHT_BEGAN] for run in recent_ingests if NIGHT_BEGAN in run.tags]
+    if not start_times:
+        return []
+    return list(instance.get_runs(dg.RunsFilter(tags={NIGHT_BEGAN: max(start_times)})))
 
 
 def _evaluate_request(partition: Partition, tags: dict[str, str]) -> dg.RunRequest:

@@ -1,15 +1,13 @@
-"""Scoring many partitions in turn, where one that fails never stops another or the report."""
+"""Running many jobs in turn, so that one which fails stops neither the others nor the report."""
 
+import contextlib
 import datetime as dt
-import functools
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pipelines.cli.display.runs import note_calls
-from pipelines.cli.display.terminal import emit_json, say, warn
 from pipelines.errors import EndpointError, HindcastError, ModelError, RefusalError
-from pipelines.publishing.wording import run_verdict
+from pipelines.method.llm.meter import Usage
+from pipelines.publishing.wording import usage_sentence
 from pipelines.reviews.windows import Insufficient
 from pipelines.workflows.launcher import Launcher
 from pipelines.workflows.scoring import Outcome, ScoringRequest, score_dates
@@ -27,69 +25,88 @@ class JobFailure:
         return f"{where}: {self.error}" if where else str(self.error)
 
 
+@dataclass(frozen=True)
+class ScoredDate:
+    """The outcome of one date in a batch."""
+
+    outcome: Outcome
+    is_missed_night: bool = False
+    """Whether a night scored this date to catch up, and not as its own."""
+
+
 @dataclass
 class Batch:
+    """A series of jobs whose failures are collected, and raised at the end."""
+
     launcher: Launcher
-    as_json: bool
-    tonight: dt.date | None = None
-    """In a night, its own as-of date. Any other date is one that it makes up."""
     failures: list[JobFailure] = field(default_factory=list)
     shortages: list[str] = field(default_factory=list)
+    """The reason for each date that had too few reviews."""
 
+    @property
+    def model_stopped(self) -> bool:
+        """Whether a language model has failed, or its budget has run out."""
+        return any(isinstance(each.error, ModelError | EndpointError) for each in self.failures)
+
+    @contextlib.contextmanager
     def attempt(
-        self, job: str, audience: str | None, as_of: dt.date | None, work: Callable[[], object]
-    ) -> None:
+        self, job: str, audience: str | None = None, as_of: dt.date | None = None
+    ) -> Iterator[None]:
+        """Record any error that the block raises, and go on."""
         try:
-            work()
+            yield
         except HindcastError as error:
             self.failures.append(JobFailure(job, audience, as_of, error))
-        except (
-            Exception
-        ) as error:  # A fault in one audience is no reason to lose the others' night.
+        except Exception as error:
+            # Even a bug must not cost the other audiences. Its message could quote a review.
             unexpected = HindcastError(
                 f"An unexpected {type(error).__name__}; see the run's log in `hindcast ui`."
             )
             self.failures.append(JobFailure(job, audience, as_of, unexpected))
 
-    def score(self, partitions: Sequence[tuple[str, dt.date]]) -> None:
-        """Evaluate each, and publish."""
-        orders = [
-            ScoringRequest(audience, day, night=day == self.tonight) for audience, day in partitions
-        ]
+    def score(
+        self,
+        requests: Sequence[ScoringRequest],
+        on_scored: Callable[[ScoredDate], None],
+        may_start: Callable[[ScoringRequest], bool],
+    ) -> None:
+        """Score the requests in order, and stop at the first that `may_start` turns down."""
+        is_night = any(request.night for request in requests)
         try:
-            with score_dates(self.launcher, orders) as outcomes:
-                for order in orders:
-                    model_stopped = any(
-                        isinstance(each.error, ModelError | EndpointError) for each in self.failures
-                    )
-                    if model_stopped and not order.night:
-                        break  # The other dates would fail in the same way, and might be paid for.
-                    show = functools.partial(self._show, order, next(outcomes))
-                    self.attempt("evaluate", order.audience, order.as_of, show)
+            with score_dates(self.launcher, requests) as outcomes:
+                for request in requests:
+                    if not may_start(request):
+                        break
+                    pending = next(outcomes)
+                    with self.attempt("evaluate", request.audience, request.as_of):
+                        is_missed_night = is_night and not request.night
+                        scored = ScoredDate(pending.result(), is_missed_night)
+                        self._report_problems(scored)
+                        on_scored(scored)
         finally:
-            note_calls(self.launcher.calls)
-        self.attempt("publish", None, None, self.launcher.publish)
+            if self.launcher.calls:
+                usage = Usage.of(self.launcher.calls)
+                self.launcher.workspace.reporter.note(usage_sentence(usage))
 
-    def finish(self) -> None:
-        """Raise the first failure, after showing the others."""
-        sentences = [*map(str, self.failures), *self.shortages]
-        warn(sentences[1:])
-        if sentences:
-            raise (type(self.failures[0].error) if self.failures else RefusalError)(sentences[0])
+    def publish(self) -> None:
+        with self.attempt("publish"):
+            self.launcher.publish()
 
-    def _show(self, order: ScoringRequest, scored: Future[Outcome]) -> None:
-        outcome = scored.result()
-        made_up = self.tonight is not None and not order.night
-        where = f"{order.audience} as of {order.as_of}"
-        if self.as_json:
-            emit_json(outcome.model_dump_json())
-        if isinstance(outcome, Insufficient):
-            if made_up:  # Tonight's own dates decide the exit status.
-                warn([f"{order.as_of} was not scored: {outcome.reason}"])
-            else:
-                self.shortages.append(outcome.reason)
+    def raise_first_problem(self) -> None:
+        """Raise the first failure, or else the first shortage, after warning of all the others."""
+        problems = [*map(str, self.failures), *self.shortages]
+        if not problems:
             return
-        warn([f"{order.audience}: {warning}" for warning in outcome.warnings])
-        if not self.as_json:
-            label = f"{where} (a missed night)" if made_up else where
-            say(f"{label}: NDAM {outcome.summary.ndam['audience']:.3f}. {run_verdict(outcome)}")
+        self.launcher.workspace.reporter.warn(problems[1:])
+        error_type = type(self.failures[0].error) if self.failures else RefusalError
+        raise error_type(problems[0])
+
+    def _report_problems(self, scored: ScoredDate) -> None:
+        outcome, reporter = scored.outcome, self.launcher.workspace.reporter
+        if not isinstance(outcome, Insufficient):
+            reporter.warn([f"{outcome.audience}: {warning}" for warning in outcome.warnings])
+        elif scored.is_missed_night:
+            # Only a night's own dates decide its exit status.
+            reporter.warn([f"{outcome.as_of} was not scored: {outcome.reason}"])
+        else:
+            self.shortages.append(outcome.reason)

@@ -54,6 +54,16 @@ def stored_audience(given: str | None, store: Store, settings: Settings | None =
     return _one_of(known, given, "" if settings else " with reviews of its own")
 
 
+def named_or_all_audiences(given: str | None, store: Store, settings: Settings) -> list[str]:
+    """The audience that was named, or else every audience. A home with none is an error."""
+    if given:
+        return [stored_audience(given, store, settings)]
+    known = all_audiences(store, settings)
+    if not known:
+        raise _no_reviews_error(store)
+    return known
+
+
 def audience_with_any_reviews(given: str | None, store: Store, *, in_frames: bool = False) -> str:
     """The audience that was named, or else the home's only one, counting undone reviews too.
 

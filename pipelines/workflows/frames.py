@@ -13,11 +13,10 @@ from pipelines.config.home import Home
 from pipelines.errors import RefusalError
 from pipelines.evaluation.context import Evaluation
 from pipelines.publishing.privacy import private_audiences
-from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.frame import Frame, frames_of
 from pipelines.scoring.run import Run
 from pipelines.store.store import Store
-from pipelines.workflows.choices import newest_day, stored_audience
+from pipelines.workflows.choices import named_or_all_audiences, newest_day, stored_audience
 from pipelines.workflows.workspace import Workspace
 
 
@@ -56,10 +55,7 @@ def live_contents(
     store, settings = workspace.store, workspace.settings
     names = [stored_audience(name, store, settings) for name in audiences]
     if not names:
-        names = all_audiences(store, settings)
-    if not names:
-        # This raises the error that says why the home has no reviews to use.
-        names = [stored_audience(None, store, settings)]
+        names = named_or_all_audiences(None, store, settings)
     days = {name: as_of or newest_day(store, name, settings) for name in names}
     evaluations = {name: Evaluation.of(store, name, day, settings) for name, day in days.items()}
     return freezing.from_live(evaluations, private_audiences(store, settings))

@@ -1,4 +1,4 @@
-"""init, nightly, status, refresh and gc."""
+"""The commands that look after a home: init, nightly, status, refresh and gc."""
 
 import datetime as dt
 import json
@@ -12,7 +12,7 @@ from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
 from pipelines.evaluation.context import Evaluation
 from pipelines.operations.nightly import begin_night
-from pipelines.operations.staleness import grown_old
+from pipelines.operations.staleness import old_data_warnings
 from pipelines.publishing.site import publish
 from pipelines.reviews.corpus import open_corpus
 from pipelines.scoring.archive import current_run_ids
@@ -25,7 +25,7 @@ def report(home):
     return json.loads((home.site / "accuracy/report.json").read_text(encoding="utf-8"))
 
 
-def stale(hindcast):
+def stale_dates(hindcast):
     (status,) = hindcast("status", "--json").documents
     return {(each["audience"], it["as_of"], it["changed"]) for each in status["audiences"] for it in each["stale"]}
 
@@ -46,11 +46,12 @@ def test_init_writes_the_defaults_with_examples_that_load_and_never_overwrites(h
 
 @pytest.mark.slow
 def test_a_night_from_cron_goes_on_past_each_failure_and_reports_it(hindcast, home, store):
-    settled = dt.datetime.now(dt.UTC).date() - dt.timedelta(3)
-    recent = app_reviews(800).with_columns(pl.col("created_at").str.head(10).str.to_date() + (settled - AS_OF))
-    save(recent.write_csv(), home.inbox / "good/a.csv")
+    now = dt.datetime.now(dt.UTC)
+    settled = now.date() - dt.timedelta(3)
+    save(settled_reviews(now).write_csv(), home.inbox / "good/a.csv")
     save("created_at\n2025-01-01", home.inbox / "good/bad.csv")
-    load(store, reviews((1, 1, 5, "a")), "broken"), load(store, reviews((1, 1, 5, "b")), "small")
+    load(store, reviews((1, 1, 5, "a")), "broken")
+    load(store, reviews((1, 1, 5, "b")), "small")
     save("torn", next(store.for_audience("broken").batches.iterdir()))
     with Webhook() as webhook:
         save(f"[inbox]\nsettle_seconds = 0\n[alerts]\nwebhook = '{webhook.url}'", home.settings)
@@ -105,18 +106,18 @@ def test_an_earlier_releases_run_on_empty_days_is_withdrawn_but_its_frame_still_
     hindcast, home, store, monkeypatch
 ):
     load(store, reviews(*((2, age, 1 + age % 5, "a") for age in range(43, 300))))
-    sound, hollow = store_run(store, age=43), store_run(store)
+    sound, uncovered = store_run(store, age=43), store_run(store)
     with monkeypatch.context() as earlier_release:
         earlier_release.setattr("pipelines.reviews.insufficient.find_gap", lambda *_: None)
         live = {"app": Evaluation.of(store, "app", AS_OF, Settings())}
         freezing.freeze(store, "old", freezing.from_live(live, set()), NOW)
-    assert stale(hindcast) == {("app", day(0), "coverage")}
+    assert stale_dates(hindcast) == {("app", day(0), "coverage")}
     done = hindcast("run", "--as-of", AS_OF, "--json")
     assert (done.status, done.documents[0]["status"]) == (1, "insufficient")
     assert [member["run_id"] for member in report(home)["headline"]["members"]] == [sound.run_id]
-    assert (mentions(home, hollow.run_id), stale(hindcast)) == ([], set())
+    assert (mentions(home, uncovered.run_id), stale_dates(hindcast)) == ([], set())
     (frozen,) = hindcast("run", "--frame", "old", "--json").documents
-    assert frozen["summary"] == json.loads(hollow.summary.model_dump_json())
+    assert frozen["summary"] == json.loads(uncovered.summary.model_dump_json())
     assert "next to no reviews on 43" in hindcast("frame", "freeze", "new", "--as-of", AS_OF).last_words
 
 
@@ -137,25 +138,25 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
     assert "Nothing is stale, and the site is up to date" in hindcast("status").out
 
     load(store, f"created_at,rating,platform\n{day(50)},1,android\n")
-    assert stale(hindcast) == {("app", day(0), "reviews")}
+    assert stale_dates(hindcast) == {("app", day(0), "reviews")}
     save(f"{narrowed}themes.patterns.refunds = 'refund'", home.settings)
-    assert stale(hindcast) == {("app", day(0), "reviews"), ("app-ios", day(0), "settings")}
+    assert stale_dates(hindcast) == {("app", day(0), "reviews"), ("app-ios", day(0), "settings")}
     assert f"{day(0)}, after changed settings" in hindcast("status").out
     redone = hindcast("refresh", "--json").documents
-    assert ([(run["audience"], run["as_of"]) for run in redone], stale(hindcast)) == (
+    assert ([(run["audience"], run["as_of"]) for run in redone], stale_dates(hindcast)) == (
         [("app", day(0)), ("app-ios", day(0))],
         set(),
     )
     assert [member["run_id"] for member in report(home)["headline"]["members"]] == [run["run_id"] for run in redone]
 
-    def kept():
+    def runs_and_reviews():
         return {
             path: path.read_bytes() for folder in ("runs", "reviews") for path in store.root.glob(f"*/*/{folder}/*")
         }
 
-    before = kept()
+    before = runs_and_reviews()
     assert hindcast("gc", "--json").documents[0]["bytes"] > 0
-    assert (len(before), kept(), hindcast("gc", "--json").documents[0]["files"]) == (7, before, 0)
+    assert (len(before), runs_and_reviews(), hindcast("gc", "--json").documents[0]["files"]) == (7, before, 0)
     for name, date in (("app", day(100)), ("app-ios", day(0))):  # Each step's current result is still there.
         for pointer in (store.for_audience(name).steps / date).glob("*.json"):
             assert (store.for_audience(name).work / json.loads(pointer.read_text())["result"]).exists()
@@ -211,13 +212,13 @@ def test_reviews_whose_catalogue_is_lost_are_never_replaced_or_collected(hindcas
     assert len(list(store.for_audience("app").batches.iterdir())) == 1
 
 
-def test_a_feed_that_has_died_shows_in_the_status_and_is_old_before_its_run_is(hindcast, home, store):
+def test_reviews_that_stop_coming_are_reported_while_the_newest_run_is_still_fresh(hindcast, home, store):
     load(store, reviews(*((1, age, age % 5 + 1, "a") for age in range(20, 200))))
     hindcast("run", "--as-of", AS_OF)
     assert f"stop on {day(20)}" in hindcast("status", "--json").documents[0]["audiences"][0]["warnings"][0]
     then = dt.datetime.combine(AS_OF + dt.timedelta(3), dt.time(), dt.UTC)
     publish(home, Settings(), then)
-    assert grown_old(home, Settings(), then) == [f"The newest review of app is from {day(20)}."]
+    assert old_data_warnings(home, Settings(), then) == [f"The newest review of app is from {day(20)}."]
 
 
 @pytest.mark.parametrize(

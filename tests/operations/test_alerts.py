@@ -1,3 +1,5 @@
+"""Posting alerts to a webhook on loopback."""
+
 import pytest
 import tenacity
 
@@ -16,10 +18,10 @@ def _no_pauses(monkeypatch):
     monkeypatch.setattr(alerts, "_BACKOFF", tenacity.wait_none())
 
 
-def test_an_alert_is_retried_and_a_files_name_commands_no_chat_tool():
+def test_an_alert_is_retried_and_mentions_in_its_text_are_escaped():
     with Webhook() as webhook:
         webhook.fail(503, times=2)
-        alerts.send(ALERT, AlertSettings(webhook=webhook.url))
+        alerts.send_alert(ALERT, AlertSettings(webhook=webhook.url))
     (alert,) = webhook.alerts
     assert alert["reason"] == ALERT.reason
     assert alert["text"] == "Hindcast: ingest failed for app. &lt;!channel&gt; @\u200beveryone.csv is empty."
@@ -29,7 +31,7 @@ def test_an_undelivered_alert_is_an_error_that_keeps_the_address_secret():
     with Webhook() as webhook:
         webhook.fail(404, times=3)
         with pytest.raises(HindcastError, match="HTTP 404") as error:
-            alerts.send(ALERT, AlertSettings(webhook=f"{webhook.url}/secret"))
+            alerts.send_alert(ALERT, AlertSettings(webhook=f"{webhook.url}/secret"))
     assert "secret" not in str(error.value)
 
 

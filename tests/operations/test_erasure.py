@@ -6,14 +6,17 @@ from pathlib import Path
 import pytest
 
 from pipelines.comparisons.frames import erasing as frame_erasing
+from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
 from pipelines.method.llm.cache import Cache
 from pipelines.method.llm.reply import Reply
-from pipelines.operations.erasure import find_reviews
+from pipelines.operations.erasure import ReviewEraser, find_reviews
 from pipelines.reviews.corpus import count_reviews
 from pipelines.scoring.archive import load_run, store_outcome
 from pipelines.scoring.frame import find_frame
 from pipelines.scoring.retraction import redo_ingest, undo_ingest
+from pipelines.workflows import erase as erase_workflow
+from pipelines.workflows.workspace import Workspace
 from tests.builders import app_reviews, day, erase, evaluate, everything_in, load, save
 from tests.comparisons.frames.test_frames import freeze
 
@@ -47,7 +50,8 @@ def test_an_erased_review_is_nowhere_and_cannot_come_back(store, home):
 def test_an_erasure_outlives_the_audiences_last_review(store):
     for _ in range(2):
         receipt = load(store, f"{HEADER}1,2025-01-01,5,a,ios\n2,2025-01-01,5,b,ios\n3,soon,5,c,ios")
-        erase(store, "1"), erase(store, "3")
+        erase(store, "1")
+        erase(store, "3")
         assert undo_ingest(store.for_audience("app"), receipt.ingest_id).removed == 1
     assert load(store, f"{HEADER}1,2025-01-01,5,a,ios\n2,2025-01-01,5,b,ios\n3,2025-01-01,5,c,ios").total == 1
 
@@ -68,7 +72,8 @@ def test_an_id_must_name_one_review(store):
         store.for_audience("app"),
         f"{HEADER}1,2025-01-01,5,a,ios\n1,2025-01-01,5,b,android\n,2025-01-01,5,Who? Me,ios",
     )
-    load(store, file), load(store, file, "twin")
+    load(store, file)
+    load(store, file, "twin")
     with pytest.raises(InputError, match="on android and ios; name one"):
         erase(store, "1")
     with pytest.raises(InputError, match="no review 2"):
@@ -147,9 +152,10 @@ def test_an_undone_ingest_loses_the_review_too(store, home):
     assert redo_ingest(store.for_audience("app"), 2).restored == 1
 
 
-def test_another_audience_loses_its_copy_and_keeps_a_strangers_same_word(store, home):
+def test_another_audience_loses_its_copy_and_keeps_a_short_review_with_the_same_text(store, home):
     rows = f"created_at,rating,text\n{day(3)},5,{SECRET}\n{day(3)},5,good\n{day(4)},1,bad"
-    load(store, rows), load(store, rows, "other")
+    load(store, rows)
+    load(store, rows, "other")
     long, short = (find_reviews(store.for_audience("app"), words)["review_id"].item() for words in ("zorblat", "good"))
     assert (erase(store, long).also_in, erase(store, short).also_in) == (["other"], [])
     assert (b"Zorblat" in everything_in(home), count_reviews(store.for_audience("other"))) == (False, 2)
@@ -193,7 +199,8 @@ def test_each_copy_out_of_reach_is_named_and_a_frames_old_runs_are_not_ranked(hi
 def test_a_damaged_frame_stops_no_other_from_losing_the_review(store):
     with_secret(store)
     damaged, sound = freeze(store, "a")[0], freeze(store, "b")[0]
-    save("torn", damaged.root / "record.json"), save("torn", damaged.store.for_audience("app").frozen / "codebook.json")
+    save("torn", damaged.root / "record.json")
+    save("torn", damaged.store.for_audience("app").frozen / "codebook.json")
     erased = erase(store, "gone")
     assert (erased.in_frames, [copy.kind for copy in erased.unreached]) == ([sound.label], ["damaged part"])
 
@@ -211,3 +218,36 @@ def test_an_erased_review_stays_out_of_a_new_audience_and_undo_does_not_follow_i
     assert undo_ingest(store.for_audience("app"), None).removed == 0
     rows = f"{HEADER}x,{day(100)}T10:00:05Z,5,{SECRET},ios\ngone,{day(1)},5,a stranger,ios\ny,soon,5,{SECRET},ios"
     assert (load(store, rows, "new").total, b"Zorblat" in everything_in(home)) == (1, False)
+
+
+@pytest.mark.parametrize(
+    "step", ["erase_rejected_rows", "erase_model_replies", "erase_from_frames", "erase_from_audiences"]
+)
+def test_an_erasure_that_is_interrupted_before_any_step_is_finished_by_the_next(store, home, monkeypatch, step):
+    with_secret(store)
+    load(store, f"{HEADER}copy,{day(100)}T10:00:05Z,5,{SECRET},ios\nx,{day(9)},5,a,ios\ny,soon,5,{SECRET},ios", "twin")
+    Cache(store.for_audience("app").replies, "").put("0" * 20, Reply(content=SECRET))
+    freeze(store)
+
+    def interrupt(_eraser):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ReviewEraser, step, interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            erase(store, "gone")
+    assert erase(store, "gone").versions == 1
+    assert b"Zorblat" not in everything_in(home)
+
+
+def test_an_erasure_is_reported_even_if_publishing_then_fails(store, home, monkeypatch):
+    def fail(_launcher):
+        raise InputError("The site cannot be written.")
+
+    with_secret(store)
+    monkeypatch.setattr("pipelines.workflows.launcher.Launcher.publish", fail)
+    reported = []
+    with pytest.raises(InputError, match="cannot be written"):
+        erase_workflow.erase_review(Workspace(home, Settings()), "gone", on_erased=reported.append)
+    assert [result.versions for result in reported] == [1]
+    assert b"Zorblat" not in everything_in(home)

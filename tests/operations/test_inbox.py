@@ -1,10 +1,12 @@
+"""Ingesting the files dropped in the inbox."""
+
 import datetime as dt
 
 import pytest
 
 from pipelines.config.settings import Settings
 from pipelines.operations import inbox as module
-from pipelines.operations.inbox import Inbox, folders, strays
+from pipelines.operations.inbox import Inbox, inbox_folders, misplaced_file_warnings
 from pipelines.scoring.retraction import undo_ingest
 from tests.builders import day, save, sides
 
@@ -22,10 +24,11 @@ def inbox(home):
 
 def test_a_file_is_loaded_once_it_stops_growing_and_then_only_if_it_changes(inbox, home, store):
     path = save(f"{HEADER}1,2025-01-01,5,a\n", home.inbox / "app/deep/a.csv")
-    save("half", home.inbox / "app/b.csv.crdownload"), save("Drop files here.", home.inbox / "app/README.txt")
+    save("half", home.inbox / "app/b.csv.crdownload")
+    save("Drop files here.", home.inbox / "app/README.txt")
     assert inbox.load(later(0)) == (None, [])
     receipt, errors = inbox.load(later())
-    assert (receipt.added, errors, inbox.waiting(later())) == (1, [], {})
+    assert (receipt.added, errors, inbox.waiting_files(later())) == (1, [], {})
     undo_ingest(store.for_audience("app"), None)
     assert inbox.load(later()) == (None, [])
     save(f"{HEADER}1,2025-01-01,5,a\n2,2025-01-02,5,b\n", path)
@@ -41,7 +44,7 @@ def test_a_file_that_grows_while_it_is_read_is_left_for_later(inbox, home, store
         return delivery
 
     monkeypatch.setattr(module, "read_files", read_and_grow)
-    assert (inbox.load(later()), store.audiences(), list(inbox.waiting(later()))) == ((None, []), [], [path])
+    assert (inbox.load(later()), store.audiences(), list(inbox.waiting_files(later()))) == ((None, []), [], [path])
 
 
 def test_a_refused_file_stops_no_other_and_is_tried_again_under_new_settings(inbox, home):
@@ -51,12 +54,12 @@ def test_a_refused_file_stops_no_other_and_is_tried_again_under_new_settings(inb
     receipt, errors = inbox.load(later())
     assert receipt.total == 1
     assert ["--map created_at=Wann" in errors[0], "on the scale 0-1" in errors[1]] == [True, True]
-    assert (inbox.refused(), inbox.waiting(later())) == (errors, {})
-    told = Inbox(home, Settings.model_validate({"input": {"map": {"created_at": "Wann"}}}), "app")
-    assert (told.load(later())[0].total, len(told.refused())) == (2, 1)
+    assert (inbox.refusals(), inbox.waiting_files(later())) == (errors, {})
+    with_mapping = Inbox(home, Settings.model_validate({"input": {"map": {"created_at": "Wann"}}}), "app")
+    assert (with_mapping.load(later())[0].total, len(with_mapping.refusals())) == (2, 1)
 
 
-def test_versions_dropped_together_are_not_taken_in_turn(inbox, home, store):
+def test_versions_dropped_together_are_ingested_together(inbox, home, store):
     """The edit might be read first, and pass for the original."""
     for name, text in (("a", "edited"), ("b", "original")):
         save(f"{HEADER}1,{day(200)},5,{text}", home.inbox / f"app/{name}.csv")
@@ -64,8 +67,9 @@ def test_versions_dropped_together_are_not_taken_in_turn(inbox, home, store):
     assert len(sides(store).training) == 0
 
 
-def test_a_folders_name_becomes_a_slug_and_the_rest_is_pointed_out(home):
+def test_a_folders_name_becomes_a_slug_and_misplaced_files_get_a_warning(home):
     for name in ("My App/a.csv", "리뷰/a.csv", "---/a.csv", "loose.csv", ".hidden/a.csv"):
         save(HEADER, home.inbox / name)
-    assert list(folders(home)) == ["my-app", "libyu"]
-    assert [stray.split(" is not read")[0].split("/")[-1] for stray in strays(home)] == ["---", "loose.csv"]
+    assert list(inbox_folders(home)) == ["my-app", "libyu"]
+    paths = [warning.split(" is not read")[0] for warning in misplaced_file_warnings(home)]
+    assert paths == [str(home.inbox / "---"), str(home.inbox / "loose.csv")]

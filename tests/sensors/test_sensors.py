@@ -1,69 +1,24 @@
 """The schedule and the sensors, ticked by hand on a real instance."""
 
 import datetime as dt
+from types import SimpleNamespace
 
 import dagster as dg
 import pytest
-from dagster._core.definitions.partitions.context import partition_loading_context
 
 from pipelines.definitions import build_definitions
 from pipelines.evaluation import steps as evaluation
 from pipelines.publishing.site import publish
 from pipelines.resources import liveness
-from pipelines.resources.home import HomeResource
 from pipelines.scoring.archive import current_run_ids, dates_in, store_outcome
 from pipelines.sensors import publishing
 from pipelines.sensors.alerts import alert_on_failure
 from tests.builders import AS_OF, app_reviews, current_runs, day, evaluate, load, reviews, save
 from tests.reviews.connectors.stores import AppleFeed
 from tests.reviews.connectors.webhook import Webhook
+from tests.sensors.daemon import Daemon
 
 ENOUGH = reviews((40, 100, 5, "a"), (40, 1, 5, "a"))
-
-
-class Daemon:
-    def __init__(self, home, instance):
-        self.instance, self.definitions, self.cursors = instance, build_definitions(home), {}
-        self.home = HomeResource(path=str(home.root))
-
-    def tick(self, name):
-        context = dg.build_sensor_context(
-            self.instance, self.cursors.get(name), definitions=self.definitions, resources={"home": self.home}
-        )
-        with context, partition_loading_context(dynamic_partitions_store=self.instance):
-            result = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
-        self.cursors[name] = result.cursor
-        return result
-
-    def begin_night(self, days_after_as_of):
-        """The schedule's requests."""
-        night = dt.datetime.combine(AS_OF + dt.timedelta(days_after_as_of), dt.time(3), dt.UTC)
-        repository = self.definitions.get_repository_def()
-        with dg.build_schedule_context(
-            self.instance, night, repository_def=repository, resources={"home": self.home}
-        ) as context:
-            return self.definitions.resolve_schedule_def("nightly").evaluate_tick(context).run_requests
-
-    def finish_night(self, days_after_as_of):
-        """Each date that the night went on to score, in order, and whether its run succeeded."""
-        for request in self.begin_night(days_after_as_of):
-            self.launch("ingest", request)
-        done = {}  # By run key, each of which the daemon launches once.
-        while fresh := [each for each in self.tick("evaluate_the_night").run_requests if each.run_key not in done]:
-            done |= {each.run_key: (each.partition_key, self.launch("evaluate", each).success) for each in fresh}
-        return list(done.values())
-
-    def launch(self, job, request):
-        return self.definitions.resolve_job_def(job).execute_in_process(
-            request.run_config, self.instance, request.partition_key, raise_on_error=False, tags=request.tags
-        )
-
-    def started(self, job):
-        run = self.instance.create_run_for_job(
-            self.definitions.resolve_job_def(job), status=dg.DagsterRunStatus.STARTED
-        )
-        self.instance.report_engine_event("Working.", run)
-        return run
 
 
 @pytest.fixture
@@ -166,12 +121,20 @@ def test_publishing_waits_for_runs_at_work_but_not_for_ever(daemon, home, store,
     publish(home, daemon.home.settings(), now())
     assert daemon.tick("publish_new_runs").run_requests == []
     store_outcome(store.for_audience("app"), evaluate(store), experiment=False)
-    daemon.started("evaluate")
+    daemon.start_run("evaluate")
     assert daemon.tick("publish_new_runs").run_requests == []
     monkeypatch.setattr(publishing, "_LONGEST_WAIT", dt.timedelta(0))
     assert len(daemon.tick("publish_new_runs").run_requests) == 1
-    daemon.started("publish")
+    daemon.start_run("publish")
     assert daemon.tick("publish_new_runs").run_requests == []
+
+
+@pytest.mark.parametrize(("status", "requests"), [("REQUESTED", 0), ("COMPLETED_SUCCESS", 1)])
+def test_publishing_waits_between_the_runs_of_a_backfill(daemon, store, monkeypatch, status, requests):
+    load(store, ENOUGH)
+    backfill = SimpleNamespace(status=SimpleNamespace(name=status))
+    monkeypatch.setattr(daemon.instance, "get_backfills", lambda limit: [backfill])
+    assert len(daemon.tick("publish_new_runs").run_requests) == requests
 
 
 def test_yesterdays_site_is_published_again_and_a_stale_one_is_flagged_once(daemon, home, store):
@@ -184,8 +147,9 @@ def test_yesterdays_site_is_published_again_and_a_stale_one_is_flagged_once(daem
             (request,) = daemon.tick("publish_new_runs").run_requests
             result = daemon.launch("publish", request)
             assert (result.success, [check.passed for check in result.get_asset_check_evaluations()]) == (True, [fresh])
-            daemon.tick("alert_on_staleness"), daemon.tick("alert_on_staleness")
-            assert [alert["event"] for alert in webhook.received] == ["stale"] * (not fresh)
+            daemon.tick("alert_on_staleness")
+            daemon.tick("alert_on_staleness")
+            assert [alert["event"] for alert in webhook.received] == ([] if fresh else ["stale"])
 
 
 @pytest.mark.parametrize("fault", ["refusal", "failure"])
@@ -221,7 +185,7 @@ def test_a_refusal_or_a_crash_calls_the_webhook_and_quotes_no_review(daemon, hom
 
 
 def test_only_a_run_whose_process_is_gone_is_ended(daemon, home, monkeypatch):
-    living, killed, unseen = (daemon.started("evaluate").run_id for _ in range(3))
+    living, killed, unseen = (daemon.start_run("evaluate").run_id for _ in range(3))
     save("", home.dagster / "running" / killed)
     with liveness.alive(home, living):
         assert liveness.end_dead_runs(home, daemon.instance) == [killed]

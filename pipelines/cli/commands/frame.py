@@ -17,7 +17,7 @@ from pipelines.errors import InputError
 from pipelines.evaluation.checks.validation import load_ahead
 
 _audience = click.option(
-    "--audience", metavar="NAME", help="Only this one.  [default: every audience]"
+    "--audience", metavar="NAME", help="Only this audience.  [default: every audience]"
 )
 
 

@@ -1,4 +1,4 @@
-"""`hindcast init`"""
+"""`hindcast init`: make a home with a commented settings file."""
 
 import json
 from pathlib import Path
@@ -17,7 +17,9 @@ from pipelines.errors import InputError
 @options.config
 @options.as_json
 def init(home: Path | None, config: Path | None, as_json: bool) -> None:
-    """Make the home, with its settings file and an inbox. Settings that are already there are never replaced."""
+    """Make the home, with its settings file and an inbox. Settings that are already there are never
+    replaced.
+    """
     folder = Home.find(home)
     path = config or folder.settings
     if path.exists():
@@ -29,6 +31,7 @@ def init(home: Path | None, config: Path | None, as_json: bool) -> None:
     else:
         say(f"Wrote {path}", wrap=False)
         say(
-            f"Set a source there, or drop exports in {folder.inbox / 'my-app'}/, then start `hindcast ui`.",
+            f"Set a source there, or drop exports in {folder.inbox / 'my-app'}/, "
+            "then start `hindcast ui`.",
             wrap=False,
         )

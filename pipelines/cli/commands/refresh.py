@@ -1,6 +1,8 @@
-"""`hindcast refresh`"""
+"""`hindcast refresh`: score the dates that are stale or missed.
 
-import datetime as dt
+The workflow is slow to import, so it is imported only when the command runs.
+"""
+
 import functools
 from pathlib import Path
 
@@ -8,11 +10,10 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import note, working
-from pipelines.config.home import Home
 
 
 @click.command(short_help="Score the stale and missed dates, and publish.")
-@click.option("--audience", metavar="NAME", help="Only this one's.")
+@click.option("--audience", metavar="NAME", help="Only this audience.")
 @options.budget
 @options.dry_run
 @options.home
@@ -28,51 +29,25 @@ def refresh(
     as_json: bool,
     verbose: bool,
 ) -> None:
-    """Score just the dates that `hindcast status` shows as stale or missed, newest first. Earlier runs are kept."""
+    """Score just the dates that `hindcast status` shows as stale or missed, newest first. Earlier
+    runs are kept.
+    """
     with working("Starting"):
+        from pipelines.cli.display.batches import show_scored_date
         from pipelines.cli.display.costs import show_cost
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.config.loading import load_settings
+        from pipelines.cli.workspace import open_workspace
         from pipelines.config.settings import Overrides
-        from pipelines.operations.missed import missed_dates
-        from pipelines.operations.staleness import stale_partitions
-        from pipelines.reviews.audiences import all_audiences
-        from pipelines.store.store import Store
-        from pipelines.workflows.batch import Batch
-        from pipelines.workflows.choices import language_model, stored_audience
         from pipelines.workflows.costs import estimate_cost
-        from pipelines.workflows.launcher import Launcher
+        from pipelines.workflows.refresh import plan_refresh, run_refresh
 
-        folder = Home.find(home)
-        store, settings = Store(folder.store), load_settings(folder, config)
-        known = [] if audience else all_audiences(store, settings)
-        names = known or [stored_audience(audience, store, settings)]
-        model = language_model(settings, Overrides(), budget, offline=dry_run)
-        batch = Batch(
-            Launcher(terminal_workspace(folder, settings, config, verbose=verbose), model=model),
-            as_json,
-        )
-        due: list[tuple[str, dt.date]] = []
-
-        def look_at(name: str) -> None:
-            due.extend((name, each.as_of) for each in stale_partitions(store, name, settings))
-            missed = missed_dates(
-                store.for_audience(name), settings.nightly, dt.datetime.now(dt.UTC)
-            )
-            due.extend((name, each.as_of) for each in missed)
-
-        for name in names:
-            batch.attempt("evaluate", name, None, functools.partial(look_at, name))
-    due.sort(key=lambda partition: partition[1], reverse=True)
-    if not due and not batch.failures:
+        workspace = open_workspace(home, config, verbose=verbose)
+        plan = plan_refresh(workspace, audience, budget=budget, offline=dry_run)
+    if plan.is_up_to_date:
         note("Nothing is stale.")
     if dry_run:
-        for name in dict.fromkeys(name for name, _ in due):
-            days = [day for its, day in due if its == name]
-            cost = estimate_cost(batch.launcher.workspace, name, days, Overrides())
-            show_cost(cost, as_json=as_json)
-        batch.finish()
+        for name, dates in plan.dates_by_audience().items():
+            show_cost(estimate_cost(workspace, name, dates, Overrides()), as_json=as_json)
+        plan.batch.raise_first_problem()
         return
-    batch.score(due)
-    batch.finish()
-    note(f"Report: {folder.front_page}")
+    run_refresh(plan, on_scored=functools.partial(show_scored_date, as_json=as_json))
+    note(f"Report: {workspace.home.front_page}")

@@ -1,14 +1,15 @@
-"""`hindcast serve`"""
+"""`hindcast serve`: serve the public report and the private app.
 
-import datetime as dt
+The web server is slow to import, so it is imported only when the command runs.
+"""
+
 import os
 from pathlib import Path
 
 import click
 
 from pipelines.cli import options, ports
-from pipelines.cli.display.terminal import note, warn
-from pipelines.config.home import Home
+from pipelines.cli.display.terminal import note
 from pipelines.errors import InputError
 
 
@@ -25,46 +26,42 @@ from pipelines.errors import InputError
 def serve(port: int, host: str, home: Path | None, config: Path | None) -> None:
     """Serve the public report at /accuracy, until Ctrl-C.
 
-    /app/accuracy adds the private audiences, experiments, usage and quoted reviews. It needs the token in
-    HINDCAST_APP_TOKEN, which must be 16 random characters or more, and is closed without one.
+    /app/accuracy adds the private audiences, experiments, usage and quoted reviews. It needs the
+    token in HINDCAST_APP_TOKEN, which must be 16 random characters or more, and is closed without
+    one.
     """
     import uvicorn
 
+    from pipelines.cli.workspace import open_workspace
     from pipelines.config.loading import load_settings
-    from pipelines.publishing.rate_limit import weakness
     from pipelines.publishing.server import build_app
-    from pipelines.publishing.site import is_current, take_down
+    from pipelines.workflows.site import prepare_to_serve
 
-    folder, token = Home.find(home), os.environ.get("HINDCAST_APP_TOKEN", "").strip()
-    if token and (fault := weakness(token)):
+    token = _app_token()
+    workspace = open_workspace(home, config)
+    ports.require_free(port, host)
+    prepare_to_serve(workspace)
+
+    address = ports.url(port, host)
+    if token:
+        note(f"The app is at {address}/app/accuracy.")
+    else:
+        note("The app is closed, as HINDCAST_APP_TOKEN is not set.")
+    note(f"The report is at {address}/accuracy; Ctrl-C stops it.", "")
+    app = build_app(workspace.home, lambda: load_settings(workspace.home, config), token)
+    uvicorn.run(app, host=host, port=port, log_level="warning")
+
+
+def _app_token() -> str:
+    """The token that opens the private app, or "" if none is set. A weak token is refused."""
+    from pipelines.publishing.rate_limit import weakness
+
+    token = os.environ.get("HINDCAST_APP_TOKEN", "").strip()
+    fault = weakness(token) if token else None
+    if fault:
         raise InputError(
             f"HINDCAST_APP_TOKEN {fault}, so it could be guessed; make one with "
-            "`export HINDCAST_APP_TOKEN=$(openssl rand -hex 24)`, or unset it to keep the app closed."
+            "`export HINDCAST_APP_TOKEN=$(openssl rand -hex 24)`, or unset it to keep the app "
+            "closed."
         )
-    settings = load_settings(folder, config)
-    ports.require_free(port, host)
-    if taken_down := take_down(folder, settings):
-        warn([taken_down])
-    elif not folder.front_page.exists():
-        from pipelines.cli.workspace import terminal_workspace
-        from pipelines.workflows.launcher import Launcher
-
-        Launcher(terminal_workspace(folder, settings, config, verbose=False)).publish()
-    try:
-        if not is_current(folder, settings, dt.datetime.now(dt.UTC)):
-            warn(
-                [
-                    "The site is not up to date with the runs, the settings or the day; `hindcast publish` draws it."
-                ]
-            )
-    except InputError as error:  # The site that stands is still worth serving.
-        warn([str(error)])
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    note(
-        f"The app is at {address}/app/accuracy."
-        if token
-        else "The app is closed, as HINDCAST_APP_TOKEN is not set."
-    )
-    note(f"The report is at {address}/accuracy; Ctrl-C stops it.", "")
-    app = build_app(folder, lambda: load_settings(folder, config), token)
-    uvicorn.run(app, host=host, port=port, log_level="warning")
+    return token
