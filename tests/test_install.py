@@ -29,5 +29,8 @@ def test_the_sample_runs(source, tmp_path):
     subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, environment], check=True)
     subprocess.run([UV, "pip", "install", "--quiet", "--python", environment, source(tmp_path / "dist")], check=True)
     subprocess.run([environment / "bin/hindcast", "run", "--sample"], check=True)
+    ask = "import hindcast; hindcast.ask('Why?', ['a', 'b'], audience='fernwallet', home='.hindcast/sample')"
+    subprocess.run([environment / "bin/python", "-c", ask], check=True)
+    assert list(environment.glob("lib/*/site-packages/hindcast/py.typed"))
     report = json.loads((tmp_path / ".hindcast/sample/site/accuracy/report.json").read_text(encoding="utf-8"))
     assert (report["status"], report["simulated"], len(report["audiences"])) == ("published", True, 2)

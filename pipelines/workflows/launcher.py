@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import logging
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO, cast
 
@@ -37,6 +38,10 @@ class Launcher:
         self._log_level = "DEBUG" if workspace.verbose else "CRITICAL"
         # Outside the run's own log, Dagster remarks on each check that had no reviews to look at.
         logging.getLogger("dagster._core.execution").setLevel(self._log_level)
+        # Inside a running event loop, as in a notebook, each job ends with this harmless warning.
+        warnings.filterwarnings(
+            "ignore", "coroutine '.*shutdown_asyncgens' was never awaited", module="dagster"
+        )
         self._progress: Callable[[str], None] = lambda _: None
         self._definitions: dict[dt.date | None, dg.Definitions] = {}
         self._files = ExportFiles()

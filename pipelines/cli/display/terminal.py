@@ -13,8 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from pipelines.method.text.escaping import json_with_escaped_controls
-
-NDAM_EXPLAINED = "NDAM is the overlap of the audience's answers with the real ones, from 0 to 1."
+from pipelines.publishing.terms import NDAM_EXPLAINED as NDAM_EXPLAINED
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
