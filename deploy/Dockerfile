@@ -9,7 +9,7 @@ COPY reports reports
 COPY sql sql
 RUN pip install --no-cache-dir uv && uv sync --frozen --no-cache --no-dev --no-editable --extra cluster
 
-# A new volume takes its owner from these folders.
+# A new volume copies its owner from these folders, so create them as the user that runs Hindcast.
 RUN useradd --uid 1000 --create-home hindcast \
     && install -d -o hindcast -g hindcast /hindcast /hindcast/dagster /hindcast/inbox
 USER hindcast

@@ -1,7 +1,9 @@
-# UNTRIED: this file has never been run under a Docker engine. `make test-cluster` runs its four Hindcast commands,
-# with dagster.yaml, as plain processes.
+# UNTRIED: this file has never been run under a Docker engine. `make test-cluster` runs its four
+# Hindcast commands as plain processes, with the dagster.yaml beside it.
 #
-#   export POSTGRES_PASSWORD=$(openssl rand -hex 16) REDIS_PASSWORD=$(openssl rand -hex 16)  # Keep these.
+# To start, choose two passwords, and keep them for later starts:
+#
+#   export POSTGRES_PASSWORD=$(openssl rand -hex 16) REDIS_PASSWORD=$(openssl rand -hex 16)
 #   docker compose -f deploy/compose.yaml up --build --detach
 name: hindcast
 
@@ -55,7 +57,8 @@ services:
       interval: 5s
       retries: 24
 
-  # The definitions and sensors. The web server and the daemon share it, so one reload shows both a longer calendar.
+  # This serves the definitions and sensors. The web server and the daemon share it, so one reload
+  # gives both of them a longer calendar.
   code:
     <<: *hindcast
     command: dagster code-server start --module-name pipelines.definitions --host 0.0.0.0 --port 4000
@@ -68,7 +71,7 @@ services:
     <<: *hindcast
     command: dagster-webserver --grpc-host code --grpc-port 4000 --host 0.0.0.0 --port 3000
     ports:
-      - 127.0.0.1:3000:3000  # It has no login.
+      - 127.0.0.1:3000:3000  # The UI has no login.
     depends_on:
       code: {condition: service_healthy}
 
@@ -78,7 +81,8 @@ services:
     depends_on:
       code: {condition: service_healthy}
 
-  # Each run has a new process, which reads the calendar afresh and gives its memory back. A busy worker reserves none.
+  # Each run gets a new process, which reads the current calendar and frees its memory at the end.
+  # Prefetching is off, so that a busy worker does not hold runs which another could start.
   worker:
     <<: *hindcast
     command: >-
