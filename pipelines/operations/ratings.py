@@ -3,7 +3,7 @@
 import datetime as dt
 
 from pipelines.audits.labels.archive import newest_audits
-from pipelines.audits.labels.returns import deliveries_of, waiting
+from pipelines.audits.labels.filled_sheets import deliveries_of, find_new_sheets
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.reviews.audiences import all_audiences
@@ -17,7 +17,7 @@ def unaudited_ratings(home: Home, settings: Settings, now: dt.datetime) -> dict[
     signatures = {}
     for audience in all_audiences(store, settings):
         audience_store = store.for_audience(audience)
-        new_files = waiting(audience_store, home.ratings / audience, settled_before)
+        new_files = find_new_sheets(audience_store, home.ratings / audience, settled_before)
         deliveries = deliveries_of(audience_store)
         audits = [audit for audit in newest_audits(audience_store) if not audit.model]
         audited_count = max((audit.deliveries for audit in audits), default=0)

@@ -7,15 +7,15 @@ import polars as pl
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from pipelines.audits.labels import returns
 from pipelines.audits.labels.archive import newest_audits, save_label_audit
 from pipelines.audits.labels.figures import score
+from pipelines.audits.labels.filled_sheets import load_sheets, stored_answers
 from pipelines.audits.labels.gates import failed_gates
-from pipelines.audits.labels.labelled import of_labelled_set
+from pipelines.audits.labels.labelled_set import read_labelled_set
 from pipelines.audits.labels.labellers import default_labeller
 from pipelines.audits.labels.run import build_audit
 from pipelines.audits.labels.scales import Choices
-from pipelines.audits.labels.subjects import of_audience
+from pipelines.audits.labels.subjects import load_rated_rounds
 from pipelines.config.labels import Scale
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import TopicSettings
@@ -57,7 +57,7 @@ KINDS = (
 def app(home, store):
     save(SETTINGS, home.settings)
     groups = [
-        (1, age, stars, f"{text}{' ' * bool(stars < 5)}{number if stars < 5 else ''}", platform)
+        (1, age, stars, f"{text} {number}" if stars < 5 else text, platform)
         for age in (120, 5)
         for count, stars, text, platform in KINDS
         for number in range(count)
@@ -86,16 +86,17 @@ def carefully(row):
     return {column: "x" for column, there in found.items() if there} | {"done": "x"}
 
 
-def audited(home, store, *folders):
-    """From the domain alone."""
-    returns.load(audience_store := store.for_audience("app"), [Path(each) for each in folders], [])
-    subject = of_audience(Evaluation.of(store, "app", AS_OF, load_settings(home, None)))
+def audit_sheets(home, store, *folders):
+    """Load the folders' sheets and audit the default labeller, without the CLI or Dagster."""
+    audience_store = store.for_audience("app")
+    load_sheets(audience_store, [Path(each) for each in folders], [])
+    subject = load_rated_rounds(Evaluation.of(store, "app", AS_OF, load_settings(home, None)))
     cases = pl.concat(map(default_labeller(1), subject.batches))
     save_label_audit(audience_store, build_audit(subject, cases, None, NOW, simulated=False))
     return newest_audits(audience_store)[0]
 
 
-def test_the_sheets_keep_the_mix_overlap_and_hide_the_labels(sample):
+def test_sheets_match_the_windows_mix_overlap_between_raters_and_show_no_labels(sample):
     handout = sample("--raters", "Ana,ben")
     ana, ben = (rows_of(Path(handout["folder"], f"{name}.xlsx")) for name in ("ana", "ben"))
     for trait in ("platform", "script"):
@@ -117,11 +118,11 @@ def test_a_seed_gives_the_same_round_and_another_gives_other_reviews(sample, hin
     assert "not an empty folder" in hindcast("audit", "labels", "sample", "--out", "again").last_words
 
 
-def test_the_three_shares_unknowns_and_the_fixtures_stay_apart(sample, home, store):
+def test_each_fixture_is_scored_separately_and_a_reused_hold_out_is_retired(sample, home, store):
     folders = [sample("--fixture", kind)["folder"] for kind in ("holdout", "regression")]
     for folder in folders:
         fill(folder, carefully)
-    audit = audited(home, store, *folders)
+    audit = audit_sheets(home, store, *folders)
     themes, tone = audit.fixtures["holdout"].tasks.values()
     missed = themes.confusion["yes"]["no"]
     assert (themes.submitted, themes.answered, themes.correct) == (200, 190, 190 - missed)
@@ -134,16 +135,17 @@ def test_the_three_shares_unknowns_and_the_fixtures_stay_apart(sample, home, sto
     assert set() < {miss.item for miss in audit.misses} <= regression
     assert [len(list(failed_gates(audit, *gates))) for gates in ((0.95, 0.8), (0.96, None), (None, 0.99))] == [0, 2, 2]
 
-    assert audited(home, store, *folders).version == 1
+    assert audit_sheets(home, store, *folders).version == 1
     save(SETTINGS.replace("'price'", "'price|fortune'"), home.settings)
-    better = audited(home, store)
+    better = audit_sheets(home, store)
     assert (better.version, better.holdout_versions, better.fixtures["holdout"].tasks["themes"].accuracy) == (2, 2, 1)
 
-    fill(fresh := sample("--seed", 1, "--items", 20, "--tones", 5)["folder"], carefully)
-    renewed = audited(home, store, fresh)
+    fresh = sample("--seed", 1, "--items", 20, "--tones", 5)["folder"]
+    fill(fresh, carefully)
+    renewed = audit_sheets(home, store, fresh)
     assert (renewed.rounds, renewed.holdout_versions) == ({1: "regression", 2: "regression", 3: "holdout"}, 1)
     save(SETTINGS.replace("'price'", "'price|fortune'").replace("'map'", "'maps?'"), home.settings)
-    assert (audited(home, store).rounds, audited(home, store).holdout_versions) == (renewed.rounds, 2)
+    assert (audit_sheets(home, store).rounds, audit_sheets(home, store).holdout_versions) == (renewed.rounds, 2)
 
 
 def test_kappa_gives_no_credit_for_knowing_which_theme_is_rare():
@@ -159,8 +161,8 @@ def test_the_audited_labeller_is_the_one_that_runs_use(hindcast, home, store):
     load(store, app_reviews(800))
     folder = hindcast("audit", "labels", "sample", "--raters", 1, "--items", 60, "--json").documents[0]["folder"]
     fill(folder, lambda row: {"tone": "neutral"} if "tone" in row else {"done": "x"})
-    returns.load(store.for_audience("app"), [Path(folder)], [])
-    (batch,) = of_audience(Evaluation.of(store, "app", AS_OF, load_settings(home, None))).batches
+    load_sheets(store.for_audience("app"), [Path(folder)], [])
+    (batch,) = load_rated_rounds(Evaluation.of(store, "app", AS_OF, load_settings(home, None))).batches
     both = sides(store)
     in_runs = label(both.heldout, build_codebook(both.training, method())).to_dicts()
     by_version = {str(row["version"]): row for row in in_runs}
@@ -180,8 +182,8 @@ def test_a_blank_is_no_only_in_a_row_that_is_done(sample, app):
         (f"{header}{item};a;Y;;x", {"ads": "yes", "price": "no"}),
         (f"item,rater,1. ads,done\n{item},a,?,x", {"ads": "unsure"}),
     ):
-        returns.load(app, [save(sheet)], [])
-        assert returns.answers_of(app)[item, "a"].labels == labels
+        load_sheets(app, [save(sheet)], [])
+        assert stored_answers(app)[item, "a"].labels == labels
     for sheet, words in (
         (f"{header}{item};a;maybe;;", "line 2: its 1_ads is 'maybe'"),
         (f"{header}r123;a;x;;", "no item of this audience"),
@@ -189,8 +191,8 @@ def test_a_blank_is_no_only_in_a_row_that_is_done(sample, app):
         (f"item,rater,1. adverts\n{item},a,x", "restore the heading"),
     ):
         with pytest.raises(InputError, match=words):
-            returns.load(app, [save(f"{header}{item};b;x;;", "good.csv"), save(sheet)], [])
-    assert list(returns.answers_of(app)) == [(item, "a")]
+            load_sheets(app, [save(f"{header}{item};b;x;;", "good.csv"), save(sheet)], [])
+    assert list(stored_answers(app)) == [(item, "a")]
 
 
 def test_numeric_scales_map_to_the_labellers_classes(sample, home, store):
@@ -204,8 +206,9 @@ def test_numeric_scales_map_to_the_labellers_classes(sample, home, store):
             return {"tone": "not about it" if row["text"].endswith(" 7") else (2, 6)["love" in row["text"]] - harsh}
         return {column: 5 if column in given else "Disagree" for column in ("1. ads", "2. price")}
 
-    fill(folder := sample("--overlap", 1, "--tones", 99)["folder"], harshly)
-    audit = audited(home, store, folder)
+    folder = sample("--overlap", 1, "--tones", 99)["folder"]
+    fill(folder, harshly)
+    audit = audit_sheets(home, store, folder)
     themes, tone = audit.fixtures["holdout"].tasks.values()
     assert (themes.by_topic["ads"].kappa.value, audit.reliability[1].level) == (1, "ordinal")
     assert tone.correct == tone.submitted - tone.confusion.get("not about it", {}).get("negative", 0)
@@ -216,9 +219,10 @@ def test_numeric_scales_map_to_the_labellers_classes(sample, home, store):
 
 
 def test_an_erased_review_leaves_the_audit(sample, home, store, hindcast):
-    fill(folder := sample("--tones", 0, "--items", 200)["folder"], carefully)
+    folder = sample("--tones", 0, "--items", 200)["folder"]
+    fill(folder, carefully)
     assert hindcast("erase", 200).status == 0
-    audit = audited(home, store, folder)
+    audit = audit_sheets(home, store, folder)
     assert (audit.fixtures["holdout"].tasks["themes"].reviews, audit.warnings[0][:14]) == (199, "1 of the rated")
 
 
@@ -226,8 +230,9 @@ def test_weak_labels_are_marked_wherever_they_appear(sample, home, store, hindca
     run = store_run(store, chosen=load_settings(home, None).method())
     assert (published(home)["labels"]["status"], mentions(home, "weak labels")) == ("pending", [])
     assert "not for decisions about a person" in Page(home.front_page).text
-    fill(folder := sample("--raters", "zelda,ben")["folder"], carefully)
-    audited(home, store, folder)
+    folder = sample("--raters", "zelda,ben")["folder"]
+    fill(folder, carefully)
+    audit_sheets(home, store, folder)
 
     def weak(**labels):
         report = published(home, labels=labels)
@@ -261,8 +266,9 @@ def test_only_a_hold_out_of_todays_labeller_can_pass(sample, home, store):
 
     store_run(store, chosen=load_settings(home, None).method())
     for kind, words in (("regression", "pending: only a regression"), ("holdout", "passes")):
-        fill(folder := sample("--fixture", kind)["folder"], carefully)
-        audited(home, store, folder)
+        folder = sample("--fixture", kind)["folder"]
+        fill(folder, carefully)
+        audit_sheets(home, store, folder)
         assert status().startswith(words)
         assert ("labels’ κ" in Page(home.front_page).text) == (kind == "holdout")
     save(SETTINGS.replace("'advert'", "'advert|map'"), home.settings)
@@ -277,7 +283,8 @@ def test_a_dropped_sheet_is_audited_once_and_gates_fail_the_command(sample, home
             requests = audit_new_ratings(context).run_requests
         return [request.run_config["ops"]["label_audit"]["config"] for request in requests]
 
-    fill(folder := sample()["folder"], carefully)
+    folder = sample()["folder"]
+    fill(folder, carefully)
     assert requested() == []
     shutil.copytree(folder, home.ratings / "app", dirs_exist_ok=True)
     assert requested() == [{"audience": "app"}]
@@ -292,8 +299,9 @@ def test_the_most_informative_items_can_be_asked_again(sample, home, store):
         slips = row["rater"] == "rater-1" and "advert" in row["text"]
         return {"done": "x"} if slips else carefully(row)
 
-    fill(folder := sample("--tones", 0, "--overlap", 1)["folder"], sloppily)
-    audited(home, store, folder)
+    folder = sample("--tones", 0, "--overlap", 1)["folder"]
+    fill(folder, sloppily)
+    audit_sheets(home, store, folder)
     again = sample("--seed", 1, "--again", 3, "--items", 1, "--tones", 0, "--raters", "new")
     earlier = {row["item"] for row in rows_of(Path(folder, "rater-1.xlsx"))}
     repeated = [row["text"][:16] for row in rows_of(Path(again["folder"], "new.xlsx")) if row["item"] in earlier]
@@ -305,7 +313,7 @@ def test_a_language_model_is_audited_the_same_way(hindcast, model, monkeypatch, 
         facts = json.loads(json.loads(request.body)["messages"][1]["content"])
         if "themes" not in facts:
             return completion("Positive." if "love" in facts["review"] else "unknown")
-        said = "unknown" if "hm" in facts["review"] else "yes" if "love" not in facts["review"] else "no"
+        said = {"hm": "unknown", "love it": "no"}.get(facts["review"].strip(), "yes")
         return completion(f"```json\n{json.dumps(dict.fromkeys(facts['themes'], said))}\n```")
 
     monkeypatch.setattr(model, "answer", answer)
@@ -327,7 +335,7 @@ def test_a_language_model_is_audited_the_same_way(hindcast, model, monkeypatch, 
 def test_tones_of_0_and_1_are_negative_and_positive(store):
     for cells, tones in (("0,1", ["negative", "positive"]), ("0,-1", ["neutral", "negative"])):
         file = save("text,tone\n" + "\n".join(f"text {at},{cell}" for at, cell in enumerate(cells.split(","))))
-        batches = of_labelled_set(store, file, "holdout", {}, {}, TopicSettings()).batches
+        batches = read_labelled_set(store, file, "holdout", {}, {}, TopicSettings()).batches
         assert pl.concat(each.cases for each in batches).sort("item")["real"].to_list() == tones
 
 
@@ -335,7 +343,7 @@ def test_a_pattern_that_cannot_read_a_language_does_not_say_no(store):
     file = save(
         "text,problem-reports\n자막이 자꾸 밀려요,1\nIt crashes all of the time,1\nThis is my favourite one,0\n"
     )
-    subject = of_labelled_set(store, file, "holdout", {}, {}, TopicSettings())
+    subject = read_labelled_set(store, file, "holdout", {}, {}, TopicSettings())
     cases = pl.concat(map(default_labeller(1), subject.batches)).sort("item")
     assert cases.select("script", "language", "said").rows() == [
         ("Hangul", "ko", None),
@@ -356,7 +364,7 @@ def test_a_pattern_that_cannot_read_a_language_does_not_say_no(store):
     ],
 )
 def test_the_default_labeller_on_apps_that_it_was_not_tuned_on(store, real_data, file, where, least):
-    subject = of_labelled_set(store, real_data / f"labelled/{file}.csv", "holdout", {}, where, TopicSettings())
+    subject = read_labelled_set(store, real_data / f"labelled/{file}.csv", "holdout", {}, where, TopicSettings())
     cases = pl.concat(map(default_labeller(1), subject.batches))
     assert cases["said"].null_count() < 0.02 * len(cases)
     for topic, kappa in least.items():

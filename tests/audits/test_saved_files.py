@@ -7,7 +7,7 @@ import pytest
 
 from pipelines.audits.agreement.ratings_file import RatingsLayout, read_ratings
 from pipelines.audits.canon.canon_files import read_canon, read_passages
-from pipelines.audits.labels.labelled import of_labelled_set
+from pipelines.audits.labels.labelled_set import read_labelled_set
 from pipelines.audits.simulators.log_file import LogOptions, read_log
 from pipelines.config.settings import TopicSettings
 from pipelines.errors import InputError
@@ -80,7 +80,7 @@ def test_a_refusal_offers_no_flag_that_only_reviews_have(name, content):
 
 
 def labelled(content, folder):
-    return of_labelled_set(Store(folder), save(content), "holdout", {}, {}, TopicSettings())
+    return read_labelled_set(Store(folder), save(content), "holdout", {}, {}, TopicSettings())
 
 
 def test_a_labelled_set_names_the_ratings_that_it_cannot_use(tmp_path):

@@ -13,7 +13,11 @@ from pipelines.store.files import Document
 
 
 class Score(Document):
-    """A case is one theme, or one feature's tone, in one review. An unknown is submitted and not answered."""
+    """How often the labeller answered a set of cases, and how often it was right.
+
+    A case is one theme, or one feature's tone, in one review. A case that the labeller calls
+    unknown counts as submitted and not as answered.
+    """
 
     reviews: int
     submitted: int
@@ -26,18 +30,20 @@ class Score(Document):
     end_to_end: float
     """Correct ÷ submitted."""
     commonest: float
-    """What always giving people's commonest label would get right, of those submitted."""
+    """The share of submitted cases that always giving people's commonest label would get right."""
     kappa: Estimate
-    """Cohen's, on the answered cases. Chance is worked out within each theme."""
+    """Cohen's κ on the answered cases. Chance is worked out within each theme."""
     small: bool
-    """Whether it has under 30 answered reviews, or under 10 cases outside people's commonest label."""
+    """True with under 30 answered reviews, or under 10 cases outside people's commonest label."""
 
 
 class TaskScore(Score):
+    """The score for all themes or all tones, with its breakdowns."""
+
     undecided: int
     """Cases that are not submitted, since people tied or were unsure."""
     confusion: dict[str, dict[str, int]]
-    """By people's label, and then the labeller's or `unknown`."""
+    """Counts of cases by people's label, and then by the labeller's or `unknown`."""
     by_topic: dict[str, Score]
     by_language: dict[str, Score]
     by_script: dict[str, Score]
@@ -45,16 +51,20 @@ class TaskScore(Score):
 
 
 class Fixture(Document):
+    """The scores on the hold-out or on the regression fixture."""
+
     kind: FixtureKind
-    """A hold-out played no part in building the labeller. A regression fixture may have, and is not unseen."""
+    """A hold-out played no part in building the labeller. A regression fixture may have."""
     tasks: dict[Task, TaskScore]
     no_theme_share: float | None
-    """Of the reviews that people rated for every theme, those in which they found none."""
+    """Of the reviews that people rated for every theme, the share in which they found none."""
     tone_and_stars: float | None
-    """Spearman's correlation of people's tone with the stars, which they did not see. Null under 30 cases."""
+    """Spearman's correlation of people's tone with stars they did not see. Null under 30 cases."""
 
 
 class Reliability(Document):
+    """How far the raters of one task agree with each other."""
+
     task: Task
     scale: str
     level: Level
@@ -65,15 +75,15 @@ class Reliability(Document):
     krippendorff_alpha: Estimate
     fleiss_kappa: Estimate
     by_topic: dict[str, Estimate]
-    """α for each theme."""
+    """Krippendorff's α for each theme."""
 
 
 class LabelBrief(Document):
-    """What may be public: no rater, item or file is named."""
+    """The part of a label audit that may be published. It names no rater, item or file."""
 
     schema_version: Literal[1] = 1
     version: int
-    """It counts up for each audience or labelled set."""
+    """The audit's number among those of its audience or labelled set."""
     measured_at: dt.datetime
     audience: str | None
     """Null for a labelled set."""
@@ -86,10 +96,12 @@ class LabelBrief(Document):
     fixtures: dict[FixtureKind, Fixture]
     reliability: list[Reliability]
     holdout_versions: int
-    """How many sets of the default labeller's patterns have been held against the hold-out. Each one wears it out."""
+    """How many versions of the patterns were scored on the hold-out. Each makes it less unseen."""
 
 
 class RatersReport(Document):
+    """The raters of one task, the items worth asking again, and the most disputed items."""
+
     task: Task
     model: FittedModel
     raters: list[Rater]
@@ -98,6 +110,8 @@ class RatersReport(Document):
 
 
 class Miss(Document):
+    """A case that the labeller got wrong or did not answer."""
+
     item: str
     topic: str
     people: str
@@ -105,6 +119,8 @@ class Miss(Document):
 
 
 class LabelAudit(LabelBrief):
+    """A whole label audit, with the parts that stay private."""
+
     subject: str
     """The audience, or the labelled set's file."""
     rounds: dict[int, FixtureKind]
@@ -113,7 +129,7 @@ class LabelAudit(LabelBrief):
     """How many filled sheets had been loaded."""
     panels: list[RatersReport]
     misses: list[Miss]
-    """Only from the regression fixture, so that nothing can be fitted to the hold-out."""
+    """Misses on the regression fixture only, so that nothing can be fitted to the hold-out."""
     warnings: list[str]
 
     def public(self) -> LabelBrief:

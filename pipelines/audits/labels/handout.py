@@ -1,12 +1,12 @@
-"""A round's files, in a folder to hand out."""
+"""Drawing a round, and writing its workbooks and guidelines to a folder for the raters."""
 
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
-import polars as pl
-
 from pipelines.audits.labels.archive import newest_audits
-from pipelines.audits.labels.guidelines import guidelines
-from pipelines.audits.labels.returns import answers_of
+from pipelines.audits.labels.filled_sheets import stored_answers
+from pipelines.audits.labels.guidelines import render_guidelines
 from pipelines.audits.labels.rounds import (
     Round,
     RoundDesign,
@@ -16,19 +16,21 @@ from pipelines.audits.labels.rounds import (
     write_numbered,
 )
 from pipelines.audits.labels.sampling import draw_round
-from pipelines.audits.labels.workbooks import workbook
+from pipelines.audits.labels.workbooks import build_workbook
 from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.method.labels.codebook import Codebook, build_codebook
 from pipelines.method.text.escaping import without_controls
 from pipelines.method.text.masking import mask_contacts
-from pipelines.reviews.split import split
+from pipelines.reviews.split import Split, split
 from pipelines.store.files import Document, write_atomically
 from pipelines.store.handouts import record_handout
 from pipelines.store.store import AudienceStore
 
 
 class RoundFiles(Document):
+    """What `hindcast audit labels sample` wrote."""
+
     audience: str
     round: int
     fixture: str
@@ -43,95 +45,107 @@ class RoundFiles(Document):
     warnings: list[str]
 
 
-def hand_out(evaluation: Evaluation, order: RoundDesign, folder: Path | None) -> RoundFiles:
-    audience_store, name = evaluation.audience_store, evaluation.audience
-    with evaluation.locked(), evaluation.store.lock(f"labels-{name}"):
-        sides, earlier = split(evaluation.corpus, evaluation.windows), rounds_of(audience_store)
-        codebook = build_codebook(sides.training, evaluation.method)
-        names = [
-            theme.name for theme in codebook.themes if theme.name in order.only or not order.only
-        ]
-        alike = [each for each in earlier if [theme.name for theme in each.themes] == names]
-        asked = next((each for each in alike if each.order == order), None) or draw_round(
-            name,
-            sides,
-            codebook,
-            order,
-            earlier,
-            _informative(audience_store, alike, order, codebook),
-        )
-        folder = folder or Path(f"labels-{name}-{asked.number}")
+def hand_out(evaluation: Evaluation, design: RoundDesign, folder: Path | None) -> RoundFiles:
+    """Write a round's files. A design that was drawn before gives the same round again."""
+    audience_store = evaluation.audience_store
+    audience = evaluation.audience
+    with evaluation.locked(), evaluation.store.lock(f"labels-{audience}"):
+        sides = split(evaluation.corpus, evaluation.windows)
+        earlier = rounds_of(audience_store)
+        round_ = _find_or_draw(evaluation, sides, design, earlier)
+        folder = folder or Path(f"labels-{audience}-{round_.number}")
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(
-                f"{folder} is not an empty folder, and may hold somebody's work; choose another --out."
+                f"{folder} is not an empty folder, and may hold somebody's work; "
+                "choose another --out."
             )
-        quoted = evaluation.corpus.quote(
-            [item.version for sheet in asked.sheets.values() for item in sheet]
-        )
+
+        on_sheets = [item for sheet in round_.sheets.values() for item in sheet]
+        quoted = evaluation.corpus.quote([item.version for item in on_sheets])
         texts = {version: mask_contacts(without_controls(text)) for version, text in quoted.items()}
-        drawn = {item.review for each in (*earlier, asked) for item in each.items}
-        files = {f"{rater}.xlsx": workbook(asked, rater, texts) for rater in order.raters}
-        guide = guidelines(name, asked, sides.training, drawn)
-        files["guidelines.html"] = guide.page
-        on_sheets = {int(item.review) for sheet in asked.sheets.values() for item in sheet}
-        record_handout(
-            audience_store, "sheets", folder, reviews=tuple(sorted(on_sheets.union(guide.quoted)))
-        )
-        if asked not in earlier:
-            write_numbered(audience_store.rounds, asked)
-    for file, content in files.items():
-        write_atomically(folder / file, content)
-    counts = pl.Series([item.task for item in asked.items])
-    items, tones = (int((counts == task).sum()) for task in ("themes", "tone"))
-    again = len({item.id for sheet in asked.sheets.values() for item in sheet}) - len(asked.items)
-    short = (
-        ("--items", items, order.items),
-        ("--tones", tones, order.tones),
-        ("--again", again, order.again),
+        files = {f"{rater}.xlsx": build_workbook(round_, rater, texts) for rater in design.raters}
+        drawn = {item.review for drawn_round in (*earlier, round_) for item in drawn_round.items}
+        guidelines = render_guidelines(audience, round_, sides.training, drawn)
+        files["guidelines.html"] = guidelines.page
+
+        handed_out = {int(item.review) for item in on_sheets}.union(guidelines.quoted)
+        record_handout(audience_store, "sheets", folder, reviews=tuple(sorted(handed_out)))
+        if round_ not in earlier:
+            write_numbered(audience_store.rounds, round_)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    return _describe(audience, round_, folder, texts)
+
+
+def _find_or_draw(
+    evaluation: Evaluation, sides: Split, design: RoundDesign, earlier: list[Round]
+) -> Round:
+    """The earlier round with this design and these themes, or else a new one."""
+    codebook = build_codebook(sides.training, evaluation.method)
+    names = [
+        theme.name for theme in codebook.themes if theme.name in design.only or not design.only
+    ]
+    same_themes = [round_ for round_ in earlier if list(round_.headings) == names]
+    for round_ in same_themes:
+        if round_.order == design:
+            return round_
+    repeats = _items_to_repeat(evaluation.audience_store, same_themes, design, codebook)
+    return draw_round(evaluation.audience, sides, codebook, design, earlier, repeats)
+
+
+def _items_to_repeat(
+    audience_store: AudienceStore, same_themes: list[Round], design: RoundDesign, codebook: Codebook
+) -> list[SheetItem]:
+    """The earlier items that the Rasch model finds most informative, for `--again`.
+
+    Each must fit the new round's columns, and be new to at least one of its raters.
+    """
+    audits = newest_audits(audience_store)
+    if not audits:
+        return []
+    informative = [item_id for panel in audits[0].panels for item_id in panel.next_items]
+    same_scales = [round_ for round_ in same_themes if round_.order.scales == design.scales]
+    candidates = {item.id: item for round_ in same_scales for item in round_.items}
+    features = {feature.name for feature in codebook.features}
+    answers = stored_answers(audience_store)
+
+    repeats = []
+    for item_id in dict.fromkeys(informative):
+        item = candidates.get(item_id)
+        if item is None or (item.feature is not None and item.feature not in features):
+            continue
+        if any((item_id, rater) not in answers for rater in design.raters):
+            repeats.append(item)
+    return repeats[: design.again]
+
+
+def _describe(audience: str, round_: Round, folder: Path, texts: Mapping[str, str]) -> RoundFiles:
+    design = round_.order
+    by_task = Counter(item.task for item in round_.items)
+    on_sheets = {item.id for sheet in round_.sheets.values() for item in sheet}
+    repeated = len(on_sheets) - len(round_.items)
+    sizes = (
+        ("--items", by_task["themes"], design.items),
+        ("--tones", by_task["tone"], design.tones),
+        ("--again", repeated, design.again),
     )
     return RoundFiles(
-        audience=name,
-        round=asked.number,
-        fixture=order.fixture,
+        audience=audience,
+        round=round_.number,
+        fixture=design.fixture,
         folder=str(folder.absolute()),
         sheets={
             f"{rater}.xlsx": sum(item.version in texts for item in sheet)
-            for rater, sheet in asked.sheets.items()
+            for rater, sheet in round_.sheets.items()
         },
-        themes=list(asked.headings),
-        items=items,
-        tones=tones,
-        again=again,
-        mix=asked.mix,
+        themes=list(round_.headings),
+        items=by_task["themes"],
+        tones=by_task["tone"],
+        again=repeated,
+        mix=round_.mix,
         warnings=[
-            f"{flag} asks for {wanted:,}, and only {got:,} can be drawn."
-            for flag, got, wanted in short
-            if got < wanted
+            f"{flag} asks for {wanted:,}, and only {drawn:,} can be drawn."
+            for flag, drawn, wanted in sizes
+            if drawn < wanted
         ],
     )
-
-
-def _informative(
-    audience_store: AudienceStore, alike: list[Round], order: RoundDesign, codebook: Codebook
-) -> list[SheetItem]:
-    """The Rasch model's picks that fit this round's columns, and that some of its raters have not yet rated."""
-    features, rated = (
-        {None, *(feature.name for feature in codebook.features)},
-        answers_of(audience_store),
-    )
-    fitting = {
-        item.id: item for each in alike if each.order.scales == order.scales for item in each.items
-    }
-    picks = [
-        name
-        for audit in newest_audits(audience_store)[:1]
-        for panel in audit.panels
-        for name in panel.next_items
-    ]
-    return [
-        fitting[name]
-        for name in dict.fromkeys(picks)
-        if name in fitting
-        and fitting[name].feature in features
-        and any((name, rater) not in rated for rater in order.raters)
-    ][: order.again]

@@ -1,4 +1,4 @@
-"""From raters' answers to the labels that the labeller is held against."""
+"""The raters' consensus labels, which the labeller is scored against, and their reliability."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from pipelines.audits.agreement.estimates import Estimate
 from pipelines.audits.agreement.panel import describe_panel
 from pipelines.audits.agreement.ratings import COLUMNS, Level, Ratings
 from pipelines.audits.labels.audit import RatersReport, Reliability
-from pipelines.audits.labels.returns import RaterAnswer
+from pipelines.audits.labels.filled_sheets import RaterAnswer
 from pipelines.audits.labels.rounds import Round
 from pipelines.audits.labels.scales import NO, NOT_ABOUT, UNSURE, YES, Choices
 
@@ -22,6 +22,7 @@ class RatedTask:
 
     choices: Choices
     table: pl.DataFrame
+    """One row per rater, item and topic. The topic's column is called `question`."""
 
     @property
     def level(self) -> Level:
@@ -29,45 +30,53 @@ class RatedTask:
 
     @property
     def ratings(self) -> Ratings:
-        """On a numeric scale, only its points."""
-        points, numeric = self.choices.points, self.choices.numeric
-        labels = points if numeric else self.choices.answers[:-1]
-        values = [float(point) for point in points] if numeric else None
+        """The answers other than "unsure". On a numeric scale, "not about it" is left out too."""
+        if self.choices.numeric:
+            labels = self.choices.points
+            values = [float(point) for point in labels]
+        else:
+            labels = [answer for answer in self.choices.answers if answer != UNSURE]
+            values = None
         return Ratings.of(self.table.filter(pl.col("label").is_in(labels)), labels, values)
 
     def reference(self) -> pl.DataFrame:
-        """One row per item and topic, with the `real` class; null where the raters tied or were unsure."""
-        found = self.table.select("item", "question").unique()
-        found = found.join(
-            _agreed(self.ratings, scale=self.choices.numeric), on=["item", "question"], how="left"
-        )
-        real = pl.col("label").replace(
-            {point: self.choices.class_of(point) for point in self.choices.points}
-        )
+        """One row per item and topic, with the raters' class in `real`.
+
+        `real` is null where the raters tied or were unsure.
+        """
+        keys = ["item", "question"]
+        agreed = _consensus_labels(self.ratings, scale=self.choices.numeric)
+        cases = self.table.select(keys).unique().join(agreed, on=keys, how="left")
+        classes = {point: self.choices.class_of(point) for point in self.choices.points}
+        real = pl.col("label").replace(classes)
         if self.choices.numeric and self.choices.task == "tone":
-            relevance = (
-                pl.when(pl.col("label") == NOT_ABOUT).then(pl.lit(NO)).otherwise(pl.lit(YES))
-            )
-            about = Ratings.of(
-                self.table.filter(pl.col("label") != UNSURE).with_columns(label=relevance),
-                [NO, YES],
-            )
-            found = found.join(
-                _agreed(about, scale=False).rename({"label": "about"}), ["item", "question"], "left"
-            )
+            # "Not about it" is no point on the scale, so the raters decide that separately.
+            cases = cases.join(self._relevance(), on=keys, how="left")
             real = (
                 pl.when(pl.col("about") == NO)
                 .then(pl.lit(NOT_ABOUT))
                 .when(pl.col("about") == YES)
                 .then(real)
             )
-        return found.select("item", task=pl.lit(self.choices.task), topic="question", real=real)
+        return cases.select("item", task=pl.lit(self.choices.task), topic="question", real=real)
+
+    def _relevance(self) -> pl.DataFrame:
+        """The consensus on whether each review is about its feature, in the column `about`."""
+        is_about = pl.when(pl.col("label") == NOT_ABOUT).then(pl.lit(NO)).otherwise(pl.lit(YES))
+        votes = self.table.filter(pl.col("label") != UNSURE).with_columns(label=is_about)
+        agreed = _consensus_labels(Ratings.of(votes, [NO, YES]), scale=False)
+        return agreed.rename({"label": "about"})
 
     def reliability(self) -> Reliability:
+        """How far the raters agree, overall and on each theme."""
         ratings = self.ratings
         agreement = measure_agreement(ratings, self.level, "pairs", []) if len(ratings) else None
         lacking = Estimate(reason="every answer was unsure")
-        themes = sorted(set(ratings.table["question"])) if self.choices.task == "themes" else []
+        by_topic = {}
+        if self.choices.task == "themes":
+            topics = ratings.table["question"]
+            for name in sorted(set(topics)):
+                by_topic[name] = alpha(ratings.where((topics == name).to_numpy()), self.level)
         return Reliability(
             task=self.choices.task,
             scale=self.choices.scale.kind,
@@ -78,16 +87,13 @@ class RatedTask:
             unsure=int((self.table["label"] == UNSURE).sum()),
             krippendorff_alpha=agreement.krippendorff_alpha if agreement else lacking,
             fleiss_kappa=agreement.fleiss_kappa if agreement else lacking,
-            by_topic={
-                name: alpha(
-                    ratings.where((ratings.table["question"] == name).to_numpy()), self.level
-                )
-                for name in themes
-            },
+            by_topic=by_topic,
         )
 
     def raters(self) -> RatersReport | None:
-        if not len(ratings := self.ratings):
+        """The report on each rater, or None if every answer was unsure."""
+        ratings = self.ratings
+        if not len(ratings):
             return None
         panel = describe_panel(ratings, [], scale=self.choices.numeric)
         return RatersReport(
@@ -99,31 +105,35 @@ class RatedTask:
         )
 
 
-def answered(
-    rounds: Sequence[Round], answers: Mapping[tuple[str, str], RaterAnswer], kept: set[str]
+def group_by_task(
+    rounds: Sequence[Round],
+    answers: Mapping[tuple[str, str], RaterAnswer],
+    item_ids: set[str],
 ) -> list[RatedTask]:
-    """`kept` are the items whose reviews are still stored."""
-    choices = {
-        item.id: each.choices(item.task)
-        for each in rounds
-        for item in each.items
-        if item.id in kept
-    }
+    """The answers to these items, grouped by task and scale."""
+    choices_by_item = {}
+    for round_ in rounds:
+        for item in round_.items:
+            choices_by_item[item.id] = round_.choices(item.task)
+
+    wanted = [answer for answer in answers.values() if answer.item in item_ids]
     groups: list[Choices] = []
     rows = []
-    for turn, each in enumerate(answer for answer in answers.values() if answer.item in choices):
-        groups += [choices[each.item]] * (choices[each.item] not in groups)
-        group = groups.index(choices[each.item])
-        rows += [
-            (each.item, topic, each.rater, label, turn, each.seconds, group)
-            for topic, label in each.labels.items()
-        ]
+    for turn, answer in enumerate(wanted):
+        choices = choices_by_item[answer.item]
+        if choices not in groups:
+            groups.append(choices)
+        group = groups.index(choices)
+        for topic, label in answer.labels.items():
+            rows.append((answer.item, topic, answer.rater, label, turn, answer.seconds, group))
+
     table = pl.DataFrame(rows, {**COLUMNS, "group": pl.Int64}, orient="row")
-    found = [RatedTask(each, table.filter(group=at)) for at, each in enumerate(groups)]
-    return sorted(found, key=lambda each: each.choices.task)
+    tasks = [RatedTask(choices, table.filter(group=group)) for group, choices in enumerate(groups)]
+    return sorted(tasks, key=lambda task: task.choices.task)
 
 
-def _agreed(ratings: Ratings, *, scale: bool) -> pl.DataFrame:
+def _consensus_labels(ratings: Ratings, *, scale: bool) -> pl.DataFrame:
+    """One row per item and topic, with the consensus `label`, which is null for a tie."""
     codes = consensus(ratings, scale=scale).code.tolist() if len(ratings) else []
     labels = pl.Series(
         [ratings.categories[code] if code >= 0 else None for code in codes], dtype=pl.String

@@ -1,4 +1,7 @@
-"""What was put before raters. A round refers to reviews and holds no text, so an erased review leaves it."""
+"""A round: one batch of reviews that was put before raters.
+
+A round refers to reviews and holds no text, so erasing a review leaves nothing of it here.
+"""
 
 import datetime as dt
 from pathlib import Path
@@ -14,16 +17,18 @@ FixtureKind = Literal["holdout", "regression"]
 
 
 class SheetItem(Document):
+    """One row of a sheet: a review, and the task that it is rated for."""
+
     id: str
     task: Task
     review: str
     version: str
     feature: str | None = None
-    """What a tone is about."""
+    """The feature whose tone is asked for. Null for the themes task."""
 
 
 class RoundDesign(Document):
-    """What was asked for. The same order gives the same round."""
+    """The options that a round was drawn with. The same design gives the same round."""
 
     fixture: FixtureKind
     as_of: dt.date
@@ -34,15 +39,20 @@ class RoundDesign(Document):
     again: int
     raters: list[str]
     only: list[str]
+    """The themes to ask about. Empty for all."""
     scales: dict[Task, Scale]
 
 
 class Share(Document):
+    """How common one kind of review is in the window, and in the sample."""
+
     reviews: float
     sample: float
 
 
 class Round(Document):
+    """The items that were drawn, and which rater got which."""
+
     number: int
     order: RoundDesign
     test_days: int
@@ -52,13 +62,14 @@ class Round(Document):
     sheets: dict[str, list[SheetItem]]
     """Each rater's items, in their order. Some may be from earlier rounds."""
     mix: dict[str, dict[str, Share]]
+    """The shares by trait, such as language, and then by its value."""
 
     def choices(self, task: Task) -> Choices:
         return Choices(task, self.order.scales[task])
 
     @property
     def headings(self) -> dict[str, str]:
-        """Each theme's column. The number keeps it apart from any other."""
+        """Each theme's column heading. It is numbered, so that it cannot clash with another."""
         return {
             theme.name: f"{number}. {theme.name}" for number, theme in enumerate(self.themes, 1)
         }
@@ -68,7 +79,8 @@ def rounds_of(audience_store: AudienceStore) -> list[Round]:
     return read_numbered(audience_store.rounds, Round)
 
 
-def numbered(folder: Path) -> list[Path]:
+def numbered_paths(folder: Path) -> list[Path]:
+    """The files 1.json, 2.json and so on in a folder, in order."""
     return sorted(
         (path for path in folder.glob("*.json") if path.stem.isdecimal()),
         key=lambda path: int(path.stem),
@@ -76,14 +88,15 @@ def numbered(folder: Path) -> list[Path]:
 
 
 def read_numbered(folder: Path, kind: type[D]) -> list[D]:
-    return [read_document(path, kind) for path in numbered(folder)]
+    return [read_document(path, kind) for path in numbered_paths(folder)]
 
 
 def next_number(folder: Path) -> int:
-    return max((int(path.stem) for path in numbered(folder)), default=0) + 1
+    return max((int(path.stem) for path in numbered_paths(folder)), default=0) + 1
 
 
 def write_numbered(folder: Path, document: Document) -> Path:
-    """The caller holds the audience's lock on its labels."""
-    write_document(path := folder / f"{next_number(folder)}.json", document)
+    """Write the folder's next file. The caller holds the audience's lock on its labels."""
+    path = folder / f"{next_number(folder)}.json"
+    write_document(path, document)
     return path

@@ -6,16 +6,21 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.audits.interface import AssetSummary, AuditContext, AuditResult
-from pipelines.audits.labels import returns
 from pipelines.audits.labels.archive import save_label_audit
 from pipelines.audits.labels.audit import LabelAudit, Miss
 from pipelines.audits.labels.definition import LabelRequest
 from pipelines.audits.labels.figures import score_fixture
+from pipelines.audits.labels.filled_sheets import (
+    LoadReport,
+    find_new_sheets,
+    load_sheets,
+    stored_answers,
+)
 from pipelines.audits.labels.gates import FIXTURES
-from pipelines.audits.labels.labelled import of_labelled_set
+from pipelines.audits.labels.labelled_set import read_labelled_set
 from pipelines.audits.labels.labellers import default_labeller, model_labeller
 from pipelines.audits.labels.rounds import FixtureKind
-from pipelines.audits.labels.subjects import LabelSubject, of_audience, rules_of
+from pipelines.audits.labels.subjects import LabelSubject, load_rated_rounds, rules_of
 from pipelines.config.settings import METHOD_VERSION
 from pipelines.errors import InputError, RefusalError
 
@@ -27,7 +32,7 @@ def run_audit(request: LabelRequest, context: AuditContext) -> AuditResult:
     model = _labelling_model(request, context)
     if request.labelled:
         subject = _labelled_set(request, Path(request.labelled), context)
-        report = returns.LoadReport(notes=[], refusals=[])
+        report = LoadReport(notes=[], refusals=[])
     else:
         subject, report = _rated_audience(request, context)
 
@@ -107,14 +112,14 @@ def _labelled_set(request: LabelRequest, path: Path, context: AuditContext) -> L
             "--labelled goes with --fixture holdout or regression, and no audience or sheets."
         )
     kind: FixtureKind = "holdout" if request.fixture == "holdout" else "regression"
-    return of_labelled_set(
+    return read_labelled_set(
         context.store, path, kind, request.map, request.where, context.settings.themes
     )
 
 
 def _rated_audience(
     request: LabelRequest, context: AuditContext
-) -> tuple[LabelSubject, returns.LoadReport]:
+) -> tuple[LabelSubject, LoadReport]:
     """Load the audience's new sheets, and return all that it has had rated."""
     if request.fixture or request.map or request.where:
         raise InputError(
@@ -130,11 +135,11 @@ def _rated_audience(
 
     with evaluation.locked(), context.store.lock(f"labels-{audience_store.audience}"):
         named = [Path(sheet) for sheet in request.sheets]
-        dropped = list(returns.waiting(audience_store, folder, settled))
-        report = returns.load(audience_store, named, dropped)
-        if report.refusals and not returns.answers_of(audience_store):
+        dropped = list(find_new_sheets(audience_store, folder, settled))
+        report = load_sheets(audience_store, named, dropped)
+        if report.refusals and not stored_answers(audience_store):
             raise InputError(report.refusals[0])
-        return of_audience(evaluation), report
+        return load_rated_rounds(evaluation), report
 
 
 def _regression_misses(decided: pl.DataFrame) -> list[Miss]:

@@ -12,7 +12,7 @@ Task = Literal["themes", "tone"]
 YES, NO, UNSURE, NOT_ABOUT = "yes", "no", "unsure", "not about it"
 CLASSES: dict[Task, tuple[str, ...]] = {"themes": (NO, YES), "tone": (*TONES, NOT_ABOUT)}
 
-_SHORT: dict[Task, dict[str, str]] = {
+_ABBREVIATIONS: dict[Task, dict[str, str]] = {
     "themes": {
         **dict.fromkeys(("y", "x", "1", "true", "✓", "✔"), YES),
         **dict.fromkeys(("n", "0", "false"), NO),
@@ -31,6 +31,8 @@ _AGREEMENT = ("strongly disagree", "disagree", "somewhat disagree", "neither")
 
 @dataclass(frozen=True)
 class Choices:
+    """The answers that a rater can choose from, for one task on one scale."""
+
     task: Task
     scale: Scale
 
@@ -40,18 +42,22 @@ class Choices:
 
     @property
     def points(self) -> list[str]:
-        """In rising order."""
+        """The answers that lie on the scale, from low to high."""
         if self.numeric:
             return [str(point) for point in range(1, self.scale.points + 1)]
         return [NO, YES] if self.task == "themes" else list(TONES)
 
     @property
     def answers(self) -> list[str]:
-        return [*self.points, *[NOT_ABOUT] * (self.task == "tone"), UNSURE]
+        """Every allowed answer, with "unsure" last."""
+        if self.task == "tone":
+            return [*self.points, NOT_ABOUT, UNSURE]
+        return [*self.points, UNSURE]
 
     def meanings(self) -> dict[str, str]:
-        """Of the points of a numeric scale."""
-        half, middle = self.scale.points // 2, ["neither"] * (self.scale.points % 2)
+        """The words for each point of a numeric scale, such as "somewhat agree"."""
+        half = self.scale.points // 2
+        middle = ["neither"] if self.scale.points % 2 else []
         if self.scale.adjectives:
             degrees = ("very", "fairly", "slightly")[:half]
             low, high = (
@@ -63,24 +69,29 @@ class Choices:
         return dict(zip(self.points, [*low, *middle, *reversed(high)], strict=True))
 
     def read(self, written: str) -> str | None:
-        """None for what is no answer."""
+        """The allowed answer that a cell spells, or None if it spells none."""
         words = " ".join(written.casefold().split())
-        words = words if (number := as_number(words)) is None else f"{number:g}"
-        spellings = (
-            {meaning.casefold(): point for point, meaning in self.meanings().items()}
-            if self.numeric
-            else {}
-        )
-        spellings = (
-            (spellings or _SHORT[self.task])
-            | {"?": UNSURE}
-            | {answer: answer for answer in self.answers}
-        )
+        number = as_number(words)
+        if number is not None:
+            words = f"{number:g}"
+
+        if self.numeric:
+            spellings = {meaning.casefold(): point for point, meaning in self.meanings().items()}
+        else:
+            spellings = dict(_ABBREVIATIONS[self.task])
+        spellings["?"] = UNSURE
+        spellings |= {answer: answer for answer in self.answers}
         return spellings.get(words)
 
     def class_of(self, point: str) -> str | None:
-        """The middle of a scale is neutral for a tone, and says nothing about a theme."""
+        """The labeller's class that a point stands for.
+
+        The middle of a numeric scale is neutral for a tone, and says nothing about a theme.
+        """
         if not self.numeric:
             return point
-        side = (2 * int(point) > self.scale.points + 1) - (2 * int(point) < self.scale.points + 1)
-        return TONES[side + 1] if self.task == "tone" else (NO, None, YES)[side + 1]
+        low, middle, high = TONES if self.task == "tone" else (NO, None, YES)
+        midpoint = (self.scale.points + 1) / 2
+        if int(point) == midpoint:
+            return middle
+        return high if int(point) > midpoint else low

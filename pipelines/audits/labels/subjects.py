@@ -1,20 +1,19 @@
-"""An audience's rated rounds, made ready for a labeller."""
+"""Turning an audience's rated rounds into the cases that a labeller is scored on."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import cast
 
 import polars as pl
 
-from pipelines.audits.labels.archive import Rules, rule_id, wear
+from pipelines.audits.labels.archive import Rules, count_pattern_versions, rule_id
 from pipelines.audits.labels.audit import LabelAudit
+from pipelines.audits.labels.filled_sheets import deliveries_of, stored_answers
 from pipelines.audits.labels.labellers import LabellerInput
-from pipelines.audits.labels.reference import RatedTask, answered
-from pipelines.audits.labels.returns import answers_of, deliveries_of
+from pipelines.audits.labels.reference import RatedTask, group_by_task
 from pipelines.audits.labels.rounds import Round, read_numbered, rounds_of
 from pipelines.audits.labels.scales import Task
-from pipelines.audits.labels.traits import described
+from pipelines.audits.labels.traits import fetch_with_traits
 from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.method.labels.codebook import build_codebook
@@ -27,133 +26,145 @@ from pipelines.store.store import AudienceStore
 
 @dataclass(frozen=True)
 class LabelSubject:
+    """What a label audit measures: an audience's rated rounds, or a labelled set."""
+
     name: str
     audience_store: AudienceStore
     audience: str | None
     batches: list[LabellerInput]
-    """Their cases also have `round`, `fixture` and `real`."""
+    """The labeller's input. Its cases also have `round`, `fixture` and people's label, `real`."""
     rated_tasks: list[RatedTask] = field(default_factory=list)
     deliveries: int = 0
     warnings: list[str] = field(default_factory=list)
 
 
 def load_rated_tasks(evaluation: Evaluation) -> list[RatedTask]:
-    """Without those about reviews that have since been erased or undone."""
+    """The audience's ratings, without those of reviews that have since been erased or undone."""
     rounds = rounds_of(evaluation.audience_store)
-    stored = _rows(evaluation, rounds)
-    kept = {item.id for each in rounds for item in each.items if item.version in stored}
-    return answered(rounds, answers_of(evaluation.audience_store), kept)
+    stored = _corpus_rows(evaluation, rounds)
+    item_ids = {item.id for round_ in rounds for item in round_.items if item.version in stored}
+    return group_by_task(rounds, stored_answers(evaluation.audience_store), item_ids)
 
 
-def of_audience(evaluation: Evaluation) -> LabelSubject:
-    """Each round is labelled by today's patterns, with all that is learnt taken from its own training window."""
-    audience_store, answers = evaluation.audience_store, load_rated_tasks(evaluation)
-    if not answers:
+def load_rated_rounds(evaluation: Evaluation) -> LabelSubject:
+    """The cases of every round that has ratings, in a batch for each round."""
+    audience_store = evaluation.audience_store
+    tasks = load_rated_tasks(evaluation)
+    if not tasks:
         raise InputError(
-            f"{audience_store.audience} has no ratings yet; fill in the sheets from `hindcast audit labels sample`, and name "
-            "them here."
+            f"{audience_store.audience} has no ratings yet; fill in the sheets from "
+            "`hindcast audit labels sample`, and name them here."
         )
-    reference, rounds = pl.concat(each.reference() for each in answers), rounds_of(audience_store)
+    reference = pl.concat(task.reference() for task in tasks)
     rated = set(reference["item"])
-    gone = len({item for item, _ in answers_of(audience_store)} - rated)
     batches = [
-        _batch(evaluation, each, reference)
-        for each in rounds
-        if any(i.id in rated for i in each.items)
+        _round_batch(evaluation, round_, reference)
+        for round_ in rounds_of(audience_store)
+        if any(item.id in rated for item in round_.items)
     ]
+
+    warnings = []
+    erased = {item for item, _ in stored_answers(audience_store)} - rated
+    if erased:
+        warnings.append(
+            f"{len(erased):,} of the rated reviews are no longer stored, and are left out."
+        )
     return LabelSubject(
         name=audience_store.audience,
         audience_store=audience_store,
         audience=audience_store.audience,
-        batches=_retiring(audience_store, batches),
-        rated_tasks=answers,
+        batches=_retire_holdouts(audience_store, batches),
+        rated_tasks=tasks,
         deliveries=len(deliveries_of(audience_store)),
-        warnings=[f"{gone:,} of the rated reviews are no longer stored, and are left out."]
-        * bool(gone),
+        warnings=warnings,
     )
 
 
 def rules_of(batches: Sequence[LabellerInput]) -> Rules:
+    """A hash of the pattern of each theme and feature that these batches have cases of."""
     rules: Rules = {}
     for batch in batches:
-        for task, topics in (("themes", batch.themes), ("tone", batch.features)):
+        topics_by_task: dict[Task, Mapping[str, Topic]] = {
+            "themes": batch.themes,
+            "tone": batch.features,
+        }
+        for task, topics in topics_by_task.items():
             rated = sorted(topics.keys() & set(batch.cases.filter(task=task)["topic"]))
-            rules.setdefault(cast(Task, task), {}).update(
-                {name: rule_id(topics[name]) for name in rated}
-            )
+            rules.setdefault(task, {}).update({name: rule_id(topics[name]) for name in rated})
     return rules
 
 
-def _retiring(audience_store: AudienceStore, batches: list[LabellerInput]) -> list[LabellerInput]:
-    """Once a fresh hold-out is rated, one that patterns were changed against is a regression fixture for good."""
+def _retire_holdouts(
+    audience_store: AudienceStore, batches: list[LabellerInput]
+) -> list[LabellerInput]:
+    """Count a hold-out as a regression fixture once it is no longer unseen and has a successor.
+
+    That is when a pattern has changed since it was first scored, and fresh hold-outs cover all of
+    its tasks. A round that an earlier audit retired stays retired.
+    """
     earlier = read_numbered(audience_store.label_audits, LabelAudit)
     retired = {
         number for audit in earlier for number, kind in audit.rounds.items() if kind == "regression"
     }
-    held = [
-        each
-        for each in batches
-        if "holdout" in each.cases["fixture"] and each.cases["round"][0] not in retired
-    ]
-    worn = [each for each in held if wear(earlier, each.cases["round"][0], rules_of([each])) > 1]
-    fresh = {
-        task
-        for each in held
-        for task in each.cases["task"]
-        if all(each is not other for other in worn)
-    }
-    retired |= {each.cases["round"][0] for each in worn if set(each.cases["task"]) <= fresh}
-    fixture = (
-        pl.when(pl.col("round").is_in(list(retired)))
-        .then(pl.lit("regression"))
-        .otherwise("fixture")
-    )
+    fresh_tasks: set[str] = set()
+    reused_rounds: dict[int, set[str]] = {}
+    for batch in batches:
+        number = batch.cases["round"][0]
+        if number in retired or "holdout" not in batch.cases["fixture"]:
+            continue
+        tasks = set(batch.cases["task"])
+        if count_pattern_versions(earlier, number, rules_of([batch])) > 1:
+            reused_rounds[number] = tasks
+        else:
+            fresh_tasks |= tasks
+    retired |= {number for number, tasks in reused_rounds.items() if tasks <= fresh_tasks}
+
+    is_retired = pl.col("round").is_in(list(retired))
+    fixture = pl.when(is_retired).then(pl.lit("regression")).otherwise("fixture")
     return [
-        dataclasses.replace(each, cases=each.cases.with_columns(fixture=fixture))
-        for each in batches
+        dataclasses.replace(batch, cases=batch.cases.with_columns(fixture=fixture))
+        for batch in batches
     ]
 
 
-def _batch(evaluation: Evaluation, asked: Round, reference: pl.DataFrame) -> LabellerInput:
-    method = evaluation.method.model_copy(update={"test_days": asked.test_days})
-    windows, corpus = (
-        dataclasses.replace(evaluation, as_of=asked.order.as_of, method=method).windows,
-        evaluation.corpus,
-    )
-    codebook, rows = (
-        build_codebook(split(corpus, windows).training, method),
-        _rows(evaluation, [asked]),
-    )
-    reviews = described(Selection(corpus, pl.Series(list(rows.values()), dtype=pl.UInt32), windows))
+def _round_batch(evaluation: Evaluation, round_: Round, reference: pl.DataFrame) -> LabellerInput:
+    """A round's cases with today's patterns. All that is learnt comes from its training window."""
+    method = evaluation.method.model_copy(update={"test_days": round_.test_days})
+    windows = dataclasses.replace(evaluation, as_of=round_.order.as_of, method=method).windows
+    corpus = evaluation.corpus
+    codebook = build_codebook(split(corpus, windows).training, method)
+
+    rows = pl.Series(list(_corpus_rows(evaluation, [round_]).values()), dtype=pl.UInt32)
+    reviews = fetch_with_traits(Selection(corpus, rows, windows))
     reviews = reviews.with_columns(
         stars=polarity(reviews["rating"].to_numpy(), corpus.catalogue.scale)
     )
     items = pl.DataFrame(
         {
-            "item": [each.id for each in asked.items],
-            "version": [each.version for each in asked.items],
+            "item": [item.id for item in round_.items],
+            "version": [item.version for item in round_.items],
         }
     )
     cases = (
         reference.join(items, on="item")
         .join(reviews, on="version")
-        .with_columns(fixture=pl.lit(asked.order.fixture), round=asked.number)
+        .with_columns(fixture=pl.lit(round_.order.fixture), round=round_.number)
     )
     return LabellerInput(
         cases,
-        _today(asked.themes, codebook.themes),
-        _today(asked.features, codebook.features),
+        _current_topics(round_.themes, codebook.themes),
+        _current_topics(round_.features, codebook.features),
         codebook.lexicon,
     )
 
 
-def _today(asked: Sequence[Topic], current: Sequence[Topic]) -> dict[str, Topic]:
-    """A topic that has since been dropped is audited as it was."""
+def _current_topics(asked: Sequence[Topic], current: Sequence[Topic]) -> dict[str, Topic]:
+    """Today's topics by name. One that has since been dropped is audited as it was asked."""
     return {topic.name: topic for topic in (*asked, *current)}
 
 
-def _rows(evaluation: Evaluation, rounds: Sequence[Round]) -> dict[str, int]:
-    """By version."""
+def _corpus_rows(evaluation: Evaluation, rounds: Sequence[Round]) -> dict[str, int]:
+    """The row in the corpus of each of the rounds' reviews that is still stored, by version."""
     versions = evaluation.corpus.stored.select(pl.col("version").cast(pl.String), "row")
-    wanted = [item.version for each in rounds for item in each.items]
+    wanted = [item.version for round_ in rounds for item in round_.items]
     return dict(versions.filter(pl.col("version").is_in(wanted)).iter_rows())

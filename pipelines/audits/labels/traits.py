@@ -19,66 +19,82 @@ _SCRIPTS = {
     },
     "Hangul": r"\p{Hangul}",
     "Han or kana": r"[\p{Han}\p{Hiragana}\p{Katakana}]",
-    "other": r"\p{L}",
 }
-_SURE = 0.7
+_LINKS_OR_MARKUP = r"https?://|www\.|</?[a-z]+>|&[a-z]+;|\x{fffd}"
+_MIN_LANGUAGE_PROBABILITY = 0.7
 
 
 def with_traits(reviews: pl.DataFrame) -> pl.DataFrame:
-    """From `title`, `text`, `platform` and `language`. Where the last is not given it is detected, or unknown."""
-    letters = {name: WORDS.str.count_matches(pattern) for name, pattern in _SCRIPTS.items()}
-    everything = letters.pop("other")
-    most, size = pl.max_horizontal(letters.values()), WORDS.str.strip_chars().str.len_chars()
-    script = pl.coalesce(
-        pl.when(count == most).then(pl.lit(name)) for name, count in letters.items()
+    """Add a column for each of `TRAITS`, from `title`, `text`, `platform` and `language`.
+
+    A language that is not given is detected, or else unknown.
+    """
+    letters = WORDS.str.count_matches(r"\p{L}")
+    by_script = {name: WORDS.str.count_matches(pattern) for name, pattern in _SCRIPTS.items()}
+    in_main_script = pl.max_horizontal(by_script.values())
+    main_script = pl.coalesce(
+        pl.when(count == in_main_script).then(pl.lit(name)) for name, count in by_script.items()
     )
-    given = languages(reviews["language"]).str.extract(r"^([^-]+)")
-    texts = reviews.select(WORDS).to_series()
-    return reviews.with_columns(
-        language=pl.Series(
-            [each or _detected(text) for each, text in zip(given, texts, strict=True)],
-            dtype=pl.String,
-        ),
-        platform=pl.col("platform").fill_null(UNKNOWN),
-        script=pl.when(everything == 0)
+    script = (
+        pl.when(letters == 0)
         .then(pl.lit("none"))
-        .when(2 * most < everything)
+        .when(2 * in_main_script < letters)
         .then(pl.lit("other"))
-        .otherwise(script),
-        awkward=pl.coalesce(
-            pl.when(everything == 0).then(pl.lit("no letters")),
-            pl.when(WORDS.str.contains(r"https?://|www\.|</?[a-z]+>|&[a-z]+;|\x{fffd}")).then(
-                pl.lit("links or markup")
-            ),
-            pl.when(5 * most < 4 * everything).then(pl.lit("mixed scripts")),
-            pl.when(WORDS.str.count_matches(r"\p{Lu}") > 0.7 * everything + 5).then(
-                pl.lit("capitals")
-            ),
-            pl.when(WORDS.str.contains(r"\p{Emoji_Presentation}")).then(pl.lit("emoji")),
-            pl.lit("plain"),
-        ),
-        length=pl.when(size < 30)
+        .otherwise(main_script)
+    )
+    awkward = (
+        pl.when(letters == 0)
+        .then(pl.lit("no letters"))
+        .when(WORDS.str.contains(_LINKS_OR_MARKUP))
+        .then(pl.lit("links or markup"))
+        .when(5 * in_main_script < 4 * letters)
+        .then(pl.lit("mixed scripts"))
+        .when(WORDS.str.count_matches(r"\p{Lu}") > 0.7 * letters + 5)
+        .then(pl.lit("capitals"))
+        .when(WORDS.str.contains(r"\p{Emoji_Presentation}"))
+        .then(pl.lit("emoji"))
+        .otherwise(pl.lit("plain"))
+    )
+    characters = WORDS.str.strip_chars().str.len_chars()
+    length = (
+        pl.when(characters < 30)
         .then(pl.lit("short"))
-        .when(size < 300)
+        .when(characters < 300)
         .then(pl.lit("medium"))
-        .otherwise(pl.lit("long")),
+        .otherwise(pl.lit("long"))
+    )
+    return reviews.with_columns(
+        language=_language(reviews),
+        platform=pl.col("platform").fill_null(UNKNOWN),
+        script=script,
+        awkward=awkward,
+        length=length,
     )
 
 
-def described(reviews: Selection) -> pl.DataFrame:
+def fetch_with_traits(reviews: Selection) -> pl.DataFrame:
     """One row per review, with its `row` in the corpus, its texts and its traits."""
     stored = reviews.fetch("title", "text", "language")
     facts = reviews.facts.select(pl.col("review", "version").cast(pl.String), "rating", "platform")
     return with_traits(facts.hstack(stored).with_columns(row=reviews.rows))
 
 
-def _detected(text: str) -> str:
-    language, chance = _identifier().classify(text[:500].lower())
-    return str(language) if chance >= _SURE else UNKNOWN
+def _language(reviews: pl.DataFrame) -> pl.Series:
+    """Each review's language without its region, such as `en`."""
+    given = languages(reviews["language"]).str.extract(r"^([^-]+)")
+    texts = reviews.select(WORDS).to_series()
+    codes = [code or _detect_language(text) for code, text in zip(given, texts, strict=True)]
+    return pl.Series(codes, dtype=pl.String)
+
+
+def _detect_language(text: str) -> str:
+    language, probability = _identifier().classify(text[:500].lower())
+    return str(language) if probability >= _MIN_LANGUAGE_PROBABILITY else UNKNOWN
 
 
 @functools.cache
 def _identifier() -> Any:
+    # The detector is slow to load, and is needed only for reviews with no language.
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
