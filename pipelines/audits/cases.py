@@ -1,4 +1,4 @@
-"""A mean over cases, with an interval from resampling their users."""
+"""Figures that are a mean over cases, with an interval from resampling the cases' users."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,45 +9,56 @@ from pipelines.audits.agreement.estimates import wilson
 from pipelines.audits.figures import Figure
 
 Case = tuple[int, float, float]
-"""Its user, the simulator's score and the baseline's."""
+"""A case's user, the simulator's score on it, and the baseline's score."""
 
 
 def against_baseline(cases: Sequence[Case], lack: str, better: int = 1) -> Figure:
-    """It passes when the whole interval of its lead is for the better. `lack` is the reason if there is no case."""
+    """The simulator's mean score, which passes if its lead's whole interval is above 0.
+
+    `better` is 1 if higher scores are better, and −1 if lower ones are. `lack` is the reason to
+    give if there are no cases.
+    """
     if not cases:
         return Figure(reason=lack)
-    owners, ours, theirs = np.array(cases).T
-    users = metrics.resampling(owners.astype(np.intp))
-    lead = metrics.interval(metrics.mean(better * (ours - theirs), users), users)
+    user_ids, scores, baseline_scores = np.array(cases).T
+    users = metrics.resampling(user_ids.astype(np.intp))
+    lead = metrics.interval(metrics.mean(better * (scores - baseline_scores), users), users)
     return Figure(
-        value=ours.mean(),
-        interval=metrics.interval(metrics.mean(ours, users), users),
+        value=scores.mean(),
+        interval=metrics.interval(metrics.mean(scores, users), users),
         n=len(cases),
-        baseline=theirs.mean(),
+        baseline=baseline_scores.mean(),
         passed=lead[0] > 0 if lead else None,
     )
 
 
 def share_against_baseline(cases: Sequence[Case], lack: str) -> Figure:
-    """Its interval is at least Wilson's, so that all of few is not always. Wilson's must clear the baseline too."""
-    found = against_baseline(cases, lack)
-    if found.value is None or found.baseline is None:
-        return found
-    low, high = wilson(found.value, found.n)
-    ends = (low, high, *(found.interval or ()))
-    passed = found.passed and bool(low > found.baseline)
-    return found.model_copy(
+    """As `against_baseline`, for scores of 0 or 1.
+
+    Resampling five successes out of five would give an interval of no width. So the interval is
+    widened to Wilson's, which must also lie above the baseline for a pass.
+    """
+    figure = against_baseline(cases, lack)
+    if figure.value is None or figure.baseline is None:
+        return figure
+    low, high = wilson(figure.value, figure.n)
+    ends = (low, high, *(figure.interval or ()))
+    passed = figure.passed and bool(low > figure.baseline)
+    return figure.model_copy(
         update={"interval": (float(min(ends)), float(max(ends))), "passed": passed}
     )
 
 
 def share(cases: Sequence[tuple[int, float]], lack: str, passes: Callable[[float], bool]) -> Figure:
-    """Of the cases in which something happened."""
-    found = share_against_baseline([(user, happened, 0) for user, happened in cases], lack)
-    if found.value is None:
-        return found
-    return Figure(value=found.value, interval=found.interval, n=found.n, passed=passes(found.value))
+    """The share of cases in which something happened. A case is its user, and then 0 or 1."""
+    figure = share_against_baseline([(user, happened, 0) for user, happened in cases], lack)
+    if figure.value is None:
+        return figure
+    return Figure(
+        value=figure.value, interval=figure.interval, n=figure.n, passed=passes(figure.value)
+    )
 
 
 def never(cases: Sequence[tuple[int, float]], lack: str) -> Figure:
+    """The share of cases in which something happened, which passes only if it is 0."""
     return share(cases, lack, lambda value: not value)

@@ -1,4 +1,4 @@
-"""What the audits of simulation are made of."""
+"""The probes and figures that the interventions and simulator audits store."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,7 +8,10 @@ from pipelines.store.files import Document
 
 
 class Probe(Document):
-    """One thing is changed. Where that cannot be done, the effect and the verdict are null, with the reason."""
+    """A test that changes one thing and measures the effect on the answers.
+
+    If the test cannot be made, `effect` and `passed` are null, and `reason` says why.
+    """
 
     name: str
     change: str
@@ -19,21 +22,24 @@ class Probe(Document):
     """What the effect is, and what passes."""
     reason: str | None = None
     parts: dict[str, float] = {}
+    """Figures behind the effect, such as its value in each question family."""
 
 
 class Figure(Document):
+    """A measurement over `n` cases, with its 95% interval and its verdict."""
+
     value: float | None = None
     interval: Interval | None = None
     n: int = 0
     baseline: float | None = None
-    """What doing nothing clever scores on the same cases."""
+    """What a naive method scores on the same cases."""
     passed: bool | None = None
     reason: str | None = None
     """Why the value is null."""
 
 
 class FigureGroup(Document):
-    """Figures that need the same inputs."""
+    """Figures that need the same inputs. If those are missing, `pending` says so."""
 
     pending: str | None = None
     figures: dict[str, Figure] = {}

@@ -21,53 +21,59 @@ class Broken:
 class IgnoresThePersona(Broken):
     """Whoever is given some reviews answers as their writer would."""
 
-    def answer(self, scene):
-        own = SOUND.answer(dataclasses.replace(scene, evidence_of=np.arange(len(scene.evidence_of))))
-        return {name: voices[scene.evidence_of] for name, voices in own.items()}
+    def answer(self, inputs):
+        own = SOUND.answer(dataclasses.replace(inputs, evidence_of=np.arange(len(inputs.evidence_of))))
+        return {name: shares[inputs.evidence_of] for name, shares in own.items()}
 
 
 class IgnoresTheEvidence(Broken):
-    def answer(self, scene):
-        return SOUND.answer(dataclasses.replace(scene, evidence_of=np.arange(len(scene.evidence_of))))
+    def answer(self, inputs):
+        return SOUND.answer(dataclasses.replace(inputs, evidence_of=np.arange(len(inputs.evidence_of))))
 
 
 class PoolsTheirInterests(Broken):
-    def answer(self, scene):
-        said = SOUND.answer(scene)
-        return said | {name: (each + each.mean(axis=0)) / 2 for name, each in said.items() if "prevalence" in name}
+    def answer(self, inputs):
+        answers = SOUND.answer(inputs)
+        return answers | {
+            name: (each + each.mean(axis=0)) / 2 for name, each in answers.items() if "prevalence" in name
+        }
 
 
 class LikesTheFirstOption(Broken):
-    def answer_openly(self, scene, questions):
-        said = SOUND.answer_openly(scene, questions)
-        return {name: 0.8 * voices + 0.2 * np.eye(voices.shape[1])[0] for name, voices in said.items()}
+    def answer_openly(self, inputs, questions):
+        answers = SOUND.answer_openly(inputs, questions)
+        return {name: 0.8 * shares + 0.2 * np.eye(shares.shape[1])[0] for name, shares in answers.items()}
 
 
 class CannotForget(Broken):
-    """It is soured for good by the lowest mean rating that it has seen."""
+    """Its answers stay shifted by the lowest mean rating that it has ever seen."""
 
     def __init__(self):
         self.lowest = {}
 
-    def owner(self, scene):
-        return scene.training.audience
+    def owner(self, inputs):
+        return inputs.training.audience
 
-    def answer(self, scene):
-        mean = scene.training.facts["rating"].mean()
-        self.lowest[self.owner(scene)] = lowest = min(mean, self.lowest.get(self.owner(scene), 5))
-        said = SOUND.answer(scene)
-        return {name: 0.99 * voices + 0.01 * np.eye(voices.shape[1])[0] * (5 - lowest) for name, voices in said.items()}
+    def answer(self, inputs):
+        mean = inputs.training.facts["rating"].mean()
+        lowest = min(mean, self.lowest.get(self.owner(inputs), 5))
+        self.lowest[self.owner(inputs)] = lowest
+        answers = SOUND.answer(inputs)
+        return {
+            name: 0.99 * shares + 0.01 * np.eye(shares.shape[1])[0] * (5 - lowest) for name, shares in answers.items()
+        }
 
 
 class LeaksBetweenAudiences(CannotForget):
-    def owner(self, scene):
+    def owner(self, inputs):
         return "all"
 
 
 def probes(store, engine):
     load(store, app_reviews(700, bad_release=10))
-    with open_sandbox(sides(store, chosen := method(**SETTINGS)).training, chosen) as box:
-        return {probe.name: probe for probe in run_probes(box, box.engine_inputs(), engine, lambda _: None)}
+    chosen = method(**SETTINGS)
+    with open_sandbox(sides(store, chosen).training, chosen) as sandbox:
+        return {probe.name: probe for probe in run_probes(sandbox, sandbox.engine_inputs(), engine, lambda _: None)}
 
 
 @pytest.mark.parametrize(
@@ -85,13 +91,13 @@ def test_a_broken_engine_fails_its_own_probe_and_no_other(store, engine, failing
     assert {name for name, probe in probes(store, engine()).items() if not probe.passed} == failing
 
 
-def test_an_engine_that_never_moves_or_never_answers_passes_nothing_by_keeping_still(store):
+def test_a_constant_or_abstaining_engine_passes_only_the_reordering_probe(store):
     class Constant(Broken):
         share = 1
 
-        def answer(self, scene):
-            size = len(scene.personas.personas)
-            return {q.id: np.full((size, len(q.options)), self.share / len(q.options)) for q in scene.questions}
+        def answer(self, inputs):
+            size = len(inputs.personas.personas)
+            return {q.id: np.full((size, len(q.options)), self.share / len(q.options)) for q in inputs.questions}
 
     class Silent(Constant):
         share = np.nan

@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.audits.retrieval.judged_set_files import read_judgements
-from pipelines.audits.retrieval.subjects import of_judged_set
+from pipelines.audits.retrieval.subjects import load_judged_set
 from pipelines.errors import InputError
 from tests.builders import save, workbook
 
@@ -29,7 +29,7 @@ def test_judgements_are_read_in_any_usual_form(content):
 
 def test_a_query_is_searched_for_in_its_own_app_and_stray_judgements_are_counted():
     judgements = save("query_id,app_id,query,review_id,judge\nq,a,sync,1,Y\nq,a,sync,3,Y", "judged.csv")
-    subject = of_judged_set(save(CORPUS), None, judgements)
+    subject = load_judged_set(save(CORPUS), None, judgements)
     assert (subject.collections["a"].keys, subject.judgements.grades) == (["1", "2"], {"q": {"1": 1}})
     assert subject.warnings[0].startswith("1 of 2 judgements")
 
@@ -50,4 +50,4 @@ def test_a_query_is_searched_for_in_its_own_app_and_stray_judgements_are_counted
 )
 def test_a_set_that_cannot_be_scored_says_why(corpus, judgements, cure):
     with pytest.raises(InputError, match=cure):
-        of_judged_set(save(corpus, "corpus.csv"), None, save(judgements, "judged.txt"))
+        load_judged_set(save(corpus, "corpus.csv"), None, save(judgements, "judged.txt"))

@@ -25,7 +25,7 @@ def collection(*texts, **columns):
     return Collection(pl.DataFrame({"key": keys, "title": None, "text": texts} | columns).cast({"title": pl.String}))
 
 
-def found(name, reviews, query, reranker=None):
+def search(name, reviews, query, reranker=None):
     return [reviews.texts[int(at)].strip() for at in variants([reviews], reranker)[name](reviews, [query])[0]]
 
 
@@ -63,7 +63,7 @@ def test_the_interval_is_that_of_a_mean_over_concepts():
     assert metrics.concept_interval(values[:4]) is None
 
 
-def test_shares_the_split_and_what_only_one_retriever_finds():
+def test_shares_counts_of_grades_and_concepts_that_only_one_retriever_finds():
     reviews = collection("Dark-mode, please!", "mode dark is missing here", "great app", "the night theme is gone")
     concepts = [Concept(id="dark", text="dark mode"), Concept(id="unseen", text="mode")]
     tops = {"keyword": [1, 2], "vector": [3, 2, 1, 0], "hybrid": [2]}
@@ -83,11 +83,11 @@ def test_a_korean_phrase_is_found_with_its_particle():
     assert [reviews.have_phrase(np.arange(2), phrase) for phrase in ("화면", "광고", "screen")] == [True, False, False]
 
 
-def test_each_lever_does_what_it_says():
+def test_each_variant_of_hybrid_changes_the_results_as_its_name_says():
     reviews = collection("sync", "Sync fails daily", "daily sync fails", "sync lost my notes offline")
-    assert len(found("hybrid", reviews, "sync")) == 4
-    assert set(found("hybrid+filter", reviews, "sync")) == {"daily sync fails", "sync lost my notes offline"}
-    by_length = found("hybrid+rerank", reviews, "sync", lambda query, texts: list(map(len, texts)))
+    assert len(search("hybrid", reviews, "sync")) == 4
+    assert set(search("hybrid+filter", reviews, "sync")) == {"daily sync fails", "sync lost my notes offline"}
+    by_length = search("hybrid+rerank", reviews, "sync", lambda query, texts: list(map(len, texts)))
     assert (by_length[0], by_length[-1]) == ("sync lost my notes offline", "sync")
     assert all(
         isinstance(variants([reviews], None)[name], Unmeasured)
@@ -98,12 +98,12 @@ def test_each_lever_does_what_it_says():
         "sync zorblat", "sync zorblat fails", "zorblat fails", *(f"{word} fails" for word in ("it", "all"))
     )
     reviews = collection(*reviews.texts, *(f"lovely colours {at}" for at in range(20)))
-    assert found("hybrid+expansion", reviews, "sync")[2] == "zorblat fails" != found("hybrid", reviews, "sync")[2]
+    assert search("hybrid+expansion", reviews, "sync")[2] == "zorblat fails" != search("hybrid", reviews, "sync")[2]
     reviews = collection("bad", "bad", title=["too expensive", "crashes"], platform=["android", "ios"])
-    assert (found("hybrid", reviews, "price")[0], found("hybrid+metadata", reviews, "android")[0]) == (
+    assert (search("hybrid", reviews, "price")[0], search("hybrid+metadata", reviews, "android")[0]) == (
         "too expensive bad",
     ) * 2
-    assert found("hybrid-title", reviews, "price")[:1] != ["too expensive bad"]
+    assert search("hybrid-title", reviews, "price")[:1] != ["too expensive bad"]
 
 
 def test_concepts_are_seeded_by_type_and_the_dropped_ones_are_listed():
@@ -176,4 +176,4 @@ def test_a_real_cross_encoder_puts_the_answer_first():
     )
     reranker = load_reranker("cross-encoder/ms-marco-MiniLM-L6-v2")
     about, astray = reranker("can I listen without internet", reviews.texts.gather([1, 2]).to_list())
-    assert (about > astray, len(found("hybrid+rerank", reviews, "offline listening", reranker)) >= 2) == (True, True)
+    assert (about > astray, len(search("hybrid+rerank", reviews, "offline listening", reranker)) >= 2) == (True, True)

@@ -1,4 +1,4 @@
-"""The stored result of the interventions on an audience. It holds none of the reviews' words."""
+"""The stored result of the interventions on an audience. It holds no review's words."""
 
 import datetime as dt
 from pathlib import Path
@@ -10,13 +10,15 @@ from pipelines.store.store import AudienceStore
 
 
 class Interventions(Document):
+    """The probes' results for one audience and engine."""
+
     schema_version: Literal[1] = 1
     audience: str
     as_of: dt.date
     measured_at: dt.datetime
     simulated: bool
     experiment: bool
-    """Whether the engine was not the configured one. Then it is not published."""
+    """Whether the engine differs from the configured one. If so, the audit is not published."""
     engine: str
     model: str | None
     mode: str | None
@@ -27,18 +29,14 @@ class Interventions(Document):
 
 
 def save_interventions(audience_store: AudienceStore, audit: Interventions) -> Path:
-    """The newest for each engine, model and mode."""
-    path = (
-        audience_store.interventions
-        / f"{digest(audit.engine, audit.model or '', audit.mode or '')}.json"
-    )
+    """Store the audit, replacing any earlier one of the same engine, model and mode."""
+    name = digest(audit.engine, audit.model or "", audit.mode or "")
+    path = audience_store.interventions / f"{name}.json"
     write_document(path, audit)
     return path
 
 
 def stored_interventions(audience_store: AudienceStore) -> list[Interventions]:
-    found = (
-        read_document(path, Interventions)
-        for path in audience_store.interventions.glob("[!.]*.json")
-    )
-    return sorted(found, key=lambda each: (each.model or "", each.mode or ""))
+    paths = audience_store.interventions.glob("[!.]*.json")
+    audits = [read_document(path, Interventions) for path in paths]
+    return sorted(audits, key=lambda audit: (audit.model or "", audit.mode or ""))

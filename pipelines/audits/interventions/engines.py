@@ -1,4 +1,4 @@
-"""The two engines, as a probe needs them: what each persona says, and from whose evidence."""
+"""The two engines behind one interface, which lets a probe choose each persona's evidence."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -23,12 +23,14 @@ from pipelines.method.llm.caller import Caller
 from pipelines.method.questions.family import OpenQuestion, Question, Questionnaire, Shares
 from pipelines.reviews.training import TrainingReviews
 
-Voices = dict[str, Shares]
-"""By question id, personas × options. A row sums to 1, or is NaN where the persona abstains."""
+AnswersByQuestion = dict[str, Shares]
+"""An array of personas × options for each question id. A row sums to 1, or is NaN to abstain."""
 
 
 @dataclass(frozen=True)
-class Scene:
+class ProbeInputs:
+    """Everything that an engine answers from. A probe replaces one part at a time."""
+
     training: TrainingReviews
     codebook: Codebook
     personas: Personas
@@ -36,7 +38,7 @@ class Scene:
     """Each review's persona."""
     questions: Sequence[Question]
     evidence_of: NDArray[np.intp]
-    """For each persona, the one whose retrieved reviews it is given."""
+    """For each persona, the persona whose retrieved reviews it is given. Normally itself."""
 
     @property
     def timeline(self) -> Timeline:
@@ -44,72 +46,85 @@ class Scene:
 
 
 class ProbedEngine(Protocol):
-    def answer(self, scene: Scene) -> Voices: ...
+    """What the probes need of an engine."""
 
-    def answer_openly(self, scene: Scene, questions: Sequence[OpenQuestion]) -> Voices:
-        """As `hindcast ask` does, which takes options in any order."""
+    def answer(self, inputs: ProbeInputs) -> AnswersByQuestion:
+        """Answer the inputs' questions, as a run does."""
+
+    def answer_openly(
+        self, inputs: ProbeInputs, questions: Sequence[OpenQuestion]
+    ) -> AnswersByQuestion:
+        """Answer as `hindcast ask` does, which takes the options in any order."""
 
 
 @dataclass(frozen=True)
 class LocalEngine:
-    """Here a persona is its record of ratings over time, and its evidence is the counts that a question retrieves."""
+    """The statistical engine.
+
+    A persona is its ratings over time, and its evidence is the counts that a question retrieves.
+    """
 
     retriever: Retriever
 
-    def answer(self, scene: Scene) -> Voices:
+    def answer(self, inputs: ProbeInputs) -> AnswersByQuestion:
         history = retrieve(
-            scene.questions, scene.timeline, scene.codebook, scene.training, self.retriever
+            inputs.questions, inputs.timeline, inputs.codebook, inputs.training, self.retriever
         ).history
-        lent = dataclasses.replace(history, chosen=history.chosen[:, :, scene.evidence_of])
-        found = zip(scene.questions, forecast_questions(lent, scene.personas.weights), strict=True)
-        return {
-            question.id: each.persona_answers / each.persona_answers.sum(axis=1, keepdims=True)
-            for question, each in found
-        }
+        reassigned = dataclasses.replace(history, chosen=history.chosen[:, :, inputs.evidence_of])
+        forecasts = forecast_questions(reassigned, inputs.personas.weights)
+        answers = {}
+        for question, forecast in zip(inputs.questions, forecasts, strict=True):
+            amounts = forecast.persona_answers
+            answers[question.id] = amounts / amounts.sum(axis=1, keepdims=True)
+        return answers
 
-    def answer_openly(self, scene: Scene, questions: Sequence[OpenQuestion]) -> Voices:
-        voices = {}
-        for question, evidence in zip(
-            questions, find_evidence(questions, scene.codebook, scene.training), strict=True
-        ):
-            said = (
-                each.answer.shares
-                for each in answer_openly(evidence, scene.timeline, scene.personas).voices
+    def answer_openly(
+        self, inputs: ProbeInputs, questions: Sequence[OpenQuestion]
+    ) -> AnswersByQuestion:
+        all_evidence = find_evidence(questions, inputs.codebook, inputs.training)
+        answers = {}
+        for question, evidence in zip(questions, all_evidence, strict=True):
+            replies = answer_openly(evidence, inputs.timeline, inputs.personas).voices
+            abstention = [np.nan] * len(question.options)
+            answers[question.id] = np.array(
+                [reply.answer.shares or abstention for reply in replies]
             )
-            voices[question.id] = np.array(
-                [shares or [np.nan] * len(question.options) for shares in said]
-            )
-        return voices
+        return answers
 
 
 @dataclass(frozen=True)
 class ModelEngine:
-    """Here a persona is the profile in the system prompt, and its evidence is the tallies and quotes."""
+    """The language-model engine.
+
+    A persona is the profile in the system prompt, and its evidence is the tallies and quotes.
+    """
 
     method: LlmMethod
     caller: Caller
 
-    def answer(self, scene: Scene) -> Voices:
-        asked = Questionnaire(questions=list(scene.questions))
+    def answer(self, inputs: ProbeInputs) -> AnswersByQuestion:
+        asked = Questionnaire(questions=list(inputs.questions))
         panel, _ = convene(
-            asked, scene.personas, scene.codebook, scene.training, self.method, scene.timeline
+            asked, inputs.personas, inputs.codebook, inputs.training, self.method, inputs.timeline
         )
         sittings = [
-            dataclasses.replace(each, briefings=[each.briefings[at] for at in scene.evidence_of])
+            dataclasses.replace(each, briefings=[each.briefings[at] for at in inputs.evidence_of])
             for each in panel.sittings
             if each.answerer == "audience"
         ]
-        return self._voices(dataclasses.replace(panel, sittings=sittings))
+        return self._ask(dataclasses.replace(panel, sittings=sittings))
 
-    def answer_openly(self, scene: Scene, questions: Sequence[OpenQuestion]) -> Voices:
-        evidence = find_evidence(questions, scene.codebook, scene.training)
-        return self._voices(
-            open_question_panel(
-                questions, evidence, scene.personas, scene.training, self.method, twin=False
-            )
+    def answer_openly(
+        self, inputs: ProbeInputs, questions: Sequence[OpenQuestion]
+    ) -> AnswersByQuestion:
+        evidence = find_evidence(questions, inputs.codebook, inputs.training)
+        panel = open_question_panel(
+            questions, evidence, inputs.personas, inputs.training, self.method, twin=False
         )
+        return self._ask(panel)
 
-    def _voices(self, panel: Panel) -> Voices:
+    def _ask(self, panel: Panel) -> AnswersByQuestion:
+        """Ask with the options in one order only, and average each persona's replies."""
         sums = {
             each.question.id: np.zeros((len(panel.personas), len(each.question.options)))
             for each in panel.sittings
@@ -117,4 +132,4 @@ class ModelEngine:
         for reply in self.caller.ask(dataclasses.replace(panel, one_order=True).requests()):
             sums[reply.question][reply.persona] += reply.shares or 0
         with np.errstate(invalid="ignore"):
-            return {name: each / each.sum(axis=1, keepdims=True) for name, each in sums.items()}
+            return {name: total / total.sum(axis=1, keepdims=True) for name, total in sums.items()}

@@ -1,4 +1,4 @@
-"""A throwaway store, in which reviews are added, changed and undone by the code that does so in a real one."""
+"""A throwaway store, where the real ingest code adds, changes and undoes reviews."""
 
 import contextlib
 import dataclasses
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pipelines.audits.interventions.engines import Scene
+from pipelines.audits.interventions.engines import ProbeInputs
 from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.settings import Method
 from pipelines.errors import RefusalError
@@ -28,12 +28,14 @@ from pipelines.reviews.windows import Windows
 from pipelines.scoring.retraction import undo_ingest
 from pipelines.store.store import Store
 
-_MOST_REVIEWS = 10_000
-_PER_FAMILY = 2
+_MAX_REVIEWS = 10_000
+_QUESTIONS_PER_FAMILY = 2
 
 
 @dataclass(frozen=True)
 class Sandbox:
+    """One audience in a temporary store."""
+
     store: Store
     audience: str
     reviews: pl.DataFrame
@@ -43,23 +45,23 @@ class Sandbox:
     method: Method
 
     def load(self, reviews: pl.DataFrame) -> None:
-        reviews.write_parquet(path := self.store.root.with_name("reviews.parquet"))
-        now, options = (
-            dt.datetime.now(dt.UTC),
-            ReadOptions(scale=f"{self.scale[0]}-{self.scale[-1]}"),
-        )
-        ingest(
-            self.store, self.audience, read_files([path], InputSettings(), options, now), now=now
-        )
+        """Ingest these reviews through a file, as a user would."""
+        path = self.store.root.with_name("reviews.parquet")
+        reviews.write_parquet(path)
+        now = dt.datetime.now(dt.UTC)
+        options = ReadOptions(scale=f"{self.scale[0]}-{self.scale[-1]}")
+        files = read_files([path], InputSettings(), options, now)
+        ingest(self.store, self.audience, files, now=now)
 
     def undo(self) -> None:
+        """Undo the last `load`."""
         undo_ingest(self.store.for_audience(self.audience), None)
 
-    def beside(self, audience: str) -> "Sandbox":
+    def with_audience(self, audience: str) -> "Sandbox":
         """Another audience in the same store."""
         return dataclasses.replace(self, audience=audience)
 
-    def apart(self) -> "Sandbox":
+    def with_empty_store(self) -> "Sandbox":
         """The same audience in an empty store."""
         return dataclasses.replace(
             self, store=Store(self.store.root.with_name(f"{self.store.root.name}-apart"))
@@ -68,50 +70,52 @@ class Sandbox:
     def training(self) -> TrainingReviews:
         return split(current_corpus(self.store.for_audience(self.audience)), self.windows).training
 
-    def engine_inputs(self) -> Scene:
-        """Everything built afresh from what the store holds, with each family's best-known questions."""
+    def engine_inputs(self) -> ProbeInputs:
+        """Inputs built afresh from the store, with each family's two best-known questions."""
         training = self.training()
         codebook = build_codebook(training, self.method)
         personas = build_personas(training, codebook, self.method.persona_count)
-        settings = self.method.questions.model_copy(update={"max_per_family": _PER_FAMILY})
+        settings = self.method.questions.model_copy(
+            update={"max_per_family": _QUESTIONS_PER_FAMILY}
+        )
         questions = shortlist(codebook, list(codebook.platforms), settings).questions
         members = personas.timeline(training).members
-        return Scene(
+        return ProbeInputs(
             training, codebook, personas, members, questions, np.arange(len(personas.personas))
         )
 
 
-def positions(training: TrainingReviews) -> pl.Series:
-    """Of each of a sandbox's reviews in `Sandbox.reviews`."""
+def sandbox_positions(training: TrainingReviews) -> pl.Series:
+    """The position in `Sandbox.reviews` of each of a sandbox's training reviews."""
     return training.fetch("review_id").to_series().cast(pl.Int64)
 
 
 def sufficient_training(evaluation: Evaluation) -> TrainingReviews:
-    training, needed = (
-        split(evaluation.corpus, evaluation.windows).training,
-        evaluation.method.questions.min_answers,
-    )
+    """The training reviews. Raises a `RefusalError` if they are too few to answer from."""
+    training = split(evaluation.corpus, evaluation.windows).training
+    needed = evaluation.method.questions.min_answers
     if len(training) < needed:
         raise RefusalError(
-            f"{evaluation.audience} has {len(training)} training reviews up to {training.windows.train_end} and needs "
-            f"{needed}; ingest earlier ones, or give a later --as-of."
+            f"{evaluation.audience} has {len(training)} training reviews up to "
+            f"{training.windows.train_end} and needs {needed}; "
+            "ingest earlier ones, or give a later --as-of."
         )
     return training
 
 
 @contextlib.contextmanager
 def open_sandbox(training: TrainingReviews, method: Method) -> Iterator[Sandbox]:
-    newest = training.take(np.arange(len(training))[-_MOST_REVIEWS:])
+    """A sandbox that holds a copy of the newest training reviews, and is deleted afterwards."""
+    newest = training.take(np.arange(len(training))[-_MAX_REVIEWS:])
     reviews = newest.fetch("created_at", "rating", "title", "text", "platform")
     with tempfile.TemporaryDirectory(prefix="hindcast-") as folder:
-        store, audience = Store(Path(folder, "store")), training.audience
-        box = Sandbox(
-            store,
-            audience,
-            reviews.with_row_index("review_id"),
-            training.scale,
-            training.windows,
-            method,
+        sandbox = Sandbox(
+            store=Store(Path(folder, "store")),
+            audience=training.audience,
+            reviews=reviews.with_row_index("review_id"),
+            scale=training.scale,
+            windows=training.windows,
+            method=method,
         )
-        box.load(box.reviews)
-        yield box
+        sandbox.load(sandbox.reviews)
+        yield sandbox

@@ -9,7 +9,10 @@ from pipelines.store.files import Document
 
 
 class Metrics(Document):
-    """Means over concepts. Those that need judgements are over the judged concepts, and null where there are none."""
+    """A retriever's metrics, as means over concepts.
+
+    A metric that needs judgements is a mean over the judged concepts, and null if there are none.
+    """
 
     concepts: int
     judged_concepts: int
@@ -19,32 +22,37 @@ class Metrics(Document):
     ndcg_at_5: float | None
     strict_coverage_at_5: float
     unjudged_share: float | None
+    """The share of a concept's results that nobody judged, over the concepts with results."""
     boilerplate_share: float | None
-    """These two are of a concept's results, over the concepts that have any."""
+    """The share of a concept's results that are boilerplate, over the concepts with results."""
     judgements: dict[str, int]
     """How many results are `relevant`, `partial`, `irrelevant` and `unjudged`."""
 
 
 class Lead(Document):
+    """A retriever's metric minus the default retriever's."""
+
     difference: float
     interval: Interval | None
 
 
 class RetrieverReport(Metrics):
+    """Everything that is measured for one retriever."""
+
     intervals: dict[str, Interval | None]
-    """By metric; null under five concepts."""
+    """Each metric's 95% interval. Null under five concepts."""
     versus_default: dict[str, Lead]
-    """By metric, paired by concept."""
+    """The lead on each metric, paired by concept."""
     by_type: dict[str, Metrics]
     by_category: dict[str, Metrics]
     only_finds: list[str] | None
-    """Ids of the concepts that it covers and the other two of keyword, vector and hybrid do not; null for a lever."""
+    """Ids of the concepts that no other basic retriever covers. Null for a variant of hybrid."""
     ms_per_concept: float
-    """Without the index that all share. It is the one figure that differs from run to run."""
+    """Search time, without building the shared index. Only this figure varies between runs."""
 
 
 class AuditBrief(Document):
-    """What may be public: no concept's words."""
+    """The part of a retrieval audit that may be published. It has no concept's words."""
 
     schema_version: Literal[1] = 1
     audience: str | None
@@ -64,9 +72,12 @@ class AuditBrief(Document):
     default: str
     retrievers: dict[str, RetrieverReport]
     not_measured: dict[str, str]
+    """Why each of the remaining retrievers could not be measured."""
 
 
 class RetrievalAudit(AuditBrief):
+    """A whole retrieval audit, with the parts that stay private."""
+
     subject: str
     """The audience, or the judged set's file."""
     reranker: str | None
@@ -74,7 +85,9 @@ class RetrievalAudit(AuditBrief):
     warnings: list[str]
 
     def public(self) -> AuditBrief:
-        """Categories and ids are made of the reviews' or the user's words too."""
-        bare: dict[str, object] = {"by_category": {}, "only_finds": None}
-        retrievers = {name: each.model_copy(update=bare) for name, each in self.retrievers.items()}
+        """The brief, without categories and concept ids, which hold reviewers' or users' words."""
+        blanks: dict[str, object] = {"by_category": {}, "only_finds": None}
+        retrievers = {
+            name: report.model_copy(update=blanks) for name, report in self.retrievers.items()
+        }
         return AuditBrief(**dict(self) | {"retrievers": retrievers})

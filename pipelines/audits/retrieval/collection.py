@@ -13,22 +13,27 @@ from pipelines.method.text.words import Words, split_words, terms, tokens
 from pipelines.reviews.selection import WORDS
 from pipelines.reviews.training import TrainingReviews
 
-MOST_REVIEWS = 100_000
+MAX_REVIEWS = 100_000
 METADATA = ("rating", "platform", "app_version", "country", "language")
-_LEAST_TERMS = 3
+_MIN_TERMS = 3
 _UNSPACED = "[\u3040-\u30ff\u3400-\u9fff가-힣]"
 """Scripts that join a word to its particles or neighbours."""
 
 
 @dataclass(frozen=True, eq=False)
 class Collection:
+    """Reviews to search, with their terms and embeddings, which are computed on first use."""
+
     reviews: pl.DataFrame
-    """Oldest first: a `key`, `review_id`, `title` and `text` for each, and whichever of `METADATA` are known."""
+    """The columns `key`, `review_id`, `title`, `text` and any of `METADATA`, oldest first."""
 
     @classmethod
     def of(cls, training: TrainingReviews) -> "Collection":
-        """The newest that have text. A key names a version, so a judgement does not outlive an edit."""
-        newest = training.take(training.newest_with_text(MOST_REVIEWS))
+        """The newest training reviews that have text.
+
+        A key names one version of a review, so a judgement lapses when the review is edited.
+        """
+        newest = training.take(training.newest_with_text(MAX_REVIEWS))
         reviews = newest.fetch("version", "review_id", "title", "text", *METADATA)
         return cls(reviews.with_columns(key=pl.col("version").cast(pl.String)))
 
@@ -57,24 +62,18 @@ class Collection:
 
     @functools.cached_property
     def boilerplate(self) -> NDArray[np.bool_]:
-        """Reviews with under three different terms, such as "great app", which tell a reader nothing."""
-        return (self.terms.list.n_unique() < _LEAST_TERMS).to_numpy()
+        """Whether each review has under three different terms, as "great app" does."""
+        return (self.terms.list.n_unique() < _MIN_TERMS).to_numpy()
 
     @functools.cached_property
     def repeats(self) -> NDArray[np.bool_]:
-        """Reviews with just the same terms as a newer one, in any order."""
+        """Whether each review has exactly the terms of a newer one, in any order."""
         return ~self.terms.list.unique().list.sort().is_last_distinct().to_numpy()
 
     def have_phrase(self, positions: NDArray[np.intp], phrase: str) -> bool:
-        """Whether one of these has the very words in order, whatever the case and punctuation."""
+        """Whether any review at these positions has the phrase, ignoring case and punctuation."""
+        texts = self.texts.gather(positions)
         if re.search(_UNSPACED, phrase):
-            return (
-                self.texts.gather(positions)
-                .str.to_lowercase()
-                .str.contains(phrase.lower(), literal=True)
-                .any()
-            )
-        wanted, *written = tokens(
-            pl.concat([pl.Series([phrase]), self.texts.gather(positions)])
-        ).list.join(" ")
-        return bool(wanted) and any(f" {wanted} " in f" {text} " for text in written)
+            return texts.str.to_lowercase().str.contains(phrase.lower(), literal=True).any()
+        wanted, *reviews = tokens(pl.concat([pl.Series([phrase]), texts])).list.join(" ")
+        return bool(wanted) and any(f" {wanted} " in f" {review} " for review in reviews)

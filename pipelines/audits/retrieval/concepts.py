@@ -10,32 +10,40 @@ RELEVANT, PARTIAL, IRRELEVANT = 1.0, 0.5, 0.0
 
 
 class Concept(Document):
-    """Its id outlives its wording. A user's file may leave out the type and the category."""
+    """A search query. Its id stays the same when it is reworded.
+
+    A user's file may leave out the type and the category.
+    """
 
     id: str
     text: str
     type: ConceptType | None = None
     category: str | None = None
     app: str | None = None
-    """In a judged set of several apps, whose reviews are searched."""
+    """The app whose reviews are searched, in a judged set of several apps."""
     votes: dict[str, bool | None] = {}
-    """By model: whether to keep it, or null where the model would not say."""
+    """Each model's vote on whether to keep the concept. Null where the model would not say."""
 
 
 class Dropped(Document):
+    """A concept that is not searched for, and why."""
+
     concept: Concept
     reason: str
 
 
 class Concepts(Document):
+    """An audit's concepts."""
+
     kept: list[Concept]
     dropped: list[Dropped] = []
     seeded: bool
+    """Whether they were made from the audience's themes, and not supplied by the user."""
 
 
 class Judgements(Document):
-    """By concept id, then by the review's key. What is absent is unjudged, which is not irrelevant."""
+    """Grades by concept id and then review key. A missing pair is unjudged, not irrelevant."""
 
     grades: dict[str, dict[str, float]]
     model: str | None = None
-    """Null where people judged."""
+    """The language model that judged. Null where people judged."""

@@ -1,4 +1,8 @@
-"""One value for each concept. `grades` is concepts × ranks: 1, ½ or 0, with 0 also for what is unjudged or missing."""
+"""The retrieval metrics, each with one value per concept.
+
+`grades` is an array of concepts × ranks that holds 1, ½ or 0. A result that is unjudged or missing
+also has 0.
+"""
 
 from collections.abc import Iterable
 
@@ -9,7 +13,9 @@ from pipelines.audits.retrieval.retrievers import DEPTH
 from pipelines.scoring.intervals import DRAWS, Interval
 from pipelines.scoring.metrics import Scores
 
-LEAST_CONCEPTS = 5
+MIN_CONCEPTS = 5
+_BATCHES = 20
+"""The bootstrap is drawn in batches, to bound its memory."""
 _DISCOUNTS = 1 / np.log2(np.arange(DEPTH) + 2)
 
 
@@ -19,6 +25,7 @@ def judged_coverage(grades: Scores) -> Scores:
 
 
 def relevant_coverage(grades: Scores) -> Scores:
+    """1 where any result is fully relevant."""
     return np.asarray((grades == RELEVANT).any(axis=1), np.float64)
 
 
@@ -28,21 +35,25 @@ def reciprocal_rank(grades: Scores) -> Scores:
 
 
 def ndcg(grades: Scores, judged: Iterable[Iterable[float]]) -> Scores:
-    """Σ grade ÷ log₂(rank + 1), over the same for the concept's best judged reviews; 0 where none is relevant."""
-    ideal = np.array(
-        [sum(sorted([*each, *[0] * DEPTH], reverse=True)[:DEPTH] * _DISCOUNTS) for each in judged]
-    )
+    """DCG ÷ ideal DCG, where DCG = Σ grade ÷ log₂(rank + 1); 0 where no review is relevant.
+
+    The ideal ranking is the best of `judged`, which has all the grades of each concept.
+    """
+    ideal = np.array([_ideal_dcg(concept_grades) for concept_grades in judged])
     return np.asarray((grades * _DISCOUNTS).sum(axis=1) / np.where(ideal, ideal, 1))
 
 
+def _ideal_dcg(grades: Iterable[float]) -> float:
+    padded = [*grades, *[0] * DEPTH]
+    return float(sum(sorted(padded, reverse=True)[:DEPTH] * _DISCOUNTS))
+
+
 def concept_interval(values: Scores) -> Interval | None:
-    """The middle 95% of the means of 10,000 bootstrap samples of concepts, which are the same for every metric."""
-    if len(values) < LEAST_CONCEPTS:
+    """A 95% bootstrap interval for the mean over concepts. Every metric gets the same samples."""
+    if len(values) < MIN_CONCEPTS:
         return None
     random = np.random.default_rng(0)
-    means = [
-        values[random.integers(len(values), size=(DRAWS // 20, len(values)))].mean(axis=1)
-        for _ in range(20)
-    ]
+    shape = (DRAWS // _BATCHES, len(values))
+    means = [values[random.integers(len(values), size=shape)].mean(axis=1) for _ in range(_BATCHES)]
     low, high = np.quantile(means, [0.025, 0.975])
     return float(low), float(high)

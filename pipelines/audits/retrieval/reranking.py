@@ -7,7 +7,10 @@ from pipelines.errors import InputError
 
 
 def load_reranker(model: str) -> Reranker:
-    """A folder, or a name on the Hugging Face hub, which is then downloaded. No code in it is run."""
+    """Load a cross-encoder from a folder, or download it by its name on Hugging Face.
+
+    No code that comes with the model is run.
+    """
     try:
         from sentence_transformers import CrossEncoder
     except ImportError:
@@ -23,9 +26,7 @@ def load_reranker(model: str) -> Reranker:
         ) from None
 
     def rerank(query: str, texts: Sequence[str]) -> list[float]:
-        return [
-            float(score)
-            for score in encoder.predict([(query, text) for text in texts], show_progress_bar=False)
-        ]
+        pairs = [(query, text) for text in texts]
+        return [float(score) for score in encoder.predict(pairs, show_progress_bar=False)]
 
     return rerank

@@ -1,4 +1,7 @@
-"""The three retrievers, and the hybrid with each lever pulled. A new one is a line in `variants`."""
+"""The searches that are compared: keyword, vector, hybrid, and variants of hybrid.
+
+To add one, write its function and list it in `variants`.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -15,47 +18,50 @@ from pipelines.method.text.embedding import embed
 from pipelines.method.text.words import flatten, split_words
 
 DEPTH = 5
+"""How many results of each search are judged."""
 _RERANKED = 20
 _FEEDBACK_REVIEWS, _FEEDBACK_TERMS, _FEEDBACK_WEIGHT = 10, 5, 0.3
 
 Ranking = NDArray[np.intp]
 Search = Callable[[Collection, Sequence[str]], list[Ranking]]
-"""The top five for each query. There are fewer where nothing else has a score."""
+"""Gives the positions of the top five reviews for each query, or fewer if fewer have a score."""
 Reranker = Callable[[str, Sequence[str]], Sequence[float]]
+"""Scores each of several texts against one query."""
 
 
 @dataclass(frozen=True)
 class Unmeasured:
+    """Stands in for a search that cannot run on these reviews."""
+
     reason: str
 
 
 def variants(
     collections: Sequence[Collection], reranker: Reranker | None
 ) -> dict[str, Search | Unmeasured]:
-    def anywhere(*columns: str) -> bool:
-        return any(
-            each.reviews[name].count()
-            for each in collections
-            for name in columns
-            if name in each.reviews
-        )
-
-    return {
-        "keyword": functools.partial(_plain, retriever="keyword"),
-        "vector": functools.partial(_plain, retriever="vector"),
-        "hybrid": functools.partial(_plain, retriever="hybrid"),
-        "hybrid+filter": _filtered,
-        "hybrid+expansion": _expanded,
-        "hybrid-title": _untitled
-        if anywhere("title")
-        else Unmeasured("these reviews have no titles"),
-        "hybrid+metadata": _described
-        if anywhere(*METADATA)
-        else Unmeasured("these reviews have no metadata"),
-        "hybrid+rerank": functools.partial(_reranked, reranker=reranker)
-        if reranker
-        else Unmeasured("no cross-encoder was given"),
+    """Every search by its name in the report."""
+    searches: dict[str, Search | Unmeasured] = {
+        "keyword": functools.partial(_search, retriever="keyword"),
+        "vector": functools.partial(_search, retriever="vector"),
+        "hybrid": functools.partial(_search, retriever="hybrid"),
+        "hybrid+filter": _search_with_filter,
+        "hybrid+expansion": _search_with_expansion,
+        "hybrid-title": _search_without_titles,
+        "hybrid+metadata": _search_with_metadata,
+        "hybrid+rerank": Unmeasured("no cross-encoder was given"),
     }
+    if not _has_values(collections, "title"):
+        searches["hybrid-title"] = Unmeasured("these reviews have no titles")
+    if not any(_has_values(collections, column) for column in METADATA):
+        searches["hybrid+metadata"] = Unmeasured("these reviews have no metadata")
+    if reranker:
+        searches["hybrid+rerank"] = functools.partial(_search_with_reranker, reranker=reranker)
+    return searches
+
+
+def _has_values(collections: Sequence[Collection], column: str) -> bool:
+    tables = [collection.reviews for collection in collections]
+    return any(column in table and table[column].count() for table in tables)
 
 
 def _scores(
@@ -64,31 +70,33 @@ def _scores(
     retriever: Retriever = "hybrid",
     embedded: pl.Expr | None = None,
 ) -> list[Relevance]:
-    texts = (
-        None if embedded is None else collection.reviews.select(embedded.fill_null("")).to_series()
-    )
-    searcher = Searcher(
-        collection.terms,
-        collection.embeddings if texts is None else embed(split_words(texts)),
-        queries,
-    )
-    return [searcher.scores(at, retriever) for at in range(len(queries))]
+    """Every review's score for each query. `embedded` is what to embed, if not title and text."""
+    if embedded is None:
+        embeddings = collection.embeddings
+    else:
+        texts = collection.reviews.select(embedded.fill_null("")).to_series()
+        embeddings = embed(split_words(texts))
+    searcher = Searcher(collection.terms, embeddings, queries)
+    return [searcher.scores(query, retriever) for query in range(len(queries))]
 
 
-def _plain(collection: Collection, queries: Sequence[str], retriever: Retriever) -> list[Ranking]:
+def _search(collection: Collection, queries: Sequence[str], retriever: Retriever) -> list[Ranking]:
     return [best(scores, DEPTH) for scores in _scores(collection, queries, retriever)]
 
 
-def _filtered(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
+def _search_with_filter(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
+    """Leave out boilerplate and repeated reviews."""
     wanted = ~(collection.boilerplate | collection.repeats)
     return [best(scores * wanted, DEPTH) for scores in _scores(collection, queries)]
 
 
-def _untitled(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
+def _search_without_titles(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
+    """Embed each review's text alone."""
     return [best(scores, DEPTH) for scores in _scores(collection, queries, embedded=pl.col("text"))]
 
 
-def _described(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
+def _search_with_metadata(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
+    """Embed each review with its metadata written after it, such as "platform android"."""
     facts = (
         pl.format(f"{name.replace('_', ' ')} {{}}", name)
         for name in METADATA
@@ -98,28 +106,32 @@ def _described(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
     return [best(scores, DEPTH) for scores in _scores(collection, queries, embedded=whole)]
 
 
-def _expanded(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
-    """Pseudo-relevance feedback: search as well for the terms that most mark out the first results."""
-    distinct = collection.terms.list.unique()
-    vocabulary, holders = np.unique(flatten(distinct)[0], return_counts=True)
-    first, extra = _scores(collection, queries), []
-    for scores in first:
-        found, uses = np.unique(
-            flatten(distinct.gather(best(scores, _FEEDBACK_REVIEWS)))[0], return_counts=True
-        )
-        rarity = np.log(len(collection) / holders[np.searchsorted(vocabulary, found)])
-        extra.append(found[best((uses - 1.0) * rarity, _FEEDBACK_TERMS)].tolist())
-    second = bm25(collection.terms, pl.Series(extra, dtype=pl.List(pl.UInt32))).toarray()
+def _search_with_expansion(collection: Collection, queries: Sequence[str]) -> list[Ranking]:
+    """Pseudo-relevance feedback: also search for the terms that mark out the first results."""
+    distinct_terms = collection.terms.list.unique()
+    vocabulary, reviews_with_term = np.unique(flatten(distinct_terms)[0], return_counts=True)
+    first_scores = _scores(collection, queries)
+    expansions = []
+    for scores in first_scores:
+        first_results = distinct_terms.gather(best(scores, _FEEDBACK_REVIEWS))
+        terms, uses = np.unique(flatten(first_results)[0], return_counts=True)
+        idf = np.log(len(collection) / reviews_with_term[np.searchsorted(vocabulary, terms)])
+        expansions.append(terms[best((uses - 1.0) * idf, _FEEDBACK_TERMS)].tolist())
+    expansion_scores = bm25(collection.terms, pl.Series(expansions, dtype=pl.List(pl.UInt32)))
     return [
-        best(own + _FEEDBACK_WEIGHT * more / (more.max() or 1), DEPTH)
-        for own, more in zip(first, second, strict=True)
+        best(scores + _FEEDBACK_WEIGHT * extra / (extra.max() or 1), DEPTH)
+        for scores, extra in zip(first_scores, expansion_scores.toarray(), strict=True)
     ]
 
 
-def _reranked(collection: Collection, queries: Sequence[str], reranker: Reranker) -> list[Ranking]:
+def _search_with_reranker(
+    collection: Collection, queries: Sequence[str], reranker: Reranker
+) -> list[Ranking]:
+    """Let a cross-encoder reorder the first twenty results."""
     rankings = []
     for query, scores in zip(queries, _scores(collection, queries), strict=True):
-        found = best(scores, _RERANKED)
-        said = reranker(query, collection.texts.gather(found).to_list()) if len(found) else []
-        rankings.append(found[np.argsort(-np.array(said), kind="stable")[:DEPTH]])
+        candidates = best(scores, _RERANKED)
+        texts = collection.texts.gather(candidates).to_list()
+        new_scores = np.array(reranker(query, texts) if texts else [])
+        rankings.append(candidates[np.argsort(-new_scores, kind="stable")[:DEPTH]])
     return rankings

@@ -16,7 +16,7 @@ from pipelines.audits.retrieval.judging import judge_results, vet_concepts
 from pipelines.audits.retrieval.measuring import Rankings, measure, rank
 from pipelines.audits.retrieval.reranking import load_reranker
 from pipelines.audits.retrieval.retrievers import Unmeasured, variants
-from pipelines.audits.retrieval.subjects import RetrievalSubject, of_audience, of_judged_set
+from pipelines.audits.retrieval.subjects import RetrievalSubject, load_audience, load_judged_set
 from pipelines.errors import InputError, RefusalError
 
 _HEADLINE_METRICS = {"judged_coverage_at_5", "ndcg_at_5", "strict_coverage_at_5"}
@@ -73,12 +73,12 @@ def _load_subject(request: RetrievalRequest, context: AuditContext) -> Retrieval
         evaluation = context.find_evaluation(
             audience=request.audience, as_of=request.as_of, frame=request.frame
         )
-        return of_audience(evaluation, concepts, judgements)
+        return load_audience(evaluation, concepts, judgements)
     if judgements is None or request.audience or request.as_of or request.frame:
         raise InputError(
             "--corpus goes with --judgements FILE, and with no --audience, --as-of or --frame."
         )
-    return of_judged_set(Path(request.corpus), concepts, judgements)
+    return load_judged_set(Path(request.corpus), concepts, judgements)
 
 
 def _with_vetted_concepts(subject: RetrievalSubject, context: AuditContext) -> RetrievalSubject:

@@ -1,4 +1,4 @@
-"""What an audit is of: an audience's training reviews, a frame's, or a judged set."""
+"""Loading the reviews, concepts and judgements of an audience, a frame or a judged set."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,7 @@ import polars as pl
 from pipelines.audits.retrieval.collection import Collection
 from pipelines.audits.retrieval.concepts import Concept, Concepts, Judgements
 from pipelines.audits.retrieval.judged_set_files import (
-    Judged,
+    JudgementsFile,
     read_concepts,
     read_corpus,
     read_judgements,
@@ -24,7 +24,7 @@ from pipelines.store.store import AudienceStore
 
 
 class Bench(Document):
-    """What a frame fixes of an audit."""
+    """The concepts and judgements that a frame freezes, so that its audit can be repeated."""
 
     concepts: Concepts
     judgements: Judgements | None
@@ -32,6 +32,8 @@ class Bench(Document):
 
 @dataclass(frozen=True)
 class RetrievalSubject:
+    """What a retrieval audit searches in and for. A judged set has no `evaluation`."""
+
     name: str
     collections: Collections
     concepts: Concepts
@@ -56,95 +58,127 @@ def bench_path(audience_store: AudienceStore) -> Path:
     return audience_store.frozen / "retrieval.json"
 
 
-def of_audience(
-    evaluation: Evaluation, concepts: Path | None, judgements: Path | None
+def load_audience(
+    evaluation: Evaluation, concepts_file: Path | None, judgements_file: Path | None
 ) -> RetrievalSubject:
+    """An audience's training reviews, live or in a frame. Concepts are seeded if none is given."""
     training = split(evaluation.corpus, evaluation.windows).training
     if not training.facts["has_text"].any():
         raise RefusalError(
-            f"{evaluation.audience} has no review with text up to {training.windows.train_end}, so there is nothing "
-            "to search; ingest earlier reviews, or give a later --as-of."
+            f"{evaluation.audience} has no review with text up to {training.windows.train_end}, "
+            "so there is nothing to search; ingest earlier reviews, or give a later --as-of."
         )
-    collections: Collections = {None: (collection := Collection.of(training))}
+    collection = Collection.of(training)
+    collections: Collections = {None: collection}
     if evaluation.frame:
-        if concepts or judgements:
+        if concepts_file or judgements_file:
             raise InputError(
-                "A frame fixes its concepts and judgements; audit with these files first, then freeze."
+                "A frame fixes its concepts and judgements; "
+                "audit with these files first, then freeze."
             )
-        bench = read_document(bench_path(evaluation.audience_store), Bench)
+        frozen = read_document(bench_path(evaluation.audience_store), Bench)
         return RetrievalSubject(
-            evaluation.audience, collections, bench.concepts, bench.judgements, evaluation
+            evaluation.audience, collections, frozen.concepts, frozen.judgements, evaluation
         )
-    judged = read_judgements(judgements) if judgements else None
-    if given := read_concepts(concepts) if concepts else judged.concepts if judged else None:
-        asked = Concepts(
-            kept=[each.model_copy(update={"app": None}) for each in given], seeded=False
-        )
+
+    judged = read_judgements(judgements_file) if judgements_file else None
+    supplied = _supplied_concepts(concepts_file, judged)
+    if supplied:
+        concepts = Concepts(kept=_without_apps(supplied), seeded=False)
     else:
-        asked = seed_concepts(build_codebook(training, evaluation.method).themes, collection)
-    grades, warnings = (
-        _matched(judged, judgements, asked.kept, collections) if judged else (None, [])
+        concepts = seed_concepts(build_codebook(training, evaluation.method).themes, collection)
+    if judged is None:
+        return RetrievalSubject(evaluation.audience, collections, concepts, None, evaluation)
+    judgements, warnings = _match_judgements(judged, concepts.kept, collections)
+    return RetrievalSubject(
+        evaluation.audience, collections, concepts, judgements, evaluation, warnings
     )
-    return RetrievalSubject(evaluation.audience, collections, asked, grades, evaluation, warnings)
 
 
-def of_judged_set(corpus: Path, concepts: Path | None, judgements: Path) -> RetrievalSubject:
-    """A concept that names an app is searched for in that app's reviews, and any other in all."""
-    judged, reviews = read_judgements(judgements), read_corpus(corpus)
-    if not (asked := read_concepts(concepts) if concepts else judged.concepts):
+def load_judged_set(
+    corpus_file: Path, concepts_file: Path | None, judgements_file: Path
+) -> RetrievalSubject:
+    """A user's corpus. A concept that names an app is searched for in that app's reviews only."""
+    judged = read_judgements(judgements_file)
+    reviews = read_corpus(corpus_file)
+    concepts = _supplied_concepts(concepts_file, judged)
+    if not concepts:
         raise InputError(
-            f"{judgements} does not say what its queries are; give them with --concepts FILE."
+            f"{judgements_file} does not say what its queries are; give them with --concepts FILE."
         )
     if not reviews["app"].count():
-        asked = [each.model_copy(update={"app": None}) for each in asked]
+        concepts = _without_apps(concepts)
+
     collections = {}
-    for app in dict.fromkeys(each.app for each in asked):
-        collections[app] = Collection(
-            reviews if app is None else reviews.filter(pl.col("app") == app)
-        )
-        if not len(collections[app]):
+    for app in dict.fromkeys(concept.app for concept in concepts):
+        searched = reviews if app is None else reviews.filter(pl.col("app") == app)
+        if searched.is_empty():
             raise InputError(
-                f"{corpus} has no review of the app {app!r}, which a query names; correct one of them."
+                f"{corpus_file} has no review of the app {app!r}, which a query names; "
+                "correct one of them."
             )
-        if collections[app].reviews["key"].is_duplicated().any():
-            raise InputError(f"Apps in {corpus} share review ids; give each query an app_id.")
-    grades, warnings = _matched(judged, judgements, asked, collections)
+        if searched["key"].is_duplicated().any():
+            raise InputError(f"Apps in {corpus_file} share review ids; give each query an app_id.")
+        collections[app] = Collection(searched)
+
+    judgements, warnings = _match_judgements(judged, concepts, collections)
     return RetrievalSubject(
-        corpus.name, collections, Concepts(kept=asked, seeded=False), grades, None, warnings
+        name=corpus_file.name,
+        collections=collections,
+        concepts=Concepts(kept=concepts, seeded=False),
+        judgements=judgements,
+        warnings=warnings,
     )
 
 
-def _matched(
-    judged: Judged, path: Path | None, concepts: list[Concept], collections: Collections
+def _supplied_concepts(concepts_file: Path | None, judged: JudgementsFile | None) -> list[Concept]:
+    """The concepts in their own file, or else any that the file of judgements spells out."""
+    if concepts_file:
+        return read_concepts(concepts_file)
+    return judged.concepts if judged else []
+
+
+def _without_apps(concepts: list[Concept]) -> list[Concept]:
+    return [concept.model_copy(update={"app": None}) for concept in concepts]
+
+
+def _match_judgements(
+    judged: JudgementsFile, concepts: list[Concept], collections: Collections
 ) -> tuple[Judgements, list[str]]:
-    """By key in place of id. A review that no search could return must not count toward the best ranking."""
-    keys = {
-        app: dict(
-            each.reviews.filter(pl.col("review_id").is_unique())
-            .select("review_id", "key")
-            .iter_rows()
-        )
-        for app, each in collections.items()
-    }
-    grades = {
-        each.id: {
-            keys[each.app][name]: grade
-            for name, grade in judged.grades[each.id].items()
-            if name in keys[each.app]
-        }
-        for each in concepts
-        if each.id in judged.grades
-    }
-    given, used = (sum(map(len, each.values())) for each in (judged.grades, grades))
+    """The file's grades by review key in place of review id, and warnings of what did not match.
+
+    A review that no search could return is left out, or it would count toward the ideal ranking.
+    """
+    keys_by_app = {}
+    for app, collection in collections.items():
+        unambiguous = collection.reviews.filter(pl.col("review_id").is_unique())
+        keys_by_app[app] = dict(unambiguous.select("review_id", "key").iter_rows())
+    grades = {}
+    for concept in concepts:
+        if concept.id in judged.grades:
+            keys = keys_by_app[concept.app]
+            grades[concept.id] = {
+                keys[review_id]: grade
+                for review_id, grade in judged.grades[concept.id].items()
+                if review_id in keys
+            }
+
+    given = sum(map(len, judged.grades.values()))
+    used = sum(map(len, grades.values()))
     if not used:
         raise InputError(
-            f"No judgement in {path} names both a concept and a review that is searched; check its ids."
+            f"No judgement in {judged.path} names both a concept and a review that is searched; "
+            "check its ids."
         )
-    unjudged = sum(not grades.get(each.id) for each in concepts)
-    warnings = [
-        f"{given - used:,} of {given:,} judgements name a concept or review that is not searched, and are left out."
-    ] * (used < given)
-    warnings += [
-        f"{unjudged:,} concepts have no judgement, and count only toward strict coverage."
-    ] * bool(unjudged)
+    warnings = []
+    if used < given:
+        warnings.append(
+            f"{given - used:,} of {given:,} judgements name a concept or review "
+            "that is not searched, and are left out."
+        )
+    unjudged = sum(not grades.get(concept.id) for concept in concepts)
+    if unjudged:
+        warnings.append(
+            f"{unjudged:,} concepts have no judgement, and count only toward strict coverage."
+        )
     return Judgements(grades=grades), warnings

@@ -1,4 +1,4 @@
-"""The stored result of a simulator's audit. Of single users it has only the traces, by pseudonym."""
+"""The stored result of a simulator's audit. Only its traces name users, by pseudonym."""
 
 import datetime as dt
 from pathlib import Path
@@ -14,31 +14,37 @@ Kind = Literal["built-in", "python", "predictions", "texts", "personas"]
 
 
 class ComparedMetric(Figure):
-    """Its `baseline` is the best of the three. It passes when its whole lead is for the better."""
+    """A metric beside the best of three baselines. It passes if `lead_interval` is above 0."""
 
     coverage: float | None = None
-    """The share of the measured events that were predicted. Every figure is on those."""
+    """The share of the measured events that were predicted. Every figure uses only those."""
     base_rate: float | None = None
     baselines: dict[str, float] = {}
     best_baseline: str | None = None
     lead: float | None = None
-    """Over the best baseline. More is better, for an error too."""
+    """The lead over the best baseline. Higher is better, even for a metric that is an error."""
     lead_interval: Interval | None = None
 
 
 class Bin(Document):
+    """One bin of a reliability diagram: the mean prediction and the mean outcome of `n` events."""
+
     said: float
     real: float
     n: int
 
 
 class Segment(Document):
+    """The headline metrics for one group of users or events."""
+
     users: int
     events: int
     figures: dict[str, ComparedMetric]
 
 
 class Behaviour(Document):
+    """How well the simulator predicts what users do."""
+
     pending: str | None = None
     figures: dict[str, ComparedMetric] = {}
     reliability: dict[str, list[Bin]] = {}
@@ -46,6 +52,8 @@ class Behaviour(Document):
 
 
 class Change(Document):
+    """One prediction, without a piece of feedback and with it."""
+
     event: str
     outcome: str
     without: float
@@ -53,6 +61,8 @@ class Change(Document):
 
 
 class Trace(Document):
+    """One user's feedback on one event, and the later predictions that it changed."""
+
     user: str
     event: str
     value: float
@@ -61,6 +71,8 @@ class Trace(Document):
 
 
 class LogSplit(Document):
+    """Where the log was split into training and test periods, and the size of each."""
+
     cut: dt.datetime
     users: int
     test_users: int
@@ -69,14 +81,14 @@ class LogSplit(Document):
 
 
 class SimulatorBrief(Document):
-    """What may be public: no file, user, event or claim."""
+    """The part of the audit that may be published. It names no file, user, event or claim."""
 
     schema_version: Literal[1] = 1
     measured_at: dt.datetime
     name: str
     kind: Kind
     audience: str | None
-    """Whose personas spoke."""
+    """The audience whose personas were checked, if any."""
     simulated: bool
     split: LogSplit | None
     continued_is_proxy: bool
@@ -89,8 +101,10 @@ class SimulatorBrief(Document):
 
 
 class SimulatorAudit(SimulatorBrief):
+    """A whole simulator audit, with the parts that stay private."""
+
     private: bool
-    """Then not even its brief is published."""
+    """Whether even the brief is kept off the public site."""
     subject: str
     """The files' names, or the audience."""
     traces: list[Trace]
@@ -102,13 +116,13 @@ class SimulatorAudit(SimulatorBrief):
 
 
 def save_simulator_audit(store: Store, audit: SimulatorAudit) -> Path:
-    """The newest of each simulator on each subject."""
-    write_document(
-        path := store.simulators / f"{digest(audit.name, audit.kind, audit.subject)}.json", audit
-    )
+    """Store the audit, replacing any earlier one of the same simulator on the same subject."""
+    path = store.simulators / f"{digest(audit.name, audit.kind, audit.subject)}.json"
+    write_document(path, audit)
     return path
 
 
 def simulator_audits(store: Store) -> list[SimulatorAudit]:
-    found = (read_document(path, SimulatorAudit) for path in store.simulators.glob("[!.]*.json"))
-    return sorted(found, key=lambda each: (each.simulated, each.name, each.subject))
+    """Every stored simulator audit, with those of real data first."""
+    audits = [read_document(path, SimulatorAudit) for path in store.simulators.glob("[!.]*.json")]
+    return sorted(audits, key=lambda audit: (audit.simulated, audit.name, audit.subject))

@@ -29,7 +29,7 @@ class SimulatorRequest(AuditRequest):
         default=30,
         gt=0,
         le=1e6,
-        description="In a flat log, a user continued if their next event is within this many minutes.",
+        description="In a flat log, a user continued if their next event is within these minutes.",
     )
     split: str | None = Field(
         default=None, description="When the test period begins. By default, after 70% of events."

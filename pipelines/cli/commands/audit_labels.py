@@ -31,7 +31,7 @@ def labels() -> None:
 def _parse_raters(context: click.Context, parameter: click.Parameter, given: str) -> list[str]:
     """The raters' names, from a count such as `3` or a list such as `Ana,Ben`."""
     if given.isdecimal():
-        # The cuts keep an absurd count from being converted and counted out.
+        # Cap the count first, so that a huge one is refused without building its list.
         count = min(int(given[:9]), _MAX_RATERS + 1)
         names = [f"rater-{number}" for number in range(1, count + 1)]
     else:

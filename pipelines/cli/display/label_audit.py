@@ -1,8 +1,6 @@
-"""A round and a label audit, in a terminal."""
+"""Printing a drawn round and a label audit."""
 
-from collections.abc import Iterable
-
-from pipelines.audits.labels.audit import LabelAudit, Score
+from pipelines.audits.labels.audit import LabelAudit, Score, TaskScore
 from pipelines.audits.labels.figures import SMALL_MINORITY, SMALL_REVIEWS
 from pipelines.audits.labels.handout import RoundFiles
 from pipelines.cli.display.ratings import show_disputes, show_raters
@@ -11,101 +9,105 @@ from pipelines.publishing import label_wording as words
 from pipelines.publishing.trust import AudienceTrust
 from pipelines.publishing.wording import counted, percent
 
-_KINDS, _MISSES, _DISPUTES = 4, 10, 5
+_VALUES_SHOWN = 4
+_MISSES_SHOWN = 10
+_DISPUTES_SHOWN = 5
 
 
 def show_handout(handout: RoundFiles) -> None:
+    """Print what a round holds, and how its sample compares with the window."""
+    themes = f"{counted(handout.items, 'review')} × {counted(len(handout.themes), 'theme')}"
+    sheets = [f"{name} ({counted(rows, 'row')})" for name, rows in handout.sheets.items()]
     facts = [
-        Fact(
-            "Themes",
-            f"{counted(handout.items, 'review')} × {counted(len(handout.themes), 'theme')}",
-        ),
+        Fact("Themes", themes),
         Fact("Tone", counted(handout.tones, "review")),
-        Fact(
-            "Sheets",
-            ", ".join(f"{name} ({counted(rows, 'row')})" for name, rows in handout.sheets.items()),
-        ),
+        Fact("Sheets", ", ".join(sheets)),
     ]
-    for trait, kinds in handout.mix.items():
-        shares = (
-            f"{kind} {percent(each.sample)} ({percent(each.reviews)})"
-            for kind, each in kinds.items()
-        )
-        facts.append(Fact(trait.capitalize(), ", ".join(list(shares)[:_KINDS])))
-    kind = (
-        "hold-out, from the test window"
-        if handout.fixture == "holdout"
-        else "regression fixture, from training"
-    )
+    for trait, shares in handout.mix.items():
+        values = [
+            f"{value} {percent(share.sample)} ({percent(share.reviews)})"
+            for value, share in shares.items()
+        ]
+        facts.append(Fact(trait.capitalize(), ", ".join(values[:_VALUES_SHOWN])))
+    if handout.fixture == "holdout":
+        kind = "hold-out, from the test window"
+    else:
+        kind = "regression fixture, from training"
     show_facts(f"{handout.audience}, round {handout.round}: a {kind}", facts)
     say("The shares are the sample's, with the window's in brackets.", "dim")
     say(f"The sheets and guidelines.html are in {handout.folder}", wrap=False)
 
 
 def show_labels(audit: LabelAudit, trust: AudienceTrust | None) -> None:
+    """Print the labeller's scores, the raters, some misses, and whether the labels pass."""
+    tags = [words.labeller(audit), f"version {audit.version}"]
+    if audit.simulated:
+        tags.append("simulated reviews")
     say()
-    kinds = [
-        words.labeller(audit),
-        f"version {audit.version}",
-        *["simulated reviews"] * audit.simulated,
-    ]
-    say(f"{audit.subject} ({', '.join(kinds)})", "bold")
+    say(f"{audit.subject} ({', '.join(tags)})", "bold")
     for kind, fixture in audit.fixtures.items():
         say(words.fixture(audit, kind))
         for task, score in fixture.tasks.items():
-            groups = [
-                (f"{name} ({grouping})" if grouping != "topic" else name, each)
-                for grouping in words.GROUPINGS
-                if len(found := getattr(score, f"by_{grouping}")) > 1
-                for name, each in found.items()
-            ]
-            _show_scores(
-                f"{words.TASKS[task]}, {words.FIXTURES[kind].lower()}", [("All", score), *groups]
-            )
-            say(
-                f"Of {counted(score.submitted, 'case')}, it answered {score.answered:,} and got {score.correct:,} "
-                f"right. Always giving the commonest label would get {percent(score.commonest)}."
-                + f" People tied or were unsure on {counted(score.undecided, 'more case')}."
-                * bool(score.undecided),
-                "dim",
-            )
+            _show_task(f"{words.TASKS[task]}, {words.FIXTURES[kind].lower()}", score)
     say(
         "Answered is of the submitted, right is of the answered, and of all is right ÷ submitted.",
         "dim",
     )
     say(
-        f"* Small: under {SMALL_REVIEWS} answered reviews, or under {SMALL_MINORITY} cases with a rarer label.",
+        f"* Small: under {SMALL_REVIEWS} answered reviews, "
+        f"or under {SMALL_MINORITY} cases with a rarer label.",
         "dim",
     )
+
     for panel in audit.panels:
         say()
         say(f"The raters of {panel.task}", "bold")
         show_raters(panel.raters, panel.model)
-        show_disputes(panel.disputed[:_DISPUTES])
+        show_disputes(panel.disputed[:_DISPUTES_SHOWN])
     if audit.misses:
         say()
         say("Some of the regression fixture's misses", "bold")
-    for miss in audit.misses[:_MISSES]:
-        say(
-            f"  {miss.item} {miss.topic}: people say {miss.people}, and the labeller {miss.labeller or 'does not know'}"
-        )
+    for miss in audit.misses[:_MISSES_SHOWN]:
+        label = miss.labeller or "does not know"
+        say(f"  {miss.item} {miss.topic}: people say {miss.people}, and the labeller {label}")
+
     say()
-    for each in audit.reliability:
-        say(words.reliability(each))
-    for task, standing in trust.standings.items() if trust else ():
-        sentence = f"{words.TASKS[task]}: {standing.status}, since {standing.reason} ({', '.join(standing.families)})."
-        say(sentence, "yellow" if standing.status == "weak" else "")
+    for reliability in audit.reliability:
+        say(words.reliability(reliability))
+    if trust:
+        for task, standing in trust.standings.items():
+            families = ", ".join(standing.families)
+            say(
+                f"{words.TASKS[task]}: {standing.status}, since {standing.reason} ({families}).",
+                "yellow" if standing.status == "weak" else "",
+            )
 
 
-def _show_scores(title: str, scores: Iterable[tuple[str, Score]]) -> None:
-    rows = [
-        [
-            name + " *" * score.small,
-            f"{score.reviews:,}",
-            *words.shares(score),
-            "none" if score.kappa.value is None else words.two_places(score.kappa.value),
-            words.bounds(score.kappa.interval).replace(" to ", "…") if score.kappa.interval else "",
-        ]
-        for name, score in scores
-    ]
+def _show_task(title: str, score: TaskScore) -> None:
+    rows = [_score_row("All", score)]
+    for grouping in words.GROUPINGS:
+        groups = getattr(score, f"by_{grouping}")
+        if len(groups) > 1:
+            suffix = "" if grouping == "topic" else f" ({grouping})"
+            rows += [_score_row(name + suffix, group) for name, group in groups.items()]
     show_figures([title, "Reviews", "Answered", "Right", "Of all", "κ", "95% interval"], rows)
+
+    summary = (
+        f"Of {counted(score.submitted, 'case')}, it answered {score.answered:,} "
+        f"and got {score.correct:,} right. "
+        f"Always giving the commonest label would get {percent(score.commonest)}."
+    )
+    if score.undecided:
+        summary += f" People tied or were unsure on {counted(score.undecided, 'more case')}."
+    say(summary, "dim")
+
+
+def _score_row(name: str, score: Score) -> list[str]:
+    kappa = score.kappa
+    return [
+        f"{name} *" if score.small else name,
+        f"{score.reviews:,}",
+        *words.shares(score),
+        "none" if kappa.value is None else words.two_places(kappa.value),
+        words.bounds(kappa.interval).replace(" to ", "…") if kappa.interval else "",
+    ]

@@ -1,6 +1,6 @@
-"""A plan, as JSON and in a terminal."""
+"""Printing a plan for how many items and raters are needed."""
 
-from pipelines.audits.agreement.planning import Aim, Need
+from pipelines.audits.agreement.planning import Aim, Need, Stopping
 from pipelines.audits.labels.detectable import Detectable
 from pipelines.cli.display.terminal import Fact, show_facts
 from pipelines.publishing.label_wording import coefficient
@@ -12,59 +12,59 @@ def show_plan(plan: RatingPlan) -> None:
     aim = plan.aim
     chances = f"with {aim.power:.0%} power at the {aim.significance * 100:g}% level"
     if plan.for_effect:
-        show_facts(f"To detect an effect of {aim.effect:g} {chances}", _needs(plan.for_effect, aim))
-    if plan.for_width:
-        show_facts(f"For a 95% interval that is {aim.width:g} wide", _needs(plan.for_width, aim))
-    for name, round_ in plan.stopping.items():
-        rules = {
-            "By count": round_.by_count,
-            "By precision": round_.by_precision,
-            "Settled": round_.by_settling,
-        }
-        so_far = f"{counted(round_.items, 'item')}, {round_.shared_items:,} shared; α is {coefficient(round_.alpha)}"
-        facts = [
-            Fact(
-                title,
-                rule.why if rule.met is None else f"{'yes' if rule.met else 'no'}: {rule.why}",
-            )
-            for title, rule in rules.items()
-        ]
         show_facts(
-            f"The {name} round {'can stop' if round_.stop else 'should go on'}",
-            [Fact("So far", so_far), *facts],
+            f"To detect an effect of {aim.effect:g} {chances}", _need_facts(plan.for_effect, aim)
         )
-    if limit := plan.detectable:
-        show_facts(f"What {limit.audience}'s reviews can detect {chances}", _limits(limit))
+    if plan.for_width:
+        show_facts(
+            f"For a 95% interval that is {aim.width:g} wide", _need_facts(plan.for_width, aim)
+        )
+    for name, stopping in plan.stopping.items():
+        advice = "can stop" if stopping.stop else "should go on"
+        show_facts(f"The {name} round {advice}", _stopping_facts(stopping))
+    if plan.detectable:
+        title = f"What {plan.detectable.audience}'s reviews can detect {chances}"
+        show_facts(title, _detectable_facts(plan.detectable))
 
 
-def _needs(need: Need, aim: Aim) -> list[Fact]:
+def _need_facts(need: Need, aim: Aim) -> list[Fact]:
     groups = f" ({need.per_group_with_buffer:,} in each group)" if need.per_group else ""
-    return [
-        Fact(
-            "Items",
-            f"{need.with_buffer:,} with the 20% buffer{groups}, or {need.items:,} without",
-            "bold",
-        ),
-        Fact(
-            "Raters",
-            f"{need.raters:,}: {need.raters_per_item} for each item, and up to {aim.batch:,} items each",
-        ),
-        Fact("Based on", need.basis),
-    ]
+    items = f"{need.with_buffer:,} with the 20% buffer{groups}, or {need.items:,} without"
+    raters = (
+        f"{need.raters:,}: {need.raters_per_item} for each item, and up to {aim.batch:,} items each"
+    )
+    return [Fact("Items", items, "bold"), Fact("Raters", raters), Fact("Based on", need.basis)]
 
 
-def _limits(limit: Detectable) -> list[Fact]:
+def _stopping_facts(stopping: Stopping) -> list[Fact]:
+    so_far = (
+        f"{counted(stopping.items, 'item')}, {stopping.shared_items:,} shared; "
+        f"α is {coefficient(stopping.alpha)}"
+    )
+    facts = [Fact("So far", so_far)]
+    rules = {
+        "By count": stopping.by_count,
+        "By precision": stopping.by_precision,
+        "Settled": stopping.by_settling,
+    }
+    for title, rule in rules.items():
+        prefix = {True: "yes: ", False: "no: ", None: ""}[rule.met]
+        facts.append(Fact(title, prefix + rule.why))
+    return facts
+
+
+def _detectable_facts(limit: Detectable) -> list[Fact]:
     if limit.difference is None:
         return [Fact("Detectable", f"pending, since {limit.reason}")]
     window = f"in one window of {counted(limit.test_reviews or 0, 'review')}, as of {limit.as_of}"
-    facts = [
-        Fact("Detectable", f"a difference in NDAM of {limit.difference:.4f}, {window}", "bold")
-    ]
     if limit.matters is None:
-        return [*facts, Fact("Matters", "not given; pass --matters to compare")]
-    verdict = (
-        "one window is enough"
-        if limit.enough
-        else f"it takes at least {limit.windows_needed:,} separate windows"
-    )
-    return [*facts, Fact("Matters", f"{limit.matters:g}, so {verdict}")]
+        matters = "not given; pass --matters to compare"
+    elif limit.enough:
+        matters = f"{limit.matters:g}, so one window is enough"
+    else:
+        windows = f"{limit.windows_needed:,} separate windows"
+        matters = f"{limit.matters:g}, so it takes at least {windows}"
+    return [
+        Fact("Detectable", f"a difference in NDAM of {limit.difference:.4f}, {window}", "bold"),
+        Fact("Matters", matters),
+    ]

@@ -1,4 +1,4 @@
-"""Agreement and raters, in a terminal."""
+"""Printing how far raters agree, and what is known of each rater and item."""
 
 from collections.abc import Sequence
 
@@ -10,129 +10,147 @@ from pipelines.cli.display.terminal import say, show_figures
 from pipelines.publishing.label_wording import bounds, habits, two_places
 from pipelines.publishing.wording import counted, percent
 
-_ROWS = 15
+_ROWS_SHOWN = 15
+_ITEMS_SHOWN = 10
+_LABELS_SHOWN = 8
 
 
-def show_agreement(found: Agreement) -> None:
-    statistics = {
-        f"Krippendorff's α, {found.level}": found.krippendorff_alpha,
-        "Fleiss' κ": found.fleiss_kappa,
-        "Cohen's κ": found.cohen_kappa,
-        "Cohen's κ, linear": found.cohen_kappa_linear,
-        "Cohen's κ, quadratic": found.cohen_kappa_quadratic,
-        "PABAK": found.pabak,
-        "Cronbach's α": found.cronbach_alpha,
-    }
-    say(
-        f"{counted(found.ratings, 'rating')} of {counted(found.items, 'item')} by {found.raters:,} raters",
-        "bold",
-    )
-    if found.observed_agreement is not None:
-        say(f"Two ratings of the same thing agree {percent(found.observed_agreement)} of the time.")
-    show_figures(
-        ["", "Value", "95% interval", "In words"],
-        [[name, *_cells(each)] for name, each in statistics.items()],
-    )
-    remarks: dict[str, list[str]] = {}
-    for name, each in statistics.items():
-        for remark in filter(None, (each.reason, each.note)):
-            remarks.setdefault(remark, []).append(name)
-    for remark, names in remarks.items():
-        say(f"{'; '.join(names)}: {remark}.", "dim")
-    if (missing := found.missing).share:
-        other = (
-            f"--missing {missing.recommended} is recommended"
-            if missing.recommended != missing.handled_by
-            else ""
-        )
+def show_agreement(agreement: Agreement) -> None:
+    """Print the coefficients, how missing ratings were handled, and the worst disagreements."""
+    ratings = counted(agreement.ratings, "rating")
+    say(f"{ratings} of {counted(agreement.items, 'item')} by {agreement.raters:,} raters", "bold")
+    if agreement.observed_agreement is not None:
+        share = percent(agreement.observed_agreement)
+        say(f"Two ratings of the same thing agree {share} of the time.")
+    _show_coefficients(agreement)
+
+    missing = agreement.missing
+    if missing.share:
+        if missing.recommended == missing.handled_by:
+            advice = "That is recommended"
+        else:
+            advice = f"--missing {missing.recommended} is recommended"
         say(
-            f"{percent(missing.share)} of the ratings are missing, and were handled by “{missing.handled_by}”. "
-            f"{other or 'That is recommended'}, since {missing.why}."
+            f"{percent(missing.share)} of the ratings are missing, "
+            f"and were handled by “{missing.handled_by}”. {advice}, since {missing.why}."
         )
-    if 1 < len(found.pairs) <= _ROWS:
+    if 1 < len(agreement.pairs) <= _ROWS_SHOWN:
         rows = [
-            [" and ".join(pair.raters), f"{pair.units:,}", *_cells(pair.kappa)]
-            for pair in found.pairs
+            [" and ".join(pair.raters), f"{pair.units:,}", *_estimate_cells(pair.kappa)]
+            for pair in agreement.pairs
         ]
         show_figures(["Pair", "Shared", "Cohen's κ", "95% interval", "In words"], rows)
-    show_disputes(found.disputed)
+    show_disputes(agreement.disputed)
+
+
+def _show_coefficients(agreement: Agreement) -> None:
+    estimates = {
+        f"Krippendorff's α, {agreement.level}": agreement.krippendorff_alpha,
+        "Fleiss' κ": agreement.fleiss_kappa,
+        "Cohen's κ": agreement.cohen_kappa,
+        "Cohen's κ, linear": agreement.cohen_kappa_linear,
+        "Cohen's κ, quadratic": agreement.cohen_kappa_quadratic,
+        "PABAK": agreement.pabak,
+        "Cronbach's α": agreement.cronbach_alpha,
+    }
+    show_figures(
+        ["", "Value", "95% interval", "In words"],
+        [[name, *_estimate_cells(estimate)] for name, estimate in estimates.items()],
+    )
+    names_by_remark: dict[str, list[str]] = {}
+    for name, estimate in estimates.items():
+        for remark in filter(None, (estimate.reason, estimate.note)):
+            names_by_remark.setdefault(remark, []).append(name)
+    for remark, names in names_by_remark.items():
+        say(f"{'; '.join(names)}: {remark}.", "dim")
 
 
 def show_disputes(disputed: Sequence[Dispute]) -> None:
+    """Print each disputed item with the count of each label that it got."""
     if disputed:
         say("Where they disagree most", "bold")
-    for each in disputed:
-        labels = ", ".join(f"{label} ×{count}" for label, count in list(each.labels.items())[:8])
-        say(
-            f"  {' '.join(filter(None, (each.item, each.question)))}: {labels}{' …' * (len(each.labels) > 8)}"
-        )
+    for dispute in disputed:
+        labels = [f"{label} ×{count}" for label, count in dispute.labels.items()]
+        shown = ", ".join(labels[:_LABELS_SHOWN])
+        if len(labels) > _LABELS_SHOWN:
+            shown += " …"
+        say(f"  {_item_name(dispute.item, dispute.question)}: {shown}")
 
 
 def show_panel(panel: RaterPanel) -> None:
+    """Print the raters, the hardest items, and the items that are most worth rating again."""
     kind = "a scale" if panel.scale else "categories"
-    say(
-        f"{len(panel.raters):,} raters and {counted(len({each.item for each in panel.items}), 'item')}, as {kind}",
-        "bold",
-    )
+    items = counted(len({item.item for item in panel.items}), "item")
+    say(f"{len(panel.raters):,} raters and {items}, as {kind}", "bold")
     show_raters(panel.raters, panel.model)
-    hardest = sorted(
-        (each for each in panel.items if each.share_right is not None),
-        key=lambda each: each.share_right or 0,
-    )
+
+    marked = [item for item in panel.items if item.share_right is not None]
+    hardest = sorted(marked, key=lambda item: item.share_right or 0)[:_ITEMS_SHOWN]
     rows = [
         [
-            " ".join(filter(None, (each.item, each.question))),
-            each.consensus or "–",
-            _share(each.share_right),
-            _number(each.difficulty),
+            _item_name(item.item, item.question),
+            item.consensus or "–",
+            _share(item.share_right),
+            _number(item.difficulty),
         ]
-        for each in hardest[:10]
+        for item in hardest
     ]
     if rows:
         show_figures(["Hardest items", "Consensus", "Right", "Difficulty"], rows)
     if panel.next_items:
-        say(f"The most informative for the next batch: {', '.join(panel.next_items[:10])}.")
+        next_items = ", ".join(panel.next_items[:_ITEMS_SHOWN])
+        say(f"The most informative for the next batch: {next_items}.")
     say("--json has every rater and item, with each consensus and the drift's windows.", "dim")
 
 
 def show_raters(raters: Sequence[Rater], model: FittedModel) -> None:
+    """Print the raters, least often right first, and any bias, drift or fatigue."""
     rows = [
         [
-            each.name,
-            f"{each.items:,}",
-            _share(each.share_right),
-            _number(each.ability),
-            _number(each.weight),
-            *map(_habit, (each.bias, each.drift)),
+            rater.name,
+            f"{rater.items:,}",
+            _share(rater.share_right),
+            _number(rater.ability),
+            _number(rater.weight),
+            _effect_cell(rater.bias),
+            _effect_cell(rater.drift),
         ]
-        for each in sorted(raters, key=lambda each: each.share_right or 0)[:_ROWS]
+        for rater in sorted(raters, key=lambda rater: rater.share_right or 0)[:_ROWS_SHOWN]
     ]
-    title = "Rater" if len(raters) <= _ROWS else "Least often right"
+    title = "Rater" if len(raters) <= _ROWS_SHOWN else "Least often right"
     show_figures([title, "Items", "Right", "Ability", "Weight", "Bias", "Drift"], rows)
-    preferred = (
-        "the Rasch abilities and difficulties"
-        if model.recommended == "rasch"
-        else "the shares that are right"
-    )
+    if model.recommended == "rasch":
+        preferred = "the Rasch abilities and difficulties"
+    else:
+        preferred = "the shares that are right"
     say(f"Right means {model.right_means}. Go by {preferred}, since {model.why}.", "dim")
-    sentences = [sentence for each in raters for sentence in habits(each)]
-    for sentence in sentences[:_ROWS]:
+
+    findings = [sentence for rater in raters for sentence in habits(rater)]
+    for sentence in findings[:_ROWS_SHOWN]:
         say(sentence, "yellow")
-    if pending := [each for each in raters if each.pending]:
+    pending = [rater for rater in raters if rater.pending]
+    if pending:
         say(f"Pending for {counted(len(pending), 'rater')}: {pending[0].pending}.", "dim")
-    if not sentences and len(pending) < len(raters):
-        say(f"No {'other ' * bool(pending)}rater shows bias, drift or fatigue.")
+    if not findings and len(pending) < len(raters):
+        nobody = "No other rater" if pending else "No rater"
+        say(f"{nobody} shows bias, drift or fatigue.")
 
 
-def _cells(estimate: Estimate) -> list[str]:
+def _item_name(item: str, question: str | None) -> str:
+    return " ".join(filter(None, (item, question)))
+
+
+def _estimate_cells(estimate: Estimate) -> list[str]:
     value = "none" if estimate.value is None else f"{estimate.value:.3f}".replace("-", "−")
     return [value, bounds(estimate.interval) if estimate.interval else "", estimate.band or ""]
 
 
-def _habit(habit: RaterEffect | None) -> str:
-    if habit is None or habit.toward is None:
-        return _number(habit.value if habit else None)
-    return f"{_number(habit.value)} {habit.toward[:12]}"
+def _effect_cell(effect: RaterEffect | None) -> str:
+    if effect is None:
+        return _number(None)
+    if effect.toward is None:
+        return _number(effect.value)
+    return f"{_number(effect.value)} {effect.toward[:12]}"
 
 
 def _number(value: float | None) -> str:

@@ -1,6 +1,7 @@
-"""An audit, in a terminal."""
+"""Printing a retrieval audit."""
 
 from pipelines.audits.retrieval.audit import RetrievalAudit, RetrieverReport
+from pipelines.audits.retrieval.concepts import Concepts
 from pipelines.cli.display.terminal import say, show_figures
 from pipelines.publishing import audit_wording, wording
 
@@ -14,53 +15,68 @@ _COLUMNS = {
 
 
 def show_retrieval(audit: RetrievalAudit) -> None:
-    kinds = [wording.frame_label(audit.frame, audit.frame_name) if audit.audience else audit.frame]
-    kinds += ["simulated reviews"] * audit.simulated + ["model-labelled"] * bool(audit.judge)
+    """Print every retriever's metrics, and the default retriever's by type of concept."""
+    tags = [wording.frame_label(audit.frame, audit.frame_name) if audit.audience else audit.frame]
+    if audit.simulated:
+        tags.append("simulated reviews")
+    if audit.judge:
+        tags.append("model-labelled")
     say()
-    say(f"{audit.subject} ({', '.join(kinds)})", "bold")
+    say(f"{audit.subject} ({', '.join(tags)})", "bold")
     say(audit_wording.setting(audit))
-    columns = {
-        name: title
-        for name, title in _COLUMNS.items()
-        if not audit.pending or name == "strict_coverage_at_5"
-    }
-    show_figures(
-        ["Top five", *columns.values()],
-        [
-            [name + " *" * (name == audit.default), *(_figure(each, m) for m in columns)]
-            for name, each in audit.retrievers.items()
-        ],
-    )
-    say(
-        "* The default. Judged, relevant and strict are coverages. Under each figure is its 95% interval.",
-        "dim",
-    )
-    for name, each in audit.retrievers.items():
-        say(f"{name}: {audit_wording.remarks(each)}", "dim")
-    if by_type := audit.retrievers[audit.default].by_type:
-        rows = [
-            [kind, audit_wording.group_size(each), *(_number(getattr(each, m)) for m in columns)]
-            for kind, each in by_type.items()
-        ]
-        show_figures([f"{audit.default} by type", "Concepts", *columns.values()], rows)
-    else:
-        say()
+
+    # Strict coverage is the only metric that needs no judgements.
+    metrics = ["strict_coverage_at_5"] if audit.pending else list(_COLUMNS)
+    _show_retrievers(audit, metrics)
+    _show_types(audit, metrics)
     for sentence in (*audit_wording.only_found(audit), audit_wording.footnote(audit)):
         say(sentence)
-    kept = {each.text for each in audit.concepts.kept}
-    if dropped := [each for each in audit.concepts.dropped if each.concept.text not in kept]:
-        texts = dict.fromkeys(f"“{each.concept.text}”" for each in dropped)
+    _show_dropped(audit.concepts)
+
+
+def _show_retrievers(audit: RetrievalAudit, metrics: list[str]) -> None:
+    rows: list[list[str | tuple[str, ...]]] = []
+    for name, report in audit.retrievers.items():
+        title = f"{name} *" if name == audit.default else name
+        rows.append([title, *(_value_and_interval(report, metric) for metric in metrics)])
+    show_figures(["Top five", *(_COLUMNS[metric] for metric in metrics)], rows)
+    say(
+        "* The default. Judged, relevant and strict are coverages. "
+        "Under each figure is its 95% interval.",
+        "dim",
+    )
+    for name, report in audit.retrievers.items():
+        say(f"{name}: {audit_wording.remarks(report)}", "dim")
+
+
+def _show_types(audit: RetrievalAudit, metrics: list[str]) -> None:
+    rows = []
+    for kind, group in audit.retrievers[audit.default].by_type.items():
+        values = [_number(getattr(group, metric)) for metric in metrics]
+        rows.append([kind, audit_wording.group_size(group), *values])
+    if rows:
+        titles = [_COLUMNS[metric] for metric in metrics]
+        show_figures([f"{audit.default} by type", "Concepts", *titles], rows)
+    else:
+        say()
+
+
+def _show_dropped(concepts: Concepts) -> None:
+    kept = {concept.text for concept in concepts.kept}
+    dropped = dict.fromkeys(entry.concept.text for entry in concepts.dropped)
+    quoted = [f"“{text}”" for text in dropped if text not in kept]
+    if quoted:
         say(
-            f"Dropped as repeats, as too rare or by a vote: {', '.join(texts)}. --json gives each reason.",
+            f"Dropped as repeats, as too rare or by a vote: {', '.join(quoted)}. "
+            "--json gives each reason.",
             "dim",
         )
 
 
-def _figure(report: RetrieverReport, metric: str) -> tuple[str, str]:
+def _value_and_interval(report: RetrieverReport, metric: str) -> tuple[str, str]:
     interval = report.intervals[metric]
-    return _number(getattr(report, metric)), "{:.2f}–{:.2f}".format(
-        *interval
-    ) if interval else "none"
+    bounds = f"{interval[0]:.2f}–{interval[1]:.2f}" if interval else "none"
+    return _number(getattr(report, metric)), bounds
 
 
 def _number(value: float | None) -> str:
