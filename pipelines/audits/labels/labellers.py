@@ -174,11 +174,12 @@ def _ask_tones(batch: LabellerInput, model: str, caller: Caller) -> _LabelsByCas
             offered.append("unrelated if it is not about the subject")
             classes["unrelated"] = NOT_ABOUT
         prompt = _TONE_PROMPT.format(", ".join(offered))
+        read_reply = one_word(classes)
         facts = {
             "subject": feature.label if feature else None,
             "review": excerpt(words, _LONGEST_REVIEW),
         }
-        requests.append(caller.about(model, prompt, facts, one_word(classes)))
+        requests.append(caller.about(model, prompt, facts, read_reply))
     return dict(zip(cases.select("item", "topic").rows(), caller.ask(requests), strict=True))
 
 
