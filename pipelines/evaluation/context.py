@@ -6,6 +6,7 @@ import datetime as dt
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from pipelines.config.settings import Method, Overrides, Settings
 from pipelines.config.surveys import SurveySettings
@@ -23,19 +24,20 @@ from pipelines.store.store import AudienceStore, Store
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One audience at one as-of date under one method: a partition, or an experiment beside it."""
+    """One audience at one as-of date under one method."""
 
     store: Store
     audience: str
     as_of: dt.date
     method: Method
     experiment: bool
+    """False for a partition. An experiment never changes a date's current run."""
     occasion: Occasion = "backtest"
     surveys: tuple[SurveySettings, ...] = ()
     frame: Frame | None = None
-    """With one, `store` is the frame's own."""
+    """The frozen frame that is scored, if any. `store` is then the frame's own store."""
     connect: Callable[["Evaluation"], Caller] | None = None
-    """How to reach the language model. It is called only by a step that has something to ask."""
+    """Connects to the language model. Only a step that has something to ask calls this."""
 
     @classmethod
     def of(
@@ -46,19 +48,14 @@ class Evaluation:
         settings: Settings,
         overrides: Overrides | None = None,
     ) -> "Evaluation":
+        """The evaluation under the configured method or, with overrides, an experiment."""
         method = settings.method(overrides, audience)
         if overrides and overrides.frame:
             frame = find_frame(store, overrides.frame)
             frame.check()
             as_of = frame.as_of(frame.audience(audience), as_of)
-            return cls(
-                frame.store,
-                audience,
-                as_of,
-                frame.method(method, audience),
-                experiment=True,
-                frame=frame,
-            )
+            method = frame.method(method, audience)
+            return cls(frame.store, audience, as_of, method, experiment=True, frame=frame)
         surveys = () if method.outside or method.split else tuple(settings.surveys_of(audience))
         return cls(
             store, audience, as_of, method, experiment=overrides is not None, surveys=surveys
@@ -66,9 +63,10 @@ class Evaluation:
 
     @property
     def by_time(self) -> "Evaluation | None":
-        """What a random split is compared with."""
-        twin = dataclasses.replace(self, method=self.method.model_copy(update={"split": None}))
-        return twin if self.method.split else None
+        """For a random split, the same evaluation split by time. Otherwise None."""
+        if not self.method.split:
+            return None
+        return dataclasses.replace(self, method=self.method.model_copy(update={"split": None}))
 
     @property
     def windows(self) -> Windows:
@@ -80,17 +78,25 @@ class Evaluation:
 
     @property
     def step_records(self) -> StepRecords:
-        folder = f"{self.as_of}-{self.method.digest}" if self.experiment else str(self.as_of)
-        return StepRecords(self.audience_store.steps / folder, self.method.digest)
+        return StepRecords(self.audience_store.steps / self._folder_name, self.method.digest)
+
+    @property
+    def validations(self) -> Path:
+        """The folder for the results of this evaluation's checks."""
+        return self.audience_store.validations / self._folder_name
+
+    @property
+    def _folder_name(self) -> str:
+        return f"{self.as_of}-{self.method.digest}" if self.experiment else str(self.as_of)
 
     @functools.cached_property
     def corpus(self) -> Corpus:
-        """The reviews as they were when first asked for, so that an ingest meanwhile cannot split the steps."""
+        """The stored reviews. They are read once, so an ingest cannot change them between steps."""
         return current_corpus(self.audience_store, self.method.scope)
 
     @property
     def reviews(self) -> Corpus:
-        """The corpus as it is to be split."""
+        """The corpus to split by time. For a random split, its dates are shuffled first."""
         return shuffled(self.corpus, self.windows) if self.method.split else self.corpus
 
     @functools.cached_property
@@ -122,10 +128,10 @@ class Evaluation:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """Other dates go on meanwhile. Another run of this one waits, as does whatever deletes the reviews' files."""
+        """Hold off other runs of this date, and whatever deletes reviews. Other dates can run."""
         source = source_of(self.audience_store, self.method.scope)
         if source.audience not in self.store.audiences():
-            current_corpus(source)  # It says what is wrong, before any folder is made.
+            current_corpus(source)  # Raises the error for no reviews, before a folder is made.
         if source != self.audience_store:
             self.audience_store.borrow_from(source)
         with (

@@ -1,4 +1,4 @@
-"""Saving and loading what a step returns."""
+"""Saving and loading the working file that holds a step's result."""
 
 import functools
 from pathlib import Path
@@ -23,14 +23,18 @@ from pipelines.store.files import (
 )
 from pipelines.store.store import AudienceStore
 
+StepValue = Document | Selection
+"""What a step returns: a document, or some of the audience's reviews."""
+
 
 class SavedTraining(Document):
-    """Reviews are saved as row numbers in a catalogue, and their text is not copied."""
+    """Training reviews as they are saved: row numbers in a catalogue, with no copy of any text."""
 
     catalogue: Catalogue
     scope: Scope | None = None
     shuffled_for: Windows | None = None
     rows: str
+    """The name of the Parquet file that holds the row numbers."""
     windows: Windows
 
 
@@ -39,49 +43,50 @@ class SavedHeldOut(SavedTraining):
     warnings: tuple[str, ...]
 
 
-def save_result(audience_store: AudienceStore, result: Document | Selection) -> str:
-    if isinstance(result, Selection):
-        rows = write_immutable(
-            audience_store.work, as_parquet(result.rows.to_frame("row")), ".parquet"
-        )
-        source: dict[str, object] = result.origin._asdict() | {"rows": rows}
-        if isinstance(result, HeldOutReviews):
-            result = SavedHeldOut.model_validate(
-                source | {"windows": result.windows, "warnings": result.warnings}
-            )
-        else:
-            result = SavedTraining.model_validate(source | {"windows": result.windows})
-    return write_immutable(audience_store.work, result.model_dump_json().encode(), ".json")
+def save_result(audience_store: AudienceStore, value: StepValue) -> str:
+    """Write a result under its own digest, and return the file's name."""
+    document = _saved_form(audience_store, value) if isinstance(value, Selection) else value
+    return write_immutable(audience_store.work, document.model_dump_json().encode(), ".json")
 
 
-def load_result(audience_store: AudienceStore, entry: StepRecord, kind: type[Any]) -> Any:
-    path = _intact(audience_store, entry.result)
-    if entry.status == "insufficient":
+def load_result(audience_store: AudienceStore, record: StepRecord, kind: type[Any]) -> Any:
+    """Read the result that a record names: a value of this kind, or `Insufficient`."""
+    path = _working_file(audience_store, record.result)
+    if record.status == "insufficient":
         return read_document(path, Insufficient)
-    if not issubclass(kind, Selection):
-        return read_document(path, kind)
-    return _load_reviews(audience_store, path, kind is HeldOutReviews)
+    if issubclass(kind, Selection):
+        return _load_reviews(audience_store, path, held_out=kind is HeldOutReviews)
+    return read_document(path, kind)
 
 
-def _intact(audience_store: AudienceStore, name: str) -> Path:
+def _saved_form(audience_store: AudienceStore, reviews: Selection) -> SavedTraining:
+    row_numbers = as_parquet(reviews.rows.to_frame("row"))
+    fields = reviews.origin._asdict()
+    fields["rows"] = write_immutable(audience_store.work, row_numbers, ".parquet")
+    if isinstance(reviews, HeldOutReviews):
+        return SavedHeldOut(**fields, windows=reviews.windows, warnings=reviews.warnings)
+    return SavedTraining(**fields, windows=reviews.windows)
+
+
+def _working_file(audience_store: AudienceStore, name: str) -> Path:
+    path = audience_store.work / name
     try:
-        return verified(audience_store.work / name)
+        return verified(path)
     except InputError:
         raise InputError(
-            f"The working file {audience_store.work / name} is missing or damaged; materialise all the partition's assets again."
+            f"The working file {path} is missing or damaged; "
+            "materialise all the partition's assets again."
         ) from None
 
 
+# A file is named by its content, so a date's steps can share the two selections and their caches.
 @functools.lru_cache(maxsize=2)
-def _load_reviews(audience_store: AudienceStore, path: Path, held_out: bool) -> Selection:
-    """The file is named by its content, so the steps in one process can share what is worked out from it."""
+def _load_reviews(audience_store: AudienceStore, path: Path, *, held_out: bool) -> Selection:
     saved = read_document(path, SavedHeldOut if held_out else SavedTraining)
-    corpus, rows = (
-        open_corpus(audience_store, saved.catalogue, saved.scope),
-        read_table(_intact(audience_store, saved.rows))["row"],
-    )
+    corpus = open_corpus(audience_store, saved.catalogue, saved.scope)
     if saved.shuffled_for:
         corpus = shuffled(corpus, saved.shuffled_for)
+    rows = read_table(_working_file(audience_store, saved.rows))["row"]
     if isinstance(saved, SavedHeldOut):
         return HeldOutReviews(corpus, rows, saved.windows, saved.warnings)
     return TrainingReviews(corpus, rows, saved.windows)

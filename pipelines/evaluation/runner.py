@@ -1,4 +1,4 @@
-"""Taking one evaluation through its steps."""
+"""Running an evaluation's steps: load the inputs, compute, check, and only then store."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -6,20 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pipelines.errors import HindcastError, RefusalError
-from pipelines.evaluation.checks.suite import CheckResult
+from pipelines.evaluation import steps
+from pipelines.evaluation.checks.archive import remove_validation, store_validation
+from pipelines.evaluation.checks.suite import CheckResult, run_suite
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.step_definition import Metadata, Step
-from pipelines.evaluation.steps import (
-    SCORING,
-    external_scores,
-    personas,
-    production_personas,
-    questions,
-    scores,
-    themes,
-    training_reviews,
-)
-from pipelines.evaluation.uncovered import is_uncovered
+from pipelines.evaluation.inputs import StepInputs, current_result, load_inputs
+from pipelines.evaluation.results import StepValue, save_result
+from pipelines.evaluation.step import Step, call_with
+from pipelines.evaluation.step_records import StepRecord
+from pipelines.evaluation.uncovered import is_uncovered, withdraw_uncovered_runs
 from pipelines.method.answerers.personas import Personas
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Questionnaire
@@ -29,14 +24,23 @@ from pipelines.scoring.archive import store_outcome
 from pipelines.scoring.run import Run
 
 Progress = Callable[[str], None]
+"""A function that is told what is being done now."""
 
 
 @dataclass
 class StepResult:
+    """What happened in one step."""
+
     step: Step
-    metadata: Metadata | None = None
-    """Null where the step made nothing."""
-    findings: dict[str, CheckResult] = field(default_factory=dict)
+    value: StepValue | None = None
+    """None if the step failed, was only checked, or was reused and its working file is gone."""
+    checks: dict[str, CheckResult] = field(default_factory=dict)
+    reused_run: Run | None = None
+    """The stored run that made it needless to compute the step again."""
+
+    @property
+    def is_materialised(self) -> bool:
+        return self.value is not None or self.reused_run is not None
 
 
 class Preparation(NamedTuple):
@@ -49,80 +53,152 @@ class Preparation(NamedTuple):
 
 
 def steps_of(evaluation: Evaluation) -> list[Step]:
-    """Those that its run needs."""
-    production = evaluation.method.personas == "production"
-    return [production_personas if production and step is personas else step for step in SCORING]
+    """The steps that score this evaluation, in order."""
+    personas = _personas_step(evaluation)
+    return [personas if step is steps.personas else step for step in steps.SCORING]
 
 
 def run_steps(
-    evaluation: Evaluation, making: Sequence[Step], checking: Sequence[Step], progress: Progress
+    evaluation: Evaluation, to_make: Sequence[Step], to_check: Sequence[Step], progress: Progress
 ) -> Iterator[StepResult]:
-    """Make some steps' results, and check others' as they are. A refusal is raised after its findings are given."""
+    """Make the results of some steps, then check the stored results of others.
+
+    A step that fails is yielded before its error is raised, so that its checks can be reported.
+    """
     with evaluation.locked():
-        needed = [step for step in steps_of(evaluation) if step is not external_scores]
-        run = evaluation.stored_run() if all(step in making for step in needed) else None
-        if run and is_uncovered(
-            evaluation
-        ):  # An earlier release stored it, and the steps now refuse it.
-            run = None
-        others = [step for step in making if step not in needed]
-        if run and (
-            production_personas not in others or _described(evaluation, scores)
-        ):  # It reads working files.
-            yield from _reuse(evaluation, run, needed)
-            making = others
-        for step in (*making, *checking):
+        run = _reusable_run(evaluation, to_make)
+        if run:
+            reused = _steps_behind_a_run(evaluation)
+            yield from _reuse(evaluation, run, reused)
+            to_make = [step for step in to_make if step not in reused]
+        for step in (*to_make, *to_check):
             progress(step.progress)
-            taken = StepResult(step)
+            result = StepResult(step)
             try:
-                if step in making:
-                    taken.metadata = step.run(evaluation, taken.findings)
+                if step in to_make:
+                    result.value = _make(evaluation, step, result.checks)
                 else:
-                    step.recheck(evaluation, taken.findings)
+                    stored = current_result(evaluation, step)
+                    _check(evaluation, step, stored, load_inputs(evaluation, step), result.checks)
             except HindcastError:
-                yield taken
+                yield result
                 raise
-            yield taken
+            yield result
 
 
 def prepare(evaluation: Evaluation, progress: Progress) -> Preparation:
-    """Take an experiment as far as its questions, with the checks on the way, and ask nobody."""
-    steps = steps_of(evaluation)
-    steps = steps[: steps.index(questions) + 1]
-    for _ in run_steps(evaluation, steps, [], progress):
+    """Run an experiment's steps and checks as far as its questions, without answering them."""
+    all_steps = steps_of(evaluation)
+    up_to_questions = all_steps[: all_steps.index(steps.questions) + 1]
+    for _ in run_steps(evaluation, up_to_questions, [], progress):
         pass
-    if isinstance(asked := questions.current(evaluation), Insufficient):
-        raise RefusalError(asked.reason)
-    built = production_personas if production_personas in steps else personas
+    questionnaire = current_result(evaluation, steps.questions)
+    if isinstance(questionnaire, Insufficient):
+        raise RefusalError(questionnaire.reason)
     return Preparation(
-        asked,
-        built.current(evaluation),
-        themes.current(evaluation),
-        training_reviews.current(evaluation),
+        questionnaire,
+        current_result(evaluation, _personas_step(evaluation)),
+        current_result(evaluation, steps.themes),
+        current_result(evaluation, steps.training_reviews),
     )
 
 
-def _reuse(evaluation: Evaluation, run: Run, steps: Sequence[Step]) -> Iterator[StepResult]:
-    """A run is stored only if every check before it passed."""
+def _make(evaluation: Evaluation, step: Step, checks: dict[str, CheckResult]) -> StepValue:
+    """Compute a step's result and, if its checks pass, make it the current one."""
+    inputs = load_inputs(evaluation, step)
+    value: StepValue = inputs.shortage or call_with(step.compute, inputs.values)
+    _check(evaluation, step, value, inputs, checks)
+    if step is steps.scores:
+        assert isinstance(value, Run | Insufficient)
+        value = _archive(evaluation, value)
+    record = StepRecord(
+        status="insufficient" if isinstance(value, Insufficient) else "done",
+        result=save_result(evaluation.audience_store, value),
+        **dict(inputs.lineage),
+    )
+    evaluation.step_records.record(step.name, record)
+    return value
+
+
+def _check(
+    evaluation: Evaluation,
+    step: Step,
+    value: StepValue,
+    inputs: StepInputs,
+    results: dict[str, CheckResult],
+) -> None:
+    """Run a step's checks into `results`. A failure is recorded, so that it blocks later runs."""
+    arguments = inputs.values | {step.name: value, "result": value}
+    lineage = inputs.lineage
+    about = {
+        "audience": evaluation.audience,
+        "as_of": str(evaluation.as_of),
+        "method_id": lineage.method,
+        "reviews_id": lineage.reviews,
+    }
+    for check in step.checks:
+        name = check.__name__
+        if isinstance(value, Insufficient):
+            remove_validation(evaluation.validations, step.name, name)
+            continue
+        result = run_suite(name, call_with(check, arguments))
+        results[name] = result
+        if not result.passed:
+            refusal = StepRecord(status="refused", result=result.message, **dict(lineage))
+            evaluation.step_records.record(step.name, refusal)
+        store_validation(evaluation.validations, step.name, name, result, about)
+        if not result.passed:
+            raise RefusalError(result.message)
+
+
+def _archive(evaluation: Evaluation, outcome: Run | Insufficient) -> Run | Insufficient:
+    """Store the outcome for good. A run that is stored already is returned as it was."""
+    stored = store_outcome(evaluation.audience_store, outcome, experiment=evaluation.experiment)
+    if isinstance(stored, Insufficient):
+        withdraw_uncovered_runs(evaluation)
+    return stored
+
+
+def _personas_step(evaluation: Evaluation) -> Step:
+    is_production = evaluation.method.personas == "production"
+    return steps.production_personas if is_production else steps.personas
+
+
+def _steps_behind_a_run(evaluation: Evaluation) -> list[Step]:
+    """`scores` and every step that leads to it."""
+    return [step for step in steps_of(evaluation) if step is not steps.external_scores]
+
+
+def _reusable_run(evaluation: Evaluation, to_make: Sequence[Step]) -> Run | None:
+    """The stored run that these steps would only compute again, if there is one."""
+    behind_the_run = _steps_behind_a_run(evaluation)
+    if not all(step in to_make for step in behind_the_run):
+        return None
+    run = evaluation.stored_run()
+    if run is None or is_uncovered(evaluation):
+        return None
+    other_steps = [step for step in to_make if step not in behind_the_run]
+    # Production personas read the working file of `themes`, which may be gone or out of date.
+    if steps.production_personas in other_steps and not _fresh_result(evaluation, steps.scores):
+        return None
+    return run
+
+
+def _reuse(evaluation: Evaluation, run: Run, reused: Sequence[Step]) -> Iterator[StepResult]:
+    """Make a stored run current again. It was stored only because all its checks had passed."""
     store_outcome(evaluation.audience_store, run, experiment=evaluation.experiment)
-    when = f"{run.measured_at:%Y-%m-%d %H:%M} UTC"
-    passed = CheckResult(passed=True, message=f"It passed when this run was computed, at {when}.")
-    for step in steps:
-        metadata = (
-            step.summarise(evaluation, run) if step is scores else _described(evaluation, step)
-        )
-        findings = {check.__name__: passed for check in step.checks}
-        yield StepResult(
-            step, metadata | {"reused": f"Run {run.run_id} is stored, from {when}."}, findings
-        )
+    message = f"It passed when this run was computed, at {run.measured_at:%Y-%m-%d %H:%M} UTC."
+    passed = CheckResult(passed=True, message=message)
+    for step in reused:
+        value = run if step is steps.scores else _fresh_result(evaluation, step)
+        yield StepResult(step, value, {check.__name__: passed for check in step.checks}, run)
 
 
-def _described(evaluation: Evaluation, step: Step) -> Metadata:
-    """The step's working result, if that is still one made from these reviews and settings."""
+def _fresh_result(evaluation: Evaluation, step: Step) -> StepValue | None:
+    """The step's working result, if it is readable and is from today's reviews and settings."""
     with contextlib.suppress(HindcastError):
-        if (
-            evaluation.step_records.trusted(step.name)[step.name].reviews
-            == evaluation.reviews_digest
-        ):
-            return step.summarise(evaluation, step.current(evaluation))
-    return {}
+        record = evaluation.step_records.trusted(step.name)[step.name]
+        if record.reviews == evaluation.reviews_digest:
+            value: StepValue = current_result(evaluation, step)
+            return value
+    return None

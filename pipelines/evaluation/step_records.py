@@ -1,4 +1,4 @@
-"""Which result of each step is current for one audience and as-of date, and what it was made from."""
+"""For one audience and as-of date, each step's current result and what it was made from."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +8,21 @@ from pipelines.errors import DamageError, RefusalError
 from pipelines.store.files import Document, read_document, write_document
 
 
-class StepRecord(Document):
+class Lineage(Document):
+    """What a step's result was made from."""
+
+    method: str
+    """The digest of the method."""
+    reviews: str
+    """The digest of the reviews."""
+    inputs: dict[str, str]
+    """For each step that this one read, the name of the result that it read."""
+
+
+class StepRecord(Lineage):
     status: Literal["done", "insufficient", "refused"]
     result: str
-    """The name of the stored result or, for a refusal, its reason."""
-    method: str
-    reviews: str
-    inputs: dict[str, str]
-    """The result of each step that this one read."""
+    """The name of the result's file in `work/` or, for a refusal, the reason."""
 
 
 def read_step_record(path: Path) -> StepRecord:
@@ -29,50 +36,56 @@ def read_step_record(path: Path) -> StepRecord:
 
 @dataclass(frozen=True)
 class StepRecords:
+    """The folder of one evaluation's step records."""
+
     folder: Path
     method: str
+    """The digest of the method that the results must have been made under."""
 
-    def record(self, step: str, entry: StepRecord) -> None:
-        write_document(self.folder / f"{step}.json", entry)
+    def record(self, step: str, record: StepRecord) -> None:
+        write_document(self.folder / f"{step}.json", record)
 
     def entry(self, step: str) -> StepRecord | None:
+        """The step's record, trusted or not, or None if the step has never run."""
         path = self.folder / f"{step}.json"
         return read_step_record(path) if path.exists() else None
 
     def trusted(self, *steps: str) -> dict[str, StepRecord]:
-        """The steps' entries, provided that they and all their ancestors passed their checks and belong together."""
-        lineage: dict[str, StepRecord] = {}
+        """The steps' records. Refuses unless they and their ancestors passed and belong together."""
+        records: dict[str, StepRecord] = {}
         for step in steps:
-            self._trace(step, lineage)
-        for step, entry in lineage.items():
-            if entry.method != self.method:
+            self._add_with_ancestors(step, records)
+        for step, record in records.items():
+            if record.method != self.method:
                 raise RefusalError(
                     f"{step} was made under other settings; rematerialise it and all downstream."
                 )
-            for parent, result in entry.inputs.items():
-                if lineage[parent].result != result:
+            for parent, result in record.inputs.items():
+                if records[parent].result != result:
                     raise RefusalError(
-                        f"{step} was made from an earlier {parent}; rematerialise it and all downstream."
+                        f"{step} was made from an earlier {parent}; "
+                        "rematerialise it and all downstream."
                     )
-        if len({entry.reviews for entry in lineage.values()}) > 1:
-            roots = " and ".join(step for step, entry in lineage.items() if not entry.inputs)
+        if len({record.reviews for record in records.values()}) > 1:
+            roots = " and ".join(step for step, record in records.items() if not record.inputs)
             raise RefusalError(
                 f"{roots} were made from different reviews; rematerialise them and all downstream."
             )
-        return {step: lineage[step] for step in steps}
+        return {step: records[step] for step in steps}
 
-    def _trace(self, step: str, lineage: dict[str, StepRecord]) -> None:
-        """Add the step's ancestors and then itself."""
-        if step in lineage:
+    def _add_with_ancestors(self, step: str, records: dict[str, StepRecord]) -> None:
+        """Add the records of the step's ancestors, and then its own."""
+        if step in records:
             return
-        if (entry := self.entry(step)) is None:
+        record = self.entry(step)
+        if record is None:
             raise RefusalError(
                 f"{step} has no result for this audience and date; materialise it first."
             )
-        if entry.status == "refused":
+        if record.status == "refused":
             raise RefusalError(
-                f"{step} failed its check, so nothing may read it until it passes: {entry.result}"
+                f"{step} failed its check, so nothing may read it until it passes: {record.result}"
             )
-        for parent in entry.inputs:
-            self._trace(parent, lineage)
-        lineage[step] = entry
+        for parent in record.inputs:
+            self._add_with_ancestors(parent, records)
+        records[step] = record

@@ -95,6 +95,11 @@ class AudienceStore:
         return self.root / "steps"
 
     @property
+    def validations(self) -> Path:
+        """The latest Great Expectations result of each check, by date. Safe to delete."""
+        return self.root / "validations"
+
+    @property
     def runs(self) -> Path:
         return self.root / "runs"
 

@@ -1,52 +1,87 @@
-"""Running Great Expectations. It takes seconds to import, which a command can leave to another core."""
+"""Running Great Expectations, in this process or in a worker that loads it ahead of time."""
 
-import atexit
 import contextlib
+import contextvars
 import functools
+import math
 import sys
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING, Any
 
-from pipelines.assistant import Assistant, AssistantLostError, spare_cores
+from pipelines.processes import WORKER_LOST, spare_cores, worker_pool
 
 if TYPE_CHECKING:
     import polars as pl
 
-Bounds = tuple[float | None, float | None]
+SuiteValidation = dict[str, Any]
+"""An `ExpectationSuiteValidationResult` as JSON, with its results in the suite's order."""
+
+ExpectationArguments = tuple[str, Mapping[str, Any]]
+"""The name of an expectation's class, and the arguments to make it with."""
+
+_worker: contextvars.ContextVar[Executor | None] = contextvars.ContextVar("worker", default=None)
+_one_validation_at_a_time = threading.Lock()
 
 
-class Validation(NamedTuple):
-    success: bool
-    expectations: int
-    failed_rows: list[int]
+@contextlib.contextmanager
+def validation_worker() -> Iterator[None]:
+    """Validate in a second process, which imports the library while this one reads reviews."""
+    with contextlib.ExitStack() as stack:
+        if spare_cores() and "great_expectations" not in sys.modules:
+            with contextlib.suppress(*WORKER_LOST):
+                pool = stack.enter_context(worker_pool(1))
+                pool.submit(load_great_expectations)
+                stack.callback(_worker.reset, _worker.set(pool))
+        yield
 
 
-_assistants: list[Assistant] = []
-_one_at_a_time = threading.Lock()
+def validate(
+    name: str, rows: "pl.DataFrame", expectations: Sequence[ExpectationArguments]
+) -> SuiteValidation:
+    """Validate the rows against a suite of these expectations."""
+    worker = _worker.get()
+    if worker is not None:
+        with contextlib.suppress(*WORKER_LOST):
+            return worker.submit(_validate_here, name, rows, expectations).result()
+    return _validate_here(name, rows, expectations)
 
 
-def load_ahead() -> None:
-    """Validate in another process from now on, which loads while this one reads the reviews."""
-    if spare_cores() and not _assistants and "great_expectations" not in sys.modules:
-        with contextlib.suppress(OSError):
-            _assistants.append(Assistant(f"{__name__}:{validator.__name__}"))
-            atexit.register(_assistants[0].kill)
+def load_great_expectations() -> None:
+    """Do the slow imports now, so that the first validation does not wait for them."""
+    import polars  # noqa: F401
+
+    _batch_definition()
 
 
-def validate(frame: "pl.DataFrame", bounds: dict[str, Bounds]) -> Validation:
-    with _one_at_a_time:
-        for assistant in _assistants:
-            with contextlib.suppress(AssistantLostError):
-                return Validation(*assistant(frame, bounds))
-        return validator()(frame, bounds)
+def _validate_here(
+    name: str, rows: "pl.DataFrame", expectations: Sequence[ExpectationArguments]
+) -> SuiteValidation:
+    import great_expectations as gx
+    import polars.selectors as cs
+
+    # pandas takes NaN for a missing value, which expectations skip. Infinity fails them instead.
+    frame = rows.with_columns(cs.float().fill_nan(math.inf)).to_pandas()
+    with _one_validation_at_a_time:
+        batch = _batch_definition().get_batch({"dataframe": frame})
+        suite = gx.ExpectationSuite(
+            name=name,
+            expectations=[
+                getattr(gx.expectations, kind)(**arguments, meta={"position": position})
+                for position, (kind, arguments) in enumerate(expectations)
+            ],
+        )
+        found = batch.validate(suite)
+    found.results.sort(key=lambda result: result.expectation_config.meta["position"])
+    validation: SuiteValidation = found.to_json_dict()
+    return validation
 
 
 @functools.cache
-def validator() -> Callable[["pl.DataFrame", dict[str, Bounds]], Validation]:
+def _batch_definition() -> Any:
+    """A context that keeps nothing on disk, sends no analytics and takes one data frame."""
     import great_expectations as gx
-    import polars  # noqa: F401  The first frame needs it.
-    from great_expectations import expectations as gxe
     from great_expectations.data_context.types import base
 
     config = base.DataContextConfig(
@@ -54,26 +89,6 @@ def validator() -> Callable[["pl.DataFrame", dict[str, Bounds]], Validation]:
         analytics_enabled=False,
         progress_bars=base.ProgressBarsConfig(globally=False),
     )
-    source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas(
-        "hindcast"
-    )
-    batches = source.add_dataframe_asset("summary").add_batch_definition_whole_dataframe("whole")
-
-    def run(frame: "pl.DataFrame", bounds: dict[str, Bounds]) -> Validation:
-        # An empty frame and a null would both pass the range alone.
-        expectations: list[Any] = [gxe.ExpectTableRowCountToBeBetween(min_value=1)]
-        for column, (low, high) in bounds.items():
-            expectations.append(gxe.ExpectColumnValuesToNotBeNull(column=column))
-            expectations.append(
-                gxe.ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)
-            )
-        suite = gx.ExpectationSuite(name="check", expectations=expectations)
-        found = batches.get_batch({"dataframe": frame.to_pandas()}).validate(suite)
-        failed = [
-            row
-            for result in found.results
-            for row in result.result.get("partial_unexpected_index_list", [])
-        ]
-        return Validation(bool(found.success), len(expectations), failed)
-
-    return run
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    asset = context.data_sources.add_pandas("hindcast").add_dataframe_asset("rows")
+    return asset.add_batch_definition_whole_dataframe("whole")

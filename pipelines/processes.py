@@ -1,0 +1,53 @@
+"""A pool of worker processes that never outlive the command that started them."""
+
+import contextlib
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+WORKER_LOST = (BrokenExecutor, OSError)
+"""What a pool raises if a worker died or could not start. The caller then does the work itself."""
+
+
+def spare_cores() -> int:
+    """How many cores this process may use besides its own."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0)) - 1
+    return (os.cpu_count() or 1) - 1
+
+
+@contextlib.contextmanager
+def worker_pool(size: int) -> Iterator[ProcessPoolExecutor]:
+    """Yield an executor, and kill its workers on leaving, even if they are still loading."""
+    # Otherwise a worker would import a `signal.py` that happens to be in the working folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    other_children = set(multiprocessing.active_children())
+    # Polars' threads do not survive a fork.
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(size, spawn, initializer=_set_up_worker) as pool:
+        try:
+            yield pool
+        finally:
+            for worker in set(multiprocessing.active_children()) - other_children:
+                worker.kill()
+
+
+def _set_up_worker() -> None:
+    # The command reports interrupts and errors, once, and decides when its workers stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """End this worker if the command is killed. The executor would leave it waiting for ever."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
