@@ -1,1 +1,1 @@
-"""Dagster assets: load, call the domain, check, store, describe."""
+"""The Dagster assets. They only present the work of `evaluation/`, `reviews/` and `audits/`."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import dagster as dg
 
-from pipelines.assets.evaluation import explained
 from pipelines.assets.experiment import ExperimentResource
+from pipelines.assets.failures import as_dagster_failure
 from pipelines.assets.metadata import ROWS, table
 from pipelines.audits.interface import AuditContext, AuditDefinition
 from pipelines.evaluation.runner import Progress
@@ -35,7 +35,7 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
         home: HomeResource,
         language_model: LanguageModel,
     ) -> Iterator[dg.MaterializeResult[Any]]:
-        with explained():
+        with as_dagster_failure():
             context = AuditContext(
                 home=home.folder,
                 settings=home.settings(),

@@ -1,16 +1,17 @@
-"""The steps of an evaluation as Dagster assets."""
+"""The steps in `evaluation/steps.py`, presented as Dagster assets and asset checks."""
 
-import contextlib
 import dataclasses
+import datetime as dt
 import inspect
+import typing
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import dagster as dg
-from dagster._core.definitions.asset_checks.asset_check_evaluation import (
-    AssetCheckEvaluationTargetMaterializationData,
-)
 
+from pipelines.assets.failures import as_dagster_failure
+from pipelines.assets.metadata import check_metadata
 from pipelines.assets.partitions import (
     AUDIENCES,
     MODEL_STOPPED,
@@ -19,39 +20,40 @@ from pipelines.assets.partitions import (
     partition_key,
     partitions_of,
 )
-from pipelines.errors import EndpointError, HindcastError, ModelError, RefusalError, unusable
+from pipelines.assets.step_metadata import step_metadata
+from pipelines.errors import EndpointError, HindcastError, ModelError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress, StepResult, run_steps
+from pipelines.evaluation.step import Check, Step
 from pipelines.evaluation.steps import STEPS
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
+from pipelines.scoring.run import Run
 
 GROUP = "accuracy"
-"""One group, so that the UI shows the whole lineage unfolded: it is the argument against leakage."""
+"""One group, so that the UI shows the whole lineage at once. It is the evidence against leakage."""
 
-REFUSED = "refused"
-_ALL_PASSED = "Passed: " + ", ".join(
-    dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
+_CHECK_NAMES = dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
+
+# Dagster exports `AssetCheckEvaluation`, but not the type of this one of its arguments.
+_TargetMaterialization: Any
+_TargetMaterialization, _ = typing.get_args(
+    typing.get_type_hints(dg.AssetCheckEvaluation)["target_materialization_data"]
 )
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 
 
-@contextlib.contextmanager
-def explained(**where: str) -> Iterator[None]:
-    """Show an expected failure in the UI by its sentence, and never retry it."""
-    try:
-        yield
-    except HindcastError as error:
-        refused = {REFUSED: "yes"} if isinstance(error, RefusalError) else {}
-        raise dg.Failure(str(error), refused | where, allow_retries=False) from error
-    except OSError as error:
-        raise dg.Failure(str(unusable(error))) from unusable(error)
+class _FailedPartition(NamedTuple):
+    audience: str
+    as_of: dt.date
+    error: HindcastError
 
 
 def evaluation_assets(
     partitions: dg.PartitionsDefinition, progress: Progress
 ) -> dg.AssetsDefinition:
+    """One op that takes each of its run's dates through the selected steps."""
     specs = [
         dg.AssetSpec(
             step.name,
@@ -62,96 +64,124 @@ def evaluation_assets(
         )
         for step in STEPS
     ]
-    with warnings.catch_warnings(
-        action="ignore", category=dg.PreviewWarning
-    ):  # For results by partition.
-        checks = [
-            dg.AssetCheckSpec(
-                check.__name__,
-                asset=step.name,
-                description=check.__doc__,
-                blocking=True,
-                partitions_def=partitions,
-            )
-            for step in STEPS
-            for check in step.checks
-        ]
+    check_specs = [
+        check_spec(step.name, check, partitions, blocking=True)
+        for step in STEPS
+        for check in step.checks
+    ]
 
-    # One op takes each date through all its steps, and reports by events where others return outputs. An output would
-    # stand for every date of a range, and so would a failure.
+    # The op yields events and no outputs. An output would stand for every date of a range, and so
+    # would a failure, whereas each date has to have its own figures and be able to fail alone.
     @dg.multi_asset(
         specs=specs,
-        check_specs=checks,
+        check_specs=check_specs,
         can_subset=True,
         backfill_policy=dg.BackfillPolicy.single_run(),
     )
     def evaluation(
         context: dg.AssetExecutionContext, home: HomeResource, language_model: LanguageModel
     ) -> Iterator[Event]:
-        making = [step for step in STEPS if dg.AssetKey(step.name) in context.selected_asset_keys]
-        checked = {check.asset_key for check in context.selected_asset_check_keys}
-        checking = [
-            step for step in STEPS if dg.AssetKey(step.name) in checked and step not in making
-        ]
+        to_make, to_check = _selected_steps(context)
+        tags = context.run.tags
         failures = []
-        with explained():
-            keys = partitions_of(
-                context.run.tags, context.instance.get_dynamic_partitions(AUDIENCES)
-            )
-            for audience, as_of in keys:
+        with as_dagster_failure():
+            dates = partitions_of(tags, context.instance.get_dynamic_partitions(AUDIENCES))
+            for audience, as_of in dates:
                 try:
                     settings = home.settings()
-                    one = Evaluation.of(home.store, audience, as_of, settings)
-                    one = language_model.equip(
-                        one, settings.llm, progress, context.run.tags.get(NIGHT_BEGAN)
-                    )
-                    if context.run.tags.get(NIGHTLY) == str(as_of):
-                        one = dataclasses.replace(one, occasion="night")
-                    for taken in run_steps(one, making, checking, progress):
-                        yield from _events(context, partition_key(audience, as_of), taken)
+                    current = Evaluation.of(home.store, audience, as_of, settings)
+                    night = tags.get(NIGHT_BEGAN)
+                    current = language_model.equip(current, settings.llm, progress, night)
+                    if tags.get(NIGHTLY) == str(as_of):
+                        current = dataclasses.replace(current, occasion="night")
+                    for result in run_steps(current, to_make, to_check, progress):
+                        yield from _events(context, current, result)
                 except HindcastError as error:
                     context.log.error("%s as of %s: %s", audience, as_of, error)
-                    failures.append((audience, as_of, error))
+                    failures.append(_FailedPartition(audience, as_of, error))
                     if isinstance(error, ModelError | EndpointError):
                         context.instance.add_run_tags(context.run.run_id, {MODEL_STOPPED: "yes"})
         if failures:
-            audience, as_of, first = failures[0]
-            reason = str(first)
-            if len(keys) > 1:
-                several = f"{len(failures)} of {len(keys)} partitions failed"
-                reason = f"{several}, the first being {audience} as of {as_of}: {first}"
-            with explained(audience=audience, as_of=str(as_of)):
-                raise type(first)(reason)
+            _fail_run(failures, len(dates))
 
     return evaluation
 
 
+def check_spec(
+    asset: str, check: Check, partitions: dg.PartitionsDefinition, *, blocking: bool
+) -> dg.AssetCheckSpec:
+    """Declare a check that has a result for each partition, which Dagster calls a preview."""
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return dg.AssetCheckSpec(
+            check.__name__,
+            asset=asset,
+            description=check.__doc__,
+            blocking=blocking,
+            partitions_def=partitions,
+        )
+
+
+def _selected_steps(context: dg.AssetExecutionContext) -> tuple[list[Step], list[Step]]:
+    """The steps that the run materialises, and those of which it only runs the checks."""
+    checked_assets = {check.asset_key for check in context.selected_asset_check_keys}
+    to_make, to_check = [], []
+    for step in STEPS:
+        if dg.AssetKey(step.name) in context.selected_asset_keys:
+            to_make.append(step)
+        elif dg.AssetKey(step.name) in checked_assets:
+            to_check.append(step)
+    return to_make, to_check
+
+
 def _events(
-    context: dg.AssetExecutionContext, key: dg.MultiPartitionKey, taken: StepResult
+    context: dg.AssetExecutionContext, evaluation: Evaluation, result: StepResult
 ) -> Iterator[Event]:
-    asset, target = dg.AssetKey(taken.step.name), None
-    if taken.metadata is not None:
-        # A partition's page in the UI has no place for checks. A run is stored only if all before it have passed.
-        checks = {"checks": _ALL_PASSED} if "run_id" in taken.metadata else {}
-        yield dg.AssetMaterialization(asset, partition=key, metadata=taken.metadata | checks)
-    findings = {
-        name: finding
-        for name, finding in taken.findings.items()
-        if dg.AssetCheckKey(asset, name) in context.selected_asset_check_keys
-    }
-    if findings:  # The UI shows a result only beside the materialisation that it names.
-        newest = dg.AssetRecordsFilter(asset, asset_partitions=[key])
-        for record in context.instance.fetch_materializations(newest, limit=1).records:
-            target = AssetCheckEvaluationTargetMaterializationData(
-                storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
-            )
-    for name, finding in findings.items():
+    """The step's materialisation, if it has one, and then the results of its selected checks."""
+    asset = dg.AssetKey(result.step.name)
+    partition = partition_key(evaluation.audience, evaluation.as_of)
+    if result.is_materialised:
+        metadata = step_metadata(evaluation, result)
+        if isinstance(result.value, Run):
+            # A partition's page has no place for checks, and a run is stored only if all passed.
+            metadata["checks"] = "Passed: " + ", ".join(_CHECK_NAMES)
+        yield dg.AssetMaterialization(asset, partition=partition, metadata=metadata)
+    selected = context.selected_asset_check_keys
+    names = [name for name in result.checks if dg.AssetCheckKey(asset, name) in selected]
+    target = _latest_materialisation(context.instance, asset, partition) if names else None
+    for name in names:
+        check = result.checks[name]
         yield dg.AssetCheckEvaluation(
             asset,
             name,
-            finding.passed,
+            check.passed,
+            metadata=check_metadata(check),
             target_materialization_data=target,
-            description=finding.message,
+            description=check.message,
             blocking=True,
-            partition=key,
+            partition=partition,
         )
+
+
+def _latest_materialisation(
+    instance: dg.DagsterInstance, asset: dg.AssetKey, partition: str
+) -> Any:
+    """What a check's result must name for the UI to show it. None if there is none yet."""
+    in_partition = dg.AssetRecordsFilter(asset, asset_partitions=[partition])
+    records = instance.fetch_materializations(in_partition, limit=1).records
+    if not records:
+        return None
+    return _TargetMaterialization(
+        storage_id=records[0].storage_id, run_id=records[0].run_id, timestamp=records[0].timestamp
+    )
+
+
+def _fail_run(failures: Sequence[_FailedPartition], partition_count: int) -> None:
+    first = failures[0]
+    reason = str(first.error)
+    if partition_count > 1:
+        reason = (
+            f"{len(failures)} of {partition_count} partitions failed, "
+            f"the first being {first.audience} as of {first.as_of}: {reason}"
+        )
+    with as_dagster_failure(audience=first.audience, as_of=str(first.as_of)):
+        raise type(first.error)(reason)

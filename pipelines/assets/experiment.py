@@ -1,19 +1,21 @@
-"""The steps of an evaluation with no asset key, so that nothing they do is recorded against a partition."""
+"""An experiment: the steps of an evaluation as a plain op, which changes no partition."""
 
+import contextlib
 import datetime as dt
 from typing import Literal
 
 import dagster as dg
 from pydantic import Field
 
-from pipelines.assets.evaluation import explained
+from pipelines.assets.failures import as_dagster_failure
+from pipelines.assets.metadata import Metadata
+from pipelines.assets.step_metadata import step_metadata
 from pipelines.config.limits import EARLIEST, MAX_TEST_DAYS
 from pipelines.config.loading import read_flags
 from pipelines.config.settings import Overrides
 from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress, run_steps, steps_of
-from pipelines.evaluation.step_definition import Metadata
 from pipelines.evaluation.steps import scores
 from pipelines.publishing.site import write_experiment_page
 from pipelines.resources.home import HomeResource
@@ -40,7 +42,6 @@ class ExperimentResource(dg.ConfigurableResource[None]):
     personas: Literal["leakage-safe", "production"] = Field(
         default="leakage-safe", description="Production personas also see the held-out reviews."
     )
-
     split: Literal["time", "random"] = Field(
         default="time", description="A random split is scored beside one by time."
     )
@@ -56,47 +57,47 @@ class ExperimentResource(dg.ConfigurableResource[None]):
     )
 
     def evaluation(self, home: HomeResource) -> Evaluation:
-        if self.test_days is not None and not 1 <= self.test_days <= MAX_TEST_DAYS:
-            raise InputError(
-                f"test_days cannot be {self.test_days}; give a number from 1 to {MAX_TEST_DAYS}."
-            )
-        days = {name: self._day(name) for name in ("train_start", "train_end")}
-        overrides = read_flags(
-            Overrides, {name: getattr(self, name) for name in Overrides.model_fields} | days
-        )
+        """Check the options, fill in their defaults, and return what they describe."""
+        overrides = self._overrides()
         store, settings = home.store, home.settings()
         if self.frame:
             frame = find_frame(store, self.frame)
             audience = frame.audience(self.audience)
-            return Evaluation.of(
-                store, audience, frame.as_of(audience, self._day("as_of")), settings, overrides
-            )
-        known = all_audiences(store, settings)
-        audience = self.audience or (known[0] if len(known) == 1 else "")
-        if audience not in known:
-            raise InputError(
-                f"audience must be one of {', '.join(known) or 'the audiences, once there are any'}; set it."
-            )
-        as_of = (
-            self._day("as_of")
-            or current_corpus(store.for_audience(audience), settings.scope(audience)).newest_day
-        )
+            as_of = frame.as_of(audience, self._day("as_of"))
+        else:
+            audience = self._choose_audience(all_audiences(store, settings))
+            corpus = current_corpus(store.for_audience(audience), settings.scope(audience))
+            as_of = self._day("as_of") or corpus.newest_day
         return Evaluation.of(store, audience, as_of, settings, overrides)
 
-    def _day(self, name: str) -> dt.date | None:
-        if (written := getattr(self, name)) is None:
+    def _overrides(self) -> Overrides:
+        if self.test_days is not None and not 1 <= self.test_days <= MAX_TEST_DAYS:
+            raise InputError(
+                f"test_days cannot be {self.test_days}; give a number from 1 to {MAX_TEST_DAYS}."
+            )
+        options = {name: getattr(self, name) for name in Overrides.model_fields}
+        days = {name: self._day(name) for name in ("train_start", "train_end")}
+        return read_flags(Overrides, options | days)
+
+    def _choose_audience(self, known: list[str]) -> str:
+        if not self.audience and len(known) == 1:
+            return known[0]
+        if self.audience and self.audience in known:
+            return self.audience
+        choices = ", ".join(known) or "the audiences, once there are any"
+        raise InputError(f"audience must be one of {choices}; set it.")
+
+    def _day(self, option: str) -> dt.date | None:
+        """The value of an option that holds a day."""
+        text = getattr(self, option)
+        if text is None:
             return None
-        try:
-            if (
-                EARLIEST
-                <= (day := dt.date.fromisoformat(written))
-                <= dt.datetime.now(dt.UTC).date()
-            ):
+        with contextlib.suppress(ValueError):
+            day = dt.date.fromisoformat(text)
+            if EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
                 return day
-        except ValueError:
-            pass
         raise InputError(
-            f"{name} cannot be {written!r}; give a day up to today, in the form 2025-05-26."
+            f"{option} cannot be {text!r}; give a day up to today, in the form 2025-05-26."
         )
 
 
@@ -109,25 +110,29 @@ def experiment_op(progress: Progress) -> dg.OpDefinition:
         language_model: LanguageModel,
     ) -> None:
         """Score the audience under the experiment's method, and write its private page."""
-        with explained():
-            evaluation = language_model.equip(
-                experiment.evaluation(home), home.settings().llm, progress
-            )
-            metadata: Metadata = {}
-            for each in filter(None, (evaluation.by_time, evaluation)):
-                for taken in run_steps(each, steps_of(each), [], progress):
-                    metadata = (taken.metadata or {}) if taken.step is scores else metadata
-                    for name, finding in taken.findings.items():
-                        context.log.info(
-                            "%s %s: %s",
-                            name,
-                            "passed" if finding.passed else "failed",
-                            finding.message,
-                        )
-                if run := each.stored_run():
-                    metadata["page"] = dg.MetadataValue.path(
-                        write_experiment_page(home.folder, run, home.settings())
-                    )
+        with as_dagster_failure():
+            evaluation = experiment.evaluation(home)
+            evaluation = language_model.equip(evaluation, home.settings().llm, progress)
+            if evaluation.by_time:
+                _run_experiment(context, home, evaluation.by_time, progress)
+            metadata = _run_experiment(context, home, evaluation, progress)
         context.add_output_metadata(metadata)
 
     return try_method
+
+
+def _run_experiment(
+    context: dg.OpExecutionContext, home: HomeResource, evaluation: Evaluation, progress: Progress
+) -> Metadata:
+    """Run every step, log each check's result, and return the metadata of `scores`."""
+    metadata: Metadata = {}
+    for result in run_steps(evaluation, steps_of(evaluation), [], progress):
+        if result.step is scores:
+            metadata = step_metadata(evaluation, result)
+        for name, check in result.checks.items():
+            context.log.info("%s %s: %s", name, "passed" if check.passed else "failed", check.message)
+    run = evaluation.stored_run()
+    if run:
+        page = write_experiment_page(home.folder, run, home.settings())
+        metadata["page"] = dg.MetadataValue.path(page)
+    return metadata

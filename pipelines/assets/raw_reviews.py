@@ -1,19 +1,23 @@
-"""The asset that loads files and pulls from the stores."""
+"""The asset that loads reviews: from files, from the inbox, or from the app stores."""
 
 import datetime as dt
 import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
-from pipelines.assets.evaluation import GROUP, explained
-from pipelines.assets.metadata import ROWS
+from pipelines.assets.evaluation import GROUP, check_spec
+from pipelines.assets.failures import as_dagster_failure
+from pipelines.assets.metadata import ROWS, Metadata, check_metadata
 from pipelines.assets.partitions import audiences
 from pipelines.config.input import ReadOptions
 from pipelines.config.loading import read_options
 from pipelines.errors import HindcastError, InputError
+from pipelines.evaluation.checks.raw_reviews import BatchChecker, reviews_are_well_formed
+from pipelines.evaluation.checks.suite import CheckResult
 from pipelines.operations.inbox import Inbox
 from pipelines.resources.home import HomeResource
 from pipelines.resources.sources import (
@@ -26,7 +30,7 @@ from pipelines.resources.sources import (
 from pipelines.reviews.audiences import refuse_borrower
 from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.ingestion.ingest import ingest
-from pipelines.reviews.ingestion.pulling import Pull, pull
+from pipelines.reviews.ingestion.pulling import pull
 from pipelines.reviews.ingestion.receipt import Holdings, holdings_of
 
 
@@ -65,7 +69,11 @@ class IngestConfig(dg.Config):
     )
 
 
-@dg.asset(partitions_def=audiences, group_name=GROUP)
+@dg.asset(
+    partitions_def=audiences,
+    group_name=GROUP,
+    check_specs=[check_spec("raw_reviews", reviews_are_well_formed, audiences, blocking=False)],
+)
 def raw_reviews(
     context: dg.AssetExecutionContext,
     config: IngestConfig,
@@ -74,80 +82,118 @@ def raw_reviews(
     app_store_connect: AppStoreConnect,
     google_play: GooglePlay,
     apple_feed: AppleFeed,
-) -> dg.MaterializeResult[None]:
-    """One row per version of a review, merged from every file and pull so far. With neither, it only counts them."""
-    audience, now = context.partition_key, dt.datetime.now(dt.UTC)
-    metadata: dict[str, Any] = {}
-    failures: list[HindcastError] = []
-    with explained():
-        settings = home.settings()
-        if config.paths:
-            refuse_borrower(audience, settings)
-            flags = read_options({name: getattr(config, name) for name in ReadOptions.model_fields})
-            delivery = files.read([Path(path) for path in config.paths], settings.input, flags, now)
-            delivery = delivery.of_apps(config.apps) if config.apps else delivery
-            receipt = ingest(
-                home.store,
-                audience,
-                delivery,
-                named=config.named,
-                simulated=config.simulated,
-                now=now,
-            )
-            metadata |= receipt.model_dump(mode="json")
-        if config.inbox:
-            loaded, errors = Inbox(home.folder, settings, audience).load(now)
-            metadata |= loaded.model_dump(mode="json") if loaded else {}
-            failures += map(InputError, errors)
-        if config.pull:
-            pulls = _pull(
-                audience, config, home, [app_store_connect, google_play, apple_feed], failures
-            )
-            metadata["pulls"] = [each.model_dump(mode="json") for each in pulls]
-        if failures:  # What could be loaded has been.
-            raise type(failures[0])(" ".join(map(str, failures)))
-        if (config.pull or config.inbox) and audience not in home.store.audiences():
-            metadata |= Holdings(total=0, first=None, last=None, ratings={}).model_dump()
-        elif config.pull or "total" not in metadata:
-            scope = None if config.pull or config.inbox else settings.scope(audience)
-            metadata |= holdings_of(
-                current_corpus(home.store.for_audience(audience), scope).versions
-            ).model_dump(mode="json")
-    return dg.MaterializeResult(metadata={ROWS: metadata["total"], **metadata})
-
-
-def _pull(
-    audience: str,
-    config: IngestConfig,
-    home: HomeResource,
-    connectors: list[StoreConnector],
-    failures: list[HindcastError],
-) -> list[Pull]:
-    """A store that fails joins the failures, and does not keep the others from being asked."""
-    settings, pulls = home.settings(), []
-    if not (
-        sources := [
-            each
-            for each in settings.sources
-            if each.audience == audience and config.source in (None, each.name)
-        ]
-    ):
-        raise InputError(
-            f"No such source is set for {audience}; add a [[sources]] section to hindcast.toml."
-        )
-    for source in sources:
-        connector = next(each for each in connectors if each.store == source.store)
-        fetch = functools.partial(connector.fetch, settings=settings.pull)
+) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    """One row per version of a review, merged from every file and pull so far."""
+    with as_dagster_failure():
+        audience = context.partition_key
+        checker = BatchChecker(home.store.for_audience(audience))
+        loader = _Loader(audience, config, home, checker)
         try:
-            now, nightly = (
-                dt.datetime.now(dt.UTC),
-                config.inbox,
-            )  # Only the night also loads the inbox.
-            pulls.append(
-                pull(home.store, source, fetch, full=config.full, nightly=nightly, now=now)
+            metadata = loader.load(files, [app_store_connect, google_play, apple_feed])
+        except HindcastError:
+            if checker.result:
+                yield _as_check_result(checker.result)
+            raise
+    yield dg.MaterializeResult(metadata={ROWS: metadata["total"], **metadata})
+    nothing_new = CheckResult(passed=True, message="Not testable: there were no new reviews.")
+    yield _as_check_result(checker.result or nothing_new)
+
+
+def _as_check_result(result: CheckResult) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        passed=result.passed, description=result.message, metadata=check_metadata(result)
+    )
+
+
+@dataclass
+class _Loader:
+    """Loads one audience from each place that the configuration names."""
+
+    audience: str
+    config: IngestConfig
+    home: HomeResource
+    checker: BatchChecker
+    failures: list[HindcastError] = field(default_factory=list)
+    """The inbox files and the stores that failed. They stop no other from being loaded."""
+
+    def load(self, files: ExportFiles, connectors: Sequence[StoreConnector]) -> Metadata:
+        """Return the asset's metadata. With nothing to load, the stored reviews are only counted."""
+        metadata: Metadata = {}
+        if self.config.paths:
+            metadata |= self._load_files(files)
+        if self.config.inbox:
+            metadata |= self._load_inbox()
+        if self.config.pull:
+            metadata["pulls"] = self._pull(connectors)
+        if self.failures:
+            raise type(self.failures[0])(" ".join(str(failure) for failure in self.failures))
+        if self.config.pull or "total" not in metadata:
+            metadata |= self._count_stored().model_dump(mode="json")
+        return metadata
+
+    def _load_files(self, files: ExportFiles) -> Metadata:
+        config, settings = self.config, self.home.settings()
+        now = dt.datetime.now(dt.UTC)
+        refuse_borrower(self.audience, settings)
+        options = read_options({name: getattr(config, name) for name in ReadOptions.model_fields})
+        delivery = files.read([Path(path) for path in config.paths], settings.input, options, now)
+        if config.apps:
+            delivery = delivery.of_apps(config.apps)
+        receipt = ingest(
+            self.home.store,
+            self.audience,
+            delivery,
+            named=config.named,
+            simulated=config.simulated,
+            check=self.checker,
+            now=now,
+        )
+        return receipt.model_dump(mode="json")
+
+    def _load_inbox(self) -> Metadata:
+        inbox = Inbox(self.home.folder, self.home.settings(), self.audience)
+        receipt, errors = inbox.load(dt.datetime.now(dt.UTC), self.checker)
+        self.failures.extend(InputError(error) for error in errors)
+        return receipt.model_dump(mode="json") if receipt else {}
+
+    def _pull(self, connectors: Sequence[StoreConnector]) -> list[Metadata]:
+        settings = self.home.settings()
+        sources = [
+            source
+            for source in settings.sources
+            if source.audience == self.audience and self.config.source in (None, source.name)
+        ]
+        if not sources:
+            raise InputError(
+                f"No such source is set for {self.audience}; "
+                "add a [[sources]] section to hindcast.toml."
             )
-        except HindcastError as error:
-            # A store that is down has refused nothing, so it is no `RefusalError` here.
-            kind = InputError if isinstance(error, InputError) else HindcastError
-            failures.append(kind(f"{source.name}: {str(error).removeprefix(f'{source.name}: ')}"))
-    return pulls
+        by_store = {connector.store: connector for connector in connectors}
+        pulls = []
+        for source in sources:
+            try:
+                pulled = pull(
+                    self.home.store,
+                    source,
+                    functools.partial(by_store[source.store].fetch, settings=settings.pull),
+                    full=self.config.full,
+                    nightly=self.config.inbox,  # Only the night pulls and also loads the inbox.
+                    check=self.checker,
+                    now=dt.datetime.now(dt.UTC),
+                )
+                pulls.append(pulled.model_dump(mode="json"))
+            except HindcastError as error:
+                # A store that is down is a failure, and must not be reported as a refusal.
+                kind = InputError if isinstance(error, InputError) else HindcastError
+                prefix = f"{source.name}: "
+                self.failures.append(kind(prefix + str(error).removeprefix(prefix)))
+        return pulls
+
+    def _count_stored(self) -> Holdings:
+        store = self.home.store
+        if not (self.config.pull or self.config.inbox):
+            scope = self.home.settings().scope(self.audience)
+            return holdings_of(current_corpus(store.for_audience(self.audience), scope).versions)
+        if self.audience not in store.audiences():
+            return Holdings(total=0, first=None, last=None, ratings={})
+        return holdings_of(current_corpus(store.for_audience(self.audience)).versions)

@@ -73,7 +73,7 @@ def _unused_paths(audience_store: AudienceStore, now: dt.datetime) -> list[Path]
     unfinished_writes = audience_store.root.rglob(".*.draft")
     return [
         *_unreferenced_files(audience_store, register),
-        *_experiment_step_records(audience_store),
+        *_experiment_folders(audience_store),
         *_unused_caches(audience_store, register, now),
         *unfinished_writes,
     ]
@@ -106,9 +106,10 @@ def _current_step_files(audience_store: AudienceStore) -> Iterator[str]:
                 yield selection["rows"]
 
 
-def _experiment_step_records(audience_store: AudienceStore) -> list[Path]:
-    """The experiments' folders of step records. Only a partition's folder is named by its date."""
-    return [folder for folder in audience_store.steps.glob("*") if not folder.match(_DATE_GLOB)]
+def _experiment_folders(audience_store: AudienceStore) -> list[Path]:
+    """The step records and validations of experiments, whose folders are named `DATE-METHOD`."""
+    pattern = f"{_DATE_GLOB}-*"
+    return [*audience_store.steps.glob(pattern), *audience_store.validations.glob(pattern)]
 
 
 def _unused_caches(

@@ -12,7 +12,7 @@ from pipelines.config.names import RESERVED, slugify
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
 from pipelines.reviews.audiences import refuse_borrower
-from pipelines.reviews.ingestion.ingest import ingest
+from pipelines.reviews.ingestion.ingest import BatchCheck, ingest
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.reviews.readers.export import Delivery, Export
 from pipelines.reviews.readers.find_files import files_below
@@ -52,6 +52,8 @@ class Inbox:
     home: Home
     settings: Settings
     audience: str
+    check: BatchCheck | None = None
+    """Validates the new reviews before they are stored."""
 
     def waiting_files(self, now: dt.datetime) -> dict[Path, str]:
         """The signature of each file that has stopped changing and still has to be read."""
@@ -145,7 +147,7 @@ class Inbox:
             return None
         all_exports = [export for file_exports in exports.values() for export in file_exports]
         delivery = Delivery(all_exports, [])
-        return ingest(self._store, self.audience, delivery, dry_run=dry_run, now=now)
+        return ingest(self._store, self.audience, delivery, dry_run=dry_run, check=self.check, now=now)
 
     def _file_states(self) -> dict[Path, _FileState]:
         states = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import dagster as dg
 
-from pipelines.assets.evaluation import REFUSED
+from pipelines.assets.failures import REFUSED
 from pipelines.config.automation import AlertSettings
 from pipelines.config.loading import alert_settings
 from pipelines.operations.alerts import Alert, send_alert

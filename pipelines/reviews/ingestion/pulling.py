@@ -8,7 +8,7 @@ import polars as pl
 
 from pipelines.config.sources import Source
 from pipelines.reviews.connectors.fetched import Fetched
-from pipelines.reviews.ingestion.ingest import ingest
+from pipelines.reviews.ingestion.ingest import BatchCheck, ingest
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.reviews.ingestion.register import read_register
 from pipelines.reviews.readers.export import Delivery
@@ -39,6 +39,7 @@ def pull(
     *,
     full: bool,
     nightly: bool = False,
+    check: BatchCheck | None = None,
     now: dt.datetime,
 ) -> Pull:
     """Fetch the reviews since the last pull, or all of them if `full`, and ingest them.
@@ -62,6 +63,6 @@ def pull(
         newest = max(newest, newest_so_far)
     delivery = Delivery([dataclasses.replace(export, reviews=reviews)], notes=[])
     receipt = ingest(
-        store, source.audience, delivery, pulled={source.name: newest}, nightly=nightly, now=now
+        store, source.audience, delivery, pulled={source.name: newest}, nightly=nightly, check=check, now=now
     )
     return result.model_copy(update={"ingest": receipt})
