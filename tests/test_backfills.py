@@ -5,7 +5,7 @@ import datetime as dt
 import dagster as dg
 import pytest
 
-from pipelines.assets.partitions import AUDIENCES, partitions_of
+from pipelines.assets.partitions import AUDIENCES, dates_tag, partitions_of
 from pipelines.definitions import build_definitions
 from pipelines.evaluation import steps as evaluation
 from pipelines.scoring.archive import current_run_ids, load_run
@@ -54,6 +54,13 @@ def test_each_date_of_a_range_has_its_own_figures_and_checks(launch, store):
 def test_a_range_may_also_run_across_audiences():
     tags = {f"dagster/asset_partition_range_{end}": f"{AS_OF}|{name}" for end, name in (("start", "z"), ("end", "b"))}
     assert partitions_of(tags, ["a", "z", "m", "b", "c"]) == [("z", AS_OF), ("m", AS_OF), ("b", AS_OF)]
+
+
+def test_a_list_of_dates_applies_only_to_the_partition_that_it_was_made_for():
+    days = [AS_OF, AS_OF - dt.timedelta(7)]
+    listed = dates_tag(days)
+    assert partitions_of(listed | {"dagster/partition": f"{AS_OF}|app"}, []) == [("app", each) for each in days]
+    assert partitions_of(listed | {"dagster/partition": f"{day(1)}|app"}, []) == [("app", DATES[1])]
 
 
 def test_a_refused_date_fails_the_run_and_stops_no_other_date(launch, store, monkeypatch):

@@ -1,9 +1,10 @@
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import dagster as dg
 import pytest
-from dagster._core.workspace.context import WorkspaceProcessContext
-from dagster._core.workspace.load_target import WorkspaceFileTarget
 
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.definitions import build_definitions
@@ -15,10 +16,17 @@ KEY = dg.MultiPartitionKey({"audience": "app", "as_of": str(AS_OF)})
 
 @pytest.mark.slow
 def test_the_workspace_loads_in_a_code_server():
-    target = WorkspaceFileTarget(paths=[str(ROOT / "workspace.yaml")])
-    with dg.instance_for_test() as instance, WorkspaceProcessContext(instance, target) as workspace:
-        (repository,) = workspace.create_request_context().get_code_location("hindcast").get_repositories().values()
-        assert {job.name for job in repository.get_all_jobs()} >= {"ingest", "evaluate", "publish", "experiment"}
+    command = [Path(sys.executable).with_name("dagster"), "job", "list", "-w", ROOT / "workspace.yaml"]
+    listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    for job in ("ingest", "evaluate", "publish", "experiment"):
+        assert f"Job: {job}\n" in listed
+
+
+def test_nothing_private_is_imported_from_dagster():
+    private_import = re.compile(r"^\s*(from|import) dagster\w*\._", re.MULTILINE)
+    sources = list(ROOT.glob("pipelines/**/*.py"))
+    assert len(sources) > 100
+    assert [path.name for path in sources if private_import.search(path.read_text())] == []
 
 
 def test_held_out_reviews_reach_the_answerers_only_as_blind_questions(home):

@@ -130,7 +130,9 @@ def _run_experiment(
         if result.step is scores:
             metadata = step_metadata(evaluation, result)
         for name, check in result.checks.items():
-            context.log.info("%s %s: %s", name, "passed" if check.passed else "failed", check.message)
+            context.log.info(
+                "%s %s: %s", name, "passed" if check.passed else "failed", check.message
+            )
     run = evaluation.stored_run()
     if run:
         page = write_experiment_page(home.folder, run, home.settings())

@@ -26,7 +26,9 @@ def check_metadata(result: CheckResult) -> Metadata:
     """One row for each expectation of the check's suite, if a suite was run."""
     if result.validation is None:
         return {}
-    return {"expectations": table([_expectation_row(each) for each in result.validation["results"]])}
+    return {
+        "expectations": table([_expectation_row(each) for each in result.validation["results"]])
+    }
 
 
 def _expectation_row(result: Mapping[str, Any]) -> dict[str, Cell]:

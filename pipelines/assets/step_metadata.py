@@ -24,7 +24,9 @@ def step_metadata(evaluation: Evaluation, result: StepResult) -> Metadata:
         metadata["simulated"] = True
     run = result.reused_run
     if run:
-        metadata["reused"] = f"Run {run.run_id} is stored, from {run.measured_at:%Y-%m-%d %H:%M} UTC."
+        metadata["reused"] = (
+            f"Run {run.run_id} is stored, from {run.measured_at:%Y-%m-%d %H:%M} UTC."
+        )
     return metadata
 
 

@@ -82,7 +82,7 @@ def execute_backtest(
     if not is_experiment:
         workspace.store.extend_calendar(plan.dates[-1])
     launcher = start_launcher(workspace, plan.model)
-    from pipelines.workflows.scoring import ScoringRequest, score_dates  # Dagster is slow.
+    from pipelines.workflows.many_dates import ScoringRequest, score_dates  # Dagster is slow.
 
     overrides = plan.overrides if is_experiment else None
     requests = [ScoringRequest(plan.audience, day, overrides) for day in plan.dates]

@@ -10,7 +10,8 @@ from pipelines.method.llm.meter import Usage
 from pipelines.publishing.wording import usage_sentence
 from pipelines.reviews.windows import Insufficient
 from pipelines.workflows.launcher import Launcher
-from pipelines.workflows.scoring import Outcome, ScoringRequest, score_dates
+from pipelines.workflows.many_dates import ScoringRequest, score_dates
+from pipelines.workflows.scoring import Outcome
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,9 @@ def _with_time_splits(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
 def _survey_requests(evaluation: Evaluation) -> list[Request[PersonaReply]]:
     requests: list[Request[PersonaReply]] = []
     for survey in evaluation.surveys:
-        panel = SurveyScorer(survey, evaluation.corpus, evaluation).panel()
+        panel = SurveyScorer(
+            survey, evaluation.corpus, evaluation.windows, evaluation.method, evaluation.caller
+        ).panel()
         if panel:
             requests += panel.requests()
     return requests

@@ -86,7 +86,10 @@ def _worker_count(launcher: Launcher, requests: Sequence[ScoringRequest]) -> int
         return 0  # One budget covers all the dates, so they have to be asked in turn.
     for audience in {request.audience for request in requests}:
         source = source_of(launcher.store.for_audience(audience), launcher.settings.scope(audience))
-        if sum(path.stat().st_size for path in source.batches.glob("*.parquet")) > _MAX_STORED_BYTES:
+        if (
+            sum(path.stat().st_size for path in source.batches.glob("*.parquet"))
+            > _MAX_STORED_BYTES
+        ):
             return 0
     # This process scores about one group in the time that a worker takes to load.
     worth_starting = len(requests) // _DATES_PER_RUN - 1
@@ -107,7 +110,9 @@ def _offered_to_workers(
             stack.callback(launcher.end_dead_runs)
             with contextlib.suppress(OSError):
                 pool = stack.enter_context(worker_pool(worker_count))
-                threads = ThreadPoolExecutor(worker_count, initializer=_load_worker, initargs=[pool])
+                threads = ThreadPoolExecutor(
+                    worker_count, initializer=_load_worker, initargs=[pool]
+                )
                 stack.callback(threads.shutdown, wait=False)
                 place = (launcher.home, launcher.workspace.settings_path)
                 offers = [threads.submit(_ask_worker, pool, *place, group) for group in groups]
@@ -127,7 +132,9 @@ def _outcomes_in_order(
     scored_here: dict[int, list[Result]] = {}
     for position, (group, offer) in enumerate(zip(groups, offers, strict=True)):
         first = group[0]
-        with launcher.working(f"Scoring {first.audience} as of {first.as_of} ({done + 1} of {total})"):
+        with launcher.working(
+            f"Scoring {first.audience} as of {first.as_of} ({done + 1} of {total})"
+        ):
             for later in range(position, len(groups)):
                 if offer.done():
                     break

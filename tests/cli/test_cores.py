@@ -1,7 +1,9 @@
-"""Work on another core gives the same results, and losing that process loses nothing."""
+"""Work on another core gives the same results, and losing a worker loses nothing."""
 
+import contextlib
+import datetime as dt
+import multiprocessing
 import os
-import queue
 import signal
 import subprocess
 import sys
@@ -13,91 +15,135 @@ import polars as pl
 import psutil
 import pytest
 
-from pipelines.assistant import Assistant, AssistantLostError
+from pipelines.assets.partitions import DATES
+from pipelines.evaluation import steps
 from pipelines.evaluation.checks import validation
-from pipelines.evaluation.checks.suite import expect
+from pipelines.evaluation.checks.suite import Expectation, Suite, run_suite
+from pipelines.processes import spare_cores, worker_pool
 from pipelines.resources.instance import open_instance
-from pipelines.workflows import scoring as crew
+from pipelines.scoring.archive import current_run_ids
+from pipelines.workflows import many_dates
 from tests.builders import app_reviews, evaluate, load
 
 BACKTEST = ("backtest", "--every", 7, "--count", 8, "--json")
+needs_two_cores = pytest.mark.skipif(not spare_cores(), reason="there is only one core")
 
 
-def test_an_assistant_serves_until_it_fails_and_then_says_so():
-    Path("halves.py").write_text("def halver():\n    return lambda number: number / 2")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
-        assistant = Assistant("halves:halver")
-    assert (assistant(), assistant(3)) == (None, 1.5)
-    for wrong_or_late in ("three", 3):
-        with pytest.raises(AssistantLostError):
-            assistant(wrong_or_late)
-    assistant.kill()
+def test_a_worker_imports_nothing_from_the_working_folder_and_ends_with_its_pool():
+    Path("signal.py").write_text("raise SystemExit(1)")
+    with worker_pool(1) as pool:
+        worker = psutil.Process(pool.submit(os.getpid).result())
+        pool.submit(time.sleep, 600)
+    assert not worker.is_running()
 
 
-def test_the_ui_sees_a_commands_events_while_its_log_is_open(home):
-    ours, seen = open_instance(home), queue.SimpleQueue()
-    run = ours.create_run_for_job(dg.GraphDefinition("empty").to_job())
-    ours.report_engine_event("first", run)
-    with dg.DagsterInstance.from_config(str(home.dagster)) as ui:
-        ui.watch_event_logs(run.run_id, None, lambda event, _: seen.put(event.message))
-        ours.report_engine_event("second", run)
-        assert [seen.get(timeout=30) for _ in range(2)] == ["first", "second"]
-
-
-@pytest.mark.slow
-def test_checks_find_the_same_in_another_process_and_go_on_without_it(monkeypatch):
-    frames = [pl.DataFrame({"subject": ["a", "b"], "x": values}) for values in ([0, 1], [0, 2], [None, 1])]
-
-    def findings():
-        return [expect(frame, {"x": (0, 1)}, "{subject} fails").message for frame in frames]
-
-    assistant = Assistant("pipelines.evaluation.checks.validation:validator")
-    monkeypatch.setattr(validation, "_assistants", [assistant])
-    with monkeypatch.context() as elsewhere:
-        elsewhere.delattr(validation, "validator")
-        assert findings() == ["3 expectations hold on 2 rows.", "b fails", "a fails"]
-    assistant.kill()
-    assert findings() == ["3 expectations hold on 2 rows.", "b fails", "a fails"]
+def test_a_worker_ends_when_its_command_is_killed():
+    program = (
+        "import os, time\n"
+        "from pipelines.processes import worker_pool\n"
+        "with worker_pool(1) as pool:\n"
+        "    print(pool.submit(os.getpid).result(), flush=True)\n"
+        "    time.sleep(600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as command:
+        assert int(command.stdout.readline()) != command.pid
+        command.kill()
+        # The worker holds the same pipe, so it closes only when the worker has ended too.
+        assert command.communicate(timeout=60) == (b"", None)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("dies", [False, True])
-def test_a_backtest_on_two_cores_gives_each_date_once_and_in_order(hindcast, store, monkeypatch, dies):
-    taken = []
+def test_checks_find_the_same_in_a_worker_and_go_on_without_it(monkeypatch):
+    at_most_one = Expectation("ExpectColumnValuesToBeBetween", column="x", max_value=1, failure="{name} fails")
+    suites = [Suite(pl.DataFrame({"name": ["a", "b"], "x": x}), [at_most_one]) for x in ([0, 1], [0, 2])]
+    expected = ["2 expectations hold on 2 rows.", "b fails"]
+    monkeypatch.setattr(validation, "spare_cores", lambda: 1)
+    with contextlib.ExitStack() as stack:
+        with monkeypatch.context() as not_loaded_here:
+            not_loaded_here.delitem(sys.modules, "great_expectations", raising=False)
+            stack.enter_context(validation.validation_worker())
+            assert [run_suite("x", suite).message for suite in suites] == expected
+            assert "great_expectations" not in sys.modules
+        (worker,) = multiprocessing.active_children()
+        worker.kill()
+        assert [run_suite("x", suite).message for suite in suites] == expected
 
-    class Watched(Assistant):
-        def __init__(self, factory):
-            super().__init__(factory)
-            super().__call__()  # Loaded before the first date, so that it takes a part on any machine.
 
-        def __call__(self, *arguments):
-            taken.extend(arguments[-1:])
-            if dies and arguments:
-                self.kill()
-            return super().__call__(*arguments)
+@pytest.mark.slow
+@pytest.mark.parametrize("worker_dies", [False, True])
+def test_a_backtest_on_two_cores_gives_each_date_once_and_in_order(hindcast, store, monkeypatch, worker_dies):
+    given_to_worker = []
+    ask_worker, outcomes_in_order = many_dates._ask_worker, many_dates._outcomes_in_order
 
-    monkeypatch.setattr(crew, "Assistant", Watched)
-    monkeypatch.setattr(crew, "spare_cores", lambda: 1)
+    def watched(pool, home, settings_path, group):
+        given_to_worker.extend(group)
+        if worker_dies:
+            pool.submit(os._exit, 1)
+        return ask_worker(pool, home, settings_path, group)
+
+    def once_the_worker_is_busy(*arguments):
+        while not given_to_worker:
+            time.sleep(0.05)
+        return outcomes_in_order(*arguments)
+
+    monkeypatch.setattr(many_dates, "_ask_worker", watched)
+    monkeypatch.setattr(many_dates, "_outcomes_in_order", once_the_worker_is_busy)
+    monkeypatch.setattr(many_dates, "spare_cores", lambda: 1)
     load(store, app_reviews(800))
     done = hindcast(*BACKTEST)
     dates = [run["as_of"] for run in done.documents]
     assert (done.status, len(set(dates)), dates) == (0, 8, sorted(dates, reverse=True))
-    theirs = done.documents[dates.index(str(taken[0].as_of))]
-    assert theirs["summary"] == evaluate(store, as_of=taken[0].as_of).summary.model_dump(mode="json")
+    day = given_to_worker[0].as_of
+    theirs = done.documents[dates.index(str(day))]
+    assert theirs["summary"] == evaluate(store, as_of=day).summary.model_dump(mode="json")
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not crew.spare_cores(), reason="there is only one core")
-def test_an_interrupt_leaves_no_process_and_no_run_at_work(home, store):
+def test_dates_share_a_dagster_run_and_each_has_its_own_partition(hindcast, home, store):
+    load(store, app_reviews(800))
+    dates = [run["as_of"] for run in hindcast("backtest", "--every", 7, "--count", 3, "--json").documents]
+    instance = open_instance(home)
+    (run,) = instance.get_runs(dg.RunsFilter(job_name="evaluate"))
+    assert run.tags[DATES].split() == dates
+    assert instance.get_materialized_partitions(dg.AssetKey("scores")) == {f"{day}|app" for day in dates}
+
+
+@pytest.mark.slow
+def test_a_refused_date_costs_the_others_in_its_run_nothing(hindcast, store, monkeypatch):
+    load(store, app_reviews(800))
+    days = [dt.date(2026, 6, day) for day in (1, 8, 15)]
+    ending = steps.Windows.ending
+
+    def overlapping(as_of, method):
+        return ending(as_of, method).model_copy(update={"train_end": as_of} if as_of == days[1] else {})
+
+    monkeypatch.setattr(steps.Windows, "ending", overlapping)
+    done = hindcast("backtest", "--as-of", days[2], "--every", 7, "--count", 3, "--json")
+    assert (done.status, [run["as_of"] for run in done.documents]) == (1, [str(days[2]), str(days[0])])
+    assert list(current_run_ids(store.for_audience("app"))) == [days[0], days[2]]
+    assert "would overlap the test window" in done.err
+
+
+@pytest.mark.slow
+@needs_two_cores
+@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["kill", "Ctrl-C"])
+def test_an_interrupt_leaves_no_process_and_no_run_at_work(home, store, send):
     load(store, app_reviews(800))
     command = [Path(sys.executable).with_name("hindcast"), "backtest", "--every", "2", "--count", "100", "--json"]
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=restore) as process:
+
+    def as_in_a_terminal():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal, text=True
+    ) as process:
         while len(list((home.dagster / "running").glob("*-????????????"))) < 2 and process.poll() is None:
             time.sleep(0.05)
-        others = psutil.Process(process.pid).children()
-        os.kill(process.pid, signal.SIGINT)
-        assert b"Interrupted" in process.stderr.read()
-    assert (process.returncode, bool(others), any(each.is_running() for each in others)) == (130, True, False)
+        children = psutil.Process(process.pid).children()
+        workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+        send(process.pid, signal.SIGINT)
+        printed = process.stderr.read()
+    assert printed.splitlines()[-1].startswith("Interrupted")
+    assert (process.returncode, bool(workers), any(each.is_running() for each in workers)) == (130, True, False)
     assert not open_instance(home).get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime as dt
+import json
 import shutil
 
 import dagster as dg
@@ -12,7 +13,7 @@ from pipelines.assets.partitions import AUDIENCES
 from pipelines.definitions import build_definitions
 from pipelines.evaluation import steps as evaluation
 from pipelines.evaluation.checks.answers import answers_are_distributions
-from pipelines.evaluation.checks.suite import expect
+from pipelines.evaluation.checks.suite import Expectation, Suite, run_suite
 from pipelines.method.answerers.answers import Answer, Answers
 from pipelines.method.questions.family import Question, Questionnaire
 from pipelines.reviews.windows import Windows
@@ -70,6 +71,18 @@ def count_a_later_day(monkeypatch, store):
     with_evidence(monkeypatch, newest_match=AS_OF - dt.timedelta(89))
 
 
+def count_more_than_training_holds(monkeypatch, store):
+    with_evidence(monkeypatch, matches=len(sides(store).training) + 1)
+
+
+def train_on_a_held_out_review(monkeypatch, store):
+    def change(both):
+        rows = pl.concat([both.training.rows, both.heldout.rows.head(1)])
+        return dataclasses.replace(both, training=dataclasses.replace(both.training, rows=rows))
+
+    corrupt(monkeypatch, "split", change)
+
+
 def answering(monkeypatch, function, answerer, shares):
     def change(answers):
         answers.by_answerer[answerer].update({question: Answer(shares=said) for question, said in shares.items()})
@@ -125,6 +138,8 @@ AFTER_QUESTIONS = {"synthetic_answers", "baseline_answers", "scores"}
         (keep_a_thin_question, "real_answers", "enough_real_answers", {"questions", *AFTER_QUESTIONS}),
         (retrieve_a_held_out_review, "synthetic_answers", "evidence_is_from_training", {"scores"}),
         (count_a_later_day, "synthetic_answers", "evidence_is_from_training", {"scores"}),
+        (count_more_than_training_holds, "synthetic_answers", "evidence_is_from_training", {"scores"}),
+        (train_on_a_held_out_review, "training_reviews", "windows_do_not_overlap", {"themes", "scores"}),
         (overshoot, "synthetic_answers", "answers_are_distributions", {"scores"}),
         (give_nan, "baseline_answers", "answers_are_distributions", {"scores"}),
     ],
@@ -138,6 +153,8 @@ def test_a_failed_check_blocks_now_and_later(launch, store, monkeypatch, fault, 
     (failed,) = (result for result in refused.get_asset_check_evaluations() if not result.passed)
     assert (failed.asset_key.to_user_string(), failed.check_name, failed.blocking) == (asset, check, True)
     assert failed.partition == KEY
+    stored = store.for_audience("app").validations / str(AS_OF) / f"{asset}.{check}.json"
+    assert json.loads(stored.read_text())["success"] is False
     assert not materialised(refused) & {asset, *blocked}
 
     later = launch("scores")
@@ -168,10 +185,19 @@ def test_scores_refuses_mixed_ancestry_and_names_what_to_redo(launch, store):
     assert "themes was made from an earlier training_reviews; rematerialise" in failure(launch("scores"))
 
 
-@pytest.mark.parametrize("values", [[], [None], [1.0, float("nan")]])
-def test_an_empty_or_null_frame_does_not_pass(values):
-    frame = pl.DataFrame({"value": pl.Series(values, dtype=pl.Float64)}).with_columns(subject=pl.lit("it"))
-    assert not expect(frame, {"value": (0, 1)}, "no").passed
+@pytest.mark.parametrize(
+    ("values", "passes"), [([], False), ([1.0, float("nan")], False), ([2.0], False), ([1.0], True)]
+)
+def test_neither_an_empty_table_nor_nan_passes_a_range(values, passes):
+    rows = pl.DataFrame({"value": pl.Series(values, dtype=pl.Float64)})
+    in_range = Expectation("ExpectColumnValuesToBeBetween", column="value", min_value=0, max_value=1, failure="no")
+    assert run_suite("range", Suite(rows, [in_range])).passed is passes
+
+
+def test_an_expectation_that_cannot_be_computed_fails():
+    misspelt = Expectation("ExpectColumnValuesToBeBetween", column="m", min_value=0, failure="{question} fails")
+    result = run_suite("range", Suite(pl.DataFrame({"question": ["a"], "n": [1]}), [misspelt]))
+    assert (result.passed, result.message) == (False, "an unknown question fails")
 
 
 @pytest.mark.parametrize(
@@ -181,6 +207,10 @@ def test_an_empty_or_null_frame_does_not_pass(values):
         ({"rating": Answer(abstention="cannot tell")}, True),
         ({"rating": Answer(shares=[1.2, -0.2])}, False),
         ({"rating": Answer(shares=[1.0])}, False),
+        ({"rating": Answer(shares=[])}, False),
+        ({"rating": Answer(shares=[1.0, float("nan")])}, False),
+        ({"rating": Answer(shares=[float("inf"), -float("inf")])}, False),
+        ({"rating": Answer(shares=[0.4, 0.6], abstention="cannot tell")}, False),
         ({"rating": Answer()}, False),
         ({}, False),
     ],
@@ -188,7 +218,7 @@ def test_an_empty_or_null_frame_does_not_pass(values):
 def test_what_counts_as_a_distribution(answers, passes):
     question = Question(id="rating", family="rating", subjects=(), text="?", options=("1", "2"))
     given = Answers(by_answerer={"audience": answers})
-    finding = answers_are_distributions(given, Questionnaire(questions=[question]))
+    finding = run_suite("answers", answers_are_distributions(given, Questionnaire(questions=[question])))
     assert finding.passed is passes
     assert passes or "answer to rating" in finding.message
 

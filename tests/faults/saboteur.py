@@ -81,13 +81,14 @@ def staged(execute):
     return call
 
 
-@sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
 def before_commit(connection, cursor, statement, *_):
     if statement.split()[0] in ("CREATE", "INSERT", "UPDATE"):
         reach("database")
 
 
-Launcher.execute = staged(Launcher.execute)
-os.fsync = tearing(os.fsync)
-sys.addaudithook(audit)
-sys.exit(main(ARGUMENTS))
+if __name__ == "__main__":  # A worker process imports this module too.
+    sqlalchemy.event.listen(sqlalchemy.Engine, "after_cursor_execute", before_commit)
+    Launcher.execute = staged(Launcher.execute)
+    os.fsync = tearing(os.fsync)
+    sys.addaudithook(audit)
+    sys.exit(main(ARGUMENTS))

@@ -9,7 +9,7 @@ import re
 import polars as pl
 import pytest
 
-from pipelines.assets.metadata import of_run
+from pipelines.assets.step_metadata import describe
 from pipelines.cli.display.runs import show_backtest, show_outcomes
 from pipelines.comparisons.frames.bundle import Dataset
 from pipelines.comparisons.frames.finding import find_run
@@ -123,7 +123,7 @@ def test_an_unverified_score_has_its_label_and_reason_wherever_it_appears(home, 
     assert {(row["leakage_safe"], row["leakage"]) for row in rows} == {("", "unverified"), ("true", "leakage-safe")}
     show_backtest(runs)
     backtest = capsys.readouterr().out
-    for shown in (backtest, printed(runs[0], home, capsys), wording.run_verdict(runs[0]), of_run(runs[0])["verdict"]):
+    for shown in (backtest, printed(runs[0], home, capsys), wording.run_verdict(runs[0]), describe(runs[0])["verdict"]):
         assert f"unverified: {NO_CUT_OFF}" in shown
 
 

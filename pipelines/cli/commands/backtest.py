@@ -11,7 +11,7 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import emit_json, note, working
-from pipelines.evaluation.checks.validation import load_ahead
+from pipelines.cli.preload import load_ahead
 
 
 @click.command(short_help="Score an audience at several past dates.")

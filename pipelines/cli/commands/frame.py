@@ -12,9 +12,9 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import emit_json, note, say, working
+from pipelines.cli.preload import load_ahead
 from pipelines.config.home import Home
 from pipelines.errors import InputError
-from pipelines.evaluation.checks.validation import load_ahead
 
 _audience = click.option(
     "--audience", metavar="NAME", help="Only this audience.  [default: every audience]"

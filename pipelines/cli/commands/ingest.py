@@ -10,6 +10,7 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import working
+from pipelines.cli.preload import load_ahead
 
 
 @click.command(short_help="Load reviews without scoring them.")
@@ -42,6 +43,8 @@ def ingest(
     of the usual scrapers are recognised, and other files by their columns' names. Only a date and a
     rating are required.
     """
+    if not dry_run:
+        load_ahead()
     with working("Starting"):
         from pipelines.cli.display.receipts import show_receipt
         from pipelines.cli.workspace import open_workspace

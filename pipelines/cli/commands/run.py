@@ -12,9 +12,9 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import note, working
+from pipelines.cli.preload import load_ahead
 from pipelines.config.limits import MAX_TEST_DAYS
 from pipelines.errors import InputError
-from pipelines.evaluation.checks.validation import load_ahead
 
 
 @click.command(short_help="Score an audience and publish the report.")

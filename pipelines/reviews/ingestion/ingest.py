@@ -161,7 +161,9 @@ def _stored_wordings(audience_store: AudienceStore) -> pl.Series:
     return pl.concat(read_table(path, ["wording"]) for path in paths)["wording"]
 
 
-def _versions_after(audience_store: AudienceStore, register: Register, merge: Merge) -> pl.DataFrame:
+def _versions_after(
+    audience_store: AudienceStore, register: Register, merge: Merge
+) -> pl.DataFrame:
     """One row per version that the audience will hold after the merge, without its text."""
     versions = merge.batch.select(FACTS)
     if register.batches:
