@@ -130,7 +130,7 @@ def evaluate(store, chosen=None, audience="app", as_of=AS_OF):
         answer_as_baselines(real.blind(), codebook, both.training),
         real,
         audience=audience,
-        reviews_digest=both.heldout.corpus.digest_until(as_of),
+        reviews_digest=both.corpus.digest_until(as_of),
         method=chosen,
         experiment=False,
         simulated=False,

@@ -117,7 +117,7 @@ class _Loader:
     """The inbox files and the stores that failed. They stop no other from being loaded."""
 
     def load(self, files: ExportFiles, connectors: Sequence[StoreConnector]) -> Metadata:
-        """Return the asset's metadata. With nothing to load, the stored reviews are only counted."""
+        """Return the asset's metadata. With nothing to load, it counts the stored reviews."""
         metadata: Metadata = {}
         if self.config.paths:
             metadata |= self._load_files(files)

@@ -74,7 +74,7 @@ def _producer(evaluation: Evaluation, asset: str) -> str:
 
 
 def _stored_outcome(evaluation: Evaluation) -> Run | Insufficient:
-    """The value of `scores`. It is read from the archive, since a run outlives its working files."""
+    """The value of `scores`. It comes from the archive, since a run outlives its working files."""
     run = evaluation.stored_run()
     if run and not is_uncovered(evaluation):
         return run

@@ -51,7 +51,7 @@ class StepRecords:
         return read_step_record(path) if path.exists() else None
 
     def trusted(self, *steps: str) -> dict[str, StepRecord]:
-        """The steps' records. Refuses unless they and their ancestors passed and belong together."""
+        """The steps' records, if they and their ancestors passed and belong together."""
         records: dict[str, StepRecord] = {}
         for step in steps:
             self._add_with_ancestors(step, records)

@@ -52,7 +52,7 @@ def training_reviews(
     """One row per review written before the test window, as it stood at the cut-off."""
     sides = split(raw_reviews, windows)
     if len(sides.training) < method.questions.min_answers:
-        return too_few_reviews(sides.heldout, method)
+        return too_few_reviews(sides, method)
     return sides.training
 
 
@@ -61,13 +61,13 @@ def heldout_reviews(
     raw_reviews: Corpus, windows: Windows, method: Method, is_frozen: bool
 ) -> HeldOutReviews | Insufficient:
     """One row per review first written in the test window. No answerer sees these."""
-    heldout = split(raw_reviews, windows).heldout
-    if len(heldout) < method.questions.min_answers:
-        return too_few_reviews(heldout, method)
+    sides = split(raw_reviews, windows)
+    if len(sides.heldout) < method.questions.min_answers:
+        return too_few_reviews(sides, method)
     if is_frozen:
         # A frame's window was judged when it was frozen, on reviews of which it keeps only some.
-        return heldout
-    return uncovered_window(heldout) or heldout
+        return sides.heldout
+    return uncovered_window(sides) or sides.heldout
 
 
 @step("Finding themes and features")
@@ -88,7 +88,7 @@ def personas(training_reviews: TrainingReviews, themes: Codebook, method: Method
 def production_personas(
     raw_reviews: Corpus, themes: Codebook, windows: Windows, method: Method
 ) -> Personas:
-    """One row per persona, from all reviews to the as-of date. A run on these is not leakage-safe."""
+    """One row per persona, from held-out reviews too. A run on these is not leakage-safe."""
     return build_personas(all_reviews(raw_reviews, windows), themes, method.persona_count)
 
 
@@ -173,7 +173,7 @@ def external_scores(
     method: Method,
     connect_model: Callable[[], Caller],
 ) -> ExternalScores:
-    """One row per attached survey, answered from reviews before its fieldwork and the test window."""
+    """One row per attached survey, answered from the training reviews before its fieldwork."""
     scorers = [SurveyScorer(each, raw_reviews, windows, method, connect_model) for each in surveys]
     return score_surveys(scorers, raw_reviews.audience_store, scores.run_id)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from pipelines.reviews.corpus import Corpus
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.windows import Holdout
 
@@ -13,8 +12,3 @@ class HeldOutReviews(Selection):
 
     windows: Holdout
     warnings: tuple[str, ...]
-
-    @property
-    def corpus(self) -> Corpus:
-        """All the audience's reviews. Code that may see the hidden ones may also see the rest."""
-        return self._corpus

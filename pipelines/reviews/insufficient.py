@@ -9,13 +9,13 @@ from pipelines.config.settings import Method
 from pipelines.reviews.coverage import CoverageGap, find_gap
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.random_split import ShuffledCorpus
-from pipelines.reviews.split import assign_sides
+from pipelines.reviews.split import Split, assign_sides
 from pipelines.reviews.windows import Insufficient, Windows
 
 
-def too_few_reviews(heldout: HeldOutReviews, method: Method) -> Insufficient:
+def too_few_reviews(sides: Split, method: Method) -> Insufficient:
     """The outcome when one side of the split has fewer reviews than `min_answers`."""
-    holdout = heldout.windows
+    holdout = sides.heldout.windows
     needed = method.questions.min_answers
     if holdout.train_reviews < needed:
         cause = f"{holdout.train_reviews} training reviews up to {holdout.train_end}"
@@ -24,9 +24,9 @@ def too_few_reviews(heldout: HeldOutReviews, method: Method) -> Insufficient:
             f"{holdout.test_reviews} held-out reviews from {holdout.test_start} "
             f"to {holdout.test_end}"
         )
-    test_days = _suggest_test_days(heldout, method)
-    advice = _advice_for_too_few(heldout, method, test_days)
-    return _outcome(heldout, f"has {cause} and needs {needed}; {advice}", test_days)
+    test_days = _suggest_test_days(sides, method)
+    advice = _advice_for_too_few(sides, method, test_days)
+    return _outcome(sides.heldout, f"has {cause} and needs {needed}; {advice}", test_days)
 
 
 def no_question(heldout: HeldOutReviews, method: Method) -> Insufficient:
@@ -39,9 +39,10 @@ def no_question(heldout: HeldOutReviews, method: Method) -> Insufficient:
     )
 
 
-def uncovered_window(heldout: HeldOutReviews) -> Insufficient | None:
+def uncovered_window(sides: Split) -> Insufficient | None:
     """The outcome when much of the test window has almost no reviews. None if it is covered."""
-    gap = _gap_in(heldout)
+    heldout = sides.heldout
+    gap = _gap_in(sides)
     if gap is None:
         return None
     return _outcome(
@@ -52,8 +53,9 @@ def uncovered_window(heldout: HeldOutReviews) -> Insufficient | None:
     )
 
 
-def _advice_for_too_few(heldout: HeldOutReviews, method: Method, test_days: int | None) -> str:
-    if heldout.corpus.versions.is_empty():
+def _advice_for_too_few(sides: Split, method: Method, test_days: int | None) -> str:
+    heldout = sides.heldout
+    if sides.corpus.versions.is_empty():
         return f"no review has what audiences.{heldout.audience} asks for, so change that"
     if test_days:
         return (
@@ -61,7 +63,7 @@ def _advice_for_too_few(heldout: HeldOutReviews, method: Method, test_days: int 
             f"(test_days in the settings, or `run --test-days {test_days}`)"
         )
     if heldout.windows.train_reviews >= method.questions.min_answers:
-        gap = _gap_in(heldout)
+        gap = _gap_in(sides)
         if gap:
             return f"it has next to none from {gap.first} to {gap.last}, so {_advice_for_gap(gap)}"
     if method.train_start or method.train_end:
@@ -69,12 +71,12 @@ def _advice_for_too_few(heldout: HeldOutReviews, method: Method, test_days: int 
     return "give another --as-of date, or ingest more reviews"
 
 
-def _gap_in(heldout: HeldOutReviews) -> CoverageGap | None:
-    corpus = heldout.corpus
+def _gap_in(sides: Split) -> CoverageGap | None:
+    corpus = sides.corpus
     if isinstance(corpus, ShuffledCorpus):
         # Use the true dates, so that a random split is scored only where the split by time is.
         corpus = corpus.original
-    return find_gap(corpus.versions, heldout.windows)
+    return find_gap(corpus.versions, sides.heldout.windows)
 
 
 def _advice_for_gap(gap: CoverageGap) -> str:
@@ -94,10 +96,11 @@ def _outcome(heldout: HeldOutReviews, reason: str, test_days: int | None = None)
     )
 
 
-def _suggest_test_days(heldout: HeldOutReviews, method: Method) -> int | None:
+def _suggest_test_days(sides: Split, method: Method) -> int | None:
     """The test window length nearest to the present one that could be scored, if there is one."""
-    as_of = heldout.windows.test_end
-    versions = heldout.corpus.versions
+    windows = sides.heldout.windows
+    as_of = windows.test_end
+    versions = sides.corpus.versions
     needed = method.questions.min_answers
     first_days = versions.group_by("review").agg(pl.col("day").min())["day"]
     days = first_days.filter(first_days <= as_of).sort()
@@ -105,7 +108,7 @@ def _suggest_test_days(heldout: HeldOutReviews, method: Method) -> int | None:
         return None
     earliest_start = days[needed - 1] + dt.timedelta(1)
     latest_start = days[-needed]
-    start: dt.date = min(latest_start, max(heldout.windows.test_start, earliest_start))
+    start: dt.date = min(latest_start, max(windows.test_start, earliest_start))
     train_end = method.train_end or start - dt.timedelta(1)
     candidate = Windows(
         train_start=method.train_start, train_end=train_end, test_start=start, test_end=as_of

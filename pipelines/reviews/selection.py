@@ -71,6 +71,11 @@ class Selection:
         return self._corpus.stored.select(columns)[self.rows]
 
     @property
+    def times(self) -> pl.Series:
+        """When each review was written, in UTC."""
+        return self._corpus.stored["created_at"].gather(self.rows)
+
+    @property
     def frozen_labels(self) -> pl.DataFrame | None:
         """The labels that a frame stored for these reviews, or None outside a frame."""
         labels = self._corpus.frozen_labels

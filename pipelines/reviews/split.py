@@ -16,6 +16,7 @@ from pipelines.store.queries import query
 
 @dataclass(frozen=True)
 class Split:
+    corpus: Corpus
     training: TrainingReviews
     heldout: HeldOutReviews
 
@@ -38,7 +39,7 @@ def split(corpus: Corpus, windows: Windows) -> Split:
     warnings: tuple[str, ...] = ()
     if corpus.order == "time":
         warnings = data_warnings(corpus.versions, corpus.catalogue.scale, windows.test_end)
-    return Split(training, HeldOutReviews(corpus, held_out, holdout, warnings))
+    return Split(corpus, training, HeldOutReviews(corpus, held_out, holdout, warnings))
 
 
 def assign_sides(versions: pl.DataFrame, windows: Windows) -> pl.DataFrame:

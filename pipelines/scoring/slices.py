@@ -2,8 +2,6 @@
 
 import datetime as dt
 
-import polars as pl
-
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.store.files import Document
 
@@ -49,13 +47,7 @@ def take_census(heldout: HeldOutReviews, training: dict[str, int]) -> Census:
         (name for name in before | after if before.get(name) or after.get(name)),
         key=lambda n: (n is None, n),
     )
-    newest = (
-        heldout.corpus.stored["created_at"]
-        .gather(heldout.rows)
-        .to_frame()
-        .select(pl.max("created_at"))
-        .item()
-    )
+    newest = heldout.times.sort()[-1]
     return Census(
         timestamp=newest.replace(tzinfo=dt.UTC),
         platforms=[

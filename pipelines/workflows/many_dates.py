@@ -111,7 +111,7 @@ def _offered_to_workers(
             with contextlib.suppress(OSError):
                 pool = stack.enter_context(worker_pool(worker_count))
                 threads = ThreadPoolExecutor(
-                    worker_count, initializer=_load_worker, initargs=[pool]
+                    worker_count, initializer=_load_worker, initargs=(pool,)
                 )
                 stack.callback(threads.shutdown, wait=False)
                 place = (launcher.home, launcher.workspace.settings_path)

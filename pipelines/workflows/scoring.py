@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import dagster as dg
 
@@ -75,7 +76,7 @@ def _run_experiment(launcher: Launcher, evaluation: Evaluation, overrides: Overr
     return _outcome(evaluation, output.step_output_data.metadata.get("run_id"))
 
 
-def _outcome(evaluation: Evaluation, run_id: dg.MetadataValue[object] | None) -> Outcome:
+def _outcome(evaluation: Evaluation, run_id: dg.MetadataValue[Any] | None) -> Outcome:
     """The run that the job named. Reviews may have come since, which would give another id."""
     if run_id:
         return load_run(evaluation.audience_store, str(run_id.value))

@@ -8,6 +8,7 @@ import pytest
 
 from pipelines.reviews.corpus import current_corpus
 from tests.builders import save
+from tests.evaluation.test_validations import spoil_batches, with_first
 from tests.reviews.connectors.loopback import HTML
 from tests.reviews.connectors.stores import NICKNAME, AppleFeed, AppStoreConnect, GooglePlay, invented_reviews, pem
 
@@ -109,3 +110,12 @@ def test_a_key_file_lies_beside_the_settings_and_a_pasted_key_is_never_repeated(
             done = hindcast("pull", "--verbose", "--config", save(connect.toml(**mistake, **ids), config))
             assert done.status == 2
             assert connect.key_text.splitlines()[1][:24] not in done.out + done.err + everything_in(home)
+
+
+def test_a_pulled_batch_is_validated_before_it_is_stored(hindcast, store, configure, monkeypatch):
+    spoil_batches(monkeypatch, with_first("rating", 6))
+    with AppleFeed(invented_reviews(30)) as feed:
+        configure(feed)
+        done = hindcast("pull")
+    assert (done.status, store.audiences()) == (1, [])
+    assert "The rating 6 is not on the audience's scale" in done.err

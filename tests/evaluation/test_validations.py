@@ -90,8 +90,8 @@ def run_ingest(home, **config):
         (with_first("rating", 6), "The rating 6 is not on"),
         (with_first("rating", None), "has no rating"),
         (with_first("created_at", None), "has no created_at"),
-        (with_first("created_at", dt.datetime(1970, 1, 1)), "before 1995"),
-        (with_first("created_at", dt.datetime(2999, 1, 1)), "in the future"),
+        (with_first("created_at", dt.datetime.fromisoformat("1970-01-01")), "before 1995"),
+        (with_first("created_at", dt.datetime.fromisoformat("2999-01-01")), "in the future"),
         (lambda batch: pl.concat([batch, batch.head(1)]), "stored twice"),
     ],
 )

@@ -60,7 +60,7 @@ def test_a_run_too_few_reviews_and_a_refusal_are_outcomes_but_a_half_done_date_i
     begin_night(home, DEFAULTS, night(4))
     store_run(store, age=1)
     store_outcome(
-        audience_store, too_few_reviews(sides(store, as_of=AS_OF - dt.timedelta(2)).heldout, method()), experiment=False
+        audience_store, too_few_reviews(sides(store, as_of=AS_OF - dt.timedelta(2)), method()), experiment=False
     )
     for age, status in ((3, "refused"), (4, "done")):
         entry = StepRecord(status=status, result="", method="", reviews="", inputs={})

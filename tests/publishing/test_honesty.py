@@ -68,7 +68,7 @@ def model_run(store, audience="app", age=0, cutoff=None, silent=(), copying=None
         baselines,
         real,
         audience=audience,
-        reviews_digest=both.heldout.corpus.digest_until(as_of),
+        reviews_digest=both.corpus.digest_until(as_of),
         method=chosen,
         experiment=False,
         simulated=False,

@@ -77,25 +77,25 @@ def test_the_test_window_includes_both_its_ends(store):
 
 def test_the_suggested_window_is_the_shortest_that_would_do(store):
     load(store, reviews((40, 300, 5, "a"), (1, 119, 5, "b"), (29, 3, 5, "c")))
-    outcome = too_few_reviews(sides(store).heldout, method())
+    outcome = too_few_reviews(sides(store), method())
     assert outcome.suggested_test_days == 120
     assert "29 held-out reviews" in outcome.reason
 
 
 def test_a_young_app_is_offered_a_shorter_window(store):
     load(store, reviews((30, 50, 5, "a"), (30, 5, 5, "b")))
-    assert too_few_reviews(sides(store).heldout, method()).suggested_test_days == 50
+    assert too_few_reviews(sides(store), method()).suggested_test_days == 50
 
 
 def test_no_window_is_suggested_when_none_would_do(store):
     load(store, reviews((70, 5, 5, "all on one day")))
-    assert too_few_reviews(sides(store).heldout, method()).suggested_test_days is None
+    assert too_few_reviews(sides(store), method()).suggested_test_days is None
 
 
 def test_a_window_that_is_mostly_past_the_newest_review_is_not_scored(store):
     load(store, reviews((40, 200, 5, "a"), (40, 46, 5, "b")))
-    assert f"--as-of {AS_OF - dt.timedelta(46)}" in uncovered_window(sides(store).heldout).reason
-    assert uncovered_window(sides(store, as_of=AS_OF - dt.timedelta(1)).heldout) is None
+    assert f"--as-of {AS_OF - dt.timedelta(46)}" in uncovered_window(sides(store)).reason
+    assert uncovered_window(sides(store, as_of=AS_OF - dt.timedelta(1))) is None
 
 
 def daily(ages, count=5):
@@ -117,7 +117,7 @@ def daily(ages, count=5):
 )
 def test_a_window_with_many_nearly_empty_days_is_not_scored(store, groups, empty_days, last_good_age):
     load(store, reviews(*groups))
-    reason = uncovered_window(sides(store).heldout).reason
+    reason = uncovered_window(sides(store)).reason
     assert f"on {empty_days} of the 90 days" in reason
     assert reason.endswith(f"--as-of {day(last_good_age)}.")
 
@@ -143,20 +143,20 @@ AGES = np.arange(400)
 def test_a_quiet_or_uneven_app_is_scored(store, per_day):
     counts = np.random.default_rng(0).poisson(per_day)
     load(store, reviews(*((count, age, 5, "a") for age, count in enumerate(counts.tolist()))))
-    assert uncovered_window(sides(store).heldout) is None
+    assert uncovered_window(sides(store)) is None
 
 
 def test_many_short_outages_add_up(store):
     load(store, reviews(*daily([age for age in range(300) if age >= 90 or age % 10 < 2])))
-    assert "has next to no reviews" in uncovered_window(sides(store).heldout).reason
+    assert "has next to no reviews" in uncovered_window(sides(store)).reason
 
 
 def test_later_reviews_do_not_cover_a_window(store):
     load(store, reviews(*daily(range(43, 300)), *daily([-1])))
-    assert "ingest newer ones" in uncovered_window(sides(store).heldout).reason
+    assert "ingest newer ones" in uncovered_window(sides(store)).reason
 
 
 def test_a_longer_window_is_not_suggested_where_it_would_be_refused(store):
     load(store, reviews(*daily(range(88, 300))))
-    outcome = too_few_reviews(sides(store).heldout, method())
+    outcome = too_few_reviews(sides(store), method())
     assert (outcome.suggested_test_days, outcome.reason.endswith(f"--as-of {day(88)}.")) == (None, True)

@@ -155,10 +155,10 @@ def _fix(live: Evaluation, audience_store: AudienceStore) -> Fixed:
     method, least = live.method, live.method.questions.min_answers
     with live.locked():
         sides = split(live.corpus, live.windows)
-        if shortage := uncovered_window(sides.heldout):
+        if shortage := uncovered_window(sides):
             raise RefusalError(shortage.reason)
         if min(len(sides.training), len(sides.heldout)) < least:
-            raise RefusalError(too_few_reviews(sides.heldout, method).reason)
+            raise RefusalError(too_few_reviews(sides, method).reason)
         codebook = build_codebook(sides.training, method)
         if not (real := count_real_answers(sides.heldout, codebook, method.questions)).answers:
             raise RefusalError(no_question(sides.heldout, method).reason)

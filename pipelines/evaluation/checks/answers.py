@@ -1,6 +1,7 @@
 """Checks on what the answerers read and what they answered."""
 
 import datetime as dt
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -59,10 +60,11 @@ def _citations(answers: SyntheticAnswers, training: TrainingReviews) -> pl.DataF
             "cited_version": pl.UInt64(),
         }
     )
+    nothing_cited: Sequence[int | None] = [None]
     rows = [
         (question, evidence.matches, evidence.newest_match, version)
         for question, evidence in answers.evidence.items()
-        for version in evidence.cited or [None]
+        for version in evidence.cited or nothing_cited
     ]
     citations = pl.DataFrame(rows, schema=schema, orient="row").join(
         training.facts.select(training_version="version"),

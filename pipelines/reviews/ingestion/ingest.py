@@ -29,7 +29,7 @@ from pipelines.store.files import as_parquet, read_table, write_immutable
 from pipelines.store.store import AudienceStore, Store
 
 BatchCheck = Callable[[pl.DataFrame, range, dt.datetime], None]
-"""Takes the new versions, their rating scale and the time, and raises if they must not be stored."""
+"""Takes the new versions, their rating scale and the time, and raises to refuse them."""
 
 _CALENDAR_REACH = dt.timedelta(days=730)
 _MAX_RECORDED_APPS = 20

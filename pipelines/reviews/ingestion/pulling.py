@@ -63,6 +63,12 @@ def pull(
         newest = max(newest, newest_so_far)
     delivery = Delivery([dataclasses.replace(export, reviews=reviews)], notes=[])
     receipt = ingest(
-        store, source.audience, delivery, pulled={source.name: newest}, nightly=nightly, check=check, now=now
+        store,
+        source.audience,
+        delivery,
+        pulled={source.name: newest},
+        nightly=nightly,
+        check=check,
+        now=now,
     )
     return result.model_copy(update={"ingest": receipt})
