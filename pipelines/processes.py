@@ -41,6 +41,8 @@ def _set_up_worker() -> None:
     # The command reports interrupts and errors, once, and decides when its workers stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    # Under "spawn", a library's lock is reported as leaked if the worker is killed.
+    multiprocessing.set_start_method("fork", force=True)
     gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -151,8 +151,8 @@ class _Loader:
         return receipt.model_dump(mode="json")
 
     def _load_inbox(self) -> Metadata:
-        inbox = Inbox(self.home.folder, self.home.settings(), self.audience)
-        receipt, errors = inbox.load(dt.datetime.now(dt.UTC), self.checker)
+        inbox = Inbox(self.home.folder, self.home.settings(), self.audience, self.checker)
+        receipt, errors = inbox.load(dt.datetime.now(dt.UTC))
         self.failures.extend(InputError(error) for error in errors)
         return receipt.model_dump(mode="json") if receipt else {}
 

@@ -124,7 +124,7 @@ def synthetic_answers(
     connect_model: Callable[[], Caller],
     submission: Submission | None,
 ) -> SyntheticAnswers:
-    """Two rows per question: the personas' answer with retrieved training reviews, and without."""
+    """One row per question for the personas with retrieved training reviews, and one without."""
     if method.llm:
         return answer_by_model(
             questions, personas, themes, training_reviews, method.llm, connect_model()

@@ -147,7 +147,9 @@ class Inbox:
             return None
         all_exports = [export for file_exports in exports.values() for export in file_exports]
         delivery = Delivery(all_exports, [])
-        return ingest(self._store, self.audience, delivery, dry_run=dry_run, check=self.check, now=now)
+        return ingest(
+            self._store, self.audience, delivery, dry_run=dry_run, check=self.check, now=now
+        )
 
     def _file_states(self) -> dict[Path, _FileState]:
         states = {}

@@ -101,7 +101,7 @@ def _score(
     batch: "Batch",
     on_scored: Callable[["ScoredDate"], None],
 ) -> None:
-    from pipelines.workflows.scoring import ScoringRequest
+    from pipelines.workflows.many_dates import ScoringRequest
 
     ingested = frozenset(ingest.audience for ingest in ingests)
 

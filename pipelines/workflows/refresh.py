@@ -11,7 +11,7 @@ from pipelines.operations.staleness import stale_dates
 from pipelines.workflows.batch import Batch, ScoredDate
 from pipelines.workflows.choices import language_model, named_or_all_audiences
 from pipelines.workflows.launcher import Launcher
-from pipelines.workflows.scoring import ScoringRequest
+from pipelines.workflows.many_dates import ScoringRequest
 from pipelines.workflows.workspace import Workspace
 
 

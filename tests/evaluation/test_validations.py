@@ -3,7 +3,6 @@
 import dataclasses
 import datetime as dt
 import json
-import os
 
 import dagster as dg
 import polars as pl
@@ -18,7 +17,7 @@ from pipelines.evaluation.runner import run_steps
 from pipelines.evaluation.steps import SCORING
 from pipelines.operations.cleanup import collect_garbage
 from pipelines.reviews.ingestion import ingest
-from tests.builders import AS_OF, NOW, app_reviews, load
+from tests.builders import AS_OF, NOW, app_reviews, load, save
 
 
 def validate(store, overrides=None):
@@ -38,7 +37,8 @@ def test_each_check_leaves_a_result_that_great_expectations_reads(store):
     both_sides = results["heldout_reviews.no_review_on_both_sides"]
     assert both_sides.results[1].result["element_count"] == 800
     assert both_sides.meta["hindcast"]["reviews_id"] == evaluation.reviews_digest
-    assert not any(text in "".join(stored.values()) for text in reviews["text"].drop_nulls())
+    texts = [text for text in reviews["text"] if text]
+    assert [text for text in texts if text in "".join(stored.values())] == []
 
 
 def test_the_leak_check_and_the_runs_alarm_use_the_same_ratio(store):
@@ -108,7 +108,7 @@ def test_the_inbox_is_checked_too(home, store, app_file, monkeypatch):
     dropped = home.inbox / "app" / "app.csv"
     dropped.parent.mkdir(parents=True)
     app_file.rename(dropped)
-    os.utime(dropped, (0, 0))
+    save("[inbox]\nsettle_seconds = 0", home.settings)
     with monkeypatch.context() as patch:
         spoil_batches(patch, with_first("rating", 6))
         assert (run_ingest(home, inbox=True).success, store.audiences()) == (False, [])

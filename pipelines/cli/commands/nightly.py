@@ -11,8 +11,8 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import note, working
+from pipelines.cli.preload import load_ahead
 from pipelines.config.home import Home
-from pipelines.evaluation.checks.validation import load_ahead
 
 
 @click.command(short_help="Do one night's work now, as cron would.")

@@ -10,6 +10,7 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import working
+from pipelines.cli.preload import load_ahead
 
 
 @click.command(short_help="Fetch new reviews from the stores.")
@@ -41,6 +42,7 @@ def pull(
     app = "123456789"       # Apple's number, or Google's package name
     country = "us"          # for the feed alone
     """
+    load_ahead()
     with working("Starting"):
         from pipelines.cli.display.pulls import show_pull
         from pipelines.cli.workspace import open_workspace
