@@ -128,7 +128,8 @@ def test_only_the_replies_that_repeat_the_review_are_deleted(store, home):
             Cache(audience_store.replies, "").put(f"{number:020}", Reply(content=content))
     assert erase(store, "gone").replies == 6
     cache = Cache(store.for_audience("app").replies, "")
-    assert [reply.content for number in range(5) if (reply := cache.get(f"{number:020}"))] == innocent
+    replies = [cache.get(f"{number:020}") for number in range(5)]
+    assert [reply.content for reply in replies if reply] == innocent
 
 
 def test_rejected_rows_go_with_or_without_an_id_and_stay_out(store, home):
