@@ -192,4 +192,4 @@ def _monthly_totals_around(values: np.ndarray, days: np.ndarray) -> np.ndarray:
     """Two rows: the total of the month before each day, and of the month that starts on it."""
     edges = np.clip([days - _MONTH, days, days + _MONTH], 0, len(values))
     running_totals = np.concatenate([[0], np.cumsum(values)])
-    return np.diff(running_totals[edges], axis=0)
+    return np.asarray(np.diff(running_totals[edges], axis=0))

@@ -11,7 +11,7 @@ from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.limits import MAX_FILE_BYTES
 from pipelines.errors import InputError
 from pipelines.reviews.readers.export import Delivery
-from pipelines.reviews.readers.file_limits import Allowance
+from pipelines.reviews.readers.file_limits import FileLimits
 from pipelines.reviews.readers.normalise import normalise
 from pipelines.reviews.readers.parquet import read_parquet
 from pipelines.reviews.readers.read_files import refuse_unused_map
@@ -27,8 +27,8 @@ def read_data_frame(
     if reviews.is_empty():
         raise InputError(f"{DATA_FRAME} has no rows; give it one row for each review.")
     # The limits for the largest file apply, since a frame has no size on disk.
-    allowance = Allowance(DATA_FRAME, MAX_FILE_BYTES, MAX_FILE_BYTES)
-    table = read_parquet(_as_parquet(reviews), allowance)
+    file_limits = FileLimits(DATA_FRAME, MAX_FILE_BYTES, MAX_FILE_BYTES)
+    table = read_parquet(_as_parquet(reviews), file_limits)
     table = dataclasses.replace(table, container="data frame")
     refuse_unused_map(flags, set(table.header))
     without_file_patterns = settings.model_copy(update={"files": {}})

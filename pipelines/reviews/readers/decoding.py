@@ -1,4 +1,4 @@
-"""From the bytes of a text file to UTF-8."""
+"""Detecting a text file's encoding, and converting its bytes to UTF-8."""
 
 import codecs
 import io
@@ -11,12 +11,12 @@ import chardet
 from pipelines.errors import InputError
 from pipelines.reviews.readers.table import NOT_TEXT, UnrecognisedError
 
-_CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-"""What a file proves by its bytes, or by a byte-order mark."""
-_GUESSED = "cp874 cp932 cp949 cp950 gb18030 mac_roman"
-_ENCODINGS = ("ascii", *_CERTAIN, *_GUESSED.split(), *(f"cp{page}" for page in range(1250, 1259)))
-_PIECE = 2**16
-_NOT_PLAIN = re.compile(rb"[\0\x80-\xff]")
+_PROVABLE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+"""The encodings that a file's bytes or its byte-order mark prove. Any other is a guess."""
+_CODE_PAGES = ("cp874", "cp932", "cp949", "cp950", "gb18030", "mac_roman")
+_ENCODINGS = ("ascii", *_PROVABLE, *_CODE_PAGES, *(f"cp{page}" for page in range(1250, 1259)))
+_CHUNK_BYTES = 2**16
+_NOT_ASCII = re.compile(rb"[\0\x80-\xff]")
 
 codecs.register_error("hindcast.mark", lambda error: (NOT_TEXT, getattr(error, "end", 0)))
 
@@ -28,35 +28,33 @@ class Decoded:
     notes: list[str]
 
 
-def decode(content: bytes, source: str, told: str | None) -> Decoded:
-    """`told` is for files that do not prove their encoding, so one flag can serve a mixed folder."""
-    lines = io.BytesIO(
-        content
-    )  # Past the first few, plain ASCII lines would only drown out the others.
-    sample = b"".join(
-        [*itertools.islice(lines, 5), *itertools.islice(filter(_NOT_PLAIN.search, lines), 2_000)]
-    )
+def decode(content: bytes, source: str, user_encoding: str | None) -> Decoded:
+    """Convert a file to UTF-8, with `NOT_TEXT` in place of any bytes that cannot be decoded.
+
+    `user_encoding` applies only if the file does not prove its own, so that one flag can serve a
+    folder of mixed files.
+    """
+    sample = _sample_lines(content)
     found = chardet.detect(
         sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
     detected = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
-    encoding = told if told and detected not in _CERTAIN else detected
+    encoding = user_encoding if user_encoding and detected not in _PROVABLE else detected
     if encoding is None:
         raise UnrecognisedError(
-            f"{source} is not text, a workbook or Parquet; export the reviews as CSV, XLSX or JSON, or name its "
-            "encoding with --encoding."
+            f"{source} is not text, a workbook or Parquet; export the reviews as CSV, XLSX or "
+            "JSON, or name its encoding with --encoding."
         )
     notes = []
-    if not told and not encoding.startswith("utf"):
+    if not user_encoding and not encoding.startswith("utf"):
         _refuse_damaged_utf8(sample, source)
         notes.append(f"{source} is not UTF-8 and was read as {encoding}; --encoding changes that.")
-    # A piece at a time, since one emoji makes a whole string four bytes a character.
-    pieces = (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
+    # Decode in chunks, since one emoji makes Python use four bytes for every character of a string.
+    starts = range(0, len(content), _CHUNK_BYTES)
+    chunks = (content[start : start + _CHUNK_BYTES] for start in starts)
     try:
-        utf8 = b"".join(
-            text.encode(errors="replace")
-            for text in codecs.iterdecode(pieces, encoding, "hindcast.mark")
-        )
+        texts = codecs.iterdecode(chunks, encoding, "hindcast.mark")
+        utf8 = b"".join(text.encode(errors="replace") for text in texts)
     except UnicodeError as error:
         raise InputError(
             f"{source} is not in the encoding {encoding}; correct --encoding, or leave it out."
@@ -66,13 +64,24 @@ def decode(content: bytes, source: str, told: str | None) -> Decoded:
     return Decoded(utf8.replace(b"\0", b""), encoding, notes)
 
 
+def _sample_lines(content: bytes) -> bytes:
+    """The first few lines, then only lines that are not ASCII, since the others show nothing."""
+    lines = io.BytesIO(content)
+    first = list(itertools.islice(lines, 5))
+    informative = list(itertools.islice(filter(_NOT_ASCII.search, lines), 2_000))
+    return b"".join(first + informative)
+
+
 def _refuse_damaged_utf8(content: bytes, source: str) -> None:
-    """Half an emoji is enough to rule UTF-8 out, and a code page would then garble every other accent in the file."""
+    """Raise for a file that is UTF-8 apart from a few bytes.
+
+    Half an emoji is enough to rule UTF-8 out, and a code page would then garble every accent.
+    """
     text = content.decode("utf-8", "replace")
-    bad_count = text.count("\ufffd")
-    good_count = len(text) - len(text.encode("ascii", "ignore")) - bad_count
-    if good_count >= 3 * bad_count > 0:
+    invalid = text.count("\ufffd")
+    valid_non_ascii = len(text) - len(text.encode("ascii", "ignore")) - invalid
+    if invalid and valid_non_ascii >= 3 * invalid:
         raise InputError(
-            f"{source} is UTF-8 with some bytes that are not; correct them, or pass --encoding utf-8 to reject only "
-            "their rows."
+            f"{source} is UTF-8 with some bytes that are not; correct them, "
+            "or pass --encoding utf-8 to reject only their rows."
         )

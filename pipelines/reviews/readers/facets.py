@@ -1,4 +1,4 @@
-"""One spelling for each platform, country and language, so that sources agree."""
+"""Normalising a review's facets (platform, country and language), so that sources agree."""
 
 import functools
 import re
@@ -10,7 +10,7 @@ from babel import Locale
 from babel.core import get_global
 
 from pipelines.config.scope import Scope
-from pipelines.reviews.readers.column_names import key, speaks_of
+from pipelines.reviews.readers.column_names import has_word, name_key
 from pipelines.reviews.readers.table import Table
 
 _PLATFORMS = {
@@ -21,111 +21,111 @@ _PLATFORMS = {
     "trustpilot": r"trustpilot",
 }
 GOOGLE_OUTSIDE_PLAY = "google reviews"
-_MAPS = (
+_PLACE_REVIEW_SITE = (
     r"(?i)^(yelp|tripadvisor|facebook|booking(\.com)?)$|^https://(www\.google\.[\w.]+/maps|maps\.)"
 )
+_APPLE_COUNTRIES = {"xks": "xk", "ant": "an", "scg": "cs"}
+"""Kosovo, and two former countries that Apple's API still lists."""
+_STEAM_LANGUAGES = {
+    "schinese": "zh-hans",
+    "tchinese": "zh-hant",
+    "koreana": "ko",
+    "brazilian": "pt-br",
+    "latam": "es-419",
+}
 
 
 def known_platform(name: str) -> str | None:
-    squashed = re.sub(r"[\W_]", "", _folded(name))
-    return next(
-        (
-            platform
-            for platform, spellings in _PLATFORMS.items()
-            if re.fullmatch(spellings, squashed)
-        ),
-        None,
-    )
+    """The standard name of a platform, such as "ios" for "App Store". None if it is unknown."""
+    letters = re.sub(r"[\W_]", "", _fold(name))
+    for platform, pattern in _PLATFORMS.items():
+        if re.fullmatch(pattern, letters):
+            return platform
+    return None
 
 
 def platforms(written: pl.Series) -> pl.Series:
-    return _respelt(written, lambda name: known_platform(name) or name)
-
-
-def google_as_meant(written: pl.Series, column: str | None, table: Table) -> pl.Series:
-    """Each row's platform, where a bare "Google" is Play only in a file about apps. Elsewhere it is Maps or Search."""
-    names = {name: _folded(name) for name in written.drop_nulls().unique()}
-    if column is None or "google" not in names.values():
-        return written
-    about_apps = "ios" in map(known_platform, names) or any(
-        speaks_of(name, "app") for name in table.header
-    )
-    about_places = any(
-        speaks_of(name, "place") or speaks_of(name, "maps") for name in table.header
-    ) or any(each.head(50).str.contains(_MAPS).any() for each in table.columns)
-    if about_apps or (key(column) != "source" and not about_places):
-        return written
-    return written.replace(
-        {name: GOOGLE_OUTSIDE_PLAY for name, folded in names.items() if folded == "google"}
-    )
+    """Convert platforms to their standard names. An unknown one is only put in lower case."""
+    return _convert(written, lambda name: known_platform(name) or name)
 
 
 def countries(written: pl.Series) -> pl.Series:
-    """Two-letter codes, from those of three letters and from English names."""
-    return _respelt(
-        written,
-        lambda name: name if len(name) == 2 and name != "uk" else _countries().get(name, name),
-    )
+    """Convert three-letter codes and English names of countries to two-letter codes."""
+
+    def to_code(name: str) -> str:
+        is_code = len(name) == 2 and name != "uk"
+        return name if is_code else _country_codes().get(name, name)
+
+    return _convert(written, to_code)
 
 
 def languages(written: pl.Series) -> pl.Series:
-    """Tags such as en and pt-br, also from English names."""
-    return _respelt(
-        written,
-        lambda name: name if len(name) == 2 else _languages().get(name, name.replace("_", "-")),
-    )
+    """Convert locales and English names of languages to tags such as en and pt-br."""
+
+    def to_tag(name: str) -> str:
+        return name if len(name) == 2 else _language_tags().get(name, name.replace("_", "-"))
+
+    return _convert(written, to_tag)
+
+
+def disambiguate_google(written: pl.Series, column: str | None, table: Table) -> pl.Series:
+    """Rename the platform "Google" where it means Maps or Search, and not Google Play."""
+    names = written.drop_nulls().unique()
+    google = [name for name in names if _fold(name) == "google"]
+    if column is None or not google:
+        return written
+    has_ios = "ios" in map(known_platform, names)
+    if has_ios or any(has_word(name, "app") for name in table.header):
+        return written
+    if name_key(column) == "source" or _is_about_places(table):
+        return written.replace(dict.fromkeys(google, GOOGLE_OUTSIDE_PLAY))
+    return written
 
 
 def in_scope(reviews: pl.DataFrame, scope: Scope) -> pl.Series:
-    """Whether each review has one of the scope's names for every facet. A language takes in its regions."""
-    spellings, chosen = {"platform": platforms, "country": countries, "language": languages}, []
+    """Whether each review matches the scope in every facet. The language en also matches en-gb."""
+    converters = {"platform": platforms, "country": countries, "language": languages}
+    matches = []
     for facet, names in scope.narrowing.items():
-        wanted, given = (
-            spellings[facet](pl.Series(names)).implode(),
-            spellings[facet](reviews[facet]),
-        )
-        broad = given.str.extract(r"^([^-]+)") if facet == "language" else given
-        chosen.append(given.is_in(wanted) | broad.is_in(wanted))
-    return pl.select(pl.all_horizontal(chosen).fill_null(False)).to_series()
+        wanted = converters[facet](pl.Series(names)).implode()
+        values = converters[facet](reviews[facet])
+        is_match = values.is_in(wanted)
+        if facet == "language":
+            is_match |= values.str.extract(r"^([^-]+)").is_in(wanted)
+        matches.append(is_match)
+    return pl.select(pl.all_horizontal(matches).fill_null(False)).to_series()
 
 
-def _respelt(written: pl.Series, respell: Callable[[str], str]) -> pl.Series:
-    spellings = {name: respell(_folded(name)) for name in written.drop_nulls().unique()}
-    return written.replace(spellings) if spellings else written
+def _is_about_places(table: Table) -> bool:
+    if any(has_word(name, "place") or has_word(name, "maps") for name in table.header):
+        return True
+    return any(column.head(50).str.contains(_PLACE_REVIEW_SITE).any() for column in table.columns)
 
 
-def _folded(name: str) -> str:
+def _convert(written: pl.Series, convert: Callable[[str], str]) -> pl.Series:
+    """Apply a function once to each distinct value, after putting it in lower case."""
+    converted = {name: convert(_fold(name)) for name in written.drop_nulls().unique()}
+    return written.replace(converted) if converted else written
+
+
+def _fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).lower().strip()
 
 
 @functools.cache
-def _countries() -> dict[str, str]:
-    names = {
-        name.lower(): code.lower()
-        for code, name in Locale("en").territories.items()
-        if code.isalpha()
+def _country_codes() -> dict[str, str]:
+    territories = Locale("en").territories
+    by_name = {name.lower(): code.lower() for code, name in territories.items() if code.isalpha()}
+    by_alias = {
+        alias.lower(): codes[0].lower()
+        for alias, codes in get_global("territory_aliases").items()
+        if len(codes) == 1
     }
-    aliases = get_global("territory_aliases")
-    apple = {
-        "xks": "xk",
-        "ant": "an",
-        "scg": "cs",
-    }  # Kosovo, and two former countries that its API still lists.
-    return (
-        names
-        | {alias.lower(): codes[0].lower() for alias, codes in aliases.items() if len(codes) == 1}
-        | apple
-    )
+    return by_name | by_alias | _APPLE_COUNTRIES
 
 
 @functools.cache
-def _languages() -> dict[str, str]:
-    names = {name.lower(): code for code, name in Locale("en").languages.items() if code.isalpha()}
-    steam = {
-        "schinese": "zh-hans",
-        "tchinese": "zh-hant",
-        "koreana": "ko",
-        "brazilian": "pt-br",
-        "latam": "es-419",
-    }
-    return names | steam
+def _language_tags() -> dict[str, str]:
+    names = Locale("en").languages
+    by_name = {name.lower(): code for code, name in names.items() if code.isalpha()}
+    return by_name | _STEAM_LANGUAGES

@@ -1,4 +1,4 @@
-"""How many rows, lines and values one file may hold, so that a small file never becomes a large job."""
+"""Limits on the rows, lines and values of one file, so that a small file is never a large job."""
 
 from dataclasses import dataclass
 
@@ -7,21 +7,23 @@ from pipelines.errors import InputError
 
 
 @dataclass(frozen=True)
-class Allowance:
-    """The limits of one file, which follow from its size in bytes on disk and decompressed."""
+class FileLimits:
+    """The limits of one file, which grow with its size."""
 
     source: str
     packed: int
+    """The file's size on disk, in bytes."""
     unpacked: int
+    """The file's size once decompressed, in bytes."""
 
     def check(self, count: int, limit: limits.CountLimit) -> None:
         """Refuse the file if it has more of something than its size allows."""
         size = min(self.unpacked, limits.USUAL_EXPANSION * self.packed)
-        most = max(limit.in_any_file, size // limit.bytes_each)
-        if count > most:
+        allowed = max(limit.in_any_file, size // limit.bytes_each)
+        if count > allowed:
             raise InputError(
-                f"{self.source} has more {limit.counted} than the limit of {most:,} for a file of its size; "
-                f"{limit.cure}."
+                f"{self.source} has more {limit.counted} than the limit of {allowed:,} for a file "
+                f"of its size; {limit.cure}."
             )
 
     def check_rows(self, count: int) -> None:
@@ -32,9 +34,9 @@ class Allowance:
         self.check(count, limits.ROWS)
 
     def split_lines(self, utf8: bytes) -> list[bytes]:
-        """The lines with their ends, which are counted before any line is held."""
-        ends = utf8.count(b"\n")
+        """Split content into lines, with their ends, after checking that there are not too many."""
+        line_ends = utf8.count(b"\n")
         if b"\r" in utf8:
-            ends += utf8.count(b"\r") - utf8.count(b"\r\n")
-        self.check(ends, limits.LINES)
+            line_ends += utf8.count(b"\r") - utf8.count(b"\r\n")
+        self.check(line_ends, limits.LINES)
         return utf8.splitlines(keepends=True)

@@ -1,4 +1,4 @@
-"""Which files a list of files and folders stands for."""
+"""Expanding the paths that the user gave into the files to read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipelines.errors import InputError
 
-_DATA = {
+_DATA_SUFFIXES = {
     ".csv",
     ".tsv",
     ".tab",
@@ -19,21 +19,23 @@ _DATA = {
     ".parquet",
     ".pq",
 }
-_PERHAPS = {".txt", ""}
-_CLUTTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS")
+_OPTIONAL_SUFFIXES = {".txt", ""}
+_CLUTTER_PREFIXES = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS")
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundFiles:
     files: list[Path]
-    perhaps: set[Path]
-    """Those that may as well be somebody's notes, and are no error if they have no reviews' columns."""
-    others: list[Path]
+    optional: set[Path]
+    """The `files` that may only be somebody's notes. It is no error if they hold no reviews."""
+    ignored: list[Path]
+    """The files in folders whose names show that they are not data."""
 
 
-def find_files(paths: Sequence[Path]) -> Found:
-    """A file that is named is read whatever it is called. In a folder, only the name says what may be data."""
-    found = Found([], set(), [])
+def find_files(paths: Sequence[Path]) -> FoundFiles:
+    """Every file that is given directly, and the files in folders whose names suggest data."""
+    readable_suffixes = _DATA_SUFFIXES | _OPTIONAL_SUFFIXES
+    found = FoundFiles(files=[], optional=set(), ignored=[])
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist; check the path.")
@@ -41,37 +43,41 @@ def find_files(paths: Sequence[Path]) -> Found:
             found.files.append(path)
             continue
         below = files_below(path)
-        wanted = [file for file in below if kind_of(file) in _DATA | _PERHAPS]
-        if not wanted:
-            held = f"only files such as {below[0].name}" if below else "no files"
+        readable = [file for file in below if kind_of(file) in readable_suffixes]
+        if not readable:
+            contents = f"only files such as {below[0].name}" if below else "no files"
             raise InputError(
-                f"{path} holds {held}; name a folder of CSV, TSV, XLSX, JSON or Parquet files."
+                f"{path} holds {contents}; name a folder of CSV, TSV, XLSX, JSON or Parquet files."
             )
-        found.files.extend(wanted)
-        found.perhaps.update(file for file in wanted if kind_of(file) in _PERHAPS)
-        found.others.extend(file for file in below if kind_of(file) not in _DATA | _PERHAPS)
+        found.files.extend(readable)
+        found.optional.update(file for file in readable if kind_of(file) in _OPTIONAL_SUFFIXES)
+        found.ignored.extend(file for file in below if kind_of(file) not in readable_suffixes)
     return found
 
 
 def kind_of(file: Path) -> str:
+    """A file's suffix in lower case, ignoring a final `.gz`."""
     return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
 def files_below(folder: Path) -> list[Path]:
+    """The sorted files at any depth, without hidden files, system clutter or a Hindcast home."""
     try:
-        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith(_CLUTTER))
+        entries = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(
             f"{folder} cannot be read ({error.strerror}); check its permissions."
         ) from error
     files = []
     for entry in entries:
-        if not entry.is_dir():
-            files += (
-                [entry] if entry.is_file() or not entry.exists() else []
-            )  # A broken link is named, not skipped.
-        elif not _is_home(entry) and not folder.resolve().is_relative_to(entry.resolve()):
-            files += files_below(entry)
+        if entry.name.startswith(_CLUTTER_PREFIXES):
+            continue
+        if entry.is_dir():
+            links_back = folder.resolve().is_relative_to(entry.resolve())
+            if not _is_home(entry) and not links_back:
+                files += files_below(entry)
+        elif entry.is_file() or not entry.exists():  # A broken link is kept, to be reported.
+            files.append(entry)
     return files
 
 

@@ -1,115 +1,125 @@
-"""From files, folders or a store's replies to exports. Nothing here touches the store."""
+"""Reading files, folders or a connector's pages into exports. Nothing here writes to the store."""
 
 import datetime as dt
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.limits import MAX_FILE_BYTES
 from pipelines.errors import InputError
-from pipelines.reviews.readers.column_mapping import has_words, header_likeness
-from pipelines.reviews.readers.column_names import key
+from pipelines.reviews.readers.column_mapping import has_text_column, header_likeness
+from pipelines.reviews.readers.column_names import name_key
 from pipelines.reviews.readers.containers import open_tables
 from pipelines.reviews.readers.export import Delivery, Export
-from pipelines.reviews.readers.file_limits import Allowance
+from pipelines.reviews.readers.file_limits import FileLimits
 from pipelines.reviews.readers.find_files import find_files
-from pipelines.reviews.readers.json_parsing import Parsed
+from pipelines.reviews.readers.json_parsing import JsonDocument
 from pipelines.reviews.readers.json_records import read_records
 from pipelines.reviews.readers.normalise import normalise
 from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 
 
+@dataclass
+class _ReadSoFar:
+    exports: list[Export] = field(default_factory=list)
+    skipped: dict[str, InputError] = field(default_factory=dict)
+    """The files and sheets that harmlessly gave no reviews, each with the reason."""
+    column_names: set[str] = field(default_factory=set)
+
+
 def read_files(
     paths: Sequence[Path], settings: InputSettings, flags: ReadOptions, now: dt.datetime
 ) -> Delivery:
-    """All the files, or an error about the first that cannot be used."""
+    """Read all the files, or raise an error about the first that cannot be used."""
     found = find_files(paths)
-    exports: list[Export] = []
-    passed_over: dict[str, InputError] = {}
-    headers: set[str] = set()
+    read = _ReadSoFar()
     try:
         for path in found.files:
             options = settings.for_file(path, flags)
-            for source, read in _read_file(
-                path, options, now, headers, optional=path in found.perhaps
-            ):
-                if isinstance(read, Export):
-                    exports.append(read)
-                else:
-                    passed_over[source] = read
-        if not exports:
-            raise next(iter(passed_over.values()))
+            _read_file(path, options, now, read, optional=path in found.optional)
+        if not read.exports:
+            raise next(iter(read.skipped.values()))
     except InputError as error:
-        if len(found.files) == 1:  # A misspelt column is the likelier cause.
-            refuse_unused_map(flags, headers)
+        if len(found.files) == 1:
+            refuse_unused_map(flags, read.column_names)  # A misspelt --map is the likelier cause.
         elif isinstance(error, UnrecognisedError):
             raise InputError(f"{error} If it is not a file of reviews, move it away.") from error
         raise
-    refuse_unused_map(flags, headers)
-    skipped = [*passed_over, *map(str, found.others)]
-    listed = ", ".join(
-        Path(name).name for name in skipped[:5]
-    ) + f" and {len(skipped) - 5} more" * (len(skipped) > 5)
-    return Delivery(exports, [f"No reviews were read from {listed}."] if skipped else [])
+    refuse_unused_map(flags, read.column_names)
+    return Delivery(read.exports, _notes_on_skipped([*read.skipped, *map(str, found.ignored)]))
 
 
 def read_replies(pages: Sequence[object], source: str, now: dt.datetime) -> Export | None:
-    """A store's JSON pages, which are read as a saved copy of them would be."""
-    allowance = Allowance(
-        source, MAX_FILE_BYTES, MAX_FILE_BYTES
-    )  # Each reply was limited as it came.
+    """Read a connector's JSON pages as if they were a saved file. None if they hold no reviews."""
+    # The limits for the largest file apply, since each reply was already limited as it arrived.
+    file_limits = FileLimits(source, MAX_FILE_BYTES, MAX_FILE_BYTES)
+    table = read_records(map(JsonDocument, pages), file_limits, "JSON", header_likeness({}))
     try:
-        return normalise(
-            read_records(map(Parsed, pages), allowance, "JSON", header_likeness({})),
-            ReadOptions(),
-            now,
-        )
+        return normalise(table, ReadOptions(), now)
     except NoReviewsError:
         return None
 
 
+def refuse_unused_map(flags: ReadOptions, column_names: set[str]) -> None:
+    """Raise if --map names a column that none of the files has."""
+    keys = set(map(name_key, column_names))
+    for field_name, column in flags.map.items():
+        if column and keys and name_key(column) not in keys:
+            nearest = difflib.get_close_matches(column, sorted(column_names), n=1, cutoff=0)[0]
+            raise InputError(
+                f"No file has the column {column} that --map gives for {field_name}; "
+                f"the nearest is {nearest}."
+            )
+
+
 def _read_file(
-    path: Path, options: ReadOptions, now: dt.datetime, headers: set[str], *, optional: bool
-) -> Iterator[tuple[str, Export | InputError]]:
-    """Each table's export, or the reason that it has no reviews where that is no fault."""
+    path: Path, options: ReadOptions, now: dt.datetime, read: _ReadSoFar, *, optional: bool
+) -> None:
+    """Add a file's tables to `read`. Raises if none is recognised, unless the file is optional."""
     likeness = header_likeness(options.map)
     try:
         tables = open_tables(path, options.encoding, likeness)
     except UnrecognisedError as error:
         if not optional:
             raise
-        yield str(path), error
+        read.skipped[str(path)] = error
         return
-    worded = [
-        table
-        for table in tables
-        if has_words(table.header, options.map) and likeness(table.header)[0]
-    ]
-    for table in tables if worded else []:
-        if not any(
-            table is each for each in worded
-        ):  # Beside a sheet of reviews, dates and ratings alone are totals.
-            yield table.source, NoReviewsError(f"{table.source} has no text.")
-    tables = worded or tables
-    strangers: list[tuple[int, UnrecognisedError]] = []
+
+    # Beside a sheet of reviews with text, a sheet with only dates and ratings holds totals.
+    with_text = []
+    without_text = []
     for table in tables:
-        headers.update(table.header)
+        has_required_fields, _ = likeness(table.header)
+        if has_required_fields and has_text_column(table.header, options.map):
+            with_text.append(table)
+        else:
+            without_text.append(table)
+    if with_text:
+        tables = with_text
+        for table in without_text:
+            read.skipped[table.source] = NoReviewsError(f"{table.source} has no text.")
+
+    unrecognised: list[tuple[int, UnrecognisedError]] = []
+    for table in tables:
+        read.column_names.update(table.header)
         try:
-            yield table.source, normalise(table, options, now)
+            read.exports.append(normalise(table, options, now))
         except NoReviewsError as error:
-            yield table.source, error
+            read.skipped[table.source] = error
         except UnrecognisedError as error:  # Perhaps a sheet of notes or totals beside the reviews.
-            strangers.append((table.places.height, error))
-            yield table.source, error
-    if len(strangers) == len(tables) and not optional:
-        raise max(strangers, key=lambda stranger: stranger[0])[1]
+            read.skipped[table.source] = error
+            unrecognised.append((table.places.height, error))
+    if len(unrecognised) == len(tables) and not optional:
+        _, error_of_longest = max(unrecognised, key=lambda rows_and_error: rows_and_error[0])
+        raise error_of_longest
 
 
-def refuse_unused_map(flags: ReadOptions, headers: set[str]) -> None:
-    for field, column in flags.map.items():
-        if column and headers and key(column) not in map(key, headers):
-            nearest = difflib.get_close_matches(column, sorted(headers), n=1, cutoff=0)[0]
-            raise InputError(
-                f"No file has the column {column} that --map gives for {field}; the nearest is {nearest}."
-            )
+def _notes_on_skipped(sources: list[str]) -> list[str]:
+    if not sources:
+        return []
+    listed = ", ".join(Path(source).name for source in sources[:5])
+    if len(sources) > 5:
+        listed += f" and {len(sources) - 5} more"
+    return [f"No reviews were read from {listed}."]

@@ -1,4 +1,4 @@
-"""When each review's present text was written."""
+"""Deciding when each review's present text was written, from its times of writing and editing."""
 
 from dataclasses import dataclass
 
@@ -8,70 +8,92 @@ from pipelines.config.input import ReadOptions
 from pipelines.reviews.readers.column_names import says_utc
 from pipelines.reviews.readers.date_order import ORDERS
 from pipelines.reviews.readers.layouts.layout import Layout
-from pipelines.reviews.readers.missing_fields import flag
+from pipelines.reviews.readers.missing_fields import map_flag
 from pipelines.reviews.readers.times import parse_times
+
+_MIN_BULK_UPDATE_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Dated:
+class ReviewTimes:
     frame: pl.DataFrame
-    """`time` in UTC or null, and `unknown_zone`."""
-    unused: set[str]
+    """For each row, its `time` in UTC or null, and whether it has an `unknown_zone`."""
+    ignored_fields: set[str]
+    """Holds `edited_at` if that column turned out not to be the time of editing."""
     notes: list[str]
 
 
 def date_reviews(
     rows: pl.DataFrame, names: dict[str, str], layout: Layout, options: ReadOptions, source: str
-) -> Dated:
-    """The last edit where the file gives one, else the time of writing."""
-    utc = layout.utc or says_utc(names["created_at"])
-    zone = "UTC" if utc else options.timezone
-    written = rows.select(
-        pl.concat_str("created_at", "clock", separator=" ", ignore_nulls=True)
-    ).to_series()
-    edits = rows["edited_at"] if "edited_at" in names else rows["edited_at"].clear()
-    times = parse_times(pl.concat([written, edits]), zone, options.date_order, source)
-    frame, notes, unused = times.frame.head(rows.height), [], set()
-    if len(edits):
-        created, edited = frame["time"], times.frame["time"].tail(rows.height)
-        later = (edited - created).dt.total_minutes().gt(0).sum()
-        if "edited_at" in layout.columns or 2 * later <= rows.height:
-            # An edit whose time cannot be read must not count at the old time: its words could reach training.
-            unread = (
-                edits.is_not_null() & edited.is_null() & (2 * edited.count() >= edits.count() > 0)
-            )
-            if (
-                "edited_at" not in layout.columns
-            ):  # Many rows that changed in one minute were changed by a program.
-                minute = pl.first().dt.truncate("1m")
-                in_bulk = (
-                    (pl.len().over(minute) >= 10)
-                    & (minute.dt.truncate("1d") != minute)
-                    & (pl.first() > created)
-                )
-                edited = edited.to_frame().select(pl.when(~in_bulk).then(pl.first())).to_series()
-            frame = frame.with_columns(
-                time=pl.when(~unread).then(pl.max_horizontal(created, edited))
-            )
+) -> ReviewTimes:
+    """Date each review by its last edit if the file gives one, or else by its time of writing."""
+    is_utc = layout.utc or says_utc(names["created_at"])
+    zone = "UTC" if is_utc else options.timezone
+    date_and_clock = pl.concat_str("created_at", "clock", separator=" ", ignore_nulls=True)
+    written = rows.select(date_and_clock).to_series()
+    if "edited_at" in names:
+        # The two columns are parsed as one, so that both get the same order of day and month.
+        written = pl.concat([written, rows["edited_at"]])
+    parsed = parse_times(written, zone, options.date_order, source)
+    frame = parsed.frame.head(rows.height)
+
+    notes = []
+    ignored_fields = set()
+    if "edited_at" in names:
+        created = frame["time"]
+        edited = parsed.frame["time"].tail(rows.height)
+        is_trusted = "edited_at" in layout.columns
+        edited_rows = (edited - created).dt.total_minutes().gt(0).sum()
+        if is_trusted or edited_rows <= rows.height / 2:
+            is_unreadable = _unreadable_edits(rows["edited_at"], edited)
+            if not is_trusted:
+                edited = _without_bulk_updates(edited, created)
+            latest = pl.max_horizontal(created, edited)
+            frame = frame.with_columns(time=pl.when(~is_unreadable).then(latest))
         else:
-            unused.add("edited_at")
+            ignored_fields.add("edited_at")
             notes.append(
-                f"{source}: {names['edited_at']} is later for most reviews, so it was taken for a time of copying and "
-                f"not of editing; if reviewers set it, pass {flag('created_at', names['edited_at'])}."
+                f"{source}: {names['edited_at']} is later for most reviews, so it was taken for a "
+                "time of copying and not of editing; if reviewers set it, "
+                f"pass {map_flag('created_at', names['edited_at'])}."
             )
-    elif layout.dates_edits:
+    elif layout.needs_edit_time:
         notes.append(
-            f"{source} has no column for the last update, so edited reviews count too early; export it whole."
+            f"{source} has no column for the last update, so edited reviews count too early; "
+            "export it whole."
         )
-    if times.order and times.order != options.date_order:
+
+    if parsed.order and parsed.order != options.date_order:
         notes.append(
-            f"{source}: dates were read {ORDERS[times.order]}, the one order that fits them."
+            f"{source}: dates were read {ORDERS[parsed.order]}, the one order that fits them."
         )
     zoneless = frame.filter(pl.col("time").is_not_null())["zoneless"].sum()
-    if zoneless and not utc and not options.timezone:
+    if zoneless and not is_utc and not options.timezone:
         notes.append(
-            f"{source}: times with no zone were read as UTC ({zoneless:,} of them); --timezone changes that."
+            f"{source}: times with no zone were read as UTC ({zoneless:,} of them); "
+            "--timezone changes that."
         )
-    if zoneless and utc and options.timezone not in (None, "UTC"):
+    if zoneless and is_utc and options.timezone not in (None, "UTC"):
         notes.append(f"{source} gives its times in UTC, so --timezone was not used for it.")
-    return Dated(frame.select("time", "unknown_zone"), unused, notes)
+    return ReviewTimes(frame.select("time", "unknown_zone"), ignored_fields, notes)
+
+
+def _unreadable_edits(written: pl.Series, parsed: pl.Series) -> pl.Series:
+    """Whether each row has an edit time that cannot be read, in a column that mostly can.
+
+    Such a row must not count at its original time, or its edited words could reach training.
+    """
+    column_holds_times = parsed.count() >= written.count() / 2
+    return written.is_not_null() & parsed.is_null() & column_holds_times
+
+
+def _without_bulk_updates(edited: pl.Series, created: pl.Series) -> pl.Series:
+    """Drop the edit times that many rows share to the minute, since a program made those."""
+    time = pl.col("edited")
+    minute = time.dt.truncate("1m")
+    is_bulk = (
+        (pl.len().over(minute) >= _MIN_BULK_UPDATE_ROWS)
+        & (minute.dt.truncate("1d") != minute)  # Bare dates all share midnight.
+        & (time > created)
+    )
+    return edited.to_frame("edited").select(pl.when(~is_bulk).then(time)).to_series()

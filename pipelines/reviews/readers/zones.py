@@ -1,4 +1,4 @@
-"""The time zone that is written after a clock."""
+"""Parsing the time zone that is written after a time of day."""
 
 import re
 from dataclasses import dataclass
@@ -21,16 +21,18 @@ _NAMES_BY_HOURS = {
     12: "nzst",
     13: "nzdt",
 }
-"""CST, IST and BST each name several zones, so they need --timezone."""
+"""CST, IST and BST are left out. Each names several zones, so they need --timezone."""
 _HOURS = {name: hours for hours, names in _NAMES_BY_HOURS.items() for name in names.split()}
 _NAME = re.compile(
-    rf"\b(?i:{'|'.join(_HOURS)})\b|\b[A-Z]{{1,4}}T\b|(?:[A-Z]\w+ )+Time\b|[A-Z]\w+/[A-Z][\w/-]+"
+    rf"\b(?i:{'|'.join(_HOURS)})\b"  # A known abbreviation
+    r"|\b[A-Z]{1,4}T\b"  # IST
+    r"|(?:[A-Z]\w+ )+Time\b"  # Pacific Time
+    r"|[A-Z]\w+/[A-Z][\w/-]+"  # Europe/Berlin
 )
-"""A known abbreviation, another such as IST, a name such as Pacific Time, or one such as Europe/Berlin."""
 _OFFSET = re.compile(
     r"(?i)(?:^|(?<=[ (\[m])|utc|gmt)([+-])(1[0-4]|0?\d)(?::?([0-5]\d))?\b(?: *[(\[].*)?"
 )
-"""Brackets after an offset only repeat it in words."""
+"""An offset such as +02:00, with any brackets after it, which only repeat it in words."""
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,19 @@ class Zone:
     offset: int | None = None
     """Minutes ahead of UTC."""
     unknown: bool = False
-    """A zone is named, and its offset is not known."""
+    """True if a zone is named but its offset is not known."""
 
 
 def split_zone(text: str) -> tuple[Zone, str]:
     """The zone that a text gives, and the text without it."""
-    if found := _OFFSET.search(text):
-        sign, hours, minutes = found.groups("0")
-        offset = 60 * int(sign + hours) + int(sign + minutes)
-        return Zone(offset), _NAME.sub(" ", _OFFSET.sub(" ", text, count=1))
-    if found := _NAME.search(text):
-        name = found[0].lower()
-        return Zone(60 * _HOURS[name]) if name in _HOURS else Zone(unknown=True), _NAME.sub(
-            " ", text
-        )
-    return Zone(), text
+    offset = _OFFSET.search(text)
+    if offset:
+        sign, hours, minutes = offset.groups("0")
+        zone = Zone(60 * int(sign + hours) + int(sign + minutes))
+        return zone, _NAME.sub(" ", _OFFSET.sub(" ", text, count=1))
+    found = _NAME.search(text)
+    if not found:
+        return Zone(), text
+    name = found[0].lower()
+    zone = Zone(60 * _HOURS[name]) if name in _HOURS else Zone(unknown=True)
+    return zone, _NAME.sub(" ", text)

@@ -22,10 +22,10 @@ def console(*rows, app="com.example.app"):
 
 
 def play_api(review_id="r1", text=f"{TITLE}\t{TEXT}"):
-    said = {"text": text, "starRating": 2, "lastModified": {"seconds": str(EPOCH), "nanos": 208000000}}
-    said |= {"appVersionName": "6.4", "reviewerLanguage": "en_GB"}
+    comment = {"text": text, "starRating": 2, "lastModified": {"seconds": str(EPOCH), "nanos": 208000000}}
+    comment |= {"appVersionName": "6.4", "reviewerLanguage": "en_GB"}
     reply = {"text": "Thanks", "lastModified": {"seconds": str(EPOCH + 10**6)}}
-    comments = [{"userComment": said}, {"developerComment": reply}]
+    comments = [{"userComment": comment}, {"developerComment": reply}]
     return {"reviews": [{"reviewId": review_id, "authorName": AUTHOR, "comments": comments}], "tokenPagination": {}}
 
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from pipelines.errors import InputError
-from pipelines.reviews.readers.column_names import meaning
+from pipelines.reviews.readers.column_names import name_meaning
 from tests.builders import read
 from tests.reviews.readers.samples import play_api
 
@@ -27,12 +27,12 @@ PLACES = [f"p{n % 3}" for n in range(ROWS)]
 AGO = [f"{5 - n // 15} months ago" for n in range(ROWS)]
 
 
-def spelt(pattern="%Y-%m-%dT%H:%M:%SZ", **later):
+def formatted_times(pattern="%Y-%m-%dT%H:%M:%SZ", **later):
     return [(time + dt.timedelta(**later)).strftime(pattern) for time in TIMES]
 
 
-def loaded(*starts, gap=0.04):
-    """Times of storing, in one burst from each start."""
+def load_times(*starts, gap=0.04):
+    """The times at which a program stored the rows, in one burst from each start."""
     size = ROWS // len(starts)
     moments = (
         dt.datetime.fromisoformat(start) + dt.timedelta(seconds=gap * n) for start in starts for n in range(size)
@@ -48,49 +48,64 @@ def is_read_right(export):
     return export.reviews.select("created_at", "rating", "text").rows() == list(zip(TIMES, STARS, TEXTS, strict=True))
 
 
-NEXT_NIGHT = spelt("%Y-%m-%d 03:00:07", days=1)
+NEXT_NIGHT = formatted_times("%Y-%m-%d 03:00:07", days=1)
 DATES = {
-    "a load time": {"review_date": spelt(), "created_at": loaded("2025-09-02T03:00:00")},
-    "a load time beside a common name": {"date": spelt(), "created_at": loaded("2025-08-01T03:00", "2025-09-02T09:00")},
-    "a nightly load time": {"published_at": spelt(), "created_at": NEXT_NIGHT},
-    "a nightly load time beside a common name": {"date": spelt(), "created_at": NEXT_NIGHT},
-    "a load time, under a name that is not known": {"left_on": spelt(), "created_at": loaded("2025-09-02T03:00:00")},
-    "a bulk update": {"date": spelt(), "updated_at": spelt()[:40] + loaded("2025-09-02T03:00:00")[40:]},
-    "a load time under another name": {"date": spelt(), "timestamp": loaded("2025-09-02T03:00:00", gap=40)},
-    "publication after writing": {"created_at": spelt(), "published_at": spelt(days=2, minutes=7)},
-    "a day": {"review_date": spelt("%B %d, %Y"), "timestamp": spelt()},
-    "a day in another zone": {"date": spelt("%Y-%m-%d", hours=-8), "iso_date": spelt()},
-    "a local time": {"review_date": spelt("%Y-%m-%d %H:%M", hours=9), "review_time_utc": spelt()},
-    "a relative time": {"date": AGO, "publishedAtDate": spelt()},
-    "a relative time under the field's own name": {"created_at": AGO, "Zeitangabe": spelt()},
-    "other events": {
-        "date": spelt(),
-        "visit_date": spelt(days=-9),
-        "reply_date": spelt(days=3),
-        "user_created": spelt(days=-400),
+    "a load time": {"review_date": formatted_times(), "created_at": load_times("2025-09-02T03:00:00")},
+    "a load time beside a common name": {
+        "date": formatted_times(),
+        "created_at": load_times("2025-08-01T03:00", "2025-09-02T09:00"),
     },
-    "a column that is mostly empty": {"created_at": spelt()[:5] + [None] * (ROWS - 5), "date": spelt()},
-    "a separate clock": {"日付": spelt("%Y/%m/%d"), "時刻": spelt("%H時%M分")},
+    "a nightly load time": {"published_at": formatted_times(), "created_at": NEXT_NIGHT},
+    "a nightly load time beside a common name": {"date": formatted_times(), "created_at": NEXT_NIGHT},
+    "a load time, under a name that is not known": {
+        "left_on": formatted_times(),
+        "created_at": load_times("2025-09-02T03:00:00"),
+    },
+    "a bulk update": {
+        "date": formatted_times(),
+        "updated_at": formatted_times()[:40] + load_times("2025-09-02T03:00:00")[40:],
+    },
+    "a load time under another name": {
+        "date": formatted_times(),
+        "timestamp": load_times("2025-09-02T03:00:00", gap=40),
+    },
+    "publication after writing": {"created_at": formatted_times(), "published_at": formatted_times(days=2, minutes=7)},
+    "a day": {"review_date": formatted_times("%B %d, %Y"), "timestamp": formatted_times()},
+    "a day in another zone": {"date": formatted_times("%Y-%m-%d", hours=-8), "iso_date": formatted_times()},
+    "a local time": {"review_date": formatted_times("%Y-%m-%d %H:%M", hours=9), "review_time_utc": formatted_times()},
+    "a relative time": {"date": AGO, "publishedAtDate": formatted_times()},
+    "a relative time under the field's own name": {"created_at": AGO, "Zeitangabe": formatted_times()},
+    "other events": {
+        "date": formatted_times(),
+        "visit_date": formatted_times(days=-9),
+        "reply_date": formatted_times(days=3),
+        "user_created": formatted_times(days=-400),
+    },
+    "a column that is mostly empty": {
+        "created_at": formatted_times()[:5] + [None] * (ROWS - 5),
+        "date": formatted_times(),
+    },
+    "a separate clock": {"日付": formatted_times("%Y/%m/%d"), "時刻": formatted_times("%H時%M分")},
 }
 
 
 @pytest.mark.parametrize("beside", DATES)
-def test_the_reviews_own_time_is_found_beside(beside):
+def test_the_reviews_own_time_is_found_beside_other_columns(beside):
     assert is_read_right(table(DATES[beside] | {"rating": STARS, "text": TEXTS}))
 
 
 @pytest.mark.parametrize(
     ("dates", "message"),
     [
-        ({"review_date": AGO, "created_at": loaded("2025-09-02T03:00:00", gap=50)}, "time of loading.*relative"),
+        ({"review_date": AGO, "created_at": load_times("2025-09-02T03:00:00", gap=50)}, "time of loading.*relative"),
         ({"Datum": ["vor 2 Monaten"] * ROWS, "created_at": ["2025-09-02 03:00"] * ROWS}, "time of loading.*relative"),
-        ({"created_at": loaded("2025-08-01T03:00:00", "2025-09-02T09:00:00")}, "time of loading"),
+        ({"created_at": load_times("2025-08-01T03:00:00", "2025-09-02T09:00:00")}, "time of loading"),
         ({"created_at": ["2025-09-02 03:00:00"] * ROWS}, "time of loading"),
         ({"date": AGO, "created_at": NEXT_NIGHT}, "time of loading"),
         ({"date": AGO}, "relative time.*exact dates"),
         ({"作成日": ["3 か月前"] * ROWS}, "relative time.*exact dates"),
         (
-            {"created_at": spelt(days=2, minutes=7), "date": spelt()},
+            {"created_at": formatted_times(days=2, minutes=7), "date": formatted_times()},
             "--map created_at=created_at or --map created_at=date",
         ),
     ],
@@ -100,8 +115,8 @@ def test_a_time_that_may_not_be_the_reviews_is_refused(dates, message):
         table(dates | {"rating": STARS, "text": TEXTS})
 
 
-def test_a_refused_time_can_be_insisted_on_and_days_with_one_clock_need_not_be():
-    burst = {"created_at": loaded("2025-09-02T03:00:00"), "rating": STARS}
+def test_map_overrides_a_refused_time_and_dates_with_a_fixed_time_are_not_refused():
+    burst = {"created_at": load_times("2025-09-02T03:00:00"), "rating": STARS}
     assert table(burst, map={"created_at": "created_at"}).reviews.height == ROWS
     days = ["2025-03-01T23:59:59Z", "2025-03-02T23:59:59Z"] * (ROWS // 2)
     assert table({"created_at": days, "rating": STARS}).reviews.height == ROWS
@@ -122,8 +137,8 @@ RATINGS = {
 
 
 @pytest.mark.parametrize("beside", RATINGS)
-def test_the_reviews_own_rating_is_found_beside(beside):
-    assert is_read_right(table(RATINGS[beside] | {"date": spelt(), "text": TEXTS}))
+def test_the_reviews_own_rating_is_found_beside_other_columns(beside):
+    assert is_read_right(table(RATINGS[beside] | {"date": formatted_times(), "text": TEXTS}))
 
 
 @pytest.mark.parametrize(
@@ -137,7 +152,7 @@ def test_the_reviews_own_rating_is_found_beside(beside):
 )
 def test_a_rating_that_may_not_be_the_reviews_is_refused(ratings, message):
     with pytest.raises(InputError, match=message):
-        table(ratings | {"date": spelt(), "text": TEXTS})
+        table(ratings | {"date": formatted_times(), "text": TEXTS})
 
 
 @pytest.mark.parametrize(
@@ -153,13 +168,13 @@ def test_a_rating_that_may_not_be_the_reviews_is_refused(ratings, message):
     ],
 )
 def test_headers_in_any_language_are_read(header):
-    assert is_read_right(table(dict(zip(header, (NAMES, spelt(), STARS, TEXTS), strict=True))))
+    assert is_read_right(table(dict(zip(header, (NAMES, formatted_times(), STARS, TEXTS), strict=True))))
 
 
 def test_every_page_of_json_with_unknown_names_is_read():
     records = [
         {"päivä": time, "tähdet": stars, "palaute": text}
-        for time, stars, text in zip(spelt(), STARS, TEXTS, strict=True)
+        for time, stars, text in zip(formatted_times(), STARS, TEXTS, strict=True)
     ]
     assert is_read_right(read([{"list": records[:25]}, {"list": records[25:]}]))
 
@@ -168,8 +183,8 @@ def test_every_page_of_json_with_unknown_names_is_read():
     "name",
     ["review_author", "author_title", "reviewer_id", "owner_answer", "response.snippet", "textTranslated", "评论者"],
 )
-def test_a_persons_details_and_a_reply_are_no_field(name):
-    assert meaning(name).field is None
+def test_a_persons_details_and_a_reply_match_no_field(name):
+    assert name_meaning(name).field is None
 
 
 @pytest.mark.parametrize(
@@ -189,7 +204,7 @@ def test_a_persons_details_and_a_reply_are_no_field(name):
     ],
 )
 def test_a_title_that_names_people_or_places_is_left_out(columns):
-    export = table(columns | {"date": spelt(), "rating": STARS})
+    export = table(columns | {"date": formatted_times(), "rating": STARS})
     assert is_read_right(export)
     assert export.reviews["title"].count() == 0
     assert "--map title=title loads it" in export.notes[0]
@@ -198,7 +213,9 @@ def test_a_title_that_names_people_or_places_is_left_out(columns):
 def test_real_titles_stay():
     titles = ["Cold Soup", "Fine Room", "Never Again"] * (ROWS // 3)
     assert (
-        table({"title": titles, "snippet": TEXTS, "date": spelt(), "rating": STARS}).reviews["title"].to_list()
+        table({"title": titles, "snippet": TEXTS, "date": formatted_times(), "rating": STARS})
+        .reviews["title"]
+        .to_list()
         == titles
     )
 
@@ -208,7 +225,7 @@ def test_real_titles_stay():
 )
 def test_pros_and_cons_join_the_text(names):
     parts = dict(zip(names, (["Quick to start", None], ["Loses notes", "Too dear"]), strict=True))
-    columns = parts | {"date": spelt()[:2], "rating": [4, 1], "likes": [3, 0], "positive": [True, False]}
+    columns = parts | {"date": formatted_times()[:2], "rating": [4, 1], "likes": [3, 0], "positive": [True, False]}
     assert table(columns).reviews["text"].to_list() == ["Quick to start\nLoses notes", "Too dear"]
     with_comment = columns | {"comments": ["Fair overall", None]}
     assert table(with_comment).reviews["text"][0] == "Fair overall\nQuick to start\nLoses notes"
@@ -216,24 +233,24 @@ def test_pros_and_cons_join_the_text(names):
 
 
 def test_a_verdict_under_any_name_joins_pros_and_cons():
-    export = table({"date": spelt(), "rating": STARS, "Likes": ["Very quick"] * ROWS, "Verdict": TEXTS})
+    export = table({"date": formatted_times(), "rating": STARS, "Likes": ["Very quick"] * ROWS, "Verdict": TEXTS})
     assert export.reviews["text"].to_list() == [f"{text}\nVery quick" for text in TEXTS]
 
 
 def test_a_list_called_comments_may_be_the_reviews():
-    records = pl.DataFrame({"date": spelt(), "rating": STARS, "text": TEXTS}).to_dicts()
+    records = pl.DataFrame({"date": formatted_times(), "rating": STARS, "text": TEXTS}).to_dicts()
     assert is_read_right(read({"total": ROWS, "comments": records}))
 
 
 def test_five_star_reviews_keep_their_rating():
     export = table(
-        {"date": spelt(), "product_id": PLACES, "rating": [5] * ROWS, "service_rating": STARS, "text": TEXTS}
+        {"date": formatted_times(), "product_id": PLACES, "rating": [5] * ROWS, "service_rating": STARS, "text": TEXTS}
     )
     assert export.reviews["rating"].to_list() == [5] * ROWS
 
 
 def test_pros_may_be_a_list():
-    export = read([{"date": spelt()[0], "rating": 4, "pros": ["Quick", "Cheap"], "cons": []}])
+    export = read([{"date": formatted_times()[0], "rating": 4, "pros": ["Quick", "Cheap"], "cons": []}])
     assert export.reviews["text"].to_list() == ["Quick\nCheap"]
 
 
@@ -250,7 +267,7 @@ def test_pros_may_be_a_list():
     ],
 )
 def test_google_is_android_only_in_a_file_about_apps(columns, platform):
-    assert table(columns | {"date": spelt()[:2], "rating": [4, 1]}).reviews["platform"][0] == platform
+    assert table(columns | {"date": formatted_times()[:2], "rating": [4, 1]}).reviews["platform"][0] == platform
 
 
 def test_an_id_that_different_rows_share_needs_a_choice():
@@ -270,5 +287,5 @@ def test_a_review_that_google_translated_is_kept_in_its_own_words():
 
 
 def test_apples_own_territories_have_two_letter_codes():
-    export = table({"date": spelt()[:3], "rating": [1, 2, 3], "territory": ["XKS", "ANT", "DEU"]})
+    export = table({"date": formatted_times()[:3], "rating": [1, 2, 3], "territory": ["XKS", "ANT", "DEU"]})
     assert export.reviews["country"].to_list() == ["xk", "an", "de"]

@@ -37,7 +37,7 @@ def test_the_error_suggests_a_mapping_that_works():
     assert export.reviews.select("rating", "text").row(1) == (2, "das ist Nummer 1")
 
 
-def test_text_is_not_left_behind_unless_asked():
+def test_text_is_not_dropped_unless_the_user_asks():
     known = {"created_at": "wann", "rating": "WERT"}
     with pytest.raises(InputError, match="--map text=Was, or --map text= to"):
         read(SURVEY, map=known)
@@ -92,7 +92,7 @@ def ratings(*written, **flags):
         *("4.0 out of 5 stars", "Rated 4 out of 5 stars", "★★★★☆", "⭐️⭐️⭐️⭐️"),
     ],
 )
-def test_four_stars_in_every_spelling(written):
+def test_every_spelling_of_four_stars_reads_as_four(written):
     assert ratings(written).reviews["rating"].to_list() == [4]
 
 

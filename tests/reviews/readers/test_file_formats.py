@@ -43,7 +43,7 @@ def test_a_clean_file_gives_typed_reviews():
     assert read(CLEAN).notes == []
 
 
-SAVINGS = {
+WAYS_OF_SAVING = {
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
     "big-endian mark": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "two marks": "\ufeff\ufeff" + CLEAN,
@@ -103,9 +103,9 @@ SAVINGS = {
 }
 
 
-@pytest.mark.parametrize("name", SAVINGS)
-def test_ordinary_savings_read_the_same(name):
-    export = read(SAVINGS[name])
+@pytest.mark.parametrize("name", WAYS_OF_SAVING)
+def test_every_ordinary_way_of_saving_reads_the_same(name):
+    export = read(WAYS_OF_SAVING[name])
     assert export.reviews.rows() == read(CLEAN).reviews.rows()
     assert export.rejects.is_empty()
 
@@ -150,7 +150,7 @@ def test_a_code_page_is_detected_and_named(encoding, text):
     assert f"read as {encoding}; --encoding" in export.notes[0]
 
 
-def test_the_flag_outranks_a_guess_and_not_what_a_file_proves():
+def test_the_encoding_flag_overrides_a_guess_but_not_a_proven_encoding():
     file = "created_at,rating,text\n2025-01-01,5,labai ačiū už programėlę".encode("cp1257")
     assert read(file, encoding="cp1257").reviews["text"][0] == "labai ačiū už programėlę"
     assert read(file, encoding="cp1252").reviews["text"][0] == "labai aèiû uþ programëlæ"
@@ -178,7 +178,7 @@ def test_a_few_reviews_in_another_script_show_the_code_page(encoding, text):
     assert read(f"created_at,rating,text\n{rows}".encode(encoding)).reviews["text"][-1] == text
 
 
-def test_utf16_can_be_named_for_a_file_without_a_mark_and_not_for_another():
+def test_utf16_can_be_named_for_a_file_without_a_byte_order_mark_but_not_for_other_files():
     file = "created_at,rating,text\n" + "2025-01-01,5,Café is nice\n" * 5
     assert read(file.encode("utf-16-le"), encoding="utf-16").reviews["text"][0] == "Café is nice"
     with pytest.raises(InputError, match="is not in the encoding utf-16"):
@@ -194,7 +194,7 @@ def test_damaged_utf8_is_not_taken_for_a_code_page():
     assert export.rejects["line"].to_list() == [2]
 
 
-def test_a_few_bad_bytes_cost_their_row_and_not_the_encoding():
+def test_a_few_bad_bytes_reject_only_their_row():
     export = read(
         b"created_at,rating,text\n" + "2025-01-01,5,très bien 👍\n".encode() * 5 + b"2025-01-01,5,cut \xf0\x9f"
     )
@@ -202,7 +202,7 @@ def test_a_few_bad_bytes_cost_their_row_and_not_the_encoding():
     assert export.rejects.select("line", "text").rows() == [(7, "cut \ufffd")]
 
 
-def test_half_an_emoji_in_json_is_no_crash():
+def test_half_an_emoji_in_json_does_not_crash():
     assert read('[{"created_at": "2025-01-01", "rating": 5, "text": "cut \\ud83d"}]').reviews["text"][0] == "cut \ufffd"
 
 
@@ -230,7 +230,7 @@ REFUSALS = [
     (json.dumps(RECORDS)[:-1] + ",]", "not valid JSON at line 1"),
     (gzip.compress(CLEAN.encode())[:-20], "incomplete gzip"),
     (workbook(reviews=[HEADER, *ROWS])[:-200], "damaged"),
-    (SAVINGS["xlsx"][:900] + SAVINGS["xlsx"][923:], "damaged, incomplete"),
+    (WAYS_OF_SAVING["xlsx"][:900] + WAYS_OF_SAVING["xlsx"][923:], "damaged, incomplete"),
     ("created_at,rating,author,text\n2025-01-01,5,a,b\ncreated_at,rating,text,author\n", "second header on line 3"),
     (workbook(blank=[]), "empty workbook"),
     (b"\xd0\xcf\x11\xe0 locked", "password"),
@@ -241,9 +241,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("content", "complaint"), REFUSALS, ids=[complaint for _, complaint in REFUSALS])
-def test_an_unusable_file_is_refused_with_its_cause(content, complaint):
-    with pytest.raises(InputError, match=complaint):
+@pytest.mark.parametrize(("content", "message"), REFUSALS, ids=[message for _, message in REFUSALS])
+def test_an_unusable_file_is_refused_with_its_cause(content, message):
+    with pytest.raises(InputError, match=message):
         read(content)
 
 
@@ -279,25 +279,25 @@ def test_a_row_that_is_out_of_step_leaves_no_name_anywhere():
     assert "Somebody" not in repr(export.reviews.rows() + export.rejects.rows())
 
 
-def test_a_last_row_that_is_cut_short_is_no_review():
+def test_a_last_row_that_is_cut_short_is_rejected():
     assert read(CLEAN + "10,2025-05-28,5,Half a ti").rejects["reason"].to_list() == [
         "the file ends in the middle of it"
     ]
 
 
-def test_rejects_are_placed_in_every_container():
+def test_rejects_give_their_position_in_every_format():
     bad = {"created_at": "2025-05-28", "rating": None}
     assert read([*RECORDS, bad, "words"]).rejects.select("line", "row").rows() == [(None, 4), (None, 5)]
     assert read(f"{LINES}\n{{cut\n{json.dumps(bad)}\n").rejects["line"].to_list() == [5, 6]
     assert read(workbook(reviews=[[], [], HEADER, *TYPED, ["Total", None, 10]])).rejects["line"].to_list() == [7]
 
 
-def test_a_placeholder_is_no_id_and_no_platform_but_may_be_a_review():
+def test_a_placeholder_is_null_as_an_id_or_platform_but_kept_as_text():
     export = read("review_id,created_at,rating,text,platform\nN/A,2025-01-01,5,None,null\n")
     assert export.reviews.select("review_id", "text", "platform").row(0) == (None, "None", None)
 
 
-def test_ids_that_a_spreadsheet_rounded_join_no_reviews():
+def test_ids_that_a_spreadsheet_rounded_do_not_merge_reviews():
     export = read("review_id,created_at,rating,text\n" + "1.23457E+10,2025-01-01T00:00Z,5,a\n" * 2)
     assert export.reviews["review_id"].to_list() == [None, None]
     assert "rounded 2 ids" in export.notes[0]

@@ -72,7 +72,7 @@ def test_an_empty_reply_has_no_reviews(reply):
         read(reply)
 
 
-def test_the_file_outranks_flags_that_are_meant_for_others():
+def test_a_layout_overrides_flags_that_are_meant_for_other_files():
     ios = next(file for layout, file, _ in SAMPLES if layout == "app-store-scraper (Python)")
     export = read(ios, platform="android", timezone="Asia/Seoul", scale="0-10")
     assert (export.reviews["platform"][0], export.reviews["created_at"][0].hour, export.scale) == (
@@ -80,7 +80,8 @@ def test_the_file_outranks_flags_that_are_meant_for_others():
         15,
         range(1, 6),
     )
-    assert ["--timezone was not used" in export.notes[0], "--platform android was not" in export.notes[1]] == [True] * 2
+    assert "--timezone was not used" in export.notes[0]
+    assert "--platform android was not" in export.notes[1]
 
 
 def test_real_exports_hold_what_they_are_known_to(real_data, store):

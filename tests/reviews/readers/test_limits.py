@@ -41,11 +41,11 @@ def padded_parquet():
     "packed", [lambda: gzip.compress((HEADER + ROW * 300_000).encode()), padded_workbook, padded_parquet]
 )
 @pytest.mark.parametrize(
-    ("limit", "complaint"), [("MAX_FILE_BYTES", "size limit"), ("MAX_BYTES_AT_ANY_EXPANSION", "limit of 200 times")]
+    ("limit", "message"), [("MAX_FILE_BYTES", "size limit"), ("MAX_BYTES_AT_ANY_EXPANSION", "limit of 200 times")]
 )
-def test_a_small_file_that_unpacks_to_too_much_is_refused(packed, limit, complaint, monkeypatch):
+def test_a_small_file_that_unpacks_to_too_much_is_refused(packed, limit, message, monkeypatch):
     monkeypatch.setattr(limits, limit, 1_000_000)
-    with pytest.raises(InputError, match=f"decompresses past the {complaint}"):
+    with pytest.raises(InputError, match=f"decompresses past the {message}"):
         read(packed())
 
 

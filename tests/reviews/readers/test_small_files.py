@@ -1,4 +1,7 @@
-"""A small file is read cheaply, or refused by a limit before it becomes a large job. Most limits are scaled down."""
+"""A small file is read cheaply, or refused by a limit before it becomes a large job.
+
+These tests scale most of the limits down.
+"""
 
 import gzip
 import io
@@ -34,7 +37,7 @@ def reader(request):
 
 @pytest.fixture
 def lower(monkeypatch):
-    """Lower how many of something any file may have."""
+    """A function that lowers one of the count limits, such as ROWS, for the test."""
     return lambda name, count: monkeypatch.setattr(limits, name, getattr(limits, name)._replace(in_any_file=count))
 
 
@@ -90,7 +93,7 @@ def test_a_value_that_is_stored_once_counts_each_time_it_is_used(kind, monkeypat
         read(REPEATS[kind](300))
 
 
-def test_more_bytes_are_allowed_less_expansion(monkeypatch):
+def test_a_large_file_has_a_lower_limit_on_expansion(monkeypatch):
     packed = gzip.compress((HEADER + "".join(f"2025-01-01,5,{n} {'a' * 500}\n" for n in range(500))).encode())
     assert read(packed).reviews.height == 500
     monkeypatch.setattr(limits, "LARGE_BYTES", 100_000)
@@ -169,7 +172,7 @@ def test_cells_are_limited_even_when_empty(kind, lower):
         read(EMPTY_CELLS[kind]())
 
 
-def test_a_far_away_cell_is_refused_though_it_does_not_give_its_place(monkeypatch):
+def test_a_far_away_cell_is_refused_even_without_a_cell_reference(monkeypatch):
     monkeypatch.setattr(limits, "MAX_SHEET_CELLS", 1_000)
     with pytest.raises(InputError, match="column Z and row 100,"):
         read(xlsx(f'<row><c><v>1</v></c></row><row r="100">{"<c/>" * 25}<c><v>1</v></c></row>'))
@@ -194,7 +197,7 @@ def test_a_huge_cell_is_refused_by_the_length_of_its_line(reader):
 
 
 def test_quotes_that_each_run_to_the_end_are_not_read_over_and_over(monkeypatch):
-    monkeypatch.setattr(delimited, "_MOST_REREAD_BYTES", 1_000)
+    monkeypatch.setattr(delimited, "_MAX_REREAD_BYTES", 1_000)
     with pytest.raises(InputError, match="too many quotes that are never closed"):
         read(HEADER + 'a","b\n' * 100)
 

@@ -68,14 +68,14 @@ def times(*written, **flags):
         "45852,6267939815",
     ],
 )
-def test_one_moment_in_every_spelling(written):
+def test_every_spelling_of_one_time_reads_the_same(written):
     assert times(written) == ["2025-07-14T15:02:35"]
 
 
 @pytest.mark.parametrize(
     "written", ["2025-07-14", "20250714", "202507140000", "45852", "Jul 14, 2025", "7/14/2025 12:00 AM"]
 )
-def test_a_day_is_its_midnight(written):
+def test_a_date_without_a_time_is_read_as_midnight(written):
     assert times(written) == ["2025-07-14T00:00:00"]
 
 
@@ -95,7 +95,7 @@ def test_a_file_is_read_rightly_or_refused_and_never_misread(moments, form):
     "written",
     ["2025-02-30", "2025-07-14 25:00", "2025-07-14 10:61", "July 2025", "14 July", "2025", "5", "3 days ago", "9" * 30],
 )
-def test_what_is_no_time_is_rejected(written):
+def test_a_value_that_is_not_a_time_is_rejected(written):
     assert read(file_of("2025-07-14", "2025-07-15", written)).rejects["created_at"].to_list() == [written]
 
 
@@ -211,7 +211,7 @@ def test_the_whole_file_settles_the_order_of_day_and_month():
 
 
 @pytest.mark.parametrize(
-    ("written", "flags", "complaint"),
+    ("written", "flags", "message"),
     [
         (["01/01/2025", "02/05/2025"], {}, "02/05/2025 could be day-first or month-first; pass --date-order"),
         (["25/06/19", "25/07/01"], {}, "could start with the year"),
@@ -222,8 +222,8 @@ def test_the_whole_file_settles_the_order_of_day_and_month():
         (["2025-07-14T15:02[Europe/Berlin]"], {}, "--timezone"),
     ],
 )
-def test_an_ambiguous_time_is_refused_with_what_settles_it(written, flags, complaint):
-    with pytest.raises(InputError, match=complaint):
+def test_an_ambiguous_time_is_refused_with_the_flag_that_settles_it(written, flags, message):
+    with pytest.raises(InputError, match=message):
         times(*written, **flags)
 
 

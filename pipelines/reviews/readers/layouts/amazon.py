@@ -6,21 +6,23 @@ from pipelines.reviews.readers.layouts.layout import Layout
 from pipelines.reviews.readers.ratings import STARS
 
 
-def _one_product(rows: pl.DataFrame, preamble: str) -> pl.DataFrame:
-    """A file of one product names it. A whole category is one audience, since few products have reviews enough."""
+def _use_single_product_as_app(rows: pl.DataFrame, preamble: str) -> pl.DataFrame:
+    """Name the app after the product, if the file has only one.
+
+    A file of many products stays one audience, since few products have enough reviews alone.
+    """
     product = pl.col("product")
-    return rows.with_columns(
-        app=pl.coalesce("app", pl.when(product.drop_nulls().n_unique() == 1).then(product))
-    )
+    only_product = pl.when(product.drop_nulls().n_unique() == 1).then(product)
+    return rows.with_columns(app=pl.coalesce("app", only_product))
 
 
 REVIEWS = Layout(
-    "Amazon Reviews",
-    [("rating", "parent_asin", "timestamp"), ("overall", "asin", "unixReviewTime")],
-    {"created_at": ("timestamp", "unixReviewTime"), "text": ("text", "reviewText")},
-    "amazon",
-    STARS,
+    name="Amazon Reviews",
+    signatures=[("rating", "parent_asin", "timestamp"), ("overall", "asin", "unixReviewTime")],
+    columns={"created_at": ("timestamp", "unixReviewTime"), "text": ("text", "reviewText")},
+    platform="amazon",
+    scale=STARS,
     utc=True,
     extras={"product": ("parent_asin", "asin")},
-    refine=_one_product,
+    refine=_use_single_product_as_app,
 )

@@ -10,27 +10,32 @@ from pipelines.reviews.readers.layouts.layout import Layout
 from pipelines.reviews.readers.ratings import STARS
 
 
-def _find_store(rows: pl.DataFrame, preamble: str) -> pl.DataFrame:
-    """The title line names the store. Without it, Apple's app ids are numbers and Google's are dotted names."""
-    store, app = re.search(r"Store: *(\w+)", preamble), pl.col("app")
-    by_id = (
-        pl.when(app.str.contains(r"^\d+$"))
+def _fill_platform_and_id(rows: pl.DataFrame, preamble: str) -> pl.DataFrame:
+    """Take the platform from the title line or else the app's id, and the id from the link."""
+    from_title = None
+    store = re.search(r"Store: *(\w+)", preamble)
+    if store:
+        from_title = known_platform(store[1]) or store[1]
+    # Apple's app ids are numbers, and Google's are dotted names.
+    from_app_id = (
+        pl.when(pl.col("app").str.contains(r"^\d+$"))
         .then(pl.lit("ios"))
-        .when(app.str.contains(r"^\w+\.[a-zA-Z]"))
+        .when(pl.col("app").str.contains(r"^\w+\.[a-zA-Z]"))
+        .then(pl.lit("android"))
     )
-    titled = (known_platform(store[1]) or store[1]) if store else None
     return rows.with_columns(
-        platform=pl.coalesce("platform", pl.lit(titled, pl.String), by_id.then(pl.lit("android"))),
+        platform=pl.coalesce("platform", pl.lit(from_title, pl.String), from_app_id),
         review_id=pl.coalesce("review_id", id_in_link(pl.col("link"))),
     )
 
 
 EXPORT = Layout(
-    "AppFollow",
-    [("Submission date", "AppID", "Rating"), ("AppID", "Rating", "AF Link")],
-    {"created_at": ("Submission date",), "text": ("Review",)},
+    name="AppFollow",
+    signatures=[("Submission date", "AppID", "Rating"), ("AppID", "Rating", "AF Link")],
+    columns={"created_at": ("Submission date",), "text": ("Review",)},
     scale=STARS,
-    # Updated is when AppFollow last looked, and OS is the device's version, so neither may pass for a field.
+    # Updated is AppFollow's crawl time, and OS is the device's version. Listing them here keeps
+    # them from being mistaken for the edit time and the platform.
     extras={"link": ("Link",), "crawled": ("Updated",), "system": ("OS",)},
-    refine=_find_store,
+    refine=_fill_platform_and_id,
 )

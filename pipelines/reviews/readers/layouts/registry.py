@@ -1,8 +1,8 @@
-"""Every known layout, and which of them a header shows."""
+"""The list of known layouts. To add one, see this package's `__init__.py`."""
 
 from collections.abc import Sequence
 
-from pipelines.reviews.readers.column_names import REQUIRED, key
+from pipelines.reviews.readers.column_names import REQUIRED, name_key
 from pipelines.reviews.readers.layouts import (
     amazon,
     app_store,
@@ -13,9 +13,10 @@ from pipelines.reviews.readers.layouts import (
 )
 from pipelines.reviews.readers.layouts.layout import Layout
 
-CANONICAL = Layout("Hindcast's columns", [REQUIRED], {})
-UNKNOWN = Layout("matched by column names", [], {})
+CANONICAL = Layout(name="Hindcast's columns", signatures=[REQUIRED])
+UNKNOWN = Layout(name="matched by column names", signatures=[])
 
+# The first layout that fits is used, so CANONICAL, which fits most easily, stays last.
 LAYOUTS = (
     google_play.CONSOLE,
     google_play.API,
@@ -35,5 +36,6 @@ LAYOUTS = (
 
 
 def recognise(header: Sequence[str]) -> Layout:
-    keys = {key(name) for name in header}
+    """The first layout that a header fits, or `UNKNOWN`."""
+    keys = {name_key(name) for name in header}
     return next((layout for layout in LAYOUTS if layout.fits(keys)), UNKNOWN)

@@ -3,20 +3,20 @@
 from pipelines.reviews.readers.layouts.layout import Layout
 
 REVIEWS = Layout(
-    "Steam",
-    [
+    name="Steam",
+    signatures=[
         ("voted_up", "timestamp_updated"),
         ("voted_up", "timestamp_created"),
         ("recommended", "timestamp_created"),
     ],
-    {
+    columns={
         "created_at": ("timestamp_created",),
         "edited_at": ("timestamp_updated",),
         "rating": ("voted_up", "recommended"),
         "text": ("review",),
     },
-    "steam",
-    range(2),
+    platform="steam",
+    scale=range(2),
     utc=True,
-    dates_edits=True,
+    needs_edit_time=True,
 )
