@@ -15,7 +15,7 @@ from pipelines.workflows.loads import Load, plan_loads
 from pipelines.workflows.workspace import Workspace
 
 
-def choose(given: Path | None) -> Home:
+def sample_home(given: Path | None) -> Home:
     """The home for the sample, whose simulated reviews must not mix with real ones.
 
     That is `sample/` inside the user's home, unless that home already holds the sample, or was

@@ -12,7 +12,6 @@ import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import emit_json, note, warn, working
-from pipelines.config.names import slugify
 from pipelines.errors import InputError, RefusalError
 
 _MAX_RATERS = 30
@@ -35,6 +34,8 @@ def _parse_raters(context: click.Context, parameter: click.Parameter, given: str
         count = min(int(given[:9]), _MAX_RATERS + 1)
         names = [f"rater-{number}" for number in range(1, count + 1)]
     else:
+        from pipelines.config.names import slugify  # It imports pydantic, which `--help` must not.
+
         names = [slugify(name) for name in given.split(",")]
     if not (0 < len(names) <= _MAX_RATERS and all(names) and len(set(names)) == len(names)):
         raise click.BadParameter(

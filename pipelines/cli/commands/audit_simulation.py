@@ -170,10 +170,11 @@ def simulator(
         from pipelines.cli.display.simulation import show_simulator
         from pipelines.cli.workspace import open_workspace
         from pipelines.publishing import simulation_wording
-        from pipelines.workflows import audits, sample
+        from pipelines.workflows import audits
+        from pipelines.workflows.sample import sample_home
 
         if flags["sample"]:
-            home = sample.choose(home).root
+            home = sample_home(home).root
         workspace = open_workspace(home, config, verbose=verbose)
 
     if template:

@@ -4,7 +4,6 @@ The workflow is slow to import, so it is imported only when the command runs.
 """
 
 import datetime as dt
-import functools
 from pathlib import Path
 
 import click
@@ -30,12 +29,12 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
     """
     load_ahead()
     with working("Starting"):
-        from pipelines.cli.display.batches import show_scored_date
+        from pipelines.cli.display.batches import ScoredDatePrinter
         from pipelines.cli.workspace import TerminalReporter, open_workspace
         from pipelines.workflows.night import alert_on_error, run_night
 
     with alert_on_error(Home.find(home), config, TerminalReporter()):
         workspace = open_workspace(home, config, verbose=verbose)
-    show = functools.partial(show_scored_date, as_json=as_json)
+    show = ScoredDatePrinter(as_json=as_json).show
     run_night(workspace, dt.datetime.now(dt.UTC), on_scored=show)
     note(f"Report: {workspace.home.front_page}")

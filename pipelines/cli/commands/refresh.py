@@ -3,7 +3,6 @@
 The workflow is slow to import, so it is imported only when the command runs.
 """
 
-import functools
 from pathlib import Path
 
 import click
@@ -33,7 +32,7 @@ def refresh(
     runs are kept.
     """
     with working("Starting"):
-        from pipelines.cli.display.batches import show_scored_date
+        from pipelines.cli.display.batches import ScoredDatePrinter
         from pipelines.cli.display.costs import show_cost
         from pipelines.cli.workspace import open_workspace
         from pipelines.config.settings import Overrides
@@ -49,5 +48,5 @@ def refresh(
             show_cost(estimate_cost(workspace, name, dates, Overrides()), as_json=as_json)
         plan.batch.raise_first_problem()
         return
-    run_refresh(plan, on_scored=functools.partial(show_scored_date, as_json=as_json))
+    run_refresh(plan, on_scored=ScoredDatePrinter(as_json=as_json).show)
     note(f"Report: {workspace.home.front_page}")

@@ -93,11 +93,11 @@ def run(
         from pipelines.config.loading import read_flags, read_options
         from pipelines.config.settings import Overrides
         from pipelines.workflows import run as workflow
-        from pipelines.workflows import sample as sample_home
         from pipelines.workflows.frames import check_reproduction
+        from pipelines.workflows.sample import sample_home
 
     if sample:
-        home = sample_home.choose(home).root
+        home = sample_home(home).root
     workspace = open_workspace(home, config, verbose=verbose)
     gates = gating.take_gates(flags, workspace.store)
     if dry_run and gates != Gates():

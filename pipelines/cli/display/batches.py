@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pipelines.cli.display.terminal import emit_json, say
+from pipelines.cli.display.terminal import NDAM_EXPLAINED, emit_json, say
 from pipelines.publishing.wording import run_verdict
 from pipelines.reviews.windows import Insufficient
 
@@ -10,12 +10,23 @@ if TYPE_CHECKING:
     from pipelines.workflows.batch import ScoredDate
 
 
-def show_scored_date(scored: "ScoredDate", *, as_json: bool) -> None:
-    """Print one line for a date. The workflow itself reports a date with too few reviews."""
-    outcome = scored.outcome
-    if as_json:
-        emit_json(outcome.model_dump_json())
-    elif not isinstance(outcome, Insufficient):
+class ScoredDatePrinter:
+    """Prints one line for each date, and explains NDAM before the first of them."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._ndam_explained = False
+
+    def show(self, scored: "ScoredDate") -> None:
+        outcome = scored.outcome
+        if self._as_json:
+            emit_json(outcome.model_dump_json())
+            return
+        if isinstance(outcome, Insufficient):
+            return  # The workflow itself reports a date with too few reviews.
+        if not self._ndam_explained:
+            say(NDAM_EXPLAINED, "dim")
+            self._ndam_explained = True
         label = f"{outcome.audience} as of {outcome.as_of}"
         if scored.is_missed_night:
             label += " (a missed night)"

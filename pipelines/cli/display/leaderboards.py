@@ -94,7 +94,9 @@ def _against_first(entry: LeaderboardEntry) -> _Cell:
 def show_comparison(comparison: RunComparison, *, as_json: bool) -> None:
     if as_json:
         emit_json(_comparison_json(comparison))
-    elif isinstance(comparison.change, Drift):
+        return
+    say(NDAM_EXPLAINED, "dim")
+    if isinstance(comparison.change, Drift):
         _show_drift(comparison.before.audience, comparison.change)
     else:
         _show_difference(comparison.before, comparison.after, comparison.change)

@@ -2,7 +2,7 @@
 
 from pipelines.audits.agreement.planning import Aim, Need, Stopping
 from pipelines.audits.labels.detectable import Detectable
-from pipelines.cli.display.terminal import Fact, show_facts
+from pipelines.cli.display.terminal import NDAM_EXPLAINED, Fact, say, show_facts
 from pipelines.publishing.label_wording import coefficient
 from pipelines.publishing.wording import counted
 from pipelines.workflows.raters import RatingPlan
@@ -25,6 +25,8 @@ def show_plan(plan: RatingPlan) -> None:
     if plan.detectable:
         title = f"What {plan.detectable.audience}'s reviews can detect {chances}"
         show_facts(title, _detectable_facts(plan.detectable))
+        if plan.detectable.difference is not None:
+            say(NDAM_EXPLAINED, "dim")
 
 
 def _need_facts(need: Need, aim: Aim) -> list[Fact]:
