@@ -13,7 +13,7 @@ from pipelines.config.surveys import SurveySettings
 from pipelines.evaluation.step_records import StepRecords
 from pipelines.method.llm.caller import Caller
 from pipelines.reviews.corpus import Corpus, current_corpus, source_of
-from pipelines.reviews.random_split import shuffled
+from pipelines.reviews.random_split import shuffle_dates
 from pipelines.reviews.windows import Windows
 from pipelines.scoring.archive import load_run
 from pipelines.scoring.frame import Frame, find_frame
@@ -97,7 +97,7 @@ class Evaluation:
     @property
     def reviews(self) -> Corpus:
         """The corpus to split by time. For a random split, its dates are shuffled first."""
-        return shuffled(self.corpus, self.windows) if self.method.split else self.corpus
+        return shuffle_dates(self.corpus, self.windows) if self.method.split else self.corpus
 
     @functools.cached_property
     def reviews_digest(self) -> str:

@@ -9,7 +9,7 @@ from pipelines.errors import InputError
 from pipelines.evaluation.step_records import StepRecord
 from pipelines.reviews.corpus import Catalogue, open_corpus
 from pipelines.reviews.heldout import HeldOutReviews
-from pipelines.reviews.random_split import shuffled
+from pipelines.reviews.random_split import shuffle_dates
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Holdout, Insufficient, Windows
@@ -85,7 +85,7 @@ def _load_reviews(audience_store: AudienceStore, path: Path, *, held_out: bool) 
     saved = read_document(path, SavedHeldOut if held_out else SavedTraining)
     corpus = open_corpus(audience_store, saved.catalogue, saved.scope)
     if saved.shuffled_for:
-        corpus = shuffled(corpus, saved.shuffled_for)
+        corpus = shuffle_dates(corpus, saved.shuffled_for)
     rows = read_table(_working_file(audience_store, saved.rows))["row"]
     if isinstance(saved, SavedHeldOut):
         return HeldOutReviews(corpus, rows, saved.windows, saved.warnings)

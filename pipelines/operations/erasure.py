@@ -129,7 +129,7 @@ class ReviewEraser:
         versions = self._versions_in_any_audience
         if not folders or versions.is_empty():
             return
-        texts = versions.select(erasing.SAID).to_series().to_list()
+        texts = versions.select(erasing.TITLE_AND_TEXT).to_series().to_list()
         rare_words = _words_in_no_other_review(self.audience_store, versions, texts)
         self.erased_replies = sum(forget_replies(folder, texts, rare_words) for folder in folders)
 
@@ -270,7 +270,7 @@ def _words_in_no_other_review(
     if not words:
         return set()
     other_reviews = _all_versions(audience_store).filter(~among("review", versions))
-    normalised_text = erasing.SAID.str.normalize("NFKC").str.to_lowercase()
+    normalised_text = erasing.TITLE_AND_TEXT.str.normalize("NFKC").str.to_lowercase()
     matches = normalised_text.str.extract_many(words, overlapping=True)
     used_by_others = other_reviews.select(matches.explode().unique()).collect().to_series()
     return set(words) - set(used_by_others)

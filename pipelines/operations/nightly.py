@@ -22,7 +22,7 @@ from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.uncovered import shows_uncovered_run
 from pipelines.operations.inbox import inbox_folders
 from pipelines.operations.missed import forget_nights, missed_until, record_night
-from pipelines.reviews.audiences import all_audiences, sharing
+from pipelines.reviews.audiences import all_audiences, audiences_sharing
 from pipelines.scoring.archive import current_run_ids
 from pipelines.store.store import Store
 
@@ -63,7 +63,7 @@ class Night:
     def record_ingest_success(self, audience: str) -> None:
         """Clear the log of an audience that still has no reviews, since it has missed nothing."""
         if not self.store.for_audience(audience).has_reviews:
-            for name in sharing(audience, self.settings):
+            for name in audiences_sharing(audience, self.settings):
                 forget_nights(self.store.for_audience(name))
 
     def partitions(self) -> list[Partition]:
@@ -76,7 +76,8 @@ class Night:
     def may_start(self, partition: Partition, progress: NightProgress) -> bool:
         """Whether a partition may be scored now."""
         has_its_reviews = any(
-            partition.audience in sharing(audience, self.settings) for audience in progress.ingested
+            partition.audience in audiences_sharing(audience, self.settings)
+            for audience in progress.ingested
         )
         if not has_its_reviews:
             return False
@@ -124,7 +125,7 @@ def begin_night(home: Home, settings: Settings, now: dt.datetime) -> Night:
     """Log the night for every audience, and return its plan. Call this before any of its work."""
     store = Store(home.store)
     for ingest in nightly_ingests(home, settings):
-        for audience in sharing(ingest.audience, settings):
+        for audience in audiences_sharing(ingest.audience, settings):
             # A damaged log must not stop the night. `hindcast status` reports the file.
             with contextlib.suppress(InputError):
                 record_night(store.for_audience(audience), settings.nightly, now)

@@ -14,7 +14,7 @@ from pipelines.publishing.history import RunHistory, history_of
 from pipelines.publishing.privacy import unexplained_privacy, unknown_experiments
 from pipelines.publishing.report import audience_report
 from pipelines.publishing.site import is_current
-from pipelines.reviews.audiences import all_audiences, unmatched
+from pipelines.reviews.audiences import all_audiences, unmatched_settings
 from pipelines.reviews.corpus import Corpus, current_corpus
 from pipelines.reviews.ingestion.receipt import Holdings, holdings_of
 from pipelines.reviews.warnings import data_warnings
@@ -85,7 +85,7 @@ def read_status(
         audiences=statuses,
         inbox=[*inbox_problems, *misplaced_file_warnings(home)],
         settings=[
-            *unmatched(store, settings),
+            *unmatched_settings(store, settings),
             *unexplained_privacy(store, settings),
             *unknown_experiments(store, settings),
         ],

@@ -18,7 +18,7 @@ def all_audiences(store: Store, settings: Settings) -> list[str]:
     return sorted({*stored, *borrowers})
 
 
-def unmatched(store: Store, settings: Settings) -> list[str]:
+def unmatched_settings(store: Store, settings: Settings) -> list[str]:
     """Warnings about settings that name an audience with no reviews.
 
     The name may be misspelt. It is not an error, because the reviews may be loaded later.
@@ -41,7 +41,7 @@ def unmatched(store: Store, settings: Settings) -> list[str]:
     return warnings
 
 
-def sharing(app: str, settings: Settings) -> list[str]:
+def audiences_sharing(app: str, settings: Settings) -> list[str]:
     """The audience `app`, followed by the audiences that borrow its reviews."""
     return [app, *(name for name, section in settings.audiences.items() if section.app == app)]
 

@@ -41,5 +41,5 @@ class ShuffledCorpus(Corpus):
 
 
 @functools.lru_cache(maxsize=1)
-def shuffled(corpus: Corpus, windows: Windows) -> ShuffledCorpus:
+def shuffle_dates(corpus: Corpus, windows: Windows) -> ShuffledCorpus:
     return ShuffledCorpus(corpus, windows)

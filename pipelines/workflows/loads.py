@@ -13,7 +13,7 @@ from pipelines.config.input import ReadOptions
 from pipelines.config.names import checked_audience, slugify
 from pipelines.errors import InputError
 from pipelines.reviews.audiences import refuse_borrower
-from pipelines.reviews.ingestion.app_audiences import MOST_AUDIENCES, sort_by_app
+from pipelines.reviews.ingestion.app_audiences import MAX_AUDIENCES, sort_by_app
 from pipelines.reviews.ingestion.ingest import ingest
 from pipelines.reviews.ingestion.mixed_apps import refuse_mixed_apps
 from pipelines.reviews.ingestion.receipt import Receipt
@@ -154,10 +154,10 @@ def _by_file(
                 "load it alone with --audience."
             )
         loads.append(Load(checked_audience(name), [file], flags, Delivery(exports, [])))
-    if len(loads) > MOST_AUDIENCES:
+    if len(loads) > MAX_AUDIENCES:
         raise InputError(
             f"That would make {len(loads):,} audiences, "
-            f"and one ingest makes at most {MOST_AUDIENCES}."
+            f"and one ingest makes at most {MAX_AUDIENCES}."
         )
     loads[0] = dataclasses.replace(loads[0], delivery=loads[0].delivery.with_notes(delivery.notes))
     return loads

@@ -23,7 +23,7 @@ from pipelines.operations.nightly import (
     nightly_ingests,
 )
 from pipelines.operations.ratings import unaudited_ratings
-from pipelines.reviews.audiences import unmatched
+from pipelines.reviews.audiences import unmatched_settings
 from pipelines.workflows.workspace import Reporter, Workspace
 
 # Whatever imports Dagster is imported only once the night has been logged. That takes seconds,
@@ -49,7 +49,7 @@ def run_night(
         batch = _new_batch(workspace)
 
     _ingest(night, ingests, batch)
-    reporter.warn(unmatched(workspace.store, settings))
+    reporter.warn(unmatched_settings(workspace.store, settings))
     _audit_new_ratings(workspace, batch)
     _score(night, ingests, batch, on_scored)
     batch.publish()

@@ -5,7 +5,7 @@ import datetime as dt
 from pipelines.errors import InputError
 from pipelines.publishing.privacy import unknown_experiments
 from pipelines.publishing.site import is_current, take_down, taking_down
-from pipelines.reviews.audiences import unmatched
+from pipelines.reviews.audiences import unmatched_settings
 from pipelines.workflows.workspace import Workspace
 
 
@@ -14,7 +14,9 @@ def publish_site(workspace: Workspace, *, afresh: bool = False) -> None:
     store, settings = workspace.store, workspace.settings
     with taking_down(workspace.home, settings):
         _run_publish_job(workspace, afresh=afresh)
-    workspace.reporter.warn([*unmatched(store, settings), *unknown_experiments(store, settings)])
+    workspace.reporter.warn(
+        [*unmatched_settings(store, settings), *unknown_experiments(store, settings)]
+    )
 
 
 def prepare_to_serve(workspace: Workspace) -> None:

@@ -5,7 +5,7 @@ import pytest
 
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
-from pipelines.reviews.audiences import all_audiences, unmatched
+from pipelines.reviews.audiences import all_audiences, unmatched_settings
 from pipelines.reviews.corpus import current_corpus
 from tests.builders import AS_OF, load
 
@@ -74,7 +74,7 @@ def test_a_narrowed_audience_exists_once_its_app_does_and_has_no_reviews_of_its_
 
 def test_a_misspelt_audience_is_pointed_out(store):
     load(store, FILE)
-    (sentence,) = unmatched(store, settings(app="apq"))
+    (sentence,) = unmatched_settings(store, settings(app="apq"))
     assert "no audience apq" in sentence
     assert "nearest is app" in sentence
-    assert unmatched(store, settings()) == []
+    assert unmatched_settings(store, settings()) == []

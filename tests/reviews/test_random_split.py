@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from pipelines.reviews.random_split import shuffled
+from pipelines.reviews.random_split import shuffle_dates
 from pipelines.reviews.split import split
 from tests.builders import app_reviews, load, reviews, sides
 
@@ -12,7 +12,7 @@ def test_a_random_split_keeps_each_sides_size_and_ignores_row_order(store):
         load(store, rows, name)
         by_time = sides(store, audience=name)
         windows = by_time.training.windows
-        random = split(shuffled(by_time.corpus, windows), windows)
+        random = split(shuffle_dates(by_time.corpus, windows), windows)
         assert (len(random.training), len(random.heldout)) == (len(by_time.training), len(by_time.heldout))
         hidden.append(set(random.heldout.facts["review"]))
         assert hidden[-1].isdisjoint(random.training.facts["review"])

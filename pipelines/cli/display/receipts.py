@@ -5,7 +5,7 @@ import re
 from pipelines.cli.display.terminal import Fact, emit_json, note, say, show_facts, warn
 from pipelines.publishing.wording import counted
 from pipelines.reviews.ingestion.receipt import FileSummary, Receipt, Rejection
-from pipelines.reviews.readers.normalise import spell_mapping
+from pipelines.reviews.readers.normalise import describe_mapping
 
 
 def show_receipt(receipt: Receipt, *, as_json: bool) -> None:
@@ -60,7 +60,7 @@ def show_notes(receipt: Receipt) -> None:
 def _show_file(file: FileSummary) -> None:
     facts = [
         Fact("Layout", f"{file.layout} ({file.format})"),
-        Fact("Columns", spell_mapping(file.mapping)),
+        Fact("Columns", describe_mapping(file.mapping)),
         Fact("App", ", ".join(file.apps) or "not shown"),
         Fact("Platform", ", ".join(file.platforms) or "not shown; --platform sets it"),
         Fact("Rows", f"{file.read:,}, rated {file.scale.replace('-', ' to ')}"),

@@ -13,7 +13,7 @@ from pipelines.reviews.ingestion.register import Register, read_register
 from pipelines.reviews.readers.export import Delivery
 from pipelines.store.store import Store
 
-MOST_AUDIENCES = 20
+MAX_AUDIENCES = 20
 _MIN_MENTION_SHARE = 0.1
 _GENERIC_WORDS = {"com", "org", "net", "www", "app", "apps", "android", "ios", "mobile", "the"}
 
@@ -46,9 +46,9 @@ class AppAssignment:
 def sort_by_app(delivery: Delivery, store: Store) -> AppAssignment:
     """Assign each app in the files to an audience. An app returns to the one that last took it."""
     apps = _apps_in(delivery)
-    if len(apps) > MOST_AUDIENCES:
+    if len(apps) > MAX_AUDIENCES:
         raise InputError(
-            f"These files name {len(apps):,} apps, and one ingest makes at most {MOST_AUDIENCES} "
+            f"These files name {len(apps):,} apps, and one ingest makes at most {MAX_AUDIENCES} "
             "audiences; load fewer at a time, or pool them with --audience NAME."
         )
     audience_of = _stored_audience_of_each_app(store)
@@ -76,7 +76,7 @@ def sort_by_app(delivery: Delivery, store: Store) -> AppAssignment:
     return AppAssignment(audiences, notes)
 
 
-def pooling(delivery: Delivery, register: Register) -> list[str]:
+def pooling_notes(delivery: Delivery, register: Register) -> list[str]:
     """A note if an audience gains an additional app, in case a file was given by mistake."""
     stored = {app_id for ingest in register.ingests for app_id in ingest.apps}
     ids = sorted(stored | {app.id for app in _apps_in(delivery)})

@@ -12,7 +12,7 @@ from pipelines.errors import InputError
 from pipelines.reviews.readers import facets
 from pipelines.reviews.readers.layouts.google_play import GENERATED_ID_PREFIX
 
-PROOF = 10
+MIN_MATCHES = 10
 """The number of matching long texts that rules out coincidence."""
 _MIN_MATCHES_TO_THE_SECOND = 3
 """Fewer matches rule it out if their times also agree to the second."""
@@ -121,7 +121,7 @@ def _link_by_words(new: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     pairs = pl.concat([by_second, by_minute])
     is_certain = _IS_LONG & (_TIME.dt.second() > 0)
     file_repeats_a_source = (
-        pairs.filter(_IS_LONG).height >= PROOF
+        pairs.filter(_IS_LONG).height >= MIN_MATCHES
         or pairs.filter(is_certain).height >= _MIN_MATCHES_TO_THE_SECOND
     )
     if not file_repeats_a_source:
@@ -146,13 +146,13 @@ def _link_by_time(new: pl.DataFrame, known: pl.DataFrame, overlap: int) -> pl.Da
     same_rating = _pair_in_order(new, known, unit, "rating")
     any_rating = _pair_in_order(*_without_linked(new, known, same_rating), unit)
     pairs = pl.concat([same_rating, any_rating]).filter(~_ids_conflict())
-    mostly_repeats = overlap + pairs.height >= max(PROOF, (overlap + new.height) / 2)
+    mostly_repeats = overlap + pairs.height >= max(MIN_MATCHES, (overlap + new.height) / 2)
     return pairs.select(_LINK) if mostly_repeats else no_links
 
 
 def _minutes_are_sparse(times: pl.Series) -> bool:
     """Whether the times have real minutes, and are so few per hour that they seldom share one."""
-    has_real_minutes = times.dt.minute().n_unique() >= PROOF
+    has_real_minutes = times.dt.minute().n_unique() >= MIN_MATCHES
     return has_real_minutes and len(times) <= 3 * times.dt.truncate("1h").n_unique()
 
 
@@ -214,7 +214,7 @@ def _refuse_shifted_times(new: pl.DataFrame, known: pl.DataFrame, source: str) -
         "with day and month swapped, so one of the two needs its --date-order": swapped,
     }
     cause = max(counts, key=lambda cause: counts[cause])
-    if counts[cause] >= max(PROOF, near.height / 2):
+    if counts[cause] >= max(MIN_MATCHES, near.height / 2):
         raise InputError(
             f"{source}: {counts[cause]:,} reviews are already loaded, {cause}, and they would "
             "count twice; leave this one out, or take the earlier one back with `hindcast undo`."

@@ -42,7 +42,7 @@ _SCHEMA = pl.Schema(
     }
 )
 _HANDLE = pl.coalesce("review_id", pl.col("review").cast(pl.String))
-SAID = pl.concat_str("title", "text", separator=": ", ignore_nulls=True)
+TITLE_AND_TEXT = pl.concat_str("title", "text", separator=": ", ignore_nulls=True)
 
 
 def scan_versions(paths: Sequence[Path]) -> pl.LazyFrame:
@@ -61,18 +61,18 @@ def batch_paths(audience_store: AudienceStore) -> list[Path]:
 
 def find(audience_store: AudienceStore, stored: pl.LazyFrame, words: str) -> pl.DataFrame:
     """Search titles and texts. Returns matching versions, newest first, then rejected rows."""
-    has_words = SAID.str.to_lowercase().str.contains(words.lower(), literal=True)
+    has_words = TITLE_AND_TEXT.str.to_lowercase().str.contains(words.lower(), literal=True)
     time = pl.col("created_at").dt.strftime("%Y-%m-%dT%H:%M:%SZ")
     versions = (
         stored.filter(has_words)
         .unique("version")
-        .select(_HANDLE, "platform", time, "rating", text=SAID)
+        .select(_HANDLE, "platform", time, "rating", text=TITLE_AND_TEXT)
         .sort("created_at", "review_id", descending=True)
     )
     rejected = (
         rejected_rows(audience_store)
         .filter(has_words)
-        .select(review_id="handle", text=SAID)
+        .select(review_id="handle", text=TITLE_AND_TEXT)
         .unique(maintain_order=True)
     )
     return pl.concat([versions.collect(), rejected], how="diagonal")

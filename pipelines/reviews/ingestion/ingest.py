@@ -9,8 +9,8 @@ import polars as pl
 
 from pipelines.errors import DamageError, InputError
 from pipelines.reviews.corpus import FACTS, open_corpus, read_catalogue
-from pipelines.reviews.ingestion.app_audiences import pooling
-from pipelines.reviews.ingestion.duplicates import PROOF
+from pipelines.reviews.ingestion.app_audiences import pooling_notes
+from pipelines.reviews.ingestion.duplicates import MIN_MATCHES
 from pipelines.reviews.ingestion.merging import Merge, plan_merge
 from pipelines.reviews.ingestion.receipt import Receipt, holdings_of, summarise
 from pipelines.reviews.ingestion.register import (
@@ -23,7 +23,7 @@ from pipelines.reviews.ingestion.register import (
 )
 from pipelines.reviews.ingestion.tombstones import are_erased_rejects
 from pipelines.reviews.readers.export import Delivery
-from pipelines.reviews.readers.ratings import spell
+from pipelines.reviews.readers.ratings import format_scale
 from pipelines.reviews.warnings import data_warnings
 from pipelines.store.files import as_parquet, read_table, write_immutable
 from pipelines.store.store import AudienceStore, Store
@@ -63,7 +63,7 @@ def ingest(
         notes += [*delivery.notes, *merge.notes]
         notes += _overlap_with_other_audiences(audience_store, merge.batch, named=named)
         if named:
-            notes += pooling(delivery, register)
+            notes += pooling_notes(delivery, register)
         versions = _versions_after(audience_store, register, merge)
         holdings = holdings_of(versions)
         assert holdings.last
@@ -119,9 +119,10 @@ def _common_scale(delivery: Delivery, register: Register, audience: str) -> rang
         owner, scale = delivery.exports[0].source, delivery.exports[0].scale
     for export in delivery.exports:
         if export.scale != scale:
+            expected = format_scale(scale)
             raise InputError(
-                f"{export.source} was read on the scale {spell(export.scale)} and {owner} is on "
-                f"{spell(scale)}; pass --scale {spell(scale)} if it is on that too, or load it "
+                f"{export.source} was read on the scale {format_scale(export.scale)} and {owner} "
+                f"is on {expected}; pass --scale {expected} if it is on that too, or load it "
                 "into another --audience."
             )
     return scale
@@ -140,7 +141,7 @@ def _overlap_with_other_audiences(
         except DamageError:
             continue  # That audience's own runs report the damage, which must not stop this one.
         shared = batch["wording"].is_in(stored.implode()).sum()
-        if shared < PROOF:
+        if shared < MIN_MATCHES:
             continue
         if not named:
             raise InputError(

@@ -170,7 +170,7 @@ def _notes_on_batch(batch: pl.DataFrame, new_versions: pl.DataFrame, added: int)
     notes = []
     wordings = batch.select("review", "wording").drop_nulls().unique()["wording"]
     same_wording = len(wordings) - wordings.n_unique()
-    if same_wording >= duplicates.PROOF:
+    if same_wording >= duplicates.MIN_MATCHES:
         notes.append(
             f"{same_wording:,} reviews repeat another's time and words in the same file, "
             "and each counts on its own."

@@ -5,7 +5,7 @@ import datetime as dt
 import polars as pl
 
 from pipelines.reviews.readers.export import Export
-from pipelines.reviews.readers.ratings import spell
+from pipelines.reviews.readers.ratings import format_scale
 from pipelines.store.files import Document
 from pipelines.store.queries import query
 
@@ -86,7 +86,7 @@ def summarise(export: Export) -> FileSummary:
         format=export.container,
         layout=export.layout,
         mapping=export.mapping,
-        scale=spell(export.scale),
+        scale=format_scale(export.scale),
         apps=reviews["app"].drop_nulls().unique().sort().head(20).to_list(),
         platforms=reviews["platform"].drop_nulls().unique().sort().head(20).to_list(),
         read=reviews.height + export.rejects.height,

@@ -49,7 +49,7 @@ def normalise(table: Table, options: ReadOptions, now: dt.datetime) -> Export:
     mapping = _field_mapping(names, mapped, times.ignored_fields)
     notes = table.notes + mapped.notes
     if layout is UNKNOWN or mapped.text_parts:
-        notes.append(f"{source}: read {spell_mapping(mapping)}; --map changes that.")
+        notes.append(f"{source}: read {describe_mapping(mapping)}; --map changes that.")
     notes += times.notes + _notes_on_reviews(usable, reviews, options, source)
     return Export(
         source=source,
@@ -65,7 +65,7 @@ def normalise(table: Table, options: ReadOptions, now: dt.datetime) -> Export:
     )
 
 
-def spell_mapping(mapping: dict[str, str]) -> str:
+def describe_mapping(mapping: dict[str, str]) -> str:
     """A mapping in words, such as "rating, text from Kommentar"."""
     return ", ".join(
         field if field == name else f"{field} from {name}" for field, name in mapping.items()

@@ -66,7 +66,7 @@ def look_like_ratings(written: pl.Series) -> bool:
     return (ratings.is_between(0, 10) | ratings.is_infinite()).sum() > len(values) / 2
 
 
-def spell(scale: range) -> str:
+def format_scale(scale: range) -> str:
     """A scale as --scale takes it, such as 1-5."""
     return f"{scale[0]}-{scale[-1]}"
 

@@ -18,7 +18,7 @@ from pipelines.config.limits import (
 from pipelines.errors import InputError
 from pipelines.reviews.readers.column_values import RELATIVE_TIME
 from pipelines.reviews.readers.export import COLUMNS
-from pipelines.reviews.readers.ratings import on_scale, parse_ratings, spell
+from pipelines.reviews.readers.ratings import format_scale, on_scale, parse_ratings
 from pipelines.reviews.readers.table import NOT_TEXT, SHORT_ROW, Table
 from pipelines.reviews.readers.times import ROUNDED_NUMBER
 
@@ -160,5 +160,5 @@ def _advice_on_scale(written: pl.Series, scale: range) -> str:
             return "remove the rows with a 0 if it means unrated, or pass --scale 0-5"
         if usual == _ZERO_TO_TEN and not ratings.eq(0).any():
             return "pass --scale 0-10 or 1-10"
-        return f"pass --scale {spell(usual)}"
+        return f"pass --scale {format_scale(usual)}"
     return "convert them all to whole numbers, and give their range with --scale"
