@@ -53,7 +53,7 @@ def build_definitions(
             *jobs.audits.values(),
             jobs.experiment(progress),
         ],
-        schedules=[nightly_schedule(resource.timing())],
+        schedules=[nightly_schedule(resource.nightly_settings())],
         sensors=[
             ingest_the_inbox,
             evaluate_the_night,

@@ -91,7 +91,7 @@ def evaluation_assets(
                     settings = home.settings()
                     current = Evaluation.of(home.store, audience, as_of, settings)
                     night = tags.get(NIGHT_BEGAN)
-                    current = language_model.equip(current, settings.llm, progress, night)
+                    current = language_model.attach_to(current, settings.llm, progress, night)
                     if tags.get(NIGHTLY) == str(as_of):
                         current = dataclasses.replace(current, occasion="night")
                     for result in run_steps(current, to_make, to_check, progress):

@@ -112,7 +112,7 @@ def experiment_op(progress: Progress) -> dg.OpDefinition:
         """Score the audience under the experiment's method, and write its private page."""
         with as_dagster_failure():
             evaluation = experiment.evaluation(home)
-            evaluation = language_model.equip(evaluation, home.settings().llm, progress)
+            evaluation = language_model.attach_to(evaluation, home.settings().llm, progress)
             if evaluation.by_time:
                 _run_experiment(context, home, evaluation.by_time, progress)
             metadata = _run_experiment(context, home, evaluation, progress)

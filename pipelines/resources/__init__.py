@@ -1,1 +1,1 @@
-"""Dagster resources: construction only."""
+"""Dagster resources: the home, Dagster's instance, the review sources and the language model."""

@@ -31,14 +31,18 @@ class HomeResource(dg.ConfigurableResource["HomeResource"]):
         return Store(self.folder.store)
 
     @property
-    def stand_in(self) -> Path | None:
+    def settings_file(self) -> Path | None:
+        """The file that is read in place of the home's own `hindcast.toml`, if there is one."""
         return Path(self.settings_path) if self.settings_path else None
 
     def settings(self) -> Settings:
-        return load_settings(self.folder, self.stand_in)
+        return load_settings(self.folder, self.settings_file)
 
-    def timing(self) -> NightlySettings:
-        """A wrong setting must not take down the definitions, and with them the sensors that report it."""
+    def nightly_settings(self) -> NightlySettings:
+        """The night's settings, or their defaults if the file is wrong.
+
+        An error here would take down the definitions, and with them the sensors that report it.
+        """
         try:
             return self.settings().nightly
         except InputError:
@@ -46,5 +50,8 @@ class HomeResource(dg.ConfigurableResource["HomeResource"]):
 
     @contextlib.contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with alive(self.folder, context.run.run_id) if context.run else contextlib.nullcontext():
+        if context.run is None:  # A sensor or the schedule is using the resource.
+            yield self
+            return
+        with alive(self.folder, context.run.run_id):
             yield self

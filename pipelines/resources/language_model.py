@@ -1,6 +1,7 @@
-"""The language model. Its key stays in the environment, since Dagster shows a resource's settings."""
+"""The language model, whose key stays in the environment, where the Dagster UI cannot show it."""
 
 import dataclasses
+import math
 import os
 from collections.abc import Callable
 
@@ -21,7 +22,7 @@ from pipelines.store.store import AudienceStore
 
 
 class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
-    """Any OpenAI-compatible endpoint, as `[llm]`, `OPENAI_BASE_URL` and `OPENAI_API_KEY` describe it."""
+    """An OpenAI-compatible endpoint, set by `[llm]`, `OPENAI_BASE_URL` and `OPENAI_API_KEY`."""
 
     budget: float | None = Field(default=None, description="In place of llm.budget.")
     spent: float = Field(
@@ -31,10 +32,11 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
     _meters: list[Meter] = PrivateAttr(default_factory=list)
 
     def check(self, settings: LlmSettings, model: str) -> None:
-        """All that can be known to be wrong without a call."""
+        """Refuse a key, address or budget that can be seen to be wrong without making a call."""
         if self.offline:
             return
-        if not (key := _key()):
+        key = _api_key()
+        if not key:
             raise InputError(
                 "OPENAI_API_KEY is not set; set it, to anything if the endpoint needs no key."
             )
@@ -44,22 +46,30 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
             checked_endpoint(settings.address)
         except ValueError as error:
             raise InputError(f"OPENAI_BASE_URL is {error}; correct it.") from None
-        if (limit := self._limit(settings)) is not None and not limit >= 0:
+        limit = self._limit(settings)
+        if limit is None:
+            return
+        if math.isnan(limit) or limit < 0:
             raise InputError(f"The budget cannot be {limit}; give an amount of 0 or more.")
-        if limit is not None and settings.facts(model).cost(0, 0) is None:
+        if settings.facts(model).cost(0, 0) is None:
             raise InputError(
-                f'A budget needs prices; set input_price and output_price in [llm.models."{model}"].'
+                "A budget needs prices; "
+                f'set input_price and output_price in [llm.models."{model}"].'
             )
 
-    def equip(
+    def attach_to(
         self,
         evaluation: Evaluation,
         settings: LlmSettings,
         progress: Callable[[str], None],
         night: str | None = None,
     ) -> Evaluation:
-        """Evaluations that name the same night share one budget, provided that they run one after another."""
-        if (llm := evaluation.method.llm) is None:
+        """The evaluation, able to call this model if its method uses one.
+
+        Evaluations that name the same night share one budget, provided that they run in turn.
+        """
+        llm = evaluation.method.llm
+        if llm is None:
             return evaluation
         self.check(settings, llm.model)
 
@@ -80,32 +90,37 @@ class LanguageModel(dg.ConfigurableResource["LanguageModel"]):
         progress: Callable[[str], None],
         spent_tonight: float = 0,
     ) -> Caller:
-        """The budget bounds what this purpose has ever cost, what this resource has spent, and what the night has."""
-        self.check(settings, model)
-        meter, prices, connection = Meter(audience_store, purpose), settings.facts(model), None
-        if not self.offline:
-            from pipelines.resources.openai_endpoint import (
-                OpenAiEndpoint,  # It takes a second to import.
-            )
+        """A caller whose calls are metered under `purpose`, such as a run's id.
 
-            stored, fresh = meter.lines(), [line for each in self._meters for line in each.fresh]
-            spent = max(charged(stored), self.spent + charged(fresh), spent_tonight)
-            endpoint = OpenAiEndpoint(settings.address, _key(), settings.timeout)
-            budget = Budget(self._limit(settings), spent, largest_overrun(stored + fresh))
+        The budget limits each of three totals: what this purpose has ever cost, what this resource
+        has spent, and what the night has spent.
+        """
+        self.check(settings, model)
+        meter = Meter(audience_store, purpose)
+        prices = settings.facts(model)
+        connection = None
+        if not self.offline:
+            from pipelines.resources.openai_endpoint import OpenAiEndpoint  # Slow to import.
+
+            endpoint = OpenAiEndpoint(settings.address, _api_key(), settings.timeout)
+            budget = self._budget(settings, meter, spent_tonight)
             connection = Connection(endpoint, settings, prices, budget, meter, Retrier(settings))
         self._meters.append(meter)
-        return Caller(
-            Cache(audience_store.replies, settings.address),
-            meter,
-            settings,
-            prices,
-            connection,
-            progress,
+        cache = Cache(audience_store.replies, settings.address)
+        return Caller(cache, meter, settings, prices, connection, progress)
+
+    def _budget(self, settings: LlmSettings, meter: Meter, spent_tonight: float) -> Budget:
+        for_this_purpose = meter.lines()
+        by_this_resource = [line for each in self._meters for line in each.fresh]
+        spent = max(
+            charged(for_this_purpose), self.spent + charged(by_this_resource), spent_tonight
         )
+        overrun = largest_overrun(for_this_purpose + by_this_resource)
+        return Budget(self._limit(settings), spent, overrun)
 
     def _limit(self, settings: LlmSettings) -> float | None:
         return settings.budget if self.budget is None else self.budget
 
 
-def _key() -> str:
+def _api_key() -> str:
     return os.environ.get("OPENAI_API_KEY", "").strip()

@@ -1,4 +1,7 @@
-"""Where reviews come from: files, and the stores. No resource holds a secret, since Dagster shows their settings."""
+"""Where reviews come from: files and the app stores.
+
+The stores' keys stay in the environment, since the Dagster UI shows a resource's settings.
+"""
 
 import datetime as dt
 import os
@@ -17,22 +20,23 @@ from pipelines.reviews.readers.read_files import read_files
 
 
 class ExportFiles:
-    """Reads files. The CLI has to read them first to know their audiences, and hands over what it read."""
+    """Reads export files, unless they have been read already."""
 
     def __init__(self) -> None:
         self.already_read: list[Delivery] = []
+        """A workflow reads the files first to find their audiences, and leaves the result here."""
 
     def read(
         self, paths: Sequence[Path], settings: InputSettings, flags: ReadOptions, now: dt.datetime
     ) -> Delivery:
-        return (
-            self.already_read.pop()
-            if self.already_read
-            else read_files(paths, settings, flags, now)
-        )
+        if self.already_read:
+            return self.already_read.pop()
+        return read_files(paths, settings, flags, now)
 
 
 class StoreConnector(dg.ConfigurableResource[None]):
+    """Fetches reviews from the app store that a subclass names."""
+
     store: ClassVar[StoreName]
 
     timeout: float | None = Field(
@@ -43,16 +47,13 @@ class StoreConnector(dg.ConfigurableResource[None]):
     )
 
     def fetch(self, source: Source, since: dt.datetime | None, settings: PullSettings) -> Fetched:
-        from pipelines.reviews.connectors.client import (  # HTTP and signing would slow every other run.
-            Client,
-            RetryLimits,
-        )
+        # Importing the HTTP and signing libraries would slow every run that pulls nothing.
+        from pipelines.reviews.connectors.client import Client, RetryLimits
         from pipelines.reviews.connectors.registry import CONNECTORS
 
         wait = settings.longest_wait if self.longest_wait is None else self.longest_wait
-        return CONNECTORS[self.store](
-            source, since, Client(RetryLimits(self.timeout or settings.timeout, wait)), os.environ
-        )
+        client = Client(RetryLimits(self.timeout or settings.timeout, wait))
+        return CONNECTORS[self.store](source, since, client, os.environ)
 
 
 class AppStoreConnect(StoreConnector):

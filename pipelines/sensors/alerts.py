@@ -93,4 +93,4 @@ def _as_range(values: Iterable[str]) -> str | None:
 
 
 def _alert_settings(home: HomeResource) -> AlertSettings:
-    return alert_settings(home.folder, home.stand_in)
+    return alert_settings(home.folder, home.settings_file)

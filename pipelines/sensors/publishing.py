@@ -34,7 +34,7 @@ def publish_new_runs(context: dg.SensorEvaluationContext, home: HomeResource) ->
 
     # What may no longer be public comes down at once, since a publish run may have to wait.
     with contextlib.suppress(InputError):
-        take_down(home.folder, settings_to_publish_by(home.folder, home.stand_in))
+        take_down(home.folder, settings_to_publish_by(home.folder, home.settings_file))
 
     # The cursor holds the time at which the site fell behind.
     behind_since = dt.datetime.fromisoformat(context.cursor) if context.cursor else now

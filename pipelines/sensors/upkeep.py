@@ -21,7 +21,7 @@ _RELOAD_TIMEOUT_SECONDS = 50
 
 def load_time_state(home: HomeResource) -> str:
     """The calendar's start and the night's time, which the definitions read only when loaded."""
-    return f"{home.store.manifest.calendar_start} {home.timing().cron}"
+    return f"{home.store.manifest.calendar_start} {home.nightly_settings().cron}"
 
 
 def upkeep_sensor(state_when_loaded: str) -> dg.SensorDefinition:

@@ -3,6 +3,8 @@
 import dataclasses
 import datetime as dt
 import json
+import re
+from pathlib import Path
 
 import dagster as dg
 import polars as pl
@@ -12,9 +14,11 @@ from great_expectations.core import ExpectationSuiteValidationResultSchema
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.config.settings import Overrides, Settings
 from pipelines.definitions import build_definitions
+from pipelines.evaluation.checks.suite import Expectation, Suite
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import run_steps
-from pipelines.evaluation.steps import SCORING
+from pipelines.evaluation.steps import SCORING, personas
+from pipelines.method.answerers.personas import Personas
 from pipelines.operations.cleanup import collect_garbage
 from pipelines.reviews.ingestion import ingest
 from tests.builders import AS_OF, NOW, app_reviews, load, save
@@ -117,3 +121,18 @@ def test_the_inbox_is_checked_too(home, store, app_file, monkeypatch):
     assert check.description == "8 expectations hold on 2,000 rows."
     (again,) = run_ingest(home, inbox=True).get_asset_check_evaluations()
     assert again.description == "Not testable: there were no new reviews."
+
+
+def test_the_examples_in_the_docs_work(store, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "checks.md").read_text()
+    reading, new_check, _ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    load(store, app_reviews(800))
+    evaluation = validate(store)
+    exec(reading, {})
+    assert f"{AS_OF} no_suspected_leak True" in capsys.readouterr().out
+
+    names = {"pl": pl, "Personas": Personas, "Suite": Suite, "Expectation": Expectation}
+    exec(new_check, names)
+    checked = dataclasses.replace(personas, checks=[names["personas_have_weight"]])
+    (result,) = run_steps(evaluation, [checked], [], print)
+    assert result.checks["personas_have_weight"].message == "2 expectations hold on 10 rows."

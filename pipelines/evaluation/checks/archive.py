@@ -18,7 +18,7 @@ def store_validation(
         return
     meta = result.validation["meta"] | {"hindcast": {"asset": asset, **about}}
     document = result.validation | {"meta": meta}
-    content = pydantic_core.to_json(document, inf_nan_mode="strings")
+    content = pydantic_core.to_json(document, indent=2, inf_nan_mode="strings")
     write_atomically(folder / f"{asset}.{check}.json", content)
 
 
