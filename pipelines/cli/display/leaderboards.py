@@ -97,7 +97,7 @@ def show_comparison(comparison: RunComparison, *, as_json: bool) -> None:
         return
     say(NDAM_EXPLAINED, "dim")
     if isinstance(comparison.change, Drift):
-        _show_drift(comparison.before.audience, comparison.change)
+        show_drift(comparison.before.audience, comparison.change)
     else:
         _show_difference(comparison.before, comparison.after, comparison.change)
 
@@ -130,7 +130,7 @@ def _show_difference(before: Run, after: Run, gap: ScoreDifference) -> None:
             say(f"{run.run_id}: {leakage_sentence(run)}", "yellow")
 
 
-def _show_drift(audience: str, drift: Drift) -> None:
+def show_drift(audience: str, drift: Drift) -> None:
     say()
     say(
         f"{audience}: two live runs on different reviews or questions, so neither is ranked", "bold"
