@@ -170,10 +170,13 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
     personas = build_personas(training, codebook, method.persona_count)
     real = count_real_answers(sides.heldout, codebook, method.questions)
     ours = answer_as_audience(real.blind(), personas, codebook, training, method.retriever)
-    given = ours.by_answerer | answer_as_baselines(real.blind(), codebook, training).by_answerer
+    baselines = answer_as_baselines(real.blind(), codebook, training)
+    given = ours.by_answerer | baselines.by_answerer
     questions = [
         score_question(
-            truth, {key: said[truth.question.id] for key, said in given.items()}
+            truth,
+            {key: said[truth.question.id] for key, said in given.items()},
+            baselines.training_counts[truth.question.id],
         ).expecting(ours.expected.get(truth.question.id), ours.no_expected_reason)
         for truth in real.answers
     ]

@@ -13,7 +13,7 @@ import polars as pl
 from pipelines.config.home import Home
 from pipelines.config.input import InputSettings, ReadOptions
 from pipelines.config.settings import Settings
-from pipelines.method.answerers.answers import ANSWERERS, Answer
+from pipelines.method.answerers.answers import ANSWERERS, Answer, TrainingCounts
 from pipelines.method.answerers.baselines import answer_as_baselines
 from pipelines.method.answerers.local_engine import answer_as_audience
 from pipelines.method.answerers.personas import build_personas
@@ -156,4 +156,5 @@ def scored(weekly_counts, family="rating", name="q", **said):
         answerer: Answer(abstention="cannot tell") if shares is None else Answer.of(np.array(shares, float))
         for answerer, shares in given.items()
     }
-    return score_question(RealAnswer(question=question, weekly_counts=np.asarray(weekly_counts).tolist()), answers)
+    real = RealAnswer(question=question, weekly_counts=np.asarray(weekly_counts).tolist())
+    return score_question(real, answers, TrainingCounts(last_window=[0] * size, ever=[0] * size))

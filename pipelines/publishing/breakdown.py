@@ -103,7 +103,7 @@ class Breakdown(Document):
     by_options: list[OptionsFigures]
     by_movement: list[MovementFigures]
     movement_unknown: list[str]
-    """Audiences that `by_movement` leaves out, because their run was stored without training's counts."""
+    """Always empty. It stays because version 1 of the report has it."""
     biggest_moves: list[Example]
     worst_misses: list[Example]
     """The answered questions with the lowest NDAM."""
@@ -193,7 +193,7 @@ def break_down(runs: Sequence[Run], marks: Marks) -> Breakdown:
             for kind in get_args(Movement)
             if movements[kind]
         ],
-        movement_unknown=sorted({each.run.audience for each in movements[None]}),
+        movement_unknown=[],
         biggest_moves=[_example(each, marks) for each in moves],
         worst_misses=[_example(each, marks) for each in misses],
     )

@@ -171,18 +171,18 @@ def audience_report(
 def public_run(run: Run) -> Run:
     """Without its usage, where it was restored, or the references to single reviews, which can be erased."""
     personas = [each.model_copy(update={"typical_reviews": []}) for each in run.personas]
-    where = run.slice and run.slice.model_copy(update={"restored": None})
+    where = run.slice.model_copy(update={"restored": None})
     return run.model_copy(update={"personas": personas, "usage": None, "slice": where})
 
 
 def _record(runs: Sequence[Run], erased: int) -> Record | None:
-    if not runs or (taken := runs[0].slice) is None:
+    if not runs:
         return None
     figures, leakage = overall(runs), leakage_of_runs(runs)
     return Record(
         **dict(figures),
         **dict(leakage),
-        **taken.model_dump(include={"name", "bundle_id", "frozen_at"}),
+        **runs[0].slice.model_dump(include={"name", "bundle_id", "frozen_at"}),
         erased=erased,
         verdict=labelled_verdict(figures, leakage),
         members=[Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs],

@@ -59,7 +59,7 @@ def standings(
                     if signed_in or run.run_id in shown
                 ]
                 fields += [runs] * bool(runs)
-            if signed_in or any(run.slice and run.slice.name == frame.label for run in record):
+            if signed_in or any(run.slice.name == frame.label for run in record):
                 audience_stores.append(audience_store)
     return Standings(
         record=record,

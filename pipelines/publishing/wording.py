@@ -100,7 +100,7 @@ def without_cure(sentence: str) -> str:
 
 def command(run: Run) -> str:
     """What makes this run again, in a home with the same reviews and settings."""
-    frame = run.slice and run.slice.name
+    frame = run.slice.name
     where = [
         "--audience",
         run.audience,
@@ -227,7 +227,7 @@ def kind_of(run: RunBrief) -> list[str]:
     """The labels that go wherever a run is shown."""
     return [
         *(["simulated reviews"] if run.simulated else []),
-        frame_label(run.frame, run.slice.name if run.slice else None),
+        frame_label(run.frame, run.slice.name),
         *(["experiment"] if run.experiment and run.frame == "live" else []),
         *(["random split"] if run.holdout.method == "random" else []),
         leakage_label(run),

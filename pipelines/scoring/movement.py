@@ -13,15 +13,13 @@ LEAST_SHIFT = 0.05
 SIGNIFICANCE = 0.01
 
 
-def movement(question: ScoredQuestion) -> Movement | None:
-    """None where the run does not say how training answered.
+def movement(question: ScoredQuestion) -> Movement:
+    """Whether opinion moved, held steady or had too thin a history.
 
     History is thin when the last window of training has too few answers to repeat. Opinion moved when the shares
     shifted from that window by ½ Σ |after − before| ≥ `LEAST_SHIFT`, and some option's shift passes Fisher's exact
     test at `SIGNIFICANCE` ÷ K.
     """
-    if question.training_counts is None:
-        return None
     earlier = sum(question.training_counts.last_window)
     if earlier < MIN_ANSWERS:
         return "thin_history"

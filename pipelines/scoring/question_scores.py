@@ -35,11 +35,10 @@ class ScoredQuestion(Document):
     abstentions: dict[str, str]
     abstained_weight: dict[str, float] = Field(default_factory=dict)
     """The share of an answerer's personas or respondents, by weight, that abstained. Left out where none did."""
-    training_counts: TrainingCounts | None = None
-    """Null in a run that was stored without them."""
+    training_counts: TrainingCounts
     expected: Expected | None = None
     """What the audience expected of its own answer, from training alone."""
-    no_expected_reason: str | None = "the run was stored without one"
+    no_expected_reason: str | None = None
 
     @property
     def counts(self) -> list[int]:
@@ -65,7 +64,7 @@ class ScoredQuestion(Document):
 
 
 def score_question(
-    truth: RealAnswer, answers: dict[str, Answer], training_counts: TrainingCounts | None = None
+    truth: RealAnswer, answers: dict[str, Answer], training_counts: TrainingCounts
 ) -> ScoredQuestion:
     counts, question = truth.counts, truth.question
     real = counts / counts.sum()

@@ -29,7 +29,7 @@ class Skipped(Document):
     id: str
     n: int
     reason: str
-    text: str | None = None
+    text: str
 
 
 class RealAnswers(Document):

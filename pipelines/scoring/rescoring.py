@@ -18,19 +18,9 @@ def rescore(run: Run) -> Run:
         [_rescore(each) for each in run.questions], run.replies, run.personas
     )
     summary = summarise(questions, run.holdout.test_days, np.random.default_rng(SEED))
-    if run.summary.one_minus_mae_interval is None and not any(
-        each.training_counts for each in questions
-    ):
-        summary = summary.model_copy(
-            update={"one_minus_mae_interval": None}
-        )  # It was stored without either.
     recounted = {"questions": questions, "summary": summary, "leak_alarm": leak_alarm(questions)}
     for rating in (each for each in questions if each.id == "rating"):  # Every review answers it.
-        trained = (
-            sum(rating.training_counts.ever)
-            if rating.training_counts
-            else run.holdout.train_reviews
-        )
+        trained = sum(rating.training_counts.ever)
         recounted["holdout"] = run.holdout.model_copy(
             update={"test_reviews": rating.n, "train_reviews": trained}
         )
@@ -53,7 +43,7 @@ def _rescore(stored: ScoredQuestion) -> ScoredQuestion:
         )
         for name, shares in stored.answers.items()
     }
-    answers |= plain_priors(stored.training_counts) if stored.training_counts else {}
+    answers |= plain_priors(stored.training_counts)
     return score_question(
         RealAnswer(question=asked, weekly_counts=stored.weekly_counts),
         answers,

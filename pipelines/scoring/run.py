@@ -75,9 +75,8 @@ class RunBrief(Document):
     experiment: bool
     frame: str = "live"
     """`live`, `frozen` or `snapshot`. Runs may be ranked only on one frame, and on the same reviews and questions."""
-    slice: Slice | None = None
-    """Null in a run that was stored without it."""
-    occasion: Occasion = "backtest"
+    slice: Slice
+    occasion: Occasion
     labels: str = "model-labelled"
     method_id: str
     holdout: Holdout
@@ -166,7 +165,7 @@ def score_run(
         score_question(
             truth,
             {name: given[name][truth.question.id] for name in ANSWERERS},
-            baselines.training_counts.get(truth.question.id),
+            baselines.training_counts[truth.question.id],
         ).expecting(synthetic.expected.get(truth.question.id), synthetic.no_expected_reason)
         for truth in real.answers
     ]
@@ -234,9 +233,9 @@ def _by_time(run: Run, random_questions: list[ScoredQuestion]) -> ByTime:
     )
 
 
-def _slice(real: RealAnswers, reviews_digest: str, frame: Frame | None) -> Slice | None:
+def _slice(real: RealAnswers, reviews_digest: str, frame: Frame | None) -> Slice:
     if real.census is None:
-        return None
+        raise ValueError("A run needs held-out reviews.")
     live = Slice(**dict(real.census), questions=len(real.answers), reviews_id=reviews_digest)
     if frame is None:
         return live

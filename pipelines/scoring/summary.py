@@ -34,8 +34,8 @@ class Figures(Document):
 
 class Summary(Figures):
     interval: dict[str, Interval | None]
-    one_minus_mae_interval: Interval | None = None
-    """The audience's. Null also in a run that was stored without it."""
+    one_minus_mae_interval: Interval | None
+    """The audience's."""
     no_interval_reason: str | None
     versus: dict[str, Comparison | None]
     """By baseline; null where it and the audience answered no question in common."""

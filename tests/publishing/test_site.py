@@ -19,8 +19,7 @@ from pipelines.publishing.wording import percent
 from pipelines.scoring.archive import store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.retraction import undo_ingest
-from pipelines.scoring.run import Run
-from tests.builders import NOW, app_reviews, evaluate, load, method, only_patterns, reviews
+from tests.builders import NOW, app_reviews, load, method, only_patterns, reviews
 from tests.publishing.reading import Page, files, published, small_run, store_run
 
 SECTIONS = [
@@ -185,18 +184,6 @@ def test_a_page_says_which_period_is_repeated_and_the_method_page_what_is_in_for
     assert "made under other settings" in text
     assert f"add up to an NDAM of {question.ndam['audience']:.3f}" in text
     assert f"{question.counts[0]}{question.real[0]:.3f}{question.answers['audience'][0]:.3f}" in text
-
-
-def test_a_run_stored_without_the_newer_fields_is_shown_with_those_parts_pending(hindcast, home, store):
-    load(store, app_reviews())
-    newer = {"occasion": True, "summary": {"one_minus_mae_interval"}, "questions": {"__all__": {"training_counts"}}}
-    older = evaluate(store).model_dump_json(exclude=newer | {"skipped": {"__all__": {"text"}}})
-    store_outcome(store.for_audience("app"), Run.model_validate_json(older), experiment=False)
-    report = published(home)
-    assert (report["by_movement"], report["movement_unknown"]) == ([], ["app"])
-    assert report["headline"]["one_minus_mae_interval"] is None
-    assert "Pending: this needs training counts" in Page(home.front_page).text
-    assert hindcast("verify").status == 0
 
 
 def test_the_public_gets_a_warnings_cause_without_the_operators_cure(home, store):

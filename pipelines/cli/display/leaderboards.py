@@ -154,9 +154,7 @@ def show_drift(audience: str, drift: Drift) -> None:
 
 def _show_counts(before: Side, after: Side) -> None:
     """Print the two runs' numbers of reviews and questions, side by side."""
-    platforms = dict.fromkeys(
-        each.platform for side in (before, after) for each in side.platforms or ()
-    )
+    platforms = dict.fromkeys(each.platform for each in [*before.platforms, *after.platforms])
     rows = [
         ["Training reviews", f"{before.train_reviews:,}", f"{after.train_reviews:,}"],
         ["Held out", f"{before.test_reviews:,}", f"{after.test_reviews:,}"],
@@ -169,8 +167,6 @@ def _show_counts(before: Side, after: Side) -> None:
 
 
 def _held_out_on(side: Side, platform: str | None) -> str:
-    if not side.platforms:
-        return "not stored"
     counts = {each.platform: each.test_reviews for each in side.platforms}
     return f"{counts.get(platform, 0):,}"
 

@@ -54,7 +54,7 @@ class Packed(Document):
 class Dataset(Leakage):
     audience: str
     as_of: dt.date
-    slice: Slice | None
+    slice: Slice
     run_id: str
     ndam: float
 
@@ -247,9 +247,7 @@ def _inspected(frame: Frame, manifest: BundleManifest, path: Path) -> Frame:
             ):
                 raise _refused(path, f"the reviews of {audience} are not among its files")
             run = run_of_record(frame, audience) if re.fullmatch(_HASH, run_id) else None
-            if not (
-                run and run.audience == audience and run.slice and run.slice.bundle_id == frame.id
-            ):
+            if not (run and run.audience == audience and run.slice.bundle_id == frame.id):
                 raise _refused(path, f"the run of {audience} is not of this snapshot")
             if not any(each.describes(run) for each in manifest.datasets) or not holds_together(
                 run

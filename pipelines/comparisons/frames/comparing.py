@@ -19,12 +19,12 @@ class ScoreDifference(Document):
 
 
 def frame_of(run: Run) -> str:
-    return run.slice.name if run.slice and run.slice.name else run.frame
+    return run.slice.name or run.frame
 
 
 def unlike(one: Run, other: Run) -> str | None:
     """What keeps them from being ranked, or None."""
-    ids = [run.slice and run.slice.frame_id for run in (one, other)]
+    ids = [run.slice.frame_id for run in (one, other)]
     if one.frame != other.frame or ids[0] != ids[1]:
         names = sorted([frame_of(one), frame_of(other)])
         if names[0] == names[1]:
@@ -32,8 +32,6 @@ def unlike(one: Run, other: Run) -> str | None:
         return f"different frames, {names[0]} and {names[1]}"
     if one.audience != other.audience:
         return f"different audiences, {one.audience} and {other.audience}"
-    if not (one.slice and other.slice):
-        return None if one.run_id == other.run_id else "reviews that one of them does not identify"
     if one.holdout != other.holdout or one.slice.reviews_id != other.slice.reviews_id:
         return "different reviews"
     return "different questions or real answers" if _asked(one) != _asked(other) else None

@@ -20,7 +20,7 @@ class Side(Leakage):
     as_of: dt.date
     train_reviews: int
     test_reviews: int
-    platforms: list[PlatformCount] | None
+    platforms: list[PlatformCount]
     questions: int
     ndam: float
     recent_prior: float
@@ -117,7 +117,7 @@ def _side(run: Run, compared: list[ScoredQuestion]) -> Side:
         as_of=run.as_of,
         train_reviews=run.holdout.train_reviews,
         test_reviews=run.holdout.test_reviews,
-        platforms=run.slice.platforms if run.slice else None,
+        platforms=run.slice.platforms,
         questions=run.summary.questions,
         ndam=run.summary.ndam["audience"],
         recent_prior=run.summary.ndam["recent_prior"],

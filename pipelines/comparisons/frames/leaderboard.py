@@ -82,7 +82,7 @@ def runs_on(frame: Frame, audience: str) -> list[Run]:
         *filter(None, [recorded]),
         *(load_run(audience_store, run_id) for run_id in sorted(standing_run_ids(audience_store))),
     ]
-    return sorted(runs, key=lambda run: not (run.slice and run.slice.frame_id == frame.id))
+    return sorted(runs, key=lambda run: run.slice.frame_id != frame.id)
 
 
 def _is_ranked(run: Run) -> bool:

@@ -54,7 +54,7 @@ class TrainingCounts(Document):
 
 
 class BaselineAnswers(Answers):
-    training_counts: dict[str, TrainingCounts] = Field(default_factory=dict)
+    training_counts: dict[str, TrainingCounts]
 
 
 class Evidence(Document):
