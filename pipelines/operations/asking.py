@@ -205,7 +205,7 @@ def _gather_sources(question: OpenQuestion, evaluation: Evaluation) -> _Sources:
 
 def _ask_local_engine(sources: _Sources) -> _EngineAnswer:
     local = answer_openly(sources.evidence, sources.timeline, sources.personas)
-    votes = local.voices
+    votes = local.by_persona
     return _EngineAnswer(
         answer=local.answer,
         persona_answers=[vote.answer for vote in votes],
@@ -222,7 +222,7 @@ def _ask_model(
         [question], [sources.evidence], sources.personas, sources.training, llm, twin=False
     )
     answers, replies = panel.ask(caller)
-    weights = panel.sittings[0].weights.tolist()
+    weights = panel.questions[0].weights.tolist()
     abstained = abstained_weights(replies, weights).get(question.id, {})
 
     persona_count = len(sources.personas.personas)

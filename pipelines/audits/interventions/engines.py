@@ -84,7 +84,7 @@ class LocalEngine:
         all_evidence = find_evidence(questions, inputs.codebook, inputs.training)
         answers = {}
         for question, evidence in zip(questions, all_evidence, strict=True):
-            replies = answer_openly(evidence, inputs.timeline, inputs.personas).voices
+            replies = answer_openly(evidence, inputs.timeline, inputs.personas).by_persona
             abstention = [np.nan] * len(question.options)
             answers[question.id] = np.array(
                 [reply.answer.shares or abstention for reply in replies]
@@ -107,12 +107,12 @@ class ModelEngine:
         panel, _ = convene(
             asked, inputs.personas, inputs.codebook, inputs.training, self.method, inputs.timeline
         )
-        sittings = [
+        questions = [
             dataclasses.replace(each, briefings=[each.briefings[at] for at in inputs.evidence_of])
-            for each in panel.sittings
+            for each in panel.questions
             if each.answerer == "audience"
         ]
-        return self._ask(dataclasses.replace(panel, sittings=sittings))
+        return self._ask(dataclasses.replace(panel, questions=questions))
 
     def answer_openly(
         self, inputs: ProbeInputs, questions: Sequence[OpenQuestion]
@@ -127,7 +127,7 @@ class ModelEngine:
         """Ask with the options in one order only, and average each persona's replies."""
         sums = {
             each.question.id: np.zeros((len(panel.personas), len(each.question.options)))
-            for each in panel.sittings
+            for each in panel.questions
         }
         for reply in self.caller.ask(dataclasses.replace(panel, one_order=True).requests()):
             sums[reply.question][reply.persona] += reply.shares or 0

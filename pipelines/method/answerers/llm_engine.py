@@ -131,7 +131,7 @@ def open_question_panel(
             )
             briefings.append(Briefing(tallies, [quotes[position] for position in picks[at]]))
         mixed = np.array(
-            [voice.weight for voice in answer_openly(found, timeline, personas).voices]
+            [voice.weight for voice in answer_openly(found, timeline, personas).by_persona]
         )
         counted = found.votes is not None and len(found.positions) >= MIN_ANSWERS
         sittings.append(

@@ -35,7 +35,7 @@ class Panel:
     audience: str
     personas: Sequence[Persona]
     method: LlmMethod
-    sittings: Sequence[PanelQuestion]
+    questions: Sequence[PanelQuestion]
     one_order: bool = False
     """Every persona sees the options in the same order, so that their answers can be compared."""
 
@@ -44,7 +44,7 @@ class Panel:
         return [
             self._request(sitting, persona, repeat)
             for persona in range(len(self.personas))
-            for sitting in self.sittings
+            for sitting in self.questions
             if len(sitting.question.options) <= MODES[self.method.mode].most_options
             for repeat in range(self.method.repeats)
         ]
@@ -55,7 +55,7 @@ class Panel:
         for reply in replies:
             gathered[reply.answerer, reply.question].append(reply)
         answers: dict[str, dict[str, Answer]] = defaultdict(dict)
-        for each in self.sittings:
+        for each in self.questions:
             answers[each.answerer][each.question.id] = mix(
                 gathered[each.answerer, each.question.id], each.weights
             )

@@ -29,7 +29,7 @@ class PersonaVote:
 @dataclass(frozen=True)
 class OpenAnswer:
     answer: Answer
-    voices: list[PersonaVote]
+    by_persona: list[PersonaVote]
     """In the order of `Personas.personas`."""
     expected: Expected | None
 
