@@ -2,7 +2,7 @@
 
 import difflib
 
-from pipelines.comparisons.frames.finding import all_shelves
+from pipelines.comparisons.frames.finding import all_run_stores
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings, private_sections
 from pipelines.config.settings import AudienceSettings, Settings
@@ -82,7 +82,7 @@ def unexplained_privacy(store: Store, settings: Settings) -> list[str]:
 def unknown_experiments(store: Store, settings: Settings) -> list[str]:
     stored = {
         run_id
-        for audience_store in all_shelves(store)
+        for audience_store in all_run_stores(store)
         for run_id in standing_run_ids(audience_store)
     }
     return [

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pipelines.comparisons.frames.finding import all_shelves
+from pipelines.comparisons.frames.finding import all_run_stores
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
@@ -61,7 +61,7 @@ def verify(
             f"{home.root} has no site to verify; run `hindcast publish`, or check --home."
         )
     framed = [
-        audience_store for audience_store in all_shelves(store) if audience_store.store != store
+        audience_store for audience_store in all_run_stores(store) if audience_store.store != store
     ]
     runs = [
         (audience_store, run_id)

@@ -10,7 +10,7 @@ from typing import Protocol
 import polars as pl
 
 from pipelines.comparisons.exchange import pack as packs
-from pipelines.comparisons.exchange.answers import Sheet
+from pipelines.comparisons.exchange.answer_file import AnswerFile
 from pipelines.comparisons.exchange.pack import Pack
 from pipelines.comparisons.exchange.tally import distribution
 from pipelines.config.loading import read_flags
@@ -100,14 +100,14 @@ def export_pack(
     """Write the training reviews and the questions to a folder. Returns the pack and the folder."""
     day = as_of or exchange.newest_day
     folder = (folder or Path(f"{exchange.audience}-{day}-pack")).absolute()
-    packs.check_free(folder)
+    packs.require_empty_folder(folder)
     prepared = exchange.prepare(day)
     reviews = packs.pack_reviews(prepared.training)
     pack = packs.build_pack(prepared.questionnaire, prepared.codebook, prepared.training, reviews)
     exchange.workspace.reporter.warn(_leakage_warnings(exchange.source, pack))
 
     # Record the export before writing it, so that no pack can exist unrecorded.
-    packs.note_export(exchange.audience_store, pack)
+    packs.record_export(exchange.audience_store, pack)
     live = exchange.workspace.store.for_audience(pack.audience)
     record_handout(live, "pack", folder, through=pack.train_end)
     packs.write_pack(folder, pack, reviews)
@@ -143,22 +143,22 @@ def _leakage_warnings(source: AudienceStore, pack: Pack) -> list[str]:
 
 def score_file(exchange: Exchange, file: Path, name: str, as_of: dt.date | None) -> Run:
     """Score a file of answers. Without `as_of`, the date is the file's, else the latest pack's."""
-    sheet = Sheet.read(file)
+    answer_file = AnswerFile.read(file)
     exported = packs.exported_dates(exchange.audience_store)
-    date_in_file = sheet.as_of([as_of] if as_of else exported)
+    date_in_file = answer_file.as_of([as_of] if as_of else exported)
     if as_of and date_in_file not in (None, as_of):
         raise InputError(
             f"{file} answers the pack of {date_in_file}, not of {as_of}; leave out --as-of."
         )
     day = as_of or date_in_file or max(exported, default=None) or exchange.newest_day
 
-    reading = sheet.answers(packs.named(exchange.prepare(day).questionnaire))
+    parsed = answer_file.answers(packs.pack_questions(exchange.prepare(day).questionnaire))
     reporter = exchange.workspace.reporter
-    reporter.note(reading.sentence)
-    reporter.warn(reading.warnings)
-    if reading.strangers:
-        reporter.warn([_unknown_questions_warning(reading.strangers, day)])
-    return score_answers(exchange, name, reading.answers, day)
+    reporter.note(parsed.sentence)
+    reporter.warn(parsed.warnings)
+    if parsed.unknown_questions:
+        reporter.warn([_unknown_questions_warning(parsed.unknown_questions, day)])
+    return score_answers(exchange, name, parsed.answers, day)
 
 
 def _unknown_questions_warning(names: Sequence[str], as_of: dt.date) -> str:

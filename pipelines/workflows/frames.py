@@ -50,7 +50,7 @@ def freeze_frame(
 
 def live_contents(
     workspace: Workspace, audiences: Sequence[str], as_of: dt.date | None
-) -> freezing.Filling:
+) -> freezing.FrameWriter:
     """The contents of a new frame, from today's reviews. No audiences means all of them."""
     store, settings = workspace.store, workspace.settings
     names = [stored_audience(name, store, settings) for name in audiences]

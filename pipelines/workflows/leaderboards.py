@@ -4,8 +4,13 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipelines.comparisons.frames.comparing import ScoreDifference, gap, require_alike, unlike
-from pipelines.comparisons.frames.drift import Drift, drift
+from pipelines.comparisons.frames.comparing import (
+    ScoreDifference,
+    paired_difference,
+    require_comparable,
+    why_not_comparable,
+)
+from pipelines.comparisons.frames.drift import Drift, measure_drift
 from pipelines.comparisons.frames.finding import find_run
 from pipelines.comparisons.frames.leaderboard import Leaderboard, leaderboard, runs_on
 from pipelines.config.home import Home
@@ -32,7 +37,7 @@ def rank_runs(workspace: Workspace, references: Sequence[str]) -> Leaderboard:
     """Rank the runs with these ids or files, which must share their reviews and questions."""
     runs = [find_run(workspace.store, reference) for reference in references]
     for other in runs[1:]:
-        require_alike(runs[0], other)
+        require_comparable(runs[0], other)
     return leaderboard(runs)
 
 
@@ -62,9 +67,9 @@ def compare_runs(home: Home, before: str, after: str) -> RunComparison:
     store = Store(home.store)
     first, second = find_run(store, before), find_run(store, after)
     are_both_live = first.frame == second.frame == "live"
-    if are_both_live and first.audience == second.audience and unlike(first, second):
-        return RunComparison(first, second, drift(first, second))
-    return RunComparison(first, second, gap(second, first))
+    if are_both_live and first.audience == second.audience and why_not_comparable(first, second):
+        return RunComparison(first, second, measure_drift(first, second))
+    return RunComparison(first, second, paired_difference(second, first))
 
 
 def _runs_on_frame(frame: Frame, audience: str | None, as_of: dt.date | None) -> list[list[Run]]:

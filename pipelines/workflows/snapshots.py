@@ -73,7 +73,7 @@ def bundle_snapshot(
     try:
         if not record.record_ids(frame):
             runs = [_score_on_frame(launcher, frame, name) for name in frame.audiences()]
-            record.keep_record(frame, runs)
+            record.write_record(frame, runs)
     finally:
         on_model_calls(launcher.calls)
     for name in frame.audiences():
@@ -88,7 +88,7 @@ def bundle_snapshot(
 
 def _snapshot_contents(
     workspace: Workspace, source_frame: str | None, audiences: Sequence[str], as_of: dt.date | None
-) -> freezing.Filling:
+) -> freezing.FrameWriter:
     """The contents of a snapshot. It is for sharing, so a private audience must be named."""
     store, settings = workspace.store, workspace.settings
     require_settled_privacy(store, settings)

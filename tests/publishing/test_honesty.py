@@ -14,7 +14,7 @@ from pipelines.cli.display.runs import show_backtest, show_outcomes
 from pipelines.comparisons.frames.bundle import Dataset
 from pipelines.comparisons.frames.finding import find_run
 from pipelines.comparisons.frames.gates import Gates
-from pipelines.comparisons.frames.record import first_difference, holds_together
+from pipelines.comparisons.frames.record import first_difference, scores_follow_from_counts
 from pipelines.config.settings import Settings
 from pipelines.method.answerers.answers import PersonaReply
 from pipelines.method.answerers.baselines import answer_as_baselines
@@ -172,7 +172,7 @@ def test_a_run_in_the_released_shape_is_read_as_it_would_be_scored_today(hindcas
     assert (read.leakage_safe, read.summary.versus["recent_prior"].verdict) == (None, "the same")
     assert read.summary.coverage["audience"] < 1
     assert (read, find_run(store, str(path))) == (run, run)
-    assert (first_difference(run, read), holds_together(read)) == (None, True)
+    assert (first_difference(run, read), scores_follow_from_counts(read)) == (None, True)
     assert Dataset.of(run).model_copy(update={"leakage_safe": True, "leakage_reason": None}).describes(read)
     published(home)
     assert (hindcast("verify").status, path.read_bytes()) == (0, stored)

@@ -4,7 +4,7 @@ import json
 
 from pipelines.cli.display.terminal import NDAM_EXPLAINED, emit_json, say, show_figures
 from pipelines.comparisons.frames.comparing import ScoreDifference
-from pipelines.comparisons.frames.drift import Drift, Side
+from pipelines.comparisons.frames.drift import Drift, DriftSide
 from pipelines.comparisons.frames.leaderboard import Leaderboard, LeaderboardEntry
 from pipelines.publishing.wording import (
     cost,
@@ -152,7 +152,7 @@ def show_drift(audience: str, drift: Drift) -> None:
         say(f"  {question.shift:6.1%}  {question.text}", "dim")
 
 
-def _show_counts(before: Side, after: Side) -> None:
+def _show_counts(before: DriftSide, after: DriftSide) -> None:
     """Print the two runs' numbers of reviews and questions, side by side."""
     platforms = dict.fromkeys(each.platform for each in [*before.platforms, *after.platforms])
     rows = [
@@ -166,7 +166,7 @@ def _show_counts(before: Side, after: Side) -> None:
     show_figures(["", str(before.as_of), str(after.as_of)], rows)
 
 
-def _held_out_on(side: Side, platform: str | None) -> str:
+def _held_out_on(side: DriftSide, platform: str | None) -> str:
     counts = {each.platform: each.test_reviews for each in side.platforms}
     return f"{counts.get(platform, 0):,}"
 

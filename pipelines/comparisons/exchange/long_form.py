@@ -1,4 +1,4 @@
-"""A table with a row for each answer, or for each option of a distribution."""
+"""Reading a table that has a row for each answer, or for each option of a distribution."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.comparisons.exchange.names import (
-    AMOUNT,
-    CHOICE,
-    COUNTS,
-    QUESTION,
-    WHO,
+    AMOUNT_COLUMNS,
+    CHOICE_COLUMNS,
+    COUNT_COLUMNS,
+    QUESTION_COLUMNS,
+    RESPONDENT_COLUMNS,
     QuestionIndex,
 )
 from pipelines.comparisons.exchange.options import check_hint
@@ -20,85 +20,100 @@ from pipelines.reviews.readers.sheets import Row
 
 
 @dataclass(frozen=True)
-class _Columns:
-    """The columns that say which question, which option, how much of it and who."""
+class _LongFormColumns:
+    """The names of the columns for the question, the option, its share or count, and who chose."""
 
     question: str
     choice: str
     amount: str | None
-    who: str | None
+    respondent: str | None
 
-    def respondent(self, row: Row) -> str | None:
-        return row.cells.get(self.who or "") if self.who or self.amount else row.place
+    def respondent_of(self, row: Row) -> str | None:
+        """Who gave a row's answer. None for a distribution over the whole audience."""
+        if self.respondent:
+            return row.cells.get(self.respondent)
+        return None if self.amount else row.place
 
     def entry(self, row: Row) -> AnswerEntry | None:
-        """None for a row that adds nothing to the tally."""
+        """What a row adds to the tally, or None if it adds nothing."""
         option = row.cells.get(self.choice, "")
         if self.amount:
-            amount = row.count(self.amount) if self.amount in COUNTS else row.number(self.amount)
-            return (
-                None if amount is None else AnswerEntry(row, self.respondent(row), option, amount)
-            )
-        if (
-            not option and self.who
-        ):  # A named respondent is missed on every question that it leaves out.
+            is_count = self.amount in COUNT_COLUMNS
+            amount = row.count(self.amount) if is_count else row.number(self.amount)
+            if amount is None:
+                return None
+            return AnswerEntry(row, self.respondent_of(row), option, amount)
+        if self.respondent and not option:
+            # The tally already counts a named respondent as abstaining wherever they have no entry.
             return None
-        return AnswerEntry(row, self.respondent(row), option or "no answer")
+        return AnswerEntry(row, self.respondent_of(row), option or "no answer")
+
+    def describe(self) -> str:
+        description = "respondents' choices"
+        if self.amount:
+            description = f"distributions, from its {self.amount} column"
+        if self.respondent:
+            description += f", for each {self.respondent}"
+        return description
 
 
 def read_long_form(
     path: Path, rows: Sequence[Row], questions: QuestionIndex
 ) -> AnswerEntries | None:
-    """None if the table does not have this layout."""
-    if not (columns := _columns(path, rows, questions)):
+    """The table's entries, or None if it does not have this layout."""
+    columns = _find_columns(path, rows, questions)
+    if columns is None:
         return None
-    description = (
-        f"distributions, from its {columns.amount} column"
-        if columns.amount
-        else "respondents' choices"
-    )
-    if columns.who:
-        description += f", for each {columns.who}"
-    entries = AnswerEntries(description, columns.amount)
+    entries = AnswerEntries(columns.describe(), columns.amount)
     for row in rows:
-        if not (name := row.cells.get(columns.question)):
+        name = row.cells.get(columns.question)
+        if not name:
             raise row.error(f"it has no {columns.question}; fill that in, or remove the row")
-        if columns.who:
-            entries.everyone[columns.respondent(row)] = weight_of(row)
+        if columns.respondent:
+            entries.respondent_weights[columns.respondent_of(row)] = weight_of(row)
         entry = columns.entry(row)
-        if question := questions.find(name):
+        question = questions.find(name)
+        if question:
             check_hint(question, name)
             entries.by_question[question].extend([entry] if entry else [])
         elif columns.choice in row.cells or columns.amount in row.cells:
-            entries.strangers.append(name)
+            entries.unknown_questions.append(name)
     return entries
 
 
-def _columns(path: Path, rows: Sequence[Row], questions: QuestionIndex) -> _Columns | None:
+def _find_columns(
+    path: Path, rows: Sequence[Row], questions: QuestionIndex
+) -> _LongFormColumns | None:
     filled = {column for row in rows for column in row.cells}
-    choice, amount, who = (
-        next(filter(filled.__contains__, names), None) for names in (CHOICE, AMOUNT, WHO)
-    )
-    questions_named = {
-        column: sum(bool(questions.find(row.cells.get(column, ""))) for row in rows)
-        for column in QUESTION
+    choice = _first_filled(CHOICE_COLUMNS, filled)
+    amount = _first_filled(AMOUNT_COLUMNS, filled)
+    respondent = _first_filled(RESPONDENT_COLUMNS, filled)
+    matches_by_column = {
+        column: _count_known_questions(rows, column, questions)
+        for column in QUESTION_COLUMNS
         if column in filled
     }
-    if not (choice and questions_named):
+    if not (choice and matches_by_column):
         return None
-    question = max(questions_named, key=questions_named.__getitem__)
-    if not questions_named[question] and any(
-        map(questions.find, filled)
-    ):  # A respondent's id beside a comment.
+    question = max(matches_by_column, key=lambda column: matches_by_column[column])
+    if not matches_by_column[question] and any(map(questions.find, filled)):
+        # The questions are headings, so this is a wide table with an id and a comment column.
         return None
-    if not (who or amount) and "id" in filled and question != "id":
-        who = "id"
-    pairs = Counter((row.cells.get(question), row.cells.get(choice)) for row in rows)
-    # Each option once and nobody named: taken as respondents, such a table would be a flat guess.
-    if not (amount or who or "weight" in filled) and (
-        choice == "option" or max(pairs.values()) == 1
-    ):
-        raise InputError(
-            f"{path} has no shares and no respondents; fill in a share or a respondent column."
-        )
-    return _Columns(question, choice, amount, who)
+    if not (respondent or amount) and "id" in filled and question != "id":
+        respondent = "id"
+    if not (amount or respondent or "weight" in filled):
+        # A sheet that lists each option once is unfilled. As respondents it would be a flat guess.
+        repeats = Counter((row.cells.get(question), row.cells.get(choice)) for row in rows)
+        if choice == "option" or max(repeats.values()) == 1:
+            raise InputError(
+                f"{path} has no shares and no respondents; fill in a share or a respondent column."
+            )
+    return _LongFormColumns(question, choice, amount, respondent)
+
+
+def _first_filled(candidates: Sequence[str], filled: set[str]) -> str | None:
+    return next((name for name in candidates if name in filled), None)
+
+
+def _count_known_questions(rows: Sequence[Row], column: str, questions: QuestionIndex) -> int:
+    return sum(1 for row in rows if questions.find(row.cells.get(column, "")))

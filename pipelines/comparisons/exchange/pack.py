@@ -1,4 +1,7 @@
-"""The blind pack: training reviews and questions. Nothing in it depends on the hidden reviews but which are asked."""
+"""The blind pack that an outside audience is given: the training reviews and the questions.
+
+The hidden reviews decide which questions are asked, and affect nothing else in a pack.
+"""
 
 import csv
 import datetime as dt
@@ -10,7 +13,12 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.bundled import REPORTS
-from pipelines.comparisons.exchange.patterns import PatternError, matches, plain_text, portable
+from pipelines.comparisons.exchange.patterns import (
+    PatternError,
+    matches,
+    plain_text,
+    translate_pattern,
+)
 from pipelines.errors import InputError
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.labels.topics import Topic, mentions
@@ -36,7 +44,8 @@ _COLUMNS = (
     "country",
     "language",
 )
-_FILES = ("README.md", "pack.json", "reviews.jsonl", "answers.csv")
+_MAY_HOLD_CONTACTS = r"[@＠]|(\d\D{0,3}){7}"
+"""An at sign, or seven digits close together. Only such texts go through the slow masking."""
 
 
 class PackedQuestion(Question):
@@ -50,10 +59,12 @@ class PackedTopic(Topic):
     pattern: str | None  # type: ignore[assignment]
     no_pattern_reason: str | None
     exceptions: list[int]
-    """The reviews, counted from 0, that are labelled the other way from what the pattern finds in their packed text."""
+    """The lines of `reviews.jsonl`, from 0, on which the pattern disagrees with Hindcast."""
 
 
 class Pack(Document):
+    """The contents of `pack.json`."""
+
     audience: str
     as_of: dt.date
     simulated: bool
@@ -66,17 +77,21 @@ class Pack(Document):
 
 
 class Exported(Document):
+    """The store's record that a pack was exported, with the last day of its reviews."""
+
     train_end: dt.date
 
 
-def named(questionnaire: Questionnaire) -> list[PackedQuestion]:
+def pack_questions(questionnaire: Questionnaire) -> list[PackedQuestion]:
+    """Give each question a name that is an identifier. Names that would clash end in a hash."""
     uses = Counter(key(question.id) for question in questionnaire.questions)
-    return [
-        PackedQuestion(
-            **dict(each), name=key(each.id) + f"_{digest(each.id)[:6]}" * (uses[key(each.id)] > 1)
-        )
-        for each in questionnaire.questions
-    ]
+    packed = []
+    for question in questionnaire.questions:
+        name = key(question.id)
+        if uses[name] > 1:
+            name += f"_{digest(question.id)[:6]}"
+        packed.append(PackedQuestion(**dict(question), name=name))
+    return packed
 
 
 def build_pack(
@@ -85,7 +100,7 @@ def build_pack(
     training: TrainingReviews,
     reviews: pl.DataFrame,
 ) -> Pack:
-    """`reviews` are the training reviews as `pack_reviews` gives them."""
+    """Describe the questions and topics. `reviews` is the result of `pack_reviews`."""
     windows = training.windows
     texts = [plain_text(text) for text in reviews.select(WORDS).to_series()]
     return Pack(
@@ -95,65 +110,69 @@ def build_pack(
         train_end=windows.train_end,
         test_start=windows.test_start,
         train_reviews=len(training),
-        questions=named(questionnaire),
-        themes=[_packed(topic, training, texts) for topic in codebook.themes],
-        features=[_packed(topic, training, texts) for topic in codebook.features],
+        questions=pack_questions(questionnaire),
+        themes=[_pack_topic(topic, training, texts) for topic in codebook.themes],
+        features=[_pack_topic(topic, training, texts) for topic in codebook.features],
     )
 
 
-def _packed(topic: Topic, training: TrainingReviews, texts: list[str]) -> PackedTopic:
-    differs = mentions(training, topic)
+def _pack_topic(topic: Topic, training: TrainingReviews, texts: list[str]) -> PackedTopic:
+    labelled = mentions(training, topic)
     try:
-        pattern, unless = portable(topic.pattern), topic.unless and portable(topic.unless)
-        differs = differs != pl.Series(matches(pattern, unless, texts), dtype=pl.Boolean)
+        pattern = translate_pattern(topic.pattern)
+        unless = topic.unless and translate_pattern(topic.unless)
+        matched = pl.Series(matches(pattern, unless, texts), dtype=pl.Boolean)
+        is_exception = labelled != matched
         translation = {"pattern": pattern, "unless": unless, "no_pattern_reason": None}
     except PatternError as error:
+        is_exception = labelled
         translation = {"pattern": None, "unless": None, "no_pattern_reason": str(error)}
-    return PackedTopic(**dict(topic) | translation, exceptions=differs.arg_true().to_list())
+    return PackedTopic(**dict(topic) | translation, exceptions=is_exception.arg_true().to_list())
 
 
 def pack_reviews(training: TrainingReviews) -> pl.DataFrame:
-    """With no ids and no control characters, and contact details masked."""
+    """The training reviews without ids or control characters, and with contact details masked."""
     reviews = training.fetch(*_COLUMNS).with_columns(column_without_controls(pl.col(pl.String)))
     for name in ("title", "text"):
-        suspects = (
-            reviews[name].filter(reviews[name].str.contains(r"[@＠]|(\d\D{0,3}){7}")).unique()
-        )
-        masked = pl.Series([mask_contacts(text) for text in suspects], dtype=pl.String)
-        reviews = reviews.with_columns(pl.col(name).replace(suspects, masked))
+        candidates = reviews[name].filter(reviews[name].str.contains(_MAY_HOLD_CONTACTS)).unique()
+        masked = pl.Series([mask_contacts(text) for text in candidates], dtype=pl.String)
+        reviews = reviews.with_columns(pl.col(name).replace(candidates, masked))
     return reviews
 
 
 def write_pack(folder: Path, pack: Pack, reviews: pl.DataFrame) -> None:
-    sheet = io.StringIO()
-    rows = (
-        (csv_cell(each.id), csv_cell(option), "", pack.as_of)
-        for each in pack.questions
-        for option in each.options
-    )
-    csv.writer(sheet).writerows([("question_id", "option", "share", "as_of"), *rows])
-    contents = (
-        (REPORTS / "pack.md").read_bytes(),
-        json_without_controls(pack.model_dump_json(indent=2)).encode(),
-        reviews.with_columns(pl.col("created_at").dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
-        .write_ndjson()
-        .encode(),
-        sheet.getvalue().encode("utf-8-sig"),
-    )
-    for name, content in zip(_FILES, contents, strict=True):
+    reviews = reviews.with_columns(pl.col("created_at").dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
+    files = {
+        "README.md": (REPORTS / "pack.md").read_bytes(),
+        "pack.json": json_without_controls(pack.model_dump_json(indent=2)).encode(),
+        "reviews.jsonl": reviews.write_ndjson().encode(),
+        "answers.csv": _blank_answer_sheet(pack).encode("utf-8-sig"),
+    }
+    for name, content in files.items():
         write_atomically(folder / name, content)
 
 
-def check_free(folder: Path) -> None:
+def _blank_answer_sheet(pack: Pack) -> str:
+    sheet = io.StringIO()
+    writer = csv.writer(sheet)
+    writer.writerow(("question_id", "option", "share", "as_of"))
+    for question in pack.questions:
+        for option in question.options:
+            writer.writerow((csv_cell(question.id), csv_cell(option), "", pack.as_of))
+    return sheet.getvalue()
+
+
+def require_empty_folder(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(
             f"{folder} is not an empty folder, and may hold answers; choose another with --out."
         )
 
 
-def note_export(audience_store: AudienceStore, pack: Pack) -> None:
-    path = audience_store.packs / f"{pack.as_of}.json"
-    if not path.exists() or read_document(path, Exported).train_end < pack.train_end:
+def record_export(audience_store: AudienceStore, pack: Pack) -> None:
+    """Remember the last day whose reviews have been given out in a pack for this date."""
+    path = _export_path(audience_store, pack.as_of)
+    if not path.exists() or _train_end(path) < pack.train_end:
         write_document(path, Exported(train_end=pack.train_end))
 
 
@@ -162,50 +181,47 @@ def exported_dates(audience_store: AudienceStore) -> list[dt.date]:
 
 
 def reviews_given_through(source: AudienceStore) -> dt.date | None:
-    """Over every pack that was made from these reviews, for whichever audience and on whichever frame."""
-    paths = [
-        each.packs / f"{day}.json"
-        for each in _sharing_reviews(source)
-        for day in exported_dates(each)
-    ]
-    paths += [
-        path for each in source.with_borrowers() for path in each.framed_packs.glob("[!.]*.json")
-    ]
-    return max((read_document(path, Exported).train_end for path in paths), default=None)
+    """The last day of these reviews that any pack has given out, for any audience or frame."""
+    paths = []
+    for audience_store in _stores_sharing_reviews(source):
+        paths += [_export_path(audience_store, day) for day in exported_dates(audience_store)]
+    for audience_store in source.with_borrowers():
+        paths += audience_store.framed_packs.glob("[!.]*.json")
+    return max(map(_train_end, paths), default=None)
 
 
 def windows_given_away(source: AudienceStore, pack: Pack, scored: Iterable[Point]) -> list[dt.date]:
     """The as-of dates of the known test windows whose hidden reviews this pack holds, oldest first.
 
-    A window is known if it has been exported, frozen or `scored`, for any audience that shares these reviews.
+    A window is known if it has been exported, frozen or `scored`, for any audience that shares
+    these reviews.
     """
     days = {point.as_of for point in scored if point.test_start <= pack.train_end}
-    for audience_store in _sharing_reviews(source):
+    for audience_store in _stores_sharing_reviews(source):
         for day in exported_dates(audience_store):
-            if (
-                read_document(audience_store.packs / f"{day}.json", Exported).train_end
-                < pack.train_end
-            ):
+            if _train_end(_export_path(audience_store, day)) < pack.train_end:
                 days.add(day)
     audiences = {each.audience for each in source.with_borrowers()}
     for frame in frames_of(source.store):
         for audience, fixed in frame.manifest.audiences.items():
-            if (
-                audience in audiences
-                and fixed.as_of - dt.timedelta(fixed.test_days) < pack.train_end
-            ):
+            day_before_window = fixed.as_of - dt.timedelta(fixed.test_days)
+            if audience in audiences and day_before_window < pack.train_end:
                 days.add(fixed.as_of)
     return sorted(days)
 
 
-def _sharing_reviews(source: AudienceStore) -> list[AudienceStore]:
-    """The audiences that are made from these reviews, both live and on each frame."""
+def _export_path(audience_store: AudienceStore, as_of: dt.date) -> Path:
+    return audience_store.packs / f"{as_of}.json"
+
+
+def _train_end(export_path: Path) -> dt.date:
+    return read_document(export_path, Exported).train_end
+
+
+def _stores_sharing_reviews(source: AudienceStore) -> list[AudienceStore]:
+    """The stores of the audiences that are made from these reviews, live and on each frame."""
     live = source.with_borrowers()
-    return [
-        *live,
-        *(
-            frame.store.for_audience(each.audience)
-            for frame in frames_of(source.store)
-            for each in live
-        ),
-    ]
+    stores = list(live)
+    for frame in frames_of(source.store):
+        stores += [frame.store.for_audience(each.audience) for each in live]
+    return stores

@@ -1,4 +1,4 @@
-"""A table with a row for each respondent and a column for each question."""
+"""Reading a table that has a row for each respondent and a column for each question."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,15 +28,17 @@ class QuestionColumn:
 
 @dataclass(frozen=True)
 class Respondents:
+    """A row for each respondent, with what the file says about each column."""
+
     rows: Sequence[Row]
     columns: dict[str, QuestionColumn]
-    """By the keys of the rows' cells."""
+    """Each column, under the key that it has in `Row.cells`."""
     description: str = "respondents' choices"
     warnings: list[str] = field(default_factory=list)
 
 
 def columns_of(rows: Sequence[Row]) -> dict[str, QuestionColumn]:
-    """Each column under its own heading. The records of a JSON file need not all have the same ones."""
+    """Every column that any row has, by its key. The records of a JSON file may differ."""
     headers = dict.fromkeys((row.columns, row.header) for row in rows)
     return {
         column: QuestionColumn(name)
@@ -46,64 +48,66 @@ def columns_of(rows: Sequence[Row]) -> dict[str, QuestionColumn]:
 
 
 def read_wide_form(path: Path, respondents: Respondents, questions: QuestionIndex) -> AnswerEntries:
-    last = respondents.rows[-1]
-    first_cell = next(iter(last.cells.values()), "")
-    if key(first_cell) in _TOTALS:
-        raise last.error("it is a row of totals; remove it")
+    """The table's entries. A column that is no question is ignored."""
+    _refuse_totals(respondents.rows[-1])
     entries = AnswerEntries(
-        respondents.description, everyone={row.place: weight_of(row) for row in respondents.rows}
+        respondents.description,
+        respondent_weights={row.place: weight_of(row) for row in respondents.rows},
+        warnings=list(respondents.warnings),
     )
-    entries.warnings.extend(respondents.warnings)
     keys_by_question: dict[PackedQuestion, list[str]] = {}
-    coded = []
+    maybe_coded = []
     for column_key, column in respondents.columns.items():
-        if not (
-            answers := {
-                row.cells[column_key] for row in respondents.rows if column_key in row.cells
-            }
-        ):
+        answers = {row.cells[column_key] for row in respondents.rows if column_key in row.cells}
+        if not answers:
             continue
-        if question := _question(path, column, questions):
-            keys_by_question.setdefault(question, []).append(column_key)
-            if column.may_be_coded and is_scale(question) and all(map(str.isdigit, answers)):
-                _check_codes(path, question, answers)
-                coded.append(question.id)
-        elif asking := [
-            each for each in (column.wording, column.name) if "?" in each or each.endswith("]")
-        ]:
-            entries.strangers.append(asking[0])
-        elif resembles_question(column.name):
-            entries.strangers.append(key(column.name).removeprefix("answer_"))
+        question = _question_in(path, column, questions)
+        if question is None:
+            name = _unknown_question_name(column)
+            if name is not None:
+                entries.unknown_questions.append(name)
+            continue
+        keys_by_question.setdefault(question, []).append(column_key)
+        if column.may_be_coded and is_scale(question) and all(map(str.isdigit, answers)):
+            _check_codes(path, question, answers)
+            maybe_coded.append(question.id)
+
     for question, keys in keys_by_question.items():
-        exact = [each for each in keys if questions.exactly(respondents.columns[each].name)]
+        # Of several columns that fit a question, one that has its exact id or name wins.
+        exact = [each for each in keys if questions.find_exact(respondents.columns[each].name)]
         for row in respondents.rows:
             used = [each for each in exact if each in row.columns] or keys
-            entries.strangers.extend(
-                each for each in keys if each in row.cells and each not in used
-            )
-            chosen = dict.fromkeys(
-                row.cells[column_key] for column_key in used if column_key in row.cells
-            )
-            entries.by_question[question].extend(
-                AnswerEntry(row, row.place, option) for option in chosen
-            )
-    if coded:
+            ignored = [each for each in keys if each in row.cells and each not in used]
+            entries.unknown_questions.extend(ignored)
+            chosen = dict.fromkeys(row.cells[each] for each in used if each in row.cells)
+            entries.by_question[question] += [AnswerEntry(row, row.place, each) for each in chosen]
+    if maybe_coded:
         entries.warnings.append(
-            f"The numbers in {path}, as for {coded[0]}, may be the choices' codes, and were taken as the options. That "
-            "is wrong if the choices were recoded, or listed from best to worst; to be sure, export their text."
+            f"The numbers in {path}, as for {maybe_coded[0]}, may be the choices' codes, and were "
+            "taken as the options. That is wrong if the choices were recoded, or listed from best "
+            "to worst; to be sure, export their text."
         )
     return entries
 
 
-def _question(
+def _refuse_totals(last_row: Row) -> None:
+    first_cell = next(iter(last_row.cells.values()), "")
+    if key(first_cell) in _TOTALS:
+        raise last_row.error("it is a row of totals; remove it")
+
+
+def _question_in(
     path: Path, column: QuestionColumn, questions: QuestionIndex
 ) -> PackedQuestion | None:
+    """The question that a column answers. Refuses one that was asked on another scale."""
     by_name, by_wording = questions.find(column.name), questions.find(column.wording)
     if by_name and by_wording and by_name != by_wording:
         raise InputError(
-            f"{path} has a column named for {by_name.id} with the wording of {by_wording.id}; rename it."
+            f"{path} has a column named for {by_name.id} with the wording of {by_wording.id}; "
+            "rename it."
         )
-    if question := by_name or by_wording:
+    question = by_name or by_wording
+    if question:
         check_hint(question, column.name)
         check_hint(question, column.wording)
         try:
@@ -113,10 +117,21 @@ def _question(
     return question
 
 
+def _unknown_question_name(column: QuestionColumn) -> str | None:
+    """The name for an unmatched column in a warning. None if it is not like a question."""
+    for heading in (column.wording, column.name):
+        if "?" in heading or heading.endswith("]"):
+            return heading
+    if resembles_question(column.name):
+        return key(column.name).removeprefix("answer_")
+    return None
+
+
 def _check_codes(path: Path, question: PackedQuestion, codes: set[str]) -> None:
-    """Tools number choices from 1, so on a scale from 0 each code is one too high unless it was set by hand."""
+    """Refuse what may be codes on a scale from 0. Tools count from 1, so each is one too high."""
     if question.options[0] == "0" and "0" not in codes:
         raise InputError(
-            f"{path} may hold the choices' codes, which start at 1, and the options of {question.id} start at 0; "
-            "export the choices' text, or keep just one row of headings if these are the options."
+            f"{path} may hold the choices' codes, which start at 1, and the options of "
+            f"{question.id} start at 0; export the choices' text, or keep just one row of headings "
+            "if these are the options."
         )

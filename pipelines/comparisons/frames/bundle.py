@@ -1,4 +1,7 @@
-"""A snapshot as one file: a ZIP archive whose comment is the SHA-256 of every byte before it."""
+"""Writing a snapshot to one file, and restoring it.
+
+A bundle is a ZIP archive. Its comment, the seal, is the SHA-256 of every byte before it.
+"""
 
 import contextlib
 import datetime as dt
@@ -15,11 +18,11 @@ from pydantic import ValidationError
 
 from pipelines.audits.retrieval.subjects import Bench, bench_path
 from pipelines.comparisons.frames.record import (
-    as_settings,
-    holds_together,
     record_ids,
     record_shelf,
     run_of_record,
+    scores_follow_from_counts,
+    settings_toml,
 )
 from pipelines.config.home import Home
 from pipelines.errors import InputError
@@ -32,26 +35,44 @@ from pipelines.store.files import Document, read_document, write_atomically, wri
 from pipelines.store.store import Manifest, Store
 
 FORMAT = 1
-_SEAL = 64
+_SEAL_BYTES = 64
 _LARGEST_MANIFEST = 64 * 2**20
-_AUDIENCE, _HASH = "audiences/[a-z0-9][a-z0-9_-]{0,63}", "[0-9a-f]{20}"
-_PATHS = re.compile(
-    rf"(frame|store|record)\.json|record/{_AUDIENCE}/runs/{_HASH}\.json|{_AUDIENCE}/(private|reviews\.json"
-    rf"|reviews/{_HASH}\.parquet|frozen/[a-z_]+\.(json|parquet)|replies/[0-9a-f]{{2}}/{_HASH}\.json)"
+_AUDIENCE = "audiences/[a-z0-9][a-z0-9_-]{0,63}"
+_HASH = "[0-9a-f]{20}"
+_ALLOWED_PATHS = re.compile(
+    r"(frame|store|record)\.json"
+    rf"|record/{_AUDIENCE}/runs/{_HASH}\.json"
+    rf"|{_AUDIENCE}/(private|reviews\.json)"
+    rf"|{_AUDIENCE}/reviews/{_HASH}\.parquet"
+    rf"|{_AUDIENCE}/frozen/[a-z_]+\.(json|parquet)"
+    rf"|{_AUDIENCE}/replies/[0-9a-f]{{2}}/{_HASH}\.json"
 )
-"""All that a bundle may hold. None of these can lead out of its folder."""
+"""Every path that a bundle may hold. None of them can lead out of the bundle's folder."""
+_UNREADABLE_ARCHIVE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    NotImplementedError,
+    RuntimeError,
+    ValidationError,
+)
 
 
 class BundleFormat(Document):
+    """The one field of a manifest that is read first, to recognise a newer format."""
+
     format: int = FORMAT
 
 
-class Packed(Document):
+class BundledFile(Document):
     sha256: str
     bytes: int
 
 
 class Dataset(Leakage):
+    """What a manifest says about one audience's run of record."""
+
     audience: str
     as_of: dt.date
     slice: Slice
@@ -63,7 +84,7 @@ class Dataset(Leakage):
         return cls(**dict(run), ndam=run.summary.ndam["audience"])
 
     def describes(self, run: Run) -> bool:
-        """Leakage is left out, since it is judged from the run whenever that is read."""
+        """Whether this agrees with a run, apart from leakage, which is judged at each reading."""
         leakage = set(Leakage.model_fields)
         return self.model_dump(exclude=leakage) == Dataset.of(run).model_dump(exclude=leakage)
 
@@ -75,31 +96,27 @@ class BundleManifest(BundleFormat):
     datasets: list[Dataset]
     configuration: Configuration | None
     versions: dict[str, str]
-    files: dict[str, Packed]
+    files: dict[str, BundledFile]
 
 
 def write_bundle(frame: Frame, path: Path) -> BundleManifest:
-    """With the model's stored replies, by which its figures can be made again without a call."""
+    """Write a snapshot with the model's stored replies, so that running it again needs no call."""
     frame.check()
     runs = _runs_of_record(frame)
-    extras = [
+    extra_paths = [
         frame.manifest_path,
         frame.root / "record.json",
         *sorted(frame.root.glob("audiences/*/replies/*/[!.]*")),
+        *(record_shelf(frame, run.audience).runs / f"{run.run_id}.json" for run in runs),
     ]
-    extras += [record_shelf(frame, run.audience).runs / f"{run.run_id}.json" for run in runs]
-    names = [*frame.manifest.files, *(each.relative_to(frame.root).as_posix() for each in extras)]
+    names = list(frame.manifest.files)
+    names += [extra.relative_to(frame.root).as_posix() for extra in extra_paths]
     manifest = BundleManifest(
         **frame.manifest.model_dump(include={"frozen_at", "configuration", "versions"}),
         bundle_id=frame.id,
         name=frame.label,
         datasets=[Dataset.of(run) for run in runs],
-        files={
-            name: Packed(
-                sha256=checksum(frame.root / name), bytes=(frame.root / name).stat().st_size
-            )
-            for name in names
-        },
+        files={name: _describe_file(frame.root / name) for name in names},
     )
     draft = path.with_name(f".{path.name}.draft")
     try:
@@ -107,7 +124,7 @@ def write_bundle(frame: Frame, path: Path) -> BundleManifest:
             archive.writestr("manifest.json", manifest.model_dump_json(indent=2))
             for name in names:
                 archive.write(frame.root / name, name)
-            archive.comment = bytes(_SEAL)
+            archive.comment = bytes(_SEAL_BYTES)
         seal(draft)
         draft.replace(path)
     finally:
@@ -115,95 +132,95 @@ def write_bundle(frame: Frame, path: Path) -> BundleManifest:
     return manifest
 
 
+def _describe_file(path: Path) -> BundledFile:
+    return BundledFile(sha256=checksum(path), bytes=path.stat().st_size)
+
+
 def _runs_of_record(frame: Frame) -> list[Run]:
-    return [run for audience in frame.audiences() if (run := run_of_record(frame, audience))]
+    runs = [run_of_record(frame, audience) for audience in frame.audiences()]
+    return [run for run in runs if run]
 
 
 def seal(path: Path) -> None:
-    content = _seal_of(path)
+    """Overwrite the archive's placeholder comment with its checksum."""
+    content = _compute_seal(path)
     with path.open("r+b") as file:
-        file.seek(-_SEAL, os.SEEK_END)
+        file.seek(-_SEAL_BYTES, os.SEEK_END)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
 
 
 def restore(path: Path, home: Home, now: dt.datetime) -> tuple[Frame, BundleManifest]:
-    """Nothing is left in the home unless all of the bundle is sound."""
-    draft, made = home.root / ".restoring", not home.root.exists()
+    """Restore a bundle into an empty home. Nothing is left there unless all of it is sound."""
+    draft = home.root / ".restoring"
+    is_new_home = not home.root.exists()
     if not path.is_file():
         raise InputError(
             f"{path} is not a file; give the bundle that `hindcast frame snapshot` wrote."
         )
-    if not made and any(each != draft for each in home.root.iterdir()):
+    if not is_new_home and any(each != draft for each in home.root.iterdir()):
         raise InputError(
-            f"{home.root} is not empty, and a snapshot must not mix with it; give a new folder with --home."
+            f"{home.root} is not empty, and a snapshot must not mix with it; "
+            "give a new folder with --home."
         )
     shutil.rmtree(draft, ignore_errors=True)
     try:
-        manifest = _unpack(path, unpacked := draft / "unpacked")
-        frame = _inspected(Frame(unpacked), manifest, path)
-        manifest = manifest.model_copy(
-            update={"datasets": [Dataset.of(run) for run in _runs_of_record(frame)]}
-        )
+        frame = Frame(draft / "unpacked")
+        manifest = _unpack(path, frame.root)
+        _check_frame(frame, manifest, path)
+        datasets = [Dataset.of(run) for run in _runs_of_record(frame)]
+        manifest = manifest.model_copy(update={"datasets": datasets})
         write_document(draft / "store.json", Manifest(simulated=frame.store.manifest.simulated))
         write_document(
-            unpacked / "restored.json",
+            frame.root / "restored.json",
             Restored(at=now.replace(microsecond=0), host=socket.gethostname(), home=str(home.root)),
         )
-        (Store(draft).frames / SNAPSHOT).mkdir(parents=True)
         version, configuration = str(frame.manifest.version), frame.manifest.configuration
-        unpacked.rename(Store(draft).frames / SNAPSHOT / version)
-        write_atomically(
-            home.settings, as_settings(configuration).encode() if configuration else b""
-        )
+        snapshots = Store(draft).frames / SNAPSHOT
+        snapshots.mkdir(parents=True)
+        frame.root.rename(snapshots / version)
+        settings = settings_toml(configuration) if configuration else ""
+        write_atomically(home.settings, settings.encode())
         draft.rename(home.store)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-        if made:
-            with contextlib.suppress(OSError):  # It is empty only after a refusal.
+        if is_new_home:
+            with contextlib.suppress(OSError):  # The home is empty only after a refusal.
                 home.root.rmdir()
     return Frame(Store(home.store).frames / SNAPSHOT / version), manifest
 
 
 def _unpack(path: Path, folder: Path) -> BundleManifest:
+    """Extract a bundle's files, checking its seal and the checksum of each."""
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _SEAL))
-        if file.read() != _seal_of(path):
-            raise _refused(path, "it does not fit its checksum, so it is damaged or is no snapshot")
+        file.seek(max(0, path.stat().st_size - _SEAL_BYTES))
+        if file.read() != _compute_seal(path):
+            raise _refusal(path, "it does not fit its checksum, so it is damaged or is no snapshot")
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = _manifest(archive, path)
+            manifest = _read_manifest(archive, path)
             folder.mkdir(parents=True)
             if sum(each.bytes for each in manifest.files.values()) > shutil.disk_usage(folder).free:
                 raise InputError(
                     f"{path} needs more space than {folder.parent.parent} has; give another --home."
                 )
-            for name, packed in manifest.files.items():
+            for name, listed in manifest.files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                with (
-                    archive.open(name) as source,
-                    (folder / name).open("xb") as target,
-                ):  # Bytes, and never a link.
+                # Copying the bytes means that no member can become a link.
+                with archive.open(name) as source, (folder / name).open("xb") as target:
                     shutil.copyfileobj(source, target)
-                if checksum(folder / name) != packed.sha256:
-                    raise _refused(path, f"its {name} does not fit the manifest")
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        NotImplementedError,
-        RuntimeError,
-        ValidationError,
-    ):
-        raise _refused(path, "its archive or manifest cannot be read") from None
+                if checksum(folder / name) != listed.sha256:
+                    raise _refusal(path, f"its {name} does not fit the manifest")
+    except _UNREADABLE_ARCHIVE:
+        raise _refusal(path, "its archive or manifest cannot be read") from None
     return manifest
 
 
-def _manifest(archive: zipfile.ZipFile, path: Path) -> BundleManifest:
+def _read_manifest(archive: zipfile.ZipFile, path: Path) -> BundleManifest:
+    """Read the manifest, and check that it lists exactly the archive's files, at allowed paths."""
     if archive.getinfo("manifest.json").file_size > _LARGEST_MANIFEST:
-        raise _refused(path, "its manifest is too large")
+        raise _refusal(path, "its manifest is too large")
     content = archive.read("manifest.json")
     if BundleFormat.model_validate_json(content).format > FORMAT:
         raise InputError(f"{path} is from a newer Hindcast; upgrade this one.")
@@ -213,70 +230,79 @@ def _manifest(archive: zipfile.ZipFile, path: Path) -> BundleManifest:
         for each in archive.infolist()
         if each.filename != "manifest.json"
     )
-    for name in (*manifest.files, *(name for name, _ in members)):
-        if not _PATHS.fullmatch(name):
-            raise _refused(
+    member_names = [name for name, _ in members]
+    for name in (*manifest.files, *member_names):
+        if not _ALLOWED_PATHS.fullmatch(name):
+            raise _refusal(
                 path,
-                f"it has the path {name[:80]!r}, which no snapshot has and may lead outside the home",
+                f"it has the path {name[:80]!r}, which no snapshot has and may lead outside "
+                "the home",
             )
-    if members != sorted((name, packed.bytes) for name, packed in manifest.files.items()):
-        raise _refused(path, "its files are not those of its manifest")
+    if members != sorted((name, listed.bytes) for name, listed in manifest.files.items()):
+        raise _refusal(path, "its files are not those of its manifest")
     return manifest
 
 
-def _inspected(frame: Frame, manifest: BundleManifest, path: Path) -> Frame:
-    """Paths inside its documents are checked too, and each document is read once."""
+def _check_frame(frame: Frame, manifest: BundleManifest, path: Path) -> None:
+    """Refuse an unpacked frame unless it is whole, readable and as its manifest describes it."""
     try:
-        inside = frame.manifest
-        whole = (inside.kind, inside.name, frame.id) == ("snapshot", SNAPSHOT, manifest.bundle_id)
-        whole &= sorted(each.audience for each in manifest.datasets) == sorted(inside.audiences)
-        if not (
-            whole
-            and set(inside.files) <= set(manifest.files)
-            and set(record_ids(frame)) == set(inside.audiences)
-        ):
-            raise _refused(path, "its frame is not that of its manifest")
+        if not _matches_manifest(frame, manifest):
+            raise _refusal(path, "its frame is not that of its manifest")
         frame.check()
         for audience, run_id in record_ids(frame).items():
-            audience_store = frame.store.for_audience(audience)
-            named = [f"reviews/{batch}" for batch in read_catalogue(audience_store).batches] + [
-                f"frozen/{LABELS}"
-            ]
-            if not (
-                named[1:] and all(f"audiences/{audience}/{name}" in inside.files for name in named)
-            ):
-                raise _refused(path, f"the reviews of {audience} are not among its files")
-            run = run_of_record(frame, audience) if re.fullmatch(_HASH, run_id) else None
-            if not (run and run.audience == audience and run.slice.bundle_id == frame.id):
-                raise _refused(path, f"the run of {audience} is not of this snapshot")
-            if not any(each.describes(run) for each in manifest.datasets) or not holds_together(
-                run
-            ):
-                raise _refused(path, f"the figures of {audience} do not follow from its counts")
-            (
-                frame.codebook(audience),
-                frame.real_answers(audience),
-                read_document(bench_path(audience_store), Bench),
-            )
+            _check_audience(frame, audience, run_id, manifest, path)
     except InputError as error:
-        raise (
-            error
-            if str(error).startswith(str(path))
-            else _refused(path, "one of its files is missing or unreadable")
-        ) from None
-    return frame
+        if str(error).startswith(str(path)):  # The error already names the bundle.
+            raise
+        raise _refusal(path, "one of its files is missing or unreadable") from None
 
 
-def _seal_of(path: Path) -> bytes:
-    hashed, left = hashlib.sha256(), path.stat().st_size - _SEAL
+def _matches_manifest(frame: Frame, manifest: BundleManifest) -> bool:
+    own = frame.manifest
+    return (
+        (own.kind, own.name, frame.id) == ("snapshot", SNAPSHOT, manifest.bundle_id)
+        and sorted(each.audience for each in manifest.datasets) == sorted(own.audiences)
+        and set(own.files) <= set(manifest.files)
+        and set(record_ids(frame)) == set(own.audiences)
+    )
+
+
+def _check_audience(
+    frame: Frame, audience: str, run_id: str, manifest: BundleManifest, path: Path
+) -> None:
+    """Check one audience's files and run, including the file names that its documents hold."""
+    audience_store = frame.store.for_audience(audience)
+    batches = read_catalogue(audience_store).batches
+    needed = {f"audiences/{audience}/reviews/{batch}" for batch in batches}
+    needed.add(f"audiences/{audience}/frozen/{LABELS}")
+    if not batches or not needed.issubset(frame.manifest.files):
+        raise _refusal(path, f"the reviews of {audience} are not among its files")
+    run = run_of_record(frame, audience) if re.fullmatch(_HASH, run_id) else None
+    if not (run and run.audience == audience and run.slice.bundle_id == frame.id):
+        raise _refusal(path, f"the run of {audience} is not of this snapshot")
+    is_listed = any(dataset.describes(run) for dataset in manifest.datasets)
+    if not (is_listed and scores_follow_from_counts(run)):
+        raise _refusal(path, f"the figures of {audience} do not follow from its counts")
+    # Reading each remaining document raises an error if it is damaged.
+    frame.codebook(audience)
+    frame.real_answers(audience)
+    read_document(bench_path(audience_store), Bench)
+
+
+def _compute_seal(path: Path) -> bytes:
+    hashed = hashlib.sha256()
+    remaining = path.stat().st_size - _SEAL_BYTES
     with path.open("rb") as file:
-        while left > 0 and (chunk := file.read(min(left, 2**20))):
+        while remaining > 0:
+            chunk = file.read(min(remaining, 2**20))
+            if not chunk:
+                break
             hashed.update(chunk)
-            left -= len(chunk)
+            remaining -= len(chunk)
     return hashed.hexdigest().encode()
 
 
-def _refused(path: Path, cause: str) -> InputError:
+def _refusal(path: Path, cause: str) -> InputError:
     return InputError(
         f"{path} is refused, and nothing was restored: {cause}; get another copy of it."
     )

@@ -1,9 +1,10 @@
-"""Two runs side by side. They may be ranked only if they were measured on the same thing."""
+"""Comparing two runs, which is allowed only if they share their reviews and questions."""
 
 import numpy as np
 
 from pipelines.errors import RefusalError
 from pipelines.scoring.intervals import Interval
+from pipelines.scoring.question_scores import ScoredQuestion
 from pipelines.scoring.run import SEED, Run
 from pipelines.scoring.summary import summarise
 from pipelines.scoring.verdicts import Verdict
@@ -18,51 +19,63 @@ class ScoreDifference(Document):
     verdict: Verdict | None
 
 
-def frame_of(run: Run) -> str:
+def frame_name(run: Run) -> str:
     return run.slice.name or run.frame
 
 
-def unlike(one: Run, other: Run) -> str | None:
-    """What keeps them from being ranked, or None."""
-    ids = [run.slice.frame_id for run in (one, other)]
-    if one.frame != other.frame or ids[0] != ids[1]:
-        names = sorted([frame_of(one), frame_of(other)])
-        if names[0] == names[1]:
-            return f"two states of {names[0]}, as in two homes or either side of an erasure"
-        return f"different frames, {names[0]} and {names[1]}"
+def why_not_comparable(one: Run, other: Run) -> str | None:
+    """How two runs' data differ, in words that follow "measured on". None if they do not."""
+    if one.frame != other.frame or one.slice.frame_id != other.slice.frame_id:
+        first, second = sorted([frame_name(one), frame_name(other)])
+        if first == second:
+            return f"two states of {first}, as in two homes or either side of an erasure"
+        return f"different frames, {first} and {second}"
     if one.audience != other.audience:
         return f"different audiences, {one.audience} and {other.audience}"
     if one.holdout != other.holdout or one.slice.reviews_id != other.slice.reviews_id:
         return "different reviews"
-    return "different questions or real answers" if _asked(one) != _asked(other) else None
+    if _questions_and_answers(one) != _questions_and_answers(other):
+        return "different questions or real answers"
+    return None
 
 
-def _asked(run: Run) -> tuple[object, ...]:
-    topics = [[(topic.name, topic.rule) for topic in kind] for kind in (run.themes, run.features)]
-    return topics, [
-        (question.id, question.options, question.weekly_counts) for question in run.questions
-    ]
-
-
-def require_alike(one: Run, other: Run) -> None:
-    if reason := unlike(one, other):
+def require_comparable(one: Run, other: Run) -> None:
+    reason = why_not_comparable(one, other)
+    if reason:
         raise RefusalError(
-            f"{one.run_id} and {other.run_id} were measured on {reason}, so they cannot be ranked; score both "
-            "methods on one frozen frame."
+            f"{one.run_id} and {other.run_id} were measured on {reason}, so they cannot be ranked; "
+            "score both methods on one frozen frame."
         )
 
 
-def gap(one: Run, other: Run) -> ScoreDifference:
-    """An unanswered question scores 0 here, or abstaining on the hard ones would win."""
-    require_alike(one, other)
-    pairs = []
-    for ours, theirs in zip(one.questions, other.questions, strict=True):
-        both = {"audience": ours, "other": theirs}
-        figures = {
-            figure: {name: getattr(each, figure)["audience"] or 0.0 for name, each in both.items()}
-            for figure in ("ndam", "one_minus_mae")
+def paired_difference(one: Run, other: Run) -> ScoreDifference:
+    """The first run's NDAM minus the second's, with its interval and verdict.
+
+    An unanswered question scores 0 here, or abstaining on the hard ones would win.
+    """
+    require_comparable(one, other)
+    questions = [_pair(*both) for both in zip(one.questions, other.questions, strict=True)]
+    summary = summarise(questions, one.holdout.test_days, np.random.default_rng(SEED))
+    return ScoreDifference.model_validate(summary.versus["other"], from_attributes=True)
+
+
+def _pair(ours: ScoredQuestion, theirs: ScoredQuestion) -> ScoredQuestion:
+    """One question with two answerers: our audience, and theirs as a baseline called "other"."""
+    both = {"audience": ours, "other": theirs}
+    return ours.model_copy(
+        update={
+            "ndam": {name: each.ndam["audience"] or 0.0 for name, each in both.items()},
+            "one_minus_mae": {
+                name: each.one_minus_mae["audience"] or 0.0 for name, each in both.items()
+            },
+            "answers": {name: each.answers["audience"] for name, each in both.items()},
+            "expected": None,
         }
-        answers = {name: each.answers["audience"] for name, each in both.items()}
-        pairs.append(ours.model_copy(update=figures | {"answers": answers, "expected": None}))
-    found = summarise(pairs, one.holdout.test_days, np.random.default_rng(SEED)).versus["other"]
-    return ScoreDifference.model_validate(found, from_attributes=True)
+    )
+
+
+def _questions_and_answers(run: Run) -> tuple[object, ...]:
+    themes = [(topic.name, topic.rule) for topic in run.themes]
+    features = [(topic.name, topic.rule) for topic in run.features]
+    questions = [(each.id, each.options, each.weekly_counts) for each in run.questions]
+    return themes, features, questions

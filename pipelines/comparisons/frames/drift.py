@@ -1,4 +1,4 @@
-"""How the corpus drifted between two live runs."""
+"""How the real answers and the topics changed between two live runs of one audience."""
 
 import datetime as dt
 
@@ -12,10 +12,12 @@ from pipelines.scoring.run import Run
 from pipelines.scoring.slices import PlatformCount
 from pipelines.store.files import Document
 
-_SHOWN = 5
+_SHIFTS_SHOWN = 5
 
 
-class Side(Leakage):
+class DriftSide(Leakage):
+    """The figures of the earlier or the later run."""
+
     run_id: str
     as_of: dt.date
     train_reviews: int
@@ -25,12 +27,14 @@ class Side(Leakage):
     ndam: float
     recent_prior: float
     noise_limit: float
-    """This and the two before it are on the run's own questions, so they cannot be set against the other run's."""
+    """Like `ndam` and `recent_prior`, this is on the run's own questions, so is not comparable."""
     compared: Level | None
-    """The three on the drift's `compared_questions`."""
+    """The same three figures on the drift's `compared_questions`, which are comparable."""
 
 
 class Shift(Document):
+    """How the real answers to one question changed."""
+
     id: str
     text: str
     options: list[str]
@@ -41,76 +45,84 @@ class Shift(Document):
 
 
 class Drift(Document):
-    before: Side
-    after: Side
+    before: DriftSide
+    after: DriftSide
     same_method: bool
     shared_days: int
-    """Of the two test windows. Shared reviews make a shift smaller."""
+    """The days that are in both test windows. Shared reviews make a shift smaller."""
     topics_gained: list[str]
     topics_lost: list[str]
     shared_questions: int
     compared_questions: int
-    """Those of the shared questions that the audience and the recent prior answered in both runs."""
+    """How many shared questions the audience and the recent prior answered in both runs."""
     mean_shift: float | None
-    """Over families, on the shared questions. Sampling noise is part of it."""
+    """The mean over families of the shared questions' shifts. It includes sampling noise."""
     biggest_shifts: list[Shift]
 
 
-def drift(before: Run, after: Run) -> Drift:
-    """A question is shared only if its topics have the same patterns."""
-    old, new = _topics(before), _topics(after)
-    changed = {name.partition(":")[2] for name in old.keys() & new.keys() if old[name] != new[name]}
-    earlier = {question.id: question for question in before.questions}
-    pairs = [
-        (earlier[each.id], each)
-        for each in after.questions
-        if each.id in earlier
-        and each.options == earlier[each.id].options
-        and not changed & set(each.id.split(":")[1:])
-    ]
-    shifts = [
-        Shift(
-            **dict(b),
-            before=a.real,
-            after=b.real,
-            shift=max(0.0, 1 - float(ndam(np.array(a.real), np.array(b.real)))),
-        )
-        for a, b in pairs
-    ]
-    families, windows = (
-        np.array([each.family for each, _ in pairs]),
-        (before.holdout, after.holdout),
-    )
-    compared = [(a, b) for a, b in pairs if both_answered(a) and both_answered(b)]
+def measure_drift(before: Run, after: Run) -> Drift:
+    """Compare the real answers of two runs on the questions that they share."""
+    old_topics, new_topics = _topic_rules(before), _topic_rules(after)
+    pairs = _shared_questions(before, after)
+    compared = [(old, new) for old, new in pairs if both_answered(old) and both_answered(new)]
+    shifts = [_shift(old, new) for old, new in pairs]
+    mean_shift = None
+    if pairs:
+        families = np.array([old.family for old, _ in pairs])
+        mean_shift = float(family_mean(np.array([each.shift for each in shifts]), families))
+    moved = [each for each in shifts if each.shift > 1e-9]
     return Drift(
-        before=_side(before, [question for question, _ in compared]),
-        after=_side(after, [question for _, question in compared]),
+        before=_side(before, [old for old, _ in compared]),
+        after=_side(after, [new for _, new in compared]),
         same_method=before.method_id == after.method_id,
-        shared_days=max(
-            0, (min(w.test_end for w in windows) - max(w.test_start for w in windows)).days + 1
-        ),
-        topics_gained=sorted(name for name in new if old.get(name) != new[name]),
-        topics_lost=sorted(name for name in old if new.get(name) != old[name]),
+        shared_days=_shared_days(before, after),
+        topics_gained=sorted(name for name, _ in new_topics.items() - old_topics.items()),
+        topics_lost=sorted(name for name, _ in old_topics.items() - new_topics.items()),
         shared_questions=len(pairs),
         compared_questions=len(compared),
-        mean_shift=float(family_mean(np.array([each.shift for each in shifts]), families))
-        if pairs
-        else None,
-        biggest_shifts=sorted(
-            (each for each in shifts if each.shift > 1e-9), key=lambda each: -each.shift
-        )[:_SHOWN],
+        mean_shift=mean_shift,
+        biggest_shifts=sorted(moved, key=lambda each: -each.shift)[:_SHIFTS_SHOWN],
     )
 
 
-def _topics(run: Run) -> dict[str, str]:
-    kinds = {"theme": run.themes, "feature": run.features}
-    return {
-        f"{kind}:{topic.name}": topic.rule for kind, topics in kinds.items() for topic in topics
+def _shared_questions(before: Run, after: Run) -> list[tuple[ScoredQuestion, ScoredQuestion]]:
+    """Pair the questions that have the same id and options, and whose topics have not changed."""
+    old_rules, new_rules = _topic_rules(before), _topic_rules(after)
+    changed_topics = {
+        name.partition(":")[2]
+        for name in old_rules.keys() & new_rules.keys()
+        if old_rules[name] != new_rules[name]
     }
+    old_questions = {question.id: question for question in before.questions}
+    pairs = []
+    for new in after.questions:
+        old = old_questions.get(new.id)
+        topics = new.id.split(":")[1:]
+        if old and old.options == new.options and changed_topics.isdisjoint(topics):
+            pairs.append((old, new))
+    return pairs
 
 
-def _side(run: Run, compared: list[ScoredQuestion]) -> Side:
-    return Side(
+def _shift(old: ScoredQuestion, new: ScoredQuestion) -> Shift:
+    overlap = float(ndam(np.array(old.real), np.array(new.real)))
+    return Shift(**dict(new), before=old.real, after=new.real, shift=max(0.0, 1 - overlap))
+
+
+def _shared_days(before: Run, after: Run) -> int:
+    first = max(before.holdout.test_start, after.holdout.test_start)
+    last = min(before.holdout.test_end, after.holdout.test_end)
+    return max(0, (last - first).days + 1)
+
+
+def _topic_rules(run: Run) -> dict[str, str]:
+    """Each topic's rule, under a name such as "theme:pricing"."""
+    themes = {f"theme:{topic.name}": topic.rule for topic in run.themes}
+    features = {f"feature:{topic.name}": topic.rule for topic in run.features}
+    return themes | features
+
+
+def _side(run: Run, compared: list[ScoredQuestion]) -> DriftSide:
+    return DriftSide(
         leakage_safe=run.leakage_safe,
         leakage_reason=run.leakage_reason,
         run_id=run.run_id,

@@ -1,4 +1,7 @@
-"""Taking an erased review out of a frame. It gets a new id, so that no later run is ranked with an earlier one."""
+"""Taking erased reviews out of a frame.
+
+The frame then has a new id, so that no later run on it is ranked with an earlier one.
+"""
 
 import shutil
 from collections.abc import Mapping
@@ -27,12 +30,14 @@ _STAGING = ".erasing"
 
 
 def erase_from_frame(frame: Frame, versions: Mapping[str, pl.DataFrame]) -> None:
-    """Remove these versions, by audience. The caller keeps runs off the frame.
+    """Remove these review versions, given by audience. The caller keeps runs off the frame.
 
-    The new files are made aside, and the manifest among them comes last.
+    The new files are staged in a folder of their own. The manifest is staged last, and so shows
+    that the others are complete.
     """
     frame.check()
-    staged, files = Frame(frame.root / _STAGING), dict(frame.manifest.files)
+    staged = Frame(frame.root / _STAGING)
+    files = dict(frame.manifest.files)
     for name, erased in versions.items():
         _stage_audience(frame, staged.store.for_audience(name), erased)
         files = {
@@ -53,7 +58,7 @@ def is_half_erased(frame: Frame) -> bool:
 
 
 def finish_erasure(frame: Frame) -> None:
-    """Move the staged files into place if they are complete, as they may be after a kill, and else discard them."""
+    """Move the staged files into place, or discard them if a kill left them incomplete."""
     staged = Frame(frame.root / _STAGING)
     if staged.manifest_path.exists():
         for path in _files_in(staged.root / "audiences"):
@@ -69,48 +74,47 @@ def finish_erasure(frame: Frame) -> None:
 
 
 def _stage_audience(frame: Frame, staged: AudienceStore, erased: pl.DataFrame) -> None:
-    """The other reviews keep their frozen labels, and the real answers are counted again from those."""
+    """Stage one audience's files without the erased reviews.
+
+    The other reviews keep their frozen labels, and the real answers are counted again from those.
+    """
     name = staged.audience
-    audience_store, real = frame.store.for_audience(name), frame.real_answers(name)
+    audience_store = frame.store.for_audience(name)
+    real = frame.real_answers(name)
     catalogue = read_catalogue(audience_store)
     reviews = pl.concat(read_table(audience_store.batches / batch) for batch in catalogue.batches)
-    kept = reviews.select(~among("review", erased)).to_series()
+    remains = reviews.select(~among("review", erased)).to_series()
 
-    batch = write_immutable(staged.batches, as_parquet(reviews.filter(kept)), ".parquet")
-    write_document(
-        staged.catalogue, catalogue := catalogue.model_copy(update={"batches": (batch,)})
-    )
-    write_atomically(
-        staged.frozen / LABELS, as_parquet(read_table(audience_store.frozen / LABELS).filter(kept))
-    )
+    batch = write_immutable(staged.batches, as_parquet(reviews.filter(remains)), ".parquet")
+    catalogue = catalogue.model_copy(update={"batches": (batch,)})
+    write_document(staged.catalogue, catalogue)
+    labels = read_table(audience_store.frozen / LABELS)
+    write_atomically(staged.frozen / LABELS, as_parquet(labels.filter(remains)))
 
-    windows = Windows(
-        **real.holdout.model_dump(include=set(Windows.model_fields)) | {"train_start": None}
-    )
-    sides = split(Corpus(staged, catalogue), windows)
-    platforms = dict(
-        sides.training.facts["platform"].drop_nulls().value_counts().sort("platform").iter_rows()
-    )
+    dates = real.holdout.model_dump(include=set(Windows.model_fields)) | {"train_start": None}
+    sides = split(Corpus(staged, catalogue), Windows(**dates))
+    platform_counts = sides.training.facts["platform"].drop_nulls().value_counts().sort("platform")
+    platforms = dict(platform_counts.iter_rows())
     codebook = frame.codebook(name).model_copy(update={"platforms": platforms})
     write_document(staged.frozen / CODEBOOK, codebook)
-    recounted = count_real_answers(
-        sides.heldout, codebook, frame.manifest.audiences[name].questions
-    )
-    write_document(
-        staged.frozen / REAL_ANSWERS, recounted.model_copy(update={"warnings": real.warnings})
-    )
+    question_settings = frame.manifest.audiences[name].questions
+    recounted = count_real_answers(sides.heldout, codebook, question_settings)
+    recounted = recounted.model_copy(update={"warnings": real.warnings})
+    write_document(staged.frozen / REAL_ANSWERS, recounted)
+    _stage_judgements(audience_store, staged, erased)
 
-    bench, keys = (
-        read_document(bench_path(audience_store), Bench),
-        set(erased["version"].cast(pl.String)),
-    )
-    if bench.judgements:
-        grades = {
-            concept: {key: grade for key, grade in judged.items() if key not in keys}
-            for concept, judged in bench.judgements.grades.items()
-        }
-        judgements = bench.judgements.model_copy(update={"grades": grades})
-        write_document(bench_path(staged), bench.model_copy(update={"judgements": judgements}))
+
+def _stage_judgements(current: AudienceStore, staged: AudienceStore, erased: pl.DataFrame) -> None:
+    """Stage the frame's retrieval judgements without those of the erased reviews."""
+    frozen = read_document(bench_path(current), Bench)
+    if not frozen.judgements:
+        return
+    erased_keys = set(erased["version"].cast(pl.String))
+    grades = {}
+    for concept, judged in frozen.judgements.grades.items():
+        grades[concept] = {key: grade for key, grade in judged.items() if key not in erased_keys}
+    judgements = frozen.judgements.model_copy(update={"grades": grades})
+    write_document(bench_path(staged), frozen.model_copy(update={"judgements": judgements}))
 
 
 def _files_in(folder: Path) -> list[Path]:

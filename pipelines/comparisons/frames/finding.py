@@ -1,4 +1,4 @@
-"""A run by its id, in the live store or any frame, or from the JSON that a command printed."""
+"""Finding a run by its id, live or on any frame, or in the JSON that a command printed."""
 
 import re
 from pathlib import Path
@@ -15,37 +15,31 @@ from pipelines.scoring.run import Run
 from pipelines.store.store import AudienceStore, Store
 
 
-def all_shelves(store: Store) -> list[AudienceStore]:
-    """All that can hold runs."""
-    framed = (
-        [
-            *frame.store.audience_stores(),
-            *(record_shelf(frame, audience) for audience in record_ids(frame)),
-        ]
-        for frame in frames_of(store)
-    )
-    return [
-        *store.audience_stores(),
-        *(audience_store for audience_stores in framed for audience_store in audience_stores),
-    ]
+def all_run_stores(store: Store) -> list[AudienceStore]:
+    """Every audience store that can hold runs: live, on a frame, or in a snapshot's record."""
+    stores = list(store.audience_stores())
+    for frame in frames_of(store):
+        stores += frame.store.audience_stores()
+        stores += [record_shelf(frame, audience) for audience in record_ids(frame)]
+    return stores
 
 
 def find_run(store: Store, reference: str) -> Run:
+    """Load the run that `reference` names, which is a stored run's id or a file's path."""
     if re.fullmatch("[0-9a-f]{20}", reference):
-        for audience_store in all_shelves(store):
+        for audience_store in all_run_stores(store):
             if (audience_store.runs / f"{reference}.json").exists():
                 return load_run(audience_store, reference)
     if not Path(reference).is_file():
         raise InputError(
-            f"{reference!r} is neither a stored run's id nor a file; copy an id from `hindcast leaderboard`."
+            f"{reference!r} is neither a stored run's id nor a file; "
+            "copy an id from `hindcast leaderboard`."
         )
     try:
-        run = Run.model_validate_json(read_text(Path(reference)))
-        run = rescore(
-            run
-        )  # A file may have been edited, so its figures are worked out from its counts.
+        # A file may have been edited, so its figures are worked out again from its counts.
+        return rescore(Run.model_validate_json(read_text(Path(reference))))
     except (InputError, ValidationError, ValueError, LookupError):
         raise InputError(
-            f"{reference} is not one scored run; save one with `hindcast run --json --audience NAME`."
+            f"{reference} is not one scored run; "
+            "save one with `hindcast run --json --audience NAME`."
         ) from None
-    return run

@@ -1,4 +1,8 @@
-"""Making a frame from today's store. It is built aside and appears whole, under a version that is never used again."""
+"""Making and dropping frames.
+
+A frame is built in a draft folder and then renamed, so it appears whole. Its version number is
+never used again.
+"""
 
 import contextlib
 import datetime as dt
@@ -52,15 +56,15 @@ _LIBRARIES = (
     "wordllama",
 )
 
-Filling = Callable[[Store], dict[str, Fixed]]
-"""Writes a frame's files in a draft, and says what is fixed for each audience."""
+FrameWriter = Callable[[Store], dict[str, Fixed]]
+"""Writes a frame's files into a draft store, and returns each audience's fixed settings."""
 
 
 def checked_name(name: str) -> str:
     if not re.fullmatch(NAME, name) or name in (SNAPSHOT, "live"):
         raise InputError(
-            f"A frame cannot be called {name!r}; use up to 64 lower-case letters, digits, dots, hyphens and "
-            f"underscores, and neither live nor {SNAPSHOT}."
+            f"A frame cannot be called {name!r}; use up to 64 lower-case letters, digits, dots, "
+            f"hyphens and underscores, and neither live nor {SNAPSHOT}."
         )
     return name
 
@@ -68,77 +72,72 @@ def checked_name(name: str) -> str:
 def freeze(
     store: Store,
     name: str,
-    fill: Filling,
+    write_files: FrameWriter,
     now: dt.datetime,
     configuration: Configuration | None = None,
 ) -> tuple[Frame, bool]:
-    """The frame, and whether it is new. Where nothing differs from the name's newest version, it is that one."""
-    with store.lock("frames"), _draft(store) as draft:
+    """Make the next version of a frame. Returns the frame, and whether it is new.
+
+    If nothing differs from the newest version of that name, that version is returned.
+    """
+    with store.lock("frames"), _draft_folder(store) as draft:
         write_document(draft / "store.json", Manifest(simulated=store.manifest.simulated))
-        audiences = fill(Store(draft))
+        audiences = write_files(Store(draft))
         for cache in draft.glob("audiences/*/derived"):
             shutil.rmtree(cache)
-        taken = [
-            int(path.name) for path in (store.frames / name).glob("*") if path.name.isdecimal()
-        ]
+        files = [path for path in sorted(draft.rglob("*")) if path.is_file()]
         manifest = FrameManifest(
             name=name,
-            version=max(taken, default=0) + 1,
+            version=_next_version(store, name),
             kind="snapshot" if name == SNAPSHOT else "frozen",
             frozen_at=now.replace(microsecond=0),
             audiences=audiences,
-            files={
-                path.relative_to(draft).as_posix(): checksum(path)
-                for path in sorted(draft.rglob("*"))
-                if path.is_file()
-            },
-            versions={"python": platform.python_version(), "method": str(METHOD_VERSION)}
-            | {library: metadata.version(library) for library in _LIBRARIES},
+            files={path.relative_to(draft).as_posix(): checksum(path) for path in files},
+            versions=_software_versions(),
             configuration=configuration,
         )
-        content = {"audiences", "files", "configuration", "erased"} | (
-            {"versions"} if configuration else set()
-        )
-        for newest in frames_of(store, name)[-1:]:
-            if newest.manifest.model_dump(include=content) == manifest.model_dump(
-                include=content
-            ) and _is_whole(newest):
-                return newest, False
+        earlier = frames_of(store, name)
+        if earlier and _has_same_content(earlier[-1], manifest) and _is_intact(earlier[-1]):
+            return earlier[-1], False
         write_document(Frame(draft).manifest_path, manifest)
         (store.frames / name).mkdir(exist_ok=True)
         return Frame(draft.rename(store.frames / name / str(manifest.version))), True
 
 
 def drop(store: Store, frame: Frame) -> None:
-    """Its folder stays, empty, so that no later version takes its number."""
+    """Delete a frame. Its folder stays, empty, so that no later version takes its number."""
     with store.lock("frames"), store.removing_from_site():
-        for (
-            audience_store
-        ) in frame.store.audience_stores():  # Whoever was given a pack still has it.
+        # Whoever was given a pack still has it, so the record of each export is kept.
+        for audience_store in frame.store.audience_stores():
+            folder = store.for_audience(audience_store.audience).framed_packs
             for pack in audience_store.packs.glob("[!.]*.json"):
-                write_atomically(
-                    store.for_audience(audience_store.audience).framed_packs
-                    / f"{frame.label}-{pack.name}",
-                    pack.read_bytes(),
-                )
+                write_atomically(folder / f"{frame.label}-{pack.name}", pack.read_bytes())
         frame.manifest_path.unlink()
         for path in frame.root.iterdir():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
-def from_live(evaluations: Mapping[str, Evaluation], private: set[str]) -> Filling:
-    def fill(draft: Store) -> dict[str, Fixed]:
+def from_live(evaluations: Mapping[str, Evaluation], private: set[str]) -> FrameWriter:
+    """A writer that freezes the live reviews of these audiences."""
+
+    def write_files(draft: Store) -> dict[str, Fixed]:
         for name in private.intersection(evaluations):
             write_atomically(draft.for_audience(name).private, b"")
         return {
-            name: _fix(each, draft.for_audience(name)) for name, each in sorted(evaluations.items())
+            name: _freeze_audience(evaluations[name], draft.for_audience(name))
+            for name in sorted(evaluations)
         }
 
-    return fill
+    return write_files
 
 
-def from_frame(frame: Frame, audiences: Sequence[str], private: set[str]) -> Filling:
-    def fill(draft: Store) -> dict[str, Fixed]:
+def from_frame(frame: Frame, audiences: Sequence[str], private: set[str]) -> FrameWriter:
+    """A writer that copies these audiences from another frame."""
+
+    def write_files(draft: Store) -> dict[str, Fixed]:
         frame.check()
         folders = tuple(f"audiences/{name}/" for name in audiences)
         for path in frame.manifest.files:
@@ -148,60 +147,76 @@ def from_frame(frame: Frame, audiences: Sequence[str], private: set[str]) -> Fil
             write_atomically(draft.for_audience(name).private, b"")
         return {name: frame.manifest.audiences[name] for name in sorted(audiences)}
 
-    return fill
+    return write_files
 
 
-def _fix(live: Evaluation, audience_store: AudienceStore) -> Fixed:
-    method, least = live.method, live.method.questions.min_answers
+def _freeze_audience(live: Evaluation, target: AudienceStore) -> Fixed:
+    """Write one audience's reviews, labels, codebook, real answers and retrieval concepts."""
+    method = live.method
     with live.locked():
         sides = split(live.corpus, live.windows)
-        if shortage := uncovered_window(sides):
+        shortage = uncovered_window(sides)
+        if shortage:
             raise RefusalError(shortage.reason)
-        if min(len(sides.training), len(sides.heldout)) < least:
+        if min(len(sides.training), len(sides.heldout)) < method.questions.min_answers:
             raise RefusalError(too_few_reviews(sides, method).reason)
         codebook = build_codebook(sides.training, method)
-        if not (real := count_real_answers(sides.heldout, codebook, method.questions)).answers:
+        real = count_real_answers(sides.heldout, codebook, method.questions)
+        if not real.answers:
             raise RefusalError(no_question(sides.heldout, method).reason)
-        both = Selection(
-            live.corpus, pl.concat([sides.training.rows, sides.heldout.rows]), live.windows
-        )
-        batch = write_immutable(
-            audience_store.batches, as_parquet(live.corpus.fetch(both.rows, *_COLUMNS)), ".parquet"
-        )
-        write_atomically(audience_store.frozen / LABELS, as_parquet(labels_of(both, codebook)))
+        rows = pl.concat([sides.training.rows, sides.heldout.rows])
+        both_sides = Selection(live.corpus, rows, live.windows)
+        reviews = live.corpus.fetch(both_sides.rows, *_COLUMNS)
+        batch = write_immutable(target.batches, as_parquet(reviews), ".parquet")
+        write_atomically(target.frozen / LABELS, as_parquet(labels_of(both_sides, codebook)))
     scale = live.corpus.catalogue.scale
-    write_document(
-        audience_store.catalogue,
-        catalogue := Catalogue(batches=(batch,), lowest_rating=scale[0], highest_rating=scale[-1]),
-    )
-    write_document(audience_store.frozen / CODEBOOK, codebook)
-    write_document(audience_store.frozen / REAL_ANSWERS, real)
-    searched = Collection.of(split(Corpus(audience_store, catalogue), live.windows).training)
-    write_document(bench_path(audience_store), _bench(live.audience_store, codebook, searched))
-    return Fixed(
-        as_of=live.as_of,
-        **{name: getattr(method, name) for name in Fixed.model_fields if name != "as_of"},
-    )
+    catalogue = Catalogue(batches=(batch,), lowest_rating=scale[0], highest_rating=scale[-1])
+    write_document(target.catalogue, catalogue)
+    write_document(target.frozen / CODEBOOK, codebook)
+    write_document(target.frozen / REAL_ANSWERS, real)
+    collection = Collection.of(split(Corpus(target, catalogue), live.windows).training)
+    write_document(bench_path(target), _freeze_retrieval(live.audience_store, codebook, collection))
+    settings = {name: getattr(method, name) for name in Fixed.model_fields if name != "as_of"}
+    return Fixed(as_of=live.as_of, **settings)
 
 
-def _bench(live: AudienceStore, codebook: Codebook, searched: Collection) -> Bench:
-    """Those of the audience's newest audit. Without one, seeded concepts that nobody has judged."""
-    if (kept := newest_audit(live)) is None:
-        return Bench(concepts=seed_concepts(codebook.themes, searched), judgements=None)
-    keys, grades = set(searched.keys), kept.judgements.grades if kept.judgements else {}
-    grades = {
-        name: {key: each[key] for key in sorted(keys.intersection(each))}
-        for name, each in grades.items()
-    }
-    usable = (
-        kept.judgements
-        and any(grades.values())
-        and kept.judgements.model_copy(update={"grades": grades})
-    )
-    return Bench(concepts=kept.audit.concepts, judgements=usable or None)
+def _freeze_retrieval(live: AudienceStore, codebook: Codebook, collection: Collection) -> Bench:
+    """The concepts of the newest retrieval audit, with its judgements of the frame's reviews.
+
+    An audience that has no audit gets seeded concepts, which nobody has judged.
+    """
+    newest = newest_audit(live)
+    if newest is None:
+        return Bench(concepts=seed_concepts(codebook.themes, collection), judgements=None)
+    judgements = None
+    if newest.judgements:
+        keys = set(collection.keys)
+        grades = {}
+        for concept, judged in newest.judgements.grades.items():
+            grades[concept] = {key: judged[key] for key in sorted(keys.intersection(judged))}
+        if any(grades.values()):
+            judgements = newest.judgements.model_copy(update={"grades": grades})
+    return Bench(concepts=newest.audit.concepts, judgements=judgements)
 
 
-def _is_whole(frame: Frame) -> bool:
+def _next_version(store: Store, name: str) -> int:
+    used = [int(path.name) for path in (store.frames / name).glob("*") if path.name.isdecimal()]
+    return max(used, default=0) + 1
+
+
+def _software_versions() -> dict[str, str]:
+    libraries = {library: metadata.version(library) for library in _LIBRARIES}
+    return {"python": platform.python_version(), "method": str(METHOD_VERSION), **libraries}
+
+
+def _has_same_content(frame: Frame, manifest: FrameManifest) -> bool:
+    fields = {"audiences", "files", "configuration", "erased"}
+    if manifest.configuration:  # A snapshot's runs of record also depend on the software.
+        fields.add("versions")
+    return frame.manifest.model_dump(include=fields) == manifest.model_dump(include=fields)
+
+
+def _is_intact(frame: Frame) -> bool:
     try:
         frame.check()
     except InputError:
@@ -210,10 +225,9 @@ def _is_whole(frame: Frame) -> bool:
 
 
 @contextlib.contextmanager
-def _draft(store: Store) -> Iterator[Path]:
-    shutil.rmtree(
-        draft := store.frames / ".draft", ignore_errors=True
-    )  # A killed command may have left one.
+def _draft_folder(store: Store) -> Iterator[Path]:
+    draft = store.frames / ".draft"
+    shutil.rmtree(draft, ignore_errors=True)  # A killed command may have left one.
     draft.mkdir(parents=True)
     try:
         yield draft

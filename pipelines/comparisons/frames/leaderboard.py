@@ -1,9 +1,17 @@
-"""Methods in order of merit, on one audience of one frame."""
+"""Ranking the runs of one audience that share their reviews and questions.
+
+The models' docstrings are published in `report.schema.json`.
+"""
 
 import datetime as dt
 from collections.abc import Sequence
 
-from pipelines.comparisons.frames.comparing import ScoreDifference, frame_of, gap, unlike
+from pipelines.comparisons.frames.comparing import (
+    ScoreDifference,
+    frame_name,
+    paired_difference,
+    why_not_comparable,
+)
 from pipelines.comparisons.frames.record import run_of_record
 from pipelines.config.retrieval import DEFAULT_RETRIEVER
 from pipelines.config.settings import METHOD_VERSION
@@ -31,7 +39,10 @@ class LeaderboardEntry(Leakage):
     """Null for the first, and for one with no rank."""
     calls: int | None
     cost: float | None
-    """A language model's, at the set prices; null without prices. Both are null for an outside audience."""
+    (
+        "A language model's, at the set prices; null without prices. "
+        "Both are null for an outside audience."
+    )
 
 
 class Leaderboard(Document):
@@ -50,38 +61,41 @@ class Leaderboard(Document):
 
 
 def leaderboard(runs: Sequence[Run]) -> Leaderboard:
-    """Those that were measured on the same thing as the first."""
-    model = runs[0]
-    alike = {run.run_id: run for run in reversed(runs) if not unlike(model, run)}
+    """Rank the runs that can be compared with the first, and count the others as left out."""
+    first = runs[0]
+    # Reversed, so that of two runs with one id the earlier in the list is kept.
+    comparable = {run.run_id: run for run in reversed(runs) if not why_not_comparable(first, run)}
     order = sorted(
-        alike.values(),
+        comparable.values(),
         key=lambda run: (not _is_ranked(run), -run.summary.ndam["audience"], run.run_id),
     )
     return Leaderboard(
-        frame=model.frame,
-        frame_name=frame_of(model),
-        audience=model.audience,
-        as_of=model.as_of,
-        simulated=model.simulated,
-        questions=model.summary.questions,
-        test_reviews=model.holdout.test_reviews,
+        frame=first.frame,
+        frame_name=frame_name(first),
+        audience=first.audience,
+        as_of=first.as_of,
+        simulated=first.simulated,
+        questions=first.summary.questions,
+        test_reviews=first.holdout.test_reviews,
         entries=[_entry(run, order) for run in order],
         baselines={
-            name: model.summary.ndam[name]
+            name: first.summary.ndam[name]
             for name in ("trend_prior", "recent_prior", "corpus_prior")
         },
-        noise_limit=model.summary.noise_limit,
-        left_out=len({run.run_id for run in runs}) - len(alike),
+        noise_limit=first.summary.noise_limit,
+        left_out=len({run.run_id for run in runs}) - len(comparable),
     )
 
 
 def runs_on(frame: Frame, audience: str) -> list[Run]:
-    """The run of record first, if there is one, but any from before the frame lost a review last."""
-    audience_store, recorded = frame.store.for_audience(audience), run_of_record(frame, audience)
-    runs = [
-        *filter(None, [recorded]),
-        *(load_run(audience_store, run_id) for run_id in sorted(standing_run_ids(audience_store))),
-    ]
+    """An audience's runs on a frame, starting with the run of record if there is one.
+
+    Runs from before the frame lost a review to erasure come last, even the run of record.
+    """
+    audience_store = frame.store.for_audience(audience)
+    recorded = run_of_record(frame, audience)
+    runs = [recorded] if recorded else []
+    runs += [load_run(audience_store, each) for each in sorted(standing_run_ids(audience_store))]
     return sorted(runs, key=lambda run: run.slice.frame_id != frame.id)
 
 
@@ -90,13 +104,14 @@ def _is_ranked(run: Run) -> bool:
 
 
 def _entry(run: Run, order: Sequence[Run]) -> LeaderboardEntry:
-    summary, usage = run.summary, run.usage
+    summary = run.summary
     ranked_scores = [each.summary.ndam["audience"] for each in order if _is_ranked(each)]
     ahead = sum(score > summary.ndam["audience"] + _FLOAT_ERROR for score in ranked_scores)
-    free = run.engine == "local"
+    is_ranked_below_first = _is_ranked(run) and run is not order[0]
+    calls, cost = _calls_and_cost(run)
     return LeaderboardEntry(
         run_id=run.run_id,
-        name=_name(run),
+        name=_method_name(run),
         leakage_safe=run.leakage_safe,
         leakage_reason=run.leakage_reason,
         rank=1 + ahead if _is_ranked(run) else None,
@@ -105,25 +120,34 @@ def _entry(run: Run, order: Sequence[Run]) -> LeaderboardEntry:
         coverage=summary.coverage["audience"],
         answered_share=summary.answered_share["audience"],
         ndam_when_answered=summary.ndam_when_answered["audience"],
-        versus_first=gap(run, order[0]) if _is_ranked(run) and run is not order[0] else None,
-        calls=0 if free else usage and usage.calls,
-        cost=0 if free else usage and usage.cost_at_most,
+        versus_first=paired_difference(run, order[0]) if is_ranked_below_first else None,
+        calls=calls,
+        cost=cost,
     )
 
 
-def _name(run: Run) -> str:
+def _calls_and_cost(run: Run) -> tuple[int | None, float | None]:
+    if run.engine == "local":
+        return 0, 0
+    if run.usage is None:
+        return None, None
+    return run.usage.calls, run.usage.cost_at_most
+
+
+def _method_name(run: Run) -> str:
+    """The engine and the number of personas, followed by any setting that is not the default."""
     if run.outside:
         return f"{run.outside} (outside)"
-    method, count = run.method, run.method.get("persona_count")
+    method = run.method
+    count = method.get("persona_count")
     parts = [
         f"{run.model.name}, {run.model.mode}" if run.model else "local engine",
-        f"{count} persona{'s' * (count != 1)}",
+        "1 persona" if count == 1 else f"{count} personas",
     ]
-    parts += (
-        [f"{method['retriever']} search"]
-        if method.get("retriever", DEFAULT_RETRIEVER) != DEFAULT_RETRIEVER
-        else []
-    )
-    parts += ["production personas"] * (method.get("personas") == "production")
-    parts += [f"method version {method.get('version')}"] * (method.get("version") != METHOD_VERSION)
+    if method.get("retriever", DEFAULT_RETRIEVER) != DEFAULT_RETRIEVER:
+        parts.append(f"{method['retriever']} search")
+    if method.get("personas") == "production":
+        parts.append("production personas")
+    if method.get("version") != METHOD_VERSION:
+        parts.append(f"method version {method.get('version')}")
     return ", ".join(parts)

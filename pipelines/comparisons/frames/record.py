@@ -1,4 +1,4 @@
-"""A snapshot's figures of record, and whether a later run reproduces them."""
+"""A snapshot's runs of record, and checking that a later run reproduces their figures."""
 
 import json
 import math
@@ -14,60 +14,59 @@ from pipelines.store.files import Document, read_document, write_document
 from pipelines.store.store import AudienceStore, Store
 
 _TOLERANCE = 1e-9
-"""Another processor may add in another order."""
+"""Another processor may add floats in another order, and so round differently."""
 _FIGURES = {"holdout", "summary", "questions", "leak_alarm"}
 
 
-class Recorded(Document):
+class RecordedRuns(Document):
     run_ids: dict[str, str]
 
 
-def keep_record(frame: Frame, runs: Sequence[Run]) -> None:
-    """Apart from the frame's other runs, so that a restored home has to work them out again."""
+def write_record(frame: Frame, runs: Sequence[Run]) -> None:
+    """Store the runs of record apart from other runs, so that a restored home must score again."""
     for run in runs:
         write_run(record_shelf(frame, run.audience), run)
-    write_document(
-        frame.root / "record.json", Recorded(run_ids={run.audience: run.run_id for run in runs})
-    )
+    run_ids = {run.audience: run.run_id for run in runs}
+    write_document(frame.root / "record.json", RecordedRuns(run_ids=run_ids))
 
 
 def record_ids(frame: Frame) -> dict[str, str]:
-    """By audience. Empty for a frozen frame, and for a snapshot whose making was cut short."""
-    return (
-        read_document(path, Recorded).run_ids
-        if (path := frame.root / "record.json").exists()
-        else {}
-    )
+    """The id of each audience's run of record. A frozen frame or unfinished snapshot has none."""
+    path = frame.root / "record.json"
+    return read_document(path, RecordedRuns).run_ids if path.exists() else {}
 
 
 def record_shelf(frame: Frame, audience: str) -> AudienceStore:
+    """The store that holds an audience's run of record."""
     return Store(frame.root / "record").for_audience(audience)
 
 
 def run_of_record(frame: Frame, audience: str) -> Run | None:
-    return (
-        load_run(record_shelf(frame, audience), run_id)
-        if (run_id := record_ids(frame).get(audience))
-        else None
-    )
+    run_id = record_ids(frame).get(audience)
+    return load_run(record_shelf(frame, audience), run_id) if run_id else None
 
 
 def first_difference(run: Run, recorded: Run) -> str | None:
-    ours, theirs = (each.model_dump(mode="json", include=_FIGURES) for each in (run, recorded))
+    """The path of the first figure that differs, such as "summary.ndam.audience", or None."""
+    ours = run.model_dump(mode="json", include=_FIGURES)
+    theirs = recorded.model_dump(mode="json", include=_FIGURES)
     return next(_differences("", ours, theirs), None)
 
 
-def holds_together(run: Run) -> bool:
-    """Whether its scores follow from its own counts and answers. Intervals may differ with the version of NumPy."""
+def scores_follow_from_counts(run: Run) -> bool:
+    """Whether rescoring a run gives its stored scores.
+
+    Intervals are not compared, because they may differ with the version of NumPy.
+    """
     try:
-        again = rescore(run)
+        rescored = rescore(run)
     except (ValueError, LookupError):
         return False
-    ours, theirs = (
-        each.model_dump(mode="json", include={"questions": True, "summary": {"ndam", "coverage"}})
-        for each in (run, again)
-    )
-    return not any(_differences("", ours, theirs))
+    return not any(_differences("", _scores(run), _scores(rescored)))
+
+
+def _scores(run: Run) -> dict[str, object]:
+    return run.model_dump(mode="json", include={"questions": True, "summary": {"ndam", "coverage"}})
 
 
 def _differences(where: str, ours: object, theirs: object) -> Iterator[str]:
@@ -75,16 +74,19 @@ def _differences(where: str, ours: object, theirs: object) -> Iterator[str]:
         for key in theirs:
             yield from _differences(f"{where}.{key}", ours.get(key), theirs[key])
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-        for at, pair in enumerate(zip(ours, theirs, strict=True)):
-            yield from _differences(f"{where}[{at}]", *pair)
+        for index, pair in enumerate(zip(ours, theirs, strict=True)):
+            yield from _differences(f"{where}[{index}]", *pair)
     elif isinstance(ours, float) and isinstance(theirs, float):
-        yield from [where.lstrip(".")] * (not math.isclose(ours, theirs, abs_tol=_TOLERANCE))
+        if not math.isclose(ours, theirs, abs_tol=_TOLERANCE):
+            yield where.lstrip(".")
     elif ours != theirs:
         yield where.lstrip(".")
 
 
 def configuration_of(settings: Settings) -> Configuration:
-    llm, model = settings.llm, settings.llm.model if settings.personas.engine == "llm" else None
+    """The settings that decide how a snapshot's audience answers."""
+    llm = settings.llm
+    model = llm.model if settings.personas.engine == "llm" else None
     return Configuration(
         personas=settings.personas,
         retriever=settings.retrieval.retriever,
@@ -94,28 +96,26 @@ def configuration_of(settings: Settings) -> Configuration:
     )
 
 
-def as_settings(configuration: Configuration) -> str:
-    """A `hindcast.toml` that answers as the snapshot's runs did."""
+def settings_toml(configuration: Configuration) -> str:
+    """The text of a `hindcast.toml` under which the audience answers as in the snapshot."""
     sections = {
         "personas": configuration.personas.model_dump(),
         "retrieval": {"retriever": configuration.retriever},
     }
     if configuration.model and configuration.asking and configuration.facts:
-        sections["llm"] = {"model": configuration.model} | configuration.asking.model_dump(
-            exclude_none=True
-        )
-        sections[f"llm.models.{_toml(configuration.model)}"] = configuration.facts.model_dump(
-            mode="json", exclude_none=True
-        )
-    tables = (
-        f"[{name}]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in each.items())
-        for name, each in sections.items()
-    )
-    return (
-        "# The settings of a restored snapshot. Its frame fixes the hold-out, themes and questions.\n\n"
-        + "\n".join(tables)
-    )
+        asking = configuration.asking.model_dump(exclude_none=True)
+        facts = configuration.facts.model_dump(mode="json", exclude_none=True)
+        sections["llm"] = {"model": configuration.model} | asking
+        sections[f"llm.models.{_toml_value(configuration.model)}"] = facts
+    lines = [
+        "# The settings of a restored snapshot. Its frame fixes the hold-out, themes and questions."
+    ]
+    for name, section in sections.items():
+        lines += ["", f"[{name}]"]
+        lines += [f"{key} = {_toml_value(value)}" for key, value in section.items()]
+    return "\n".join(lines) + "\n"
 
 
-def _toml(value: object) -> str:
+def _toml_value(value: object) -> str:
+    """A value in TOML, which reads JSON's syntax but forbids a bare DEL character."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

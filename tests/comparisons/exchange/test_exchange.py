@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from pipelines.api import HindcastError, score
-from pipelines.comparisons.exchange.answers import Sheet
-from pipelines.comparisons.exchange.pack import named
+from pipelines.comparisons.exchange.answer_file import AnswerFile
+from pipelines.comparisons.exchange.pack import pack_questions
 from pipelines.errors import InputError
 from pipelines.method.questions.family import Question, Questionnaire
 from tests.builders import AS_OF, TEST_START, app_reviews, by_id, day, evaluate, load, reviews, save, workbook
@@ -28,8 +28,8 @@ RATING = [0.25, 0, 0, 0, 0.75]
 
 
 def read(content):
-    reading = Sheet.read(save(content)).answers(named(Questionnaire(questions=ASKED)))
-    return {name: answer.shares for name, answer in reading.answers.items() if answer.shares}, reading.strangers
+    reading = AnswerFile.read(save(content)).answers(pack_questions(Questionnaire(questions=ASKED)))
+    return {name: answer.shares for name, answer in reading.answers.items() if answer.shares}, reading.unknown_questions
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_every_form_gives_the_same_answer(content):
     ids=range(9),
 )
 def test_the_weight_that_gave_no_answer_is_counted(content):
-    rating = Sheet.read(save(content)).answers(named(Questionnaire(questions=ASKED))).answers["rating"]
+    rating = AnswerFile.read(save(content)).answers(pack_questions(Questionnaire(questions=ASKED))).answers["rating"]
     assert (rating.shares, rating.abstained_weight) == (pytest.approx([1 / 3, 0, 0, 0, 2 / 3]), pytest.approx(0.4))
 
 
@@ -100,8 +100,13 @@ def test_an_export_warns_at_once_of_the_window_that_it_gives_away(hindcast, stor
 
 
 def test_yes_and_no_answer_a_prevalence_question_and_an_unknown_question_is_named():
-    answers, strangers = read("theme_prevalence:sign-in,theme_rating:gone,age\nYes,1,30\nno,1,31\nDoes not,2,32\n")
-    assert (answers, strangers) == ({"theme_prevalence:sign-in": pytest.approx([1 / 3, 2 / 3])}, ["theme_rating_gone"])
+    answers, unknown_questions = read(
+        "theme_prevalence:sign-in,theme_rating:gone,age\nYes,1,30\nno,1,31\nDoes not,2,32\n"
+    )
+    assert (answers, unknown_questions) == (
+        {"theme_prevalence:sign-in": pytest.approx([1 / 3, 2 / 3])},
+        ["theme_rating_gone"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -193,5 +198,5 @@ def test_the_example_in_the_docs_runs(home, store, capsys):
 
 @pytest.mark.parametrize("written", ["2025-08-03", "03/08/2025", "8/3/25", "3 Aug 2025", "45872", "2025/08/03 00:00"])
 def test_the_date_survives_a_spreadsheet(written):
-    sheet = Sheet.read(save(f"rating,as_of\n５,{written}\n"))
+    sheet = AnswerFile.read(save(f"rating,as_of\n５,{written}\n"))
     assert str(sheet.as_of([dt.date(2025, 8, 3)])) == "2025-08-03"

@@ -10,7 +10,7 @@ import pytest
 
 from pipelines.bundled import REPORTS
 from pipelines.comparisons.exchange import patterns
-from pipelines.comparisons.exchange.patterns import PatternError, matches, plain_text, portable
+from pipelines.comparisons.exchange.patterns import PatternError, matches, plain_text, translate_pattern
 from pipelines.method.labels import builtin
 from pipelines.method.labels.topics import Topic
 from pipelines.reviews.selection import WORDS
@@ -81,7 +81,11 @@ def in_javascript(topics, reviews):
 
 
 def packed(topic):
-    return {"pattern": portable(topic.pattern), "unless": topic.unless and portable(topic.unless), "exceptions": []}
+    return {
+        "pattern": translate_pattern(topic.pattern),
+        "unless": topic.unless and translate_pattern(topic.unless),
+        "exceptions": [],
+    }
 
 
 REVIEWS = pl.DataFrame({"title": None, "text": TEXTS}, {"title": pl.String, "text": pl.String})
@@ -106,19 +110,19 @@ def test_usual_patterns_need_no_exceptions_in_any_script():
 
 
 def test_a_pattern_stays_readable():
-    assert portable(builtin.any_of([r"ads?\b"])) == r"\b(?:ads?\b)"
-    assert portable(r"\bOverdrafts?\b") == r"\boverdrafts?\b"
+    assert translate_pattern(builtin.any_of([r"ads?\b"])) == r"\b(?:ads?\b)"
+    assert translate_pattern(r"\bOverdrafts?\b") == r"\boverdrafts?\b"
 
 
 @pytest.mark.parametrize("pattern", UNSHARED)
 def test_syntax_that_the_languages_do_not_share_is_not_translated(pattern):
     with pytest.raises(PatternError):
-        portable(pattern)
+        translate_pattern(pattern)
 
 
 @pytest.mark.parametrize("vendor", [in_python, in_javascript])
 def test_a_pack_gives_the_training_counts_whatever_its_patterns_miss(hindcast, home, store, monkeypatch, vendor):
-    monkeypatch.setattr(patterns, "_SECONDS_FOR_A_BATCH", 0.1)
+    monkeypatch.setattr(patterns, "_SECONDS_PER_BATCH", 0.1)
     own = {"helpdesk": r"\bhelpdesk\b", "korean": "광고", "script": r"\p{Hangul}", "endless": r"(\w+\s?)+광고"}
     save("\n".join(["[themes.patterns]", *(f"{name} = '{each}'" for name, each in own.items())]), home.settings)
     endings = {0: " Ask helpdesk@example.com", 1: " 앱광고가", 2: f" {'a' * 60}!"}

@@ -6,8 +6,8 @@ import json
 
 import pytest
 
-from pipelines.comparisons.exchange.answers import Sheet
-from pipelines.comparisons.exchange.pack import named
+from pipelines.comparisons.exchange.answer_file import AnswerFile
+from pipelines.comparisons.exchange.pack import pack_questions
 from pipelines.errors import InputError
 from pipelines.method.questions.family import Question, Questionnaire
 from tests.builders import save, workbook
@@ -32,7 +32,7 @@ def read(content, scale=range(1, 6), more=()):
         question(PAIRWISE, EITHER, ["ads", "pricing"]),
         *more,
     ]
-    return Sheet.read(save(content)).answers(named(Questionnaire(questions=asked)))
+    return AnswerFile.read(save(content)).answers(pack_questions(Questionnaire(questions=asked)))
 
 
 def assert_rating(reading):
@@ -182,7 +182,7 @@ def test_a_status_that_only_contains_the_word_test_is_no_trial():
 def test_the_exact_id_wins_over_names_that_are_like_it():
     reading = read(as_csv([["rating_2", "rating", "q2_rating"], *([3, stars, 3] for stars in STARS)]))
     assert_rating(reading)
-    assert reading.strangers == ["rating_2", "q2_rating"]
+    assert reading.unknown_questions == ["rating_2", "q2_rating"]
 
 
 @pytest.mark.parametrize(
@@ -204,12 +204,12 @@ def test_the_exact_id_wins_over_names_that_are_like_it():
 def test_a_rating_of_something_else_is_not_the_apps(rows):
     reading = read(as_csv(rows))
     assert list(reading.answers) == [PREVALENCE]
-    assert reading.strangers
+    assert reading.unknown_questions
 
 
 def test_a_grids_row_that_is_no_question_is_named():
     reading = read(as_csv([["Timestamp", "Rate our support [Rating]", MENTION], ["2025/09/01", 5, "yes"]]))
-    assert reading.strangers == ["Rate our support [Rating]"]
+    assert reading.unknown_questions == ["Rate our support [Rating]"]
 
 
 def test_an_agent_whose_answer_is_nan_gave_none():
@@ -237,7 +237,7 @@ def test_a_google_form_is_read_by_its_wordings(heading):
     rows = [["2025/09/01 10:00:00 AM GMT+1", stars, "response", number] for number, stars in enumerate(STARS)]
     reading = read(as_csv([["Timestamp", heading, "Why?", "Why?"], *rows]))
     assert_rating(reading)
-    assert reading.strangers == ["Why?"]
+    assert reading.unknown_questions == ["Why?"]
 
 
 @pytest.mark.parametrize("name", ["theme_prevalence__pricing", "themePrevalencePricing", "theme_prevalence.pricing"])
@@ -249,7 +249,7 @@ def test_a_wording_that_is_only_near_or_fits_two_questions_is_left_out_and_named
     twins = [question(f"theme_prevalence:{x}", f"Would your review mention {x}?", "ab") for x in ("c+", "c#")]
     headings = ["How would you rate the app's design?", "Would your review mention c#?"]
     reading = read(as_csv([[RATE, *headings], [5, 1, "a"]]), more=twins)
-    assert (list(reading.answers), reading.strangers) == (["rating"], headings)
+    assert (list(reading.answers), reading.unknown_questions) == (["rating"], headings)
 
 
 def interviews(name="rating", options=(1, 2, 3, 4, 5)):

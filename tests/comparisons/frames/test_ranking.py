@@ -3,16 +3,17 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from pipelines.cli.display.leaderboards import show_drift, show_gap, show_leaderboard
+from pipelines.cli.display.leaderboards import show_comparison, show_drift, show_leaderboard
 from pipelines.cli.gating import enforce
-from pipelines.comparisons.frames.comparing import gap
-from pipelines.comparisons.frames.drift import drift
+from pipelines.comparisons.frames.comparing import paired_difference
+from pipelines.comparisons.frames.drift import measure_drift
 from pipelines.comparisons.frames.gates import Gates
 from pipelines.comparisons.frames.leaderboard import leaderboard
 from pipelines.errors import RefusalError
 from pipelines.method.answerers.answers import Answer
 from pipelines.scoring.rescoring import rescore
 from pipelines.store.store import Store
+from pipelines.workflows.leaderboards import RunComparison
 from tests.builders import AS_OF, app_reviews, evaluate, load, only_patterns, reviews
 
 
@@ -40,9 +41,13 @@ def flat(question):
 
 
 def test_a_paired_difference_is_the_one_that_a_verdict_gives(runs):
-    found, verdict = gap(runs[0], answering(runs[0], "flat", flat)), runs[0].summary.versus["uniform"]
+    found, verdict = paired_difference(runs[0], answering(runs[0], "flat", flat)), runs[0].summary.versus["uniform"]
     assert (found.difference, *found.interval) == pytest.approx((verdict.difference, *verdict.interval))
-    assert gap(runs[0], runs[0]).model_dump() == {"difference": 0, "interval": (0, 0), "verdict": "the same"}
+    assert paired_difference(runs[0], runs[0]).model_dump() == {
+        "difference": 0,
+        "interval": (0, 0),
+        "verdict": "the same",
+    }
 
 
 def test_neither_abstaining_nor_a_leak_wins_a_leaderboard(runs):
@@ -75,8 +80,8 @@ def test_an_unverified_run_is_ranked_and_gated_under_that_label(runs, capsys):
     with pytest.raises(RefusalError, match="is worse than run outside"):
         enforce(Gates(no_worse_than=[outside]), [runs[0]])
     assert "run outside, is unverified" in capsys.readouterr().err
-    show_leaderboard(board)
-    show_gap(runs[0], outside, gap(outside, runs[0]))
+    show_leaderboard(board, as_json=False)
+    show_comparison(RunComparison(runs[0], outside, paired_difference(outside, runs[0])), as_json=False)
     assert capsys.readouterr().out.count("unverified: nobody knows") == 2
 
 
@@ -87,17 +92,17 @@ def test_identical_answers_are_the_same_and_share_a_rank(runs, capsys):
     copy = answering(runs[0], "copy", renormalised)
     board = leaderboard([runs[0], copy])
     assert ([each.rank for each in board.entries], board.entries[1].versus_first.verdict) == ([1, 1], "the same")
-    show_leaderboard(board)
-    show_gap(runs[0], copy, gap(copy, runs[0]))
+    show_leaderboard(board, as_json=False)
+    show_comparison(RunComparison(runs[0], copy, paired_difference(copy, runs[0])), as_json=False)
     shown = capsys.readouterr().out
     assert ("the same answers" in shown, "is the same as the first" in shown, "0.000" in shown) == (True, True, False)
     short = answering(runs[0], "short", lambda each: None if each.id == "rating" else each.answers["audience"])
-    assert gap(short, runs[0]).verdict == "loses"
+    assert paired_difference(short, runs[0]).verdict == "loses"
 
 
 def test_drift_shows_scores_only_on_the_questions_that_both_runs_asked(runs, capsys):
     before = rescore(runs[1].model_copy(update={"questions": runs[1].questions[:1]}))
-    found, rating = drift(before, runs[0]), runs[0].questions[0]
+    found, rating = measure_drift(before, runs[0]), runs[0].questions[0]
     assert (found.compared_questions, found.after.compared.audience) == (1, rating.ndam["audience"])
     show_drift("app", found)
     shown = capsys.readouterr().out
@@ -114,7 +119,7 @@ def test_runs_on_different_things_are_not_ranked(runs):
     }
     for reason, other in others.items():
         with pytest.raises(RefusalError, match=reason):
-            gap(run, other)
+            paired_difference(run, other)
 
 
 def test_other_training_reviews_are_other_data_although_every_count_is_the_same(tmp_path):
@@ -123,7 +128,7 @@ def test_other_training_reviews_are_other_data_although_every_count_is_the_same(
         load(store := Store(tmp_path / text), reviews((40, 100, 5, text), (30, 1, 5, "x")))
         runs.append(evaluate(store, only_patterns({}, families=["rating"])))
     with pytest.raises(RefusalError, match="different reviews"):
-        gap(*runs)
+        paired_difference(*runs)
 
 
 def test_each_gate_can_fail_and_can_pass(runs):
@@ -149,6 +154,6 @@ def test_drift_is_the_shift_in_the_real_answers_of_the_same_questions(store):
     load(store, reviews((40, 200, 5, "ads"), (40, 100, 5, "ads"), (30, 1, 5, "ads"), (10, 1, 1, "ads")))
     families = {"families": ["rating", "theme_rating"]}
     before = evaluate(store, only_patterns({"ads": "ads"}, **families), as_of=AS_OF - dt.timedelta(90))
-    found = drift(before, evaluate(store, only_patterns({"ads": "ad"}, **families)))
+    found = measure_drift(before, evaluate(store, only_patterns({"ads": "ad"}, **families)))
     assert (found.mean_shift, found.shared_questions, found.shared_days) == (pytest.approx(0.25), 1, 0)
     assert (found.topics_gained, found.topics_lost, found.same_method) == (["theme:ads"], ["theme:ads"], False)

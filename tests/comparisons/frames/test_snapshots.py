@@ -148,6 +148,6 @@ def test_a_models_settings_come_back_without_its_address():
     llm = {"model": 'a "b".c', "base_url": "http://127.0.0.1:9/v1", "temperature": 0.5, "repeats": 2}
     llm["models"] = {llm["model"]: {"knowledge_cutoff": "2024-01-01", "input_price": 1e-05}}
     settings = Settings.model_validate({"personas": {"engine": "llm"}, "llm": llm})
-    again = Settings.model_validate(tomllib.loads(record.as_settings(record.configuration_of(settings))))
+    again = Settings.model_validate(tomllib.loads(record.settings_toml(record.configuration_of(settings))))
     assert again.llm == settings.llm.model_copy(update={"base_url": None})
     assert again.personas == settings.personas

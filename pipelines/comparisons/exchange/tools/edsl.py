@@ -1,4 +1,4 @@
-"""EDSL's Results. Its JSON is flattened into the columns of its CSV, so that both are read alike."""
+"""Reading EDSL's Results. Its JSON is flattened into the columns of its CSV, and read as that."""
 
 import ast
 import contextlib
@@ -11,8 +11,8 @@ from pipelines.reviews.readers.sheets import Row, key
 _INTERVIEW = "iteration.iteration"
 _ATTRIBUTES = ("question_text", "question_options")
 _UNUSED_WEIGHT = (
-    "The agents' weight trait was not used, since it may be a body weight, so each counts once; to weight by it, save "
-    "the results as CSV and rename the column agent.weight to weight."
+    "The agents' weight trait was not used, since it may be a body weight, so each counts once; to "
+    "weight by it, save the results as CSV and rename the column agent.weight to weight."
 )
 
 
@@ -20,68 +20,78 @@ def is_header(names: Iterable[str]) -> bool:
     return any(name.lower().startswith("answer.") for name in names)
 
 
-def records(value: Any) -> list[dict[str, object]] | None:
+def flatten_json(value: Any) -> list[dict[str, object]] | None:
     """The rows of one interview, or of a selection of columns. None for any other JSON."""
     match value:
-        case {"answer": dict(), "agent": dict()} | {
-            "answer": dict(),
-            "question_to_attributes": dict(),
-        }:
-            return [dict(_interview(value))]
+        case {"answer": dict(), "agent": dict()}:
+            return [dict(_interview_cells(value))]
+        case {"answer": dict(), "question_to_attributes": dict()}:
+            return [dict(_interview_cells(value))]
         case [dict(), *_] if all(map(_is_column, value)):
             columns = {name: cells for column in value for name, cells in column.items()}
-            if is_header(columns) and len(set(map(len, columns.values()))) == 1:
-                return [
-                    dict(zip(columns, cells, strict=True))
-                    for cells in zip(*columns.values(), strict=True)
-                ]
+            lengths = {len(cells) for cells in columns.values()}
+            if is_header(columns) and len(lengths) == 1:
+                rows = zip(*columns.values(), strict=True)
+                return [dict(zip(columns, cells, strict=True)) for cells in rows]
     return None
 
 
-def respondents(rows: Sequence[Row]) -> Respondents | None:
+def read_respondents(rows: Sequence[Row]) -> Respondents | None:
+    """The agents in EDSL's results, or None if the rows are not EDSL's."""
     if not is_header(column.name for column in columns_of(rows).values()):
         return None
-    if (
-        "edsl_class_name" in rows[0].cells
-    ):  # Its JSON Lines describe the survey before they list the interviews.
+    if "edsl_class_name" in rows[0].cells:
+        # EDSL's JSON Lines describe the survey before they list the interviews.
         rows = [row for row in rows if _INTERVIEW in row.header]
-    described = {
-        column_key: _described(column.name, rows) for column_key, column in columns_of(rows).items()
+    columns = {
+        column_key: _describe_column(column.name, rows)
+        for column_key, column in columns_of(rows).items()
     }
-    has_unused_weight = "agent_weight" in described and "weight" not in described
-    return Respondents(
-        rows, described, "EDSL's results", [_UNUSED_WEIGHT] if has_unused_weight else []
-    )
+    has_unused_weight = "agent_weight" in columns and "weight" not in columns
+    warnings = [_UNUSED_WEIGHT] if has_unused_weight else []
+    return Respondents(rows, columns, "EDSL's results", warnings)
 
 
-def _interview(result: dict[str, Any]) -> Iterator[tuple[str, object]]:
+def _interview_cells(result: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    """Each heading and value that one interview would have in EDSL's CSV."""
     yield _INTERVIEW, result.get("iteration", 0)
-    yield from ((name, result[name]) for name in ("weight", "as_of") if name in result)
+    for name in ("weight", "as_of"):
+        if name in result:
+            yield name, result[name]
     match result:
         case {"agent": {"traits": {"weight": weight}}} | {"agent": {"weight": weight}}:
             yield "agent.weight", weight
-    asked = result.get("question_to_attributes")
+    questions = result.get("question_to_attributes")
     for name, answer in result["answer"].items():
         yield f"answer.{name}", answer
-        if isinstance(asked, dict) and isinstance(attributes := asked.get(name), dict):
-            yield from ((f"{each}.{name}_{each}", attributes.get(each)) for each in _ATTRIBUTES)
+        attributes = questions.get(name) if isinstance(questions, dict) else None
+        if isinstance(attributes, dict):
+            for attribute in _ATTRIBUTES:
+                yield _attribute_heading(name, attribute), attributes.get(attribute)
+
+
+def _attribute_heading(question: str, attribute: str) -> str:
+    return f"{attribute}.{question}_{attribute}"
 
 
 def _is_column(value: object) -> bool:
-    return (
-        isinstance(value, dict)
-        and len(value) == 1
-        and all(isinstance(each, list) for each in value.values())
-    )
+    """Whether a value is one heading with a list of cells, such as {"answer.rating": [5, 1]}."""
+    if not isinstance(value, dict) or len(value) != 1:
+        return False
+    (cells,) = value.values()
+    return isinstance(cells, list)
 
 
-def _described(heading: str, rows: Sequence[Row]) -> QuestionColumn:
+def _describe_column(heading: str, rows: Sequence[Row]) -> QuestionColumn:
+    """Give a column of answers its wording and options, which EDSL keeps in other columns."""
     kind, _, name = heading.partition(".")
     if kind.lower() != "answer":
         return QuestionColumn(heading)
-    wording, options = (_first_cell(rows, key(f"{each}.{name}_{each}")) for each in _ATTRIBUTES)
+    wording = _first_cell(rows, key(_attribute_heading(name, "question_text")))
+    options = _first_cell(rows, key(_attribute_heading(name, "question_options")))
     with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        if isinstance(offered := ast.literal_eval(options), list):
+        offered = ast.literal_eval(options)
+        if isinstance(offered, list):
             return QuestionColumn(name, wording, tuple(map(str, offered)))
     return QuestionColumn(name, wording)
 

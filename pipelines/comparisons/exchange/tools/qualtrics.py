@@ -1,4 +1,8 @@
-"""Qualtrics' exports. Under the columns' tags is a row of wordings, and in most of them one of import ids."""
+"""Reading Qualtrics' exports.
+
+The header has a short tag for each column. Beneath it is a row of the questions' wordings and, in
+most exports, a row of import ids.
+"""
 
 import re
 from collections.abc import Sequence
@@ -20,25 +24,23 @@ def is_header(keys: Sequence[str]) -> bool:
     return not _METADATA.isdisjoint(map(_tag, keys)) or _OLDER_TAGS.issubset(keys)
 
 
-def respondents(rows: Sequence[Row]) -> Respondents | None:
-    wordings = rows[0].cells if _has_wordings(rows) else {}
-    responses = [row for row in rows[bool(wordings) :] if not _is_import_ids(row)]
-    keys = rows[0].columns
-    has_its_ids = all(_metadata(row, "responseid").startswith("R_") for row in responses)
-    if len(responses) == len(rows) and not ("status" in keys and has_its_ids):
-        return None
-    status = next(
-        (column for column in keys if "status" in (column, key(wordings.get(column, "")))), ""
-    )
-    real = [_without_marks(row) for row in responses if not _is_trial(row, status)]
+def read_respondents(rows: Sequence[Row]) -> Respondents | None:
+    """The real responses in a Qualtrics export, or None if the rows are not Qualtrics'."""
+    wordings = rows[0].cells if _starts_with_wordings(rows) else {}
+    below_wordings = rows[1:] if wordings else rows
+    responses = [row for row in below_wordings if not _is_import_ids(row)]
+    if len(responses) == len(rows):
+        # With no extra header rows, only a status column and Qualtrics' own ids identify it.
+        has_qualtrics_ids = all(_metadata(row, "responseid").startswith("R_") for row in rows)
+        if not ("status" in rows[0].columns and has_qualtrics_ids):
+            return None
+    status = _status_column(rows[0].columns, wordings)
+    real = [_without_unanswered(row) for row in responses if not _is_trial(row, status)]
     if responses and not real:
         raise responses[0].error(
             "it is a preview, a test or spam, as every response is; export the real responses"
         )
-    # With the choices' text, the status is in words too.
-    may_be_coded = all(row.cells.get(status, "0").isdigit() for row in real) and (
-        bool(status) or _has_no_words(real)
-    )
+    may_be_coded = _may_be_coded(real, status)
     columns = {
         column_key: QuestionColumn(
             column.name, _wording(wordings, column_key), may_be_coded=may_be_coded
@@ -46,28 +48,46 @@ def respondents(rows: Sequence[Row]) -> Respondents | None:
         for column_key, column in columns_of(rows).items()
     }
     description = "a Qualtrics export"
-    if trials := len(responses) - len(real):
+    trials = len(responses) - len(real)
+    if trials:
         description += (
             f", without the {trials:,} of its responses marked as a preview, a test or spam"
         )
     return Respondents(real, columns, description)
 
 
-def _has_wordings(rows: Sequence[Row]) -> bool:
-    if _is_import_ids(rows[0]):
+def _starts_with_wordings(rows: Sequence[Row]) -> bool:
+    """Whether the first row under the header holds the questions' wordings."""
+    first = rows[0]
+    if _is_import_ids(first):
         return False
-    if rows[1:] and _is_import_ids(rows[1]):
+    if len(rows) > 1 and _is_import_ids(rows[1]):
         return True
-    if is_header(rows[0].columns) and not _METADATA.isdisjoint(map(_tag, rows[0].cells.values())):
+    if is_header(first.columns) and not _METADATA.isdisjoint(map(_tag, first.cells.values())):
         return True
     # In another language, a date's heading is still known by having no digit.
-    return bool(
-        re.fullmatch(r"\D+", _metadata(rows[0], "startdate")) and _metadata(rows[0], "responseid")
-    )
+    has_no_date = re.fullmatch(r"\D+", _metadata(first, "startdate"))
+    return bool(has_no_date and _metadata(first, "responseid"))
+
+
+def _status_column(columns: Sequence[str], wordings: dict[str, str]) -> str:
+    """The key of the column that is tagged or worded "Status". Empty if there is none."""
+    for column in columns:
+        if column == "status" or key(wordings.get(column, "")) == "status":
+            return column
+    return ""
+
+
+def _may_be_coded(rows: Sequence[Row], status_column: str) -> bool:
+    """Whether the export may hold the choices' numeric codes in place of their text."""
+    # An export of the choices' text has the status in words too.
+    if not all(row.cells.get(status_column, "0").isdigit() for row in rows):
+        return False
+    return bool(status_column) or not _has_choice_text(rows)
 
 
 def _wording(wordings: dict[str, str], column: str) -> str:
-    """Without the number that stands in for the label of a question's only slider."""
+    """A column's wording, without the " - 1" that Qualtrics adds for a question's only slider."""
     wording = wordings.get(column, "")
     title = wording.removesuffix(" - 1")
     return wording if f"{title} - 2" in wordings.values() else title
@@ -86,23 +106,22 @@ def _is_import_ids(row: Row) -> bool:
 
 
 def _is_trial(row: Row, status_column: str) -> bool:
+    """Whether a response is a preview, a test or spam."""
     status = row.cells.get(status_column, "")
     if status.isdecimal() and int(status[:9]) & _TRIAL_BITS:
         return True
-    return bool(_TRIAL_WORDS.search(status)) or _metadata(row, "distributionchannel") in (
-        "preview",
-        "test",
-    )
+    channel = _metadata(row, "distributionchannel")
+    return bool(_TRIAL_WORDS.search(status)) or channel in ("preview", "test")
 
 
-def _without_marks(row: Row) -> Row:
+def _without_unanswered(row: Row) -> Row:
     cells = {column: cell for column, cell in row.cells.items() if cell != _SEEN_BUT_UNANSWERED}
     return Row(row.place, cells, row.columns, row.header)
 
 
-def _has_no_words(rows: Sequence[Row]) -> bool:
-    """Whether no cell shows the export to have the choices' text."""
-    return not any(
+def _has_choice_text(rows: Sequence[Row]) -> bool:
+    """Whether any cell has a word that only an export of the choices' text would have."""
+    return any(
         key(cell) in ("true", "mentions_it", "does_not")
         for row in rows
         for cell in row.cells.values()

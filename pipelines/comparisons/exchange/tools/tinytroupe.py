@@ -1,35 +1,40 @@
-"""What TinyTroupe's ResultsExtractor returns and saves. A language model writes it, so its shape varies."""
+"""Reading what TinyTroupe's ResultsExtractor returns and saves.
+
+A language model writes each agent's "extraction", so its shape varies.
+"""
 
 from collections.abc import Iterable
 from typing import Any
 
-from pipelines.comparisons.exchange.names import AMOUNT, CHOICE, QUESTION, resembles_question
+from pipelines.comparisons.exchange.names import (
+    AMOUNT_COLUMNS,
+    CHOICE_COLUMNS,
+    QUESTION_COLUMNS,
+    resembles_question,
+)
 from pipelines.errors import InputError
 
-_ANSWER = (*CHOICE, "value")
-_GROUPS = ("answer", "answers", "responses")
+_ANSWER_KEYS = (*CHOICE_COLUMNS, "value")
+_GROUP_KEYS = ("answer", "answers", "responses")
 """Keys under which one agent may have all its answers."""
 
 
-def records(value: Any) -> list[dict[str, object]] | None:
-    """A row for each agent, which is empty where its extraction failed. None for any other JSON."""
+def flatten_json(value: Any) -> list[dict[str, object]] | None:
+    """A row for each agent, empty where its extraction failed. None for any other JSON."""
     match value:
         case {"agent_extractions": dict(by_agent)} if by_agent:
-            return list(map(_row, by_agent.values()))
+            return list(map(_agent_row, by_agent.values()))
         case {"world_extraction": dict(by_world)}:
-            return [_row(agent) for world in by_world.values() for agent in _agents(world)]
+            return [_agent_row(agent) for world in by_world.values() for agent in _agents(world)]
         case dict() if _is_by_agent(value):
-            return list(map(_row, value.values()))
-        # A list of nothing but objects is a plain table.
-        case list() if not all(isinstance(each, dict) for each in value) and all(
-            map(_is_one_agent, filter(None, value))
-        ):
-            return list(map(_row, value))
+            return list(map(_agent_row, value.values()))
+        case list() if _is_list_of_agents(value):
+            return list(map(_agent_row, value))
     return None
 
 
 def _agents(world: object) -> Iterable[object]:
-    """The agents' extractions in a world's, which has them in a list, by name, or under one key."""
+    """The extractions of a world's agents, which may be in a list, by name, or under one key."""
     if isinstance(world, list):
         return world
     if not isinstance(world, dict) or any(map(resembles_question, world)):
@@ -37,9 +42,15 @@ def _agents(world: object) -> Iterable[object]:
     return _agents(*world.values()) if len(world) == 1 else world.values()
 
 
+def _is_list_of_agents(items: list[object]) -> bool:
+    if all(isinstance(item, dict) for item in items):
+        return False  # A list of nothing but objects is a plain table.
+    return all(_is_one_agent(item) for item in items if item)
+
+
 def _is_by_agent(value: dict[str, object]) -> bool:
-    """Whether it is {"Lisa": {"rating": 5}, ...}."""
-    if any(name in _GROUPS or resembles_question(name) for name in value):
+    """Whether an object has an extraction under each name, as in {"Lisa": {"rating": 5}, ...}."""
+    if any(name in _GROUP_KEYS or resembles_question(name) for name in value):
         return False
     extractions = [each for each in value.values() if each is not None]
     return bool(extractions) and all(
@@ -48,13 +59,13 @@ def _is_by_agent(value: dict[str, object]) -> bool:
 
 
 def _is_one_agent(extraction: object) -> bool:
-    """Whether it picks one option for each question that it has, unlike a page of respondents or of shares."""
+    """Whether an extraction picks one option per question, unlike a list of people or shares."""
     answers = _answers(extraction)
     each_once = 0 < len(answers) == len(dict(answers))
     return each_once and not any(isinstance(answer, dict | list) for _, answer in answers)
 
 
-def _row(extraction: object) -> dict[str, object]:
+def _agent_row(extraction: object) -> dict[str, object]:
     row: dict[str, object] = {}
     for name, answer in _answers(extraction):
         if answer is None:
@@ -73,22 +84,22 @@ def _answers(extraction: object) -> list[tuple[str, object]]:
         return [pair for each in extraction for pair in _answers(each)]
     if not isinstance(extraction, dict):
         return []
-    is_one_answer = any(name in extraction for name in _ANSWER) and not any(
-        name in extraction for name in AMOUNT
-    )
+    has_answer = any(name in extraction for name in _ANSWER_KEYS)
+    has_amount = any(name in extraction for name in AMOUNT_COLUMNS)
+    is_one_answer = has_answer and not has_amount
     pairs = []
     for name, value in extraction.items():
-        if is_one_answer and name in QUESTION and resembles_question(str(value)):
-            return [(str(value), _chosen(extraction))]
+        if is_one_answer and name in QUESTION_COLUMNS and resembles_question(str(value)):
+            return [(str(value), _chosen_option(extraction))]
         if resembles_question(name) or name in ("weight", "as_of"):
-            pairs += [(name, _chosen(value))]
-        elif name in _GROUPS or len(extraction) == 1:
+            pairs.append((name, _chosen_option(value)))
+        elif name in _GROUP_KEYS or len(extraction) == 1:
             pairs += _answers(value)
     return pairs
 
 
-def _chosen(value: object) -> object:
-    """The 5 of {"answer": 5, "reason": "..."}."""
+def _chosen_option(value: object) -> object:
+    """Take the option out of an object such as {"answer": 5, "reason": "..."}."""
     if isinstance(value, dict):
-        return next((value[name] for name in _ANSWER if name in value), value)
+        return next((value[name] for name in _ANSWER_KEYS if name in value), value)
     return value
