@@ -177,7 +177,7 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
             truth,
             {key: said[truth.question.id] for key, said in given.items()},
             baselines.training_counts[truth.question.id],
-        ).expecting(ours.expected.get(truth.question.id), ours.no_expected_reason)
+        ).with_expected(ours.expected.get(truth.question.id), ours.no_expected_reason)
         for truth in real.answers
     ]
     timeline = personas.timeline(training, method.test_days)

@@ -11,10 +11,12 @@ from pipelines.scoring.run import Run
 from pipelines.store.files import Document, digest, read_document, write_atomically, write_document
 from pipelines.store.store import AudienceStore
 
-_SEAL = b'{"checksum":"'
+_CHECKSUM_PREFIX = b'{"checksum":"'
 
 
 class CurrentRun(Document):
+    """A pointer to the run that is shown for one as-of date."""
+
     run_id: str
 
 
@@ -23,19 +25,11 @@ def store_outcome(
 ) -> Run | Insufficient:
     """Store an outcome and return it as stored, since a run that is already there stays as it was.
 
-    Neither an experiment nor a shortage of reviews displaces a scored run.
+    Neither an experiment nor a shortage of reviews replaces a date's current run.
     """
     if isinstance(outcome, Insufficient):
         if not experiment:
-            write_document(audience_store.insufficient / f"{outcome.as_of}.json", outcome)
-            pointer = audience_store.scored / f"{outcome.as_of}.json"
-            if (
-                pointer.exists()
-                and not (
-                    audience_store.runs / f"{read_document(pointer, CurrentRun).run_id}.json"
-                ).exists()
-            ):
-                pointer.unlink()  # Its run was deleted, and cannot be made again.
+            _store_shortage(audience_store, outcome)
         return outcome
     path = audience_store.runs / f"{outcome.run_id}.json"
     if not path.exists():
@@ -50,6 +44,16 @@ def store_outcome(
     return stored
 
 
+def _store_shortage(audience_store: AudienceStore, shortage: Insufficient) -> None:
+    write_document(audience_store.insufficient / f"{shortage.as_of}.json", shortage)
+    pointer = audience_store.scored / f"{shortage.as_of}.json"
+    if pointer.exists():
+        current = read_document(pointer, CurrentRun)
+        if not (audience_store.runs / f"{current.run_id}.json").exists():
+            # The run was deleted, and there are now too few reviews to make it again.
+            pointer.unlink()
+
+
 def withdraw(audience_store: AudienceStore, run_id: str) -> None:
     """Keep a run off every page until it is scored again."""
     write_atomically(audience_store.withdrawn / run_id, b"")
@@ -57,13 +61,12 @@ def withdraw(audience_store: AudienceStore, run_id: str) -> None:
 
 def standing_run_ids(audience_store: AudienceStore) -> set[str]:
     """Every stored run that has not been withdrawn: current, superseded or an experiment."""
-    return set(_stems(audience_store.runs)) - {
-        path.name for path in audience_store.withdrawn.glob("*")
-    }
+    withdrawn = {path.name for path in audience_store.withdrawn.glob("*")}
+    return set(_stems(audience_store.runs)) - withdrawn
 
 
 def current_run_ids(audience_store: AudienceStore) -> dict[dt.date, str]:
-    """By as-of date, oldest first."""
+    """The id of the current run of each scored as-of date, oldest first."""
     folder = audience_store.scored
     return {
         day: read_document(folder / f"{day}.json", CurrentRun).run_id for day in dates_in(folder)
@@ -71,7 +74,7 @@ def current_run_ids(audience_store: AudienceStore) -> dict[dt.date, str]:
 
 
 def dates_in(folder: Path) -> list[dt.date]:
-    """Oldest first."""
+    """The dates for which the folder has a `YYYY-MM-DD.json` file, oldest first."""
     days = []
     for stem in sorted(_stems(folder)):
         try:
@@ -84,7 +87,8 @@ def dates_in(folder: Path) -> list[dt.date]:
 
 
 def _stems(folder: Path) -> list[str]:
-    """By name alone, since making a path of each is most of the time that years of runs take to list."""
+    """The names of the folder's JSON files, without their suffix."""
+    # With years of runs, making a Path of each name would take most of the time.
     names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
     return [
         name.removesuffix(".json")
@@ -94,33 +98,37 @@ def _stems(folder: Path) -> list[str]:
 
 
 def write_run(audience_store: AudienceStore, run: Run) -> None:
-    """Its first field is a hash of the rest, since a changed digit would still parse."""
-    rest = run.model_dump_json().encode().removeprefix(b"{")
-    write_atomically(
-        audience_store.runs / f"{run.run_id}.json", _SEAL + digest(rest).encode() + b'",' + rest
-    )
+    """Store a run with a checksum as its first field, since a changed digit would still parse."""
+    fields = run.model_dump_json().encode().removeprefix(b"{")
+    content = _CHECKSUM_PREFIX + digest(fields).encode() + b'",' + fields
+    write_atomically(audience_store.runs / f"{run.run_id}.json", content)
+
+
+def _checksum_matches(content: bytes) -> bool:
+    """Whether a run's file agrees with its checksum. A file that has no checksum passes."""
+    if not content.startswith(_CHECKSUM_PREFIX):
+        return True
+    checksum, _, fields = content.removeprefix(_CHECKSUM_PREFIX).partition(b'",')
+    return checksum == digest(fields).encode()
 
 
 def load_run(audience_store: AudienceStore, run_id: str) -> Run:
+    """Read a stored run. Raises `DamageError` if its file is missing or has been changed."""
     path = audience_store.runs / f"{run_id}.json"
     with contextlib.suppress(FileNotFoundError, ValueError):
         content = path.read_bytes()
-        checksum, _, rest = content.removeprefix(_SEAL).partition(b'",')
         run = Run.model_validate_json(content)
-        if run.run_id == run_id and (
-            not content.startswith(_SEAL) or checksum == digest(rest).encode()
-        ):
+        if run.run_id == run_id and _checksum_matches(content):
             return run
     raise DamageError(
-        f"The stored file {path} is missing or damaged; restore it from a backup, or delete it and run "
-        "`hindcast refresh`."
+        f"The stored file {path} is missing or damaged; restore it from a backup, "
+        "or delete it and run `hindcast refresh`."
     )
 
 
 def newest_shortage(audience_store: AudienceStore) -> Insufficient | None:
+    """The outcome of the newest date that had too few reviews to score, if there is one."""
     days = dates_in(audience_store.insufficient)
-    return (
-        read_document(audience_store.insufficient / f"{days[-1]}.json", Insufficient)
-        if days
-        else None
-    )
+    if not days:
+        return None
+    return read_document(audience_store.insufficient / f"{days[-1]}.json", Insufficient)

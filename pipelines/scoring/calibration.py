@@ -1,4 +1,4 @@
-"""Whether the audience knew how wrong it would be."""
+"""Calibration: how well the errors that the audience expected matched the errors that it made."""
 
 from collections.abc import Sequence
 
@@ -16,13 +16,15 @@ class Calibration(Document):
     held: float
     """The share of options whose real share fell within its 80% range."""
     expected_error: float
+    """The error that the audience expected, as 1 − NDAM."""
     error: float
-    """1 − NDAM."""
+    """The error that it made, as 1 − NDAM."""
 
     @classmethod
     def mean(cls, runs: Sequence["Calibration | None"]) -> "Calibration | None":
-        """Over those that have one."""
-        if not (known := [each for each in runs if each]):
+        """The mean over several runs, leaving out the runs that have no calibration."""
+        known = [run for run in runs if run]
+        if not known:
             return None
         held, expected, error = np.mean(
             [(each.held, each.expected_error, each.error) for each in known], axis=0
@@ -36,18 +38,16 @@ class Calibration(Document):
 
 
 def calibration(questions: Sequence[ScoredQuestion]) -> Calibration | None:
+    """Compare expected with real errors. None if no answer has an expected error."""
     rows, families = [], []
-    for each in questions:
-        if (expected := each.expected) and (score := each.ndam["audience"]) is not None:
-            real = np.array(each.real)
-            rows.append(
-                [
-                    np.mean((expected.low <= real) & (real <= expected.high)),
-                    expected.error,
-                    1 - score,
-                ]
-            )
-            families.append(each.family)
+    for question in questions:
+        expected, score = question.expected, question.ndam["audience"]
+        if expected is None or score is None:
+            continue
+        real = np.array(question.real)
+        in_range = (expected.low <= real) & (real <= expected.high)
+        rows.append([np.mean(in_range), expected.error, 1 - score])
+        families.append(question.family)
     if not rows:
         return None
     held, expected_error, error = family_mean(np.array(rows).T, np.array(families))

@@ -1,4 +1,4 @@
-"""How much of what was asked an answerer answered."""
+"""Coverage: how much of the questionnaire each answerer answered."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -9,7 +9,10 @@ from pipelines.scoring.question_scores import ScoredQuestion
 
 
 def coverage(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
-    """By answerer, the mean over questions of the share of its weight that answered. An unanswered question has 0."""
+    """For each answerer, the mean over questions of the share of its weight that answered.
+
+    An unanswered question counts as 0.
+    """
     return {
         name: fmean(question.coverage(name) for question in questions)
         for name in questions[0].answers
@@ -17,7 +20,7 @@ def coverage(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
 
 
 def answered_share(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
-    """By answerer, the share of the questions that have an answer, whether from all of its weight or from part."""
+    """For each answerer, the share of the questions that it answered, in whole or in part."""
     return {
         name: fmean(each.ndam[name] is not None for each in questions)
         for name in questions[0].answers
@@ -29,7 +32,7 @@ def with_abstained_weights(
     replies: Sequence[PersonaReply],
     personas: Sequence[Persona],
 ) -> list[ScoredQuestion]:
-    """The questions, each with the weight of the personas for which a language model abstained on it."""
+    """Copy the questions, adding the weight of the personas for which a model abstained."""
     if not replies:
         return list(questions)
     abstained = abstained_weights(replies, [persona.weight for persona in personas])

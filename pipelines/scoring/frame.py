@@ -1,4 +1,8 @@
-"""A frozen frame: a small store of its own, whose reviews, labels and real answers only an erasure changes."""
+"""Frozen frames and snapshots.
+
+A frame is a small store of its own. It fixes the reviews, labels and real answers, so that methods
+can be compared on the same data. Only an erasure changes it.
+"""
 
 import datetime as dt
 import functools
@@ -24,7 +28,9 @@ from pipelines.store.store import Store
 SNAPSHOT = "snapshot"
 """The name under which snapshots are numbered."""
 NAME = r"[a-z0-9][a-z0-9_.-]{0,63}"
-CODEBOOK, REAL_ANSWERS = "codebook.json", "real_answers.json"
+"""The pattern that a frame's name must match."""
+CODEBOOK = "codebook.json"
+REAL_ANSWERS = "real_answers.json"
 
 
 class Fixed(Document):
@@ -38,7 +44,10 @@ class Fixed(Document):
 
 
 class Configuration(Document):
-    """The part that decides the answers. It can hold no address or key, so a bundle cannot bring one."""
+    """The part of a method that decides the answers.
+
+    It has no field for an address or a key, so a bundle from someone else cannot supply either.
+    """
 
     personas: PersonaSettings
     retriever: Retriever
@@ -48,22 +57,26 @@ class Configuration(Document):
 
 
 class FrameManifest(Document):
+    """The contents of a frame's `frame.json`."""
+
     name: str = Field(pattern=f"^{NAME}$")
     version: int = Field(ge=1)
     kind: Literal["frozen", "snapshot"]
     frozen_at: dt.datetime
     audiences: dict[AudienceName, Fixed] = Field(min_length=1)
     files: dict[str, str]
-    """The SHA-256 of each, by its path in the frame."""
+    """The SHA-256 of each file, by its path in the frame."""
     versions: dict[str, str]
     configuration: Configuration | None = None
-    """Of a snapshot's figures."""
+    """The settings that produced a snapshot's figures."""
     erased: int = 0
-    """How many reviews it has lost since it was frozen."""
+    """How many reviews have been erased from the frame since it was frozen."""
 
 
 @dataclass(frozen=True)
 class Frame:
+    """One version of a frame, in the folder `NAME/VERSION`."""
+
     root: Path
 
     @property
@@ -84,47 +97,60 @@ class Frame:
 
     @functools.cached_property
     def id(self) -> str:
-        """It hashes the manifest, and so every file. A snapshot's is its bundle's id, until it loses a review."""
+        """A hash of the manifest, and so of every file.
+
+        A snapshot's id is also the id of its bundle, until a review is erased from it.
+        """
         return digest(self.manifest_path.read_bytes())
 
     @property
     def restored(self) -> Restored | None:
-        return (
-            read_document(path, Restored)
-            if (path := self.root / "restored.json").exists()
-            else None
-        )
+        """When and where a snapshot was restored from a bundle, if it was."""
+        path = self.root / "restored.json"
+        return read_document(path, Restored) if path.exists() else None
 
     def check(self) -> None:
+        """Raise `DamageError` if any file is missing or differs from its checksum."""
         for name, expected in self.manifest.files.items():
-            if not (self.root / name).is_file() or checksum(self.root / name) != expected:
+            path = self.root / name
+            if not path.is_file() or checksum(path) != expected:
                 raise DamageError(
-                    f"{self.root / name} is not as it was frozen; restore it, or freeze a new version."
+                    f"{path} is not as it was frozen; restore it, or freeze a new version."
                 )
 
     def audiences(self, only: str | None = None) -> list[str]:
-        if only is not None and only not in self.manifest.audiences:
+        """The names of all the frame's audiences, or just `only`, which must be among them."""
+        names = list(self.manifest.audiences)
+        if only is not None and only not in names:
             raise InputError(
-                f"{self.label} has no audience {only}; give one of {', '.join(self.manifest.audiences)}."
+                f"{self.label} has no audience {only}; give one of {', '.join(names)}."
             )
-        return [only] if only else list(self.manifest.audiences)
+        return [only] if only else names
 
     def audience(self, given: str | None) -> str:
-        if len(names := self.audiences(given)) > 1:
+        """The audience that the user named, or else the frame's only audience."""
+        names = self.audiences(given)
+        if len(names) > 1:
             raise InputError(
-                f"{self.label} has several audiences; pass --audience with one of {', '.join(names)}."
+                f"{self.label} has several audiences; "
+                f"pass --audience with one of {', '.join(names)}."
             )
         return names[0]
 
     def as_of(self, audience: str, given: dt.date | None = None) -> dt.date:
-        if given not in (None, day := self.manifest.audiences[audience].as_of):
+        """The date at which the audience was frozen. Refuses a `given` date that differs."""
+        day = self.manifest.audiences[audience].as_of
+        if given is not None and given != day:
             raise InputError(
                 f"{self.label} is fixed as of {day}; leave out --as-of, or freeze another frame."
             )
         return day
 
     def method(self, answering: Method, audience: str) -> Method:
-        """Its reviews are already those of the audience's scope."""
+        """The method `answering`, with the settings that the frame fixes in place of its own.
+
+        The scope is dropped, since the frame holds only reviews that were in scope.
+        """
         fixed = dict(self.manifest.audiences[audience])
         del fixed["as_of"]
         return answering.model_copy(update=fixed | {"scope": None, "frame": self.id})
@@ -142,7 +168,7 @@ def checksum(path: Path) -> str:
 
 
 def frames_of(store: Store, name: str = "[!.]*") -> list[Frame]:
-    """By name, then oldest first."""
+    """The store's frames that match the glob `name`, sorted by name and then by version."""
     roots = (
         path.parent
         for path in store.frames.glob(f"{name}/*/frame.json")
@@ -154,6 +180,7 @@ def frames_of(store: Store, name: str = "[!.]*") -> list[Frame]:
 
 
 def framed_audiences(store: Store) -> set[str]:
+    """The names of the audiences that any frame holds."""
     return {
         audience_store.audience
         for frame in frames_of(store)
@@ -162,16 +189,15 @@ def framed_audiences(store: Store) -> set[str]:
 
 
 def find_frame(store: Store, label: str) -> Frame:
-    """`NAME@VERSION`, or `NAME` for its newest version."""
-    _ = store.manifest
+    """Find a frame by `NAME@VERSION`, or by `NAME` for its newest version."""
+    _ = store.manifest  # Reading it refuses a store that cannot be opened.
     frames = frames_of(store)
-    if found := [
-        each for each in frames if re.fullmatch(rf"{re.escape(label)}(@\d+)?", each.label)
-    ]:
-        return found[-1]
-    cure = (
-        f"give one of {', '.join(each.label for each in frames)}"
-        if frames
-        else "make one with `hindcast frame freeze`"
-    )
-    raise InputError(f"This home has no frame {label!r}; {cure}.")
+    pattern = rf"{re.escape(label)}(@\d+)?"
+    matches = [frame for frame in frames if re.fullmatch(pattern, frame.label)]
+    if matches:
+        return matches[-1]
+    if frames:
+        advice = f"give one of {', '.join(frame.label for frame in frames)}"
+    else:
+        advice = "make one with `hindcast frame freeze`"
+    raise InputError(f"This home has no frame {label!r}; {advice}.")

@@ -1,4 +1,7 @@
-"""95% intervals. Questions share their reviews and reviews cluster in time, so whole weeks are resampled."""
+"""95% confidence intervals.
+
+Questions share their reviews, and reviews cluster in time, so the bootstrap resamples whole weeks.
+"""
 
 from collections.abc import Sequence
 
@@ -16,36 +19,38 @@ LEAST_WEEKS = 6
 
 
 def draw_weeks(weeks: int, draws: int, random: np.random.Generator) -> NDArray[np.float64]:
-    """Draws × weeks: how many times each week is picked."""
+    """Resample the weeks. Returns draws × weeks: how many times each week is picked."""
     return random.multinomial(weeks, np.full(weeks, 1 / weeks), draws).astype(np.float64)
 
 
 def resampled_shares(weekly_counts: NDArray[np.float64], picks: NDArray[np.float64]) -> Shares:
-    """Draws × options; NaN in a draw that has no answers, which the question then sits out."""
-    counts = (
-        weekly_counts.T @ picks.T
-    ).T  # Laid out by option, which makes sums over few options fast.
+    """The real shares in each draw, as draws × options. A draw without answers is NaN."""
+    # The transposes lay the result out by option, which makes sums over few options fast.
+    counts = (weekly_counts.T @ picks.T).T
     with np.errstate(invalid="ignore"):
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
 def bootstrap_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
-    """The span of two intervals: estimate ± t × the draws' SD, and the draws' percentiles.
+    """The smallest interval that holds both a t interval and a percentile interval.
 
-    The first alone is too narrow where the real shares land near the answer, since NDAM folds there. The second
-    alone sits too low, since resampling adds noise. Weeks are few, so each of its tails is the normal's beyond
-    t × √(w ÷ (w − 1)).
+    The t interval, estimate ± t × the draws' standard deviation, is too narrow when the real shares
+    are near the answer, because NDAM peaks there. The percentile interval is too low, because
+    resampling adds noise. Since the number of weeks w is small, the percentiles are widened: each
+    tail is the normal distribution's beyond t × √(w ÷ (w − 1)).
     """
-    margin = _t(weeks) * np.nanstd(draws, ddof=1)
-    tail = ndtr(-_t(weeks) * np.sqrt(weeks / (weeks - 1)))
+    t = _t_critical_value(weeks)
+    margin = t * np.nanstd(draws, ddof=1)
+    tail = ndtr(-t * np.sqrt(weeks / (weeks - 1)))
     low, high = np.nanquantile(draws, [tail, 1 - tail])
     return float(min(low, estimate - margin)), float(max(high, estimate + margin))
 
 
 def mean_interval(intervals: Sequence[Interval | None]) -> Interval | None:
-    """For the mean of several audiences: the mean of their bounds. None if any has no interval.
+    """An interval for the mean of several audiences. None if any audience has no interval.
 
-    Audiences can share reviews and bad weeks, so this does not narrow as if they were independent.
+    It is the mean of their bounds. Audiences can share reviews and bad weeks, so it must not narrow
+    as it would if they were independent.
     """
     if None in intervals:
         return None
@@ -54,12 +59,12 @@ def mean_interval(intervals: Sequence[Interval | None]) -> Interval | None:
 
 
 def t_interval(values: Sequence[float]) -> Interval | None:
-    """For the mean of windows that do not overlap. None for fewer than three."""
+    """Student's t interval for the mean of independent values. None for fewer than three."""
     if len(values) < 3:
         return None
-    margin = _t(len(values)) * np.std(values, ddof=1) / np.sqrt(len(values))
+    margin = _t_critical_value(len(values)) * np.std(values, ddof=1) / np.sqrt(len(values))
     return float(np.mean(values) - margin), float(np.mean(values) + margin)
 
 
-def _t(count: int) -> float:
-    return float(stdtrit(count - 1, 0.975))
+def _t_critical_value(sample_size: int) -> float:
+    return float(stdtrit(sample_size - 1, 0.975))

@@ -11,6 +11,8 @@ from pipelines.store.files import Document
 
 
 class Model(Document):
+    """The language model that answered."""
+
     name: str
     mode: Mode
     knowledge_cutoff: dt.date | None
@@ -18,7 +20,7 @@ class Model(Document):
 
 class Leakage(Document):
     leakage_safe: bool | None
-    """True if the answerer cannot have seen the hidden reviews, false for a known leak, and null if unverified."""
+    """Whether the answerer cannot have seen the hidden reviews. Null if that is unverified."""
     leakage_reason: str | None = None
     """Why `leakage_safe` is false or null."""
 
@@ -36,9 +38,10 @@ class HasLeakage(Protocol):
 def judge_leakage(
     holdout: Holdout, model: Model | None, outside: str | None, *, given_hidden: bool
 ) -> Leakage:
-    """Only the local engine, and a model whose stated cut-off precedes the test window, can be leakage-safe.
+    """Decide whether an answerer is leakage-safe, known to leak, or unverified.
 
-    `given_hidden` says that Hindcast itself put hidden reviews into the personas or into an exported pack.
+    Only the local engine, and a model whose stated cut-off precedes the test window, can be safe.
+    `given_hidden` says that Hindcast itself put hidden reviews into the personas or into a pack.
     """
     if holdout.method == "random":
         return _leak("it learned from reviews that were written after the hidden ones")
@@ -50,7 +53,8 @@ def judge_leakage(
         return _leak("its personas were built from the held-out reviews too")
     if outside:
         return _unverified(
-            "Hindcast cannot see what an outside audience has read, and the hidden reviews may be public"
+            "Hindcast cannot see what an outside audience has read, "
+            "and the hidden reviews may be public"
         )
     if model and model.knowledge_cutoff is None:
         return _unverified(
@@ -60,9 +64,10 @@ def judge_leakage(
 
 
 def combined_leakage(parts: Mapping[str, HasLeakage]) -> Leakage:
-    """For a figure over several runs: a known leak in any outranks an unverified one, which outranks the safe ones.
+    """The leakage of a figure over several runs, which is that of the worst run.
 
-    The keys name the runs. A reason says which runs it applies to, unless it applies to all.
+    A known leak is worse than an unverified run. The keys of `parts` name the runs, and a reason
+    says which runs it applies to, unless it applies to all.
     """
     for status in (False, None):
         names_by_reason = defaultdict(list)

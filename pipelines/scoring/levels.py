@@ -1,4 +1,4 @@
-"""Scores on a chosen set of questions, so that figures which are shown together can be measured on the same ones."""
+"""Mean scores on a chosen set of questions, so that figures shown together are comparable."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from pipelines.scoring.question_scores import ScoredQuestion
 
 
 class Level(NamedTuple):
-    """Mean NDAM on the questions that both answered, as in a verdict."""
+    """Mean NDAM on the questions that the audience and the recent prior both answered."""
 
     audience: float
     recent_prior: float
@@ -17,12 +17,12 @@ class Level(NamedTuple):
 
 
 def both_answered(question: ScoredQuestion) -> bool:
-    """A lead over a baseline that abstained, and so scored 0, would be no lead."""
+    """Whether the audience and the recent prior both answered, so that they can be compared."""
     return question.ndam["audience"] is not None and question.ndam["recent_prior"] is not None
 
 
 def level(questions: Sequence[ScoredQuestion]) -> Level:
-    """Over one or more questions that the audience and the recent prior both answered."""
+    """Average one or more questions, each of which must pass `both_answered`."""
     return Level(
         audience=mean_over_families(questions, lambda each: each.ndam["audience"]),
         recent_prior=mean_over_families(questions, lambda each: each.ndam["recent_prior"]),
@@ -41,7 +41,7 @@ def mean_over_families(
 
 
 def shared_questions(*asked: Sequence[ScoredQuestion]) -> list[list[ScoredQuestion]]:
-    """Each list, cut down to the questions that all of them have under the same id, wording and options."""
+    """Cut each list down to the questions that all have, with the same id, wording and options."""
 
     def identity(question: ScoredQuestion) -> tuple[str, ...]:
         return question.id, question.text, *question.options

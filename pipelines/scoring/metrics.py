@@ -12,32 +12,37 @@ Scores = NDArray[np.float64]
 Value = TypeVar("Value", float, Scores)
 
 
-def ndam(said: Shares, real: Shares) -> Scores:
-    """Overlap of two distributions, from 0 to 1: Σ min(said, real)."""
-    return np.asarray(np.minimum(said, real).sum(axis=-1))
+def ndam(answer: Shares, real: Shares) -> Scores:
+    """Overlap of two distributions, from 0 to 1: Σ min(answer, real)."""
+    return np.asarray(np.minimum(answer, real).sum(axis=-1))
 
 
-def one_minus_mae(said: Shares, real: Shares) -> Scores:
-    """1 − mean |said − real|. It equals 1 − 2(1 − NDAM) ÷ K, so it is comparable only at equal K."""
-    return np.asarray(1 - np.abs(said - real).mean(axis=-1))
+def one_minus_mae(answer: Shares, real: Shares) -> Scores:
+    """1 − mean |answer − real|.
+
+    With K options it equals 1 − 2(1 − NDAM) ÷ K, so it is comparable only at equal K.
+    """
+    return np.asarray(1 - np.abs(answer - real).mean(axis=-1))
 
 
 def as_one_minus_mae(overlap: Value, options: Value) -> Value:
-    """The 1-MAE of an answer with this NDAM."""
+    """Convert an NDAM, `overlap`, to the 1-MAE of a question with this many options."""
     return 1 - 2 * (1 - overlap) / options
 
 
 def family_mean(scores: Scores, families: NDArray[np.str_]) -> Scores:
-    """The mean over families of the mean over their questions, which are the last axis. NaN sits out."""
+    """The mean over families of the mean over their questions, ignoring NaN.
+
+    Questions are the last axis of `scores`, and `families` names the family of each.
+    """
     mean = np.nanmean if np.isnan(scores).any() else np.mean
-    with warnings.catch_warnings(
-        action="ignore", category=RuntimeWarning
-    ):  # A family may sit out whole.
+    # NumPy warns when all of a family's scores are NaN, which is allowed here.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         means = [mean(scores.T[families == family], axis=0) for family in np.unique(families)]
         return np.asarray(mean(means, axis=0)).T
 
 
 def gap_closed(audience: float, baseline: float, noise_limit: float) -> float | None:
-    """(audience − baseline) ÷ (noise limit − baseline), from means; None where the gap is under 0.01."""
+    """(audience − baseline) ÷ (noise limit − baseline). None if the divisor is under 0.01."""
     gap = noise_limit - baseline
     return (audience - baseline) / gap if gap >= 0.01 else None

@@ -1,4 +1,4 @@
-"""Whether repeating history could have answered a question."""
+"""Whether opinion on a question moved between the end of training and the test window."""
 
 import functools
 from typing import Literal
@@ -16,27 +16,30 @@ SIGNIFICANCE = 0.01
 def movement(question: ScoredQuestion) -> Movement:
     """Whether opinion moved, held steady or had too thin a history.
 
-    History is thin when the last window of training has too few answers to repeat. Opinion moved when the shares
-    shifted from that window by ½ Σ |after − before| ≥ `LEAST_SHIFT`, and some option's shift passes Fisher's exact
-    test at `SIGNIFICANCE` ÷ K.
+    History is thin when the last window of training has too few answers to repeat. Opinion moved
+    when the shares shifted from that window by ½ Σ |after − before| ≥ `LEAST_SHIFT`, and some
+    option's shift passes Fisher's exact test at `SIGNIFICANCE` ÷ the number of options.
     """
-    earlier = sum(question.training_counts.last_window)
-    if earlier < MIN_ANSWERS:
+    last_window = question.training_counts.last_window
+    total_before = sum(last_window)
+    if total_before < MIN_ANSWERS:
         return "thin_history"
-    pairs = list(zip(question.training_counts.last_window, question.counts, strict=True))
     if shift(question) < LEAST_SHIFT:
         return "steady"
-    chance = min(_fisher(before, earlier, after, question.n) for before, after in pairs)
-    return "moved" if chance < SIGNIFICANCE / len(pairs) else "steady"
+    p_values = [
+        _fisher_p_value(before, total_before, after, question.n)
+        for before, after in zip(last_window, question.counts, strict=True)
+    ]
+    return "moved" if min(p_values) < SIGNIFICANCE / len(p_values) else "steady"
 
 
 def shift(question: ScoredQuestion) -> float:
-    """The share of answers that would have to change to turn the recent prior into the real shares."""
+    """The share of answers that must change to turn the recent prior into the real shares."""
     return 1 - (question.ndam["recent_prior"] or 0.0)
 
 
 @functools.lru_cache(maxsize=4096)  # Each table and page of a run asks again.
-def _fisher(before: int, earlier: int, after: int, later: int) -> float:
-    """Twice the smaller tail."""
-    possible, chances = hypergeometric(earlier + later, before + after, later)
+def _fisher_p_value(before: int, total_before: int, after: int, total_after: int) -> float:
+    """The two-sided p-value of Fisher's exact test, taken as twice the smaller tail."""
+    possible, chances = hypergeometric(total_before + total_after, before + after, total_after)
     return 2 * float(min(chances[possible <= after].sum(), chances[possible >= after].sum()))

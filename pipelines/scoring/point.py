@@ -1,4 +1,4 @@
-"""The little of a run that a track record needs, so that years of them can be read at once."""
+"""One point of a track record: a digest of a run, small enough to read years of them at once."""
 
 import datetime as dt
 from collections import defaultdict
@@ -24,9 +24,9 @@ class Point(Document):
     split: str
     method_id: str
     themes_id: str
-    """Changes with any theme's or feature's name or pattern."""
+    """A hash of the names and patterns of the themes and features."""
     questions_id: str
-    """Changes with the set of questions that the audience and the recent prior both answered."""
+    """A hash of the ids of the questions that the audience and the recent prior both answered."""
     test_start: dt.date
     test_reviews: int
     questions: int
@@ -39,9 +39,10 @@ class Point(Document):
 
     @classmethod
     def of(cls, run: Run) -> "Point":
-        compared, by_family = list(filter(both_answered, run.questions)), defaultdict(list)
-        for each in compared:
-            by_family[each.family].append(each)
+        compared = [question for question in run.questions if both_answered(question)]
+        by_family = defaultdict(list)
+        for question in compared:
+            by_family[question.family].append(question)
         topics = (
             sorted((topic.name, topic.rule) for topic in kind)
             for kind in (run.themes, run.features)

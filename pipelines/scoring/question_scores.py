@@ -18,7 +18,11 @@ _ROUNDING = 1e-3
 
 
 class ScoredQuestion(Document):
-    """Each mapping has a key for every answerer, with null where it abstained; `abstentions` says why."""
+    """One question with its real answer, and every answerer's answer and score.
+
+    `answers`, `ndam` and `one_minus_mae` have a key for every answerer. The value is null where the
+    answerer abstained, and `abstentions` says why.
+    """
 
     id: str
     family: FamilyName
@@ -34,30 +38,32 @@ class ScoredQuestion(Document):
     one_minus_mae: dict[str, float | None]
     abstentions: dict[str, str]
     abstained_weight: dict[str, float] = Field(default_factory=dict)
-    """The share of an answerer's personas or respondents, by weight, that abstained. Left out where none did."""
+    """The weighted share of an answerer's personas or respondents that abstained, if any did."""
     training_counts: TrainingCounts
     expected: Expected | None = None
-    """What the audience expected of its own answer, from training alone."""
+    """The error that the audience expected of its own answer, from training alone."""
     no_expected_reason: str | None = None
 
     @property
     def counts(self) -> list[int]:
+        """How many held-out reviews chose each option."""
         return [sum(option) for option in zip(*self.weekly_counts, strict=True)]
 
     def coverage(self, answerer: str) -> float:
-        """The share of the answerer's weight that its answer speaks for, or 0 if it has no answer."""
+        """The share of the answerer's weight that answered, or 0 if it has no answer."""
         if self.ndam[answerer] is None:
             return 0.0
         return 1 - self.abstained_weight.get(answerer, 0.0)
 
     def same_answer(self, one: str, other: str) -> bool:
-        """Whether two answerers gave the same shares, but for floating-point error, or both abstained."""
+        """Whether two answerers gave the same shares, apart from rounding, or both abstained."""
         ours, theirs = self.answers[one], self.answers[other]
         if ours is None or theirs is None:
             return ours is theirs
         return all(abs(a - b) <= _ROUNDING for a, b in zip(ours, theirs, strict=True))
 
-    def expecting(self, expected: Expected | None, reason: str | None) -> Self:
+    def with_expected(self, expected: Expected | None, reason: str | None) -> Self:
+        """A copy with the audience's expected error, or else the reason that there is none."""
         return self.model_copy(
             update={"expected": expected, "no_expected_reason": None if expected else reason}
         )
@@ -66,9 +72,16 @@ class ScoredQuestion(Document):
 def score_question(
     truth: RealAnswer, answers: dict[str, Answer], training_counts: TrainingCounts
 ) -> ScoredQuestion:
+    """Score each answerer's answer against the real one."""
     counts, question = truth.counts, truth.question
     real = counts / counts.sum()
-    said = {name: np.array(answer.shares) for name, answer in answers.items() if answer.shares}
+    ndams: dict[str, float | None] = dict.fromkeys(answers)
+    one_minus_maes: dict[str, float | None] = dict.fromkeys(answers)
+    for name, answer in answers.items():
+        if answer.shares:
+            shares = np.array(answer.shares)
+            ndams[name] = float(ndam(shares, real))
+            one_minus_maes[name] = float(one_minus_mae(shares, real))
     return ScoredQuestion(
         id=question.id,
         family=question.family,
@@ -80,11 +93,8 @@ def score_question(
         ceiling=human_ceiling(counts),
         noise_limit=noise_limit(counts),
         answers={name: answer.shares for name, answer in answers.items()},
-        ndam={name: float(ndam(said[name], real)) if name in said else None for name in answers},
-        one_minus_mae={
-            name: float(one_minus_mae(said[name], real)) if name in said else None
-            for name in answers
-        },
+        ndam=ndams,
+        one_minus_mae=one_minus_maes,
         abstentions={
             name: answer.abstention for name, answer in answers.items() if answer.abstention
         },

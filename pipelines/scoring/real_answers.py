@@ -1,4 +1,6 @@
-"""What the held-out reviews really said."""
+"""The real answers: how the held-out reviews answer each question."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +28,8 @@ class RealAnswer(Document):
 
 
 class Skipped(Document):
+    """A question that had too few real answers to be scored."""
+
     id: str
     n: int
     reason: str
@@ -36,63 +40,63 @@ class RealAnswers(Document):
     answers: list[RealAnswer]
     skipped: list[Skipped]
     over_limit: list[str]
+    """The ids of the questions that `questions.max_per_family` left out."""
     themes: list[Topic]
     features: list[Topic]
     holdout: Holdout
     census: Census | None = None
+    """Null if no review was held out."""
     warnings: list[str]
 
     def blind(self) -> Questionnaire:
-        """The questions alone: not the answers, and not how many there were."""
+        """The questions alone, without their answers or counts. Answerers get only this."""
         return Questionnaire(questions=[answer.question for answer in self.answers])
 
 
 def count_real_answers(
     heldout: HeldOutReviews, codebook: Codebook, settings: QuestionSettings
 ) -> RealAnswers:
-    chosen = shortlist(
-        codebook, heldout.facts["platform"].drop_nulls().unique().to_list(), settings
-    )
-    counted = _count(chosen.questions, heldout, codebook) if chosen.questions else []
-    asked = [answer for answer in counted if answer.counts.sum() >= settings.min_answers]
+    """Choose the questions, count their answers, and skip those that have too few."""
+    platforms = heldout.facts["platform"].drop_nulls().unique().to_list()
+    chosen = shortlist(codebook, platforms, settings)
+    counted = _count_by_week(chosen.questions, heldout, codebook) if chosen.questions else []
+    answers, skipped = [], []
+    for answer in counted:
+        n = int(answer.counts.sum())
+        if n >= settings.min_answers:
+            answers.append(answer)
+        else:
+            question = answer.question
+            reason = f"{n} real answers, where {settings.min_answers} are needed"
+            skipped.append(Skipped(id=question.id, n=n, reason=reason, text=question.text))
     return RealAnswers(
-        answers=asked,
-        skipped=[
-            Skipped(
-                id=answer.question.id,
-                n=n,
-                reason=f"{n} real answers, where {settings.min_answers} are needed",
-                text=answer.question.text,
-            )
-            for answer in counted
-            if (n := int(answer.counts.sum())) < settings.min_answers
-        ],
+        answers=answers,
+        skipped=skipped,
         over_limit=[question.id for question in chosen.over_limit],
         themes=codebook.themes,
         features=codebook.features,
         holdout=heldout.windows,
         census=take_census(heldout, codebook.platforms) if len(heldout) else None,
-        warnings=[*heldout.warnings, *_unasked(codebook, chosen.over_limit)],
+        warnings=[*heldout.warnings, *_over_limit_warnings(codebook, chosen.over_limit)],
     )
 
 
-def _count(
+def _count_by_week(
     questions: list[Question], heldout: HeldOutReviews, codebook: Codebook
 ) -> list[RealAnswer]:
-    weeks = (np.datetime64(heldout.windows.test_end) - heldout.facts["day"].to_numpy()).astype(
-        int
-    ) // 7
-    week_count = -(-heldout.windows.test_days // 7)
-    weekly = count_answers(label(heldout, codebook), questions, weeks, week_count).weighted(
-        np.eye(week_count)
-    )
+    age = np.datetime64(heldout.windows.test_end) - heldout.facts["day"].to_numpy()
+    weeks = age.astype(int) // 7
+    week_count = math.ceil(heldout.windows.test_days / 7)
+    counts_by_week = count_answers(label(heldout, codebook), questions, weeks, week_count)
+    weekly = counts_by_week.weighted(np.eye(week_count))
     return [
         RealAnswer(question=question, weekly_counts=counts.astype(int).tolist())
         for question, counts in zip(questions, weekly, strict=True)
     ]
 
 
-def _unasked(codebook: Codebook, over_limit: list[Question]) -> list[str]:
+def _over_limit_warnings(codebook: Codebook, over_limit: list[Question]) -> list[str]:
+    """Warn if the limit on questions left out a topic that the user configured."""
     configured = {
         topic.name
         for topic in (*codebook.themes, *codebook.features)
@@ -103,10 +107,8 @@ def _unasked(codebook: Codebook, over_limit: list[Question]) -> list[str]:
         for question in over_limit
         if len(question.subjects) == 1 and question.subjects[0] in configured
     ]
-    return (
-        [
-            f"questions.max_per_family left out {', '.join(lost)}; raise it to ask about every pattern."
-        ]
-        if lost
-        else []
-    )
+    if not lost:
+        return []
+    return [
+        f"questions.max_per_family left out {', '.join(lost)}; raise it to ask about every pattern."
+    ]

@@ -1,4 +1,4 @@
-"""The two upper references for a question's score."""
+"""The human ceiling and the noise limit, which say how high a question's score could be."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,8 @@ def human_ceiling(counts: NDArray[np.int64]) -> float:
 def noise_limit(counts: NDArray[np.int64]) -> float:
     """The NDAM that the true distribution would expect against a sample of this size.
 
-    1 − ½ Σ E|X ÷ n − p|, with X binomial. By de Moivre, E|X − np| = 2k(1 − p) P(X = k) at k = ⌊np⌋ + 1.
+    1 − ½ Σ E|X ÷ n − p|, with X binomial.
+    By de Moivre's formula, E|X − np| = 2k(1 − p) P(X = k) at k = ⌊np⌋ + 1.
     """
     n = int(counts.sum())
     mixed = counts[(counts > 0) & (counts < n)]
@@ -33,7 +34,10 @@ def noise_limit(counts: NDArray[np.int64]) -> float:
 def hypergeometric(
     n: int, marked: int, drawn: int
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Each number of marked answers that a draw from the n can hold, and its chance."""
+    """The hypergeometric distribution, as its possible values and their probabilities.
+
+    A value is the number of marked items among `drawn` items, taken from `n` without replacement.
+    """
     x = np.arange(max(0, marked - (n - drawn)), min(marked, drawn) + 1)
     return x, np.exp(
         _log_choose(marked, x) + _log_choose(n - marked, drawn - x) - _log_choose(n, drawn)

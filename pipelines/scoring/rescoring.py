@@ -14,16 +14,17 @@ from pipelines.scoring.summary import summarise
 
 
 def rescore(run: Run) -> Run:
+    """A copy of the run with its figures worked out again, to compare with the stored figures."""
     questions = with_abstained_weights(
         [_rescore(each) for each in run.questions], run.replies, run.personas
     )
     summary = summarise(questions, run.holdout.test_days, np.random.default_rng(SEED))
     recounted = {"questions": questions, "summary": summary, "leak_alarm": leak_alarm(questions)}
-    for rating in (each for each in questions if each.id == "rating"):  # Every review answers it.
-        trained = sum(rating.training_counts.ever)
-        recounted["holdout"] = run.holdout.model_copy(
-            update={"test_reviews": rating.n, "train_reviews": trained}
-        )
+    rating = next((question for question in questions if question.id == "rating"), None)
+    if rating:
+        # Every review answers this question, so its counts give the sizes of both windows.
+        sizes = {"test_reviews": rating.n, "train_reviews": sum(rating.training_counts.ever)}
+        recounted["holdout"] = run.holdout.model_copy(update=sizes)
     return run.model_copy(update=recounted)
 
 
@@ -44,8 +45,6 @@ def _rescore(stored: ScoredQuestion) -> ScoredQuestion:
         for name, shares in stored.answers.items()
     }
     answers |= plain_priors(stored.training_counts)
-    return score_question(
-        RealAnswer(question=asked, weekly_counts=stored.weekly_counts),
-        answers,
-        stored.training_counts,
-    ).expecting(stored.expected, stored.no_expected_reason)
+    truth = RealAnswer(question=asked, weekly_counts=stored.weekly_counts)
+    scored = score_question(truth, answers, stored.training_counts)
+    return scored.with_expected(stored.expected, stored.no_expected_reason)

@@ -1,4 +1,4 @@
-"""The run: the stored product, from which every figure that is shown is drawn."""
+"""The run: the stored result of one evaluation, from which every figure that is shown is drawn."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -68,13 +68,13 @@ class RunBrief(Document):
     outside: str | None = None
     """The name of somebody else's audience, where that is who answered."""
     leakage_safe: bool | None
-    """True if the answerer cannot have seen the hidden reviews, false for a known leak, and null if unverified."""
+    """Whether the answerer cannot have seen the hidden reviews. Null if that is unverified."""
     leakage_reason: str | None = None
     """Why `leakage_safe` is false or null."""
     simulated: bool
     experiment: bool
     frame: str = "live"
-    """`live`, `frozen` or `snapshot`. Runs may be ranked only on one frame, and on the same reviews and questions."""
+    """`live`, `frozen` or `snapshot`. Runs are ranked only on one frame, reviews and questions."""
     slice: Slice
     occasion: Occasion
     labels: str = "model-labelled"
@@ -86,8 +86,10 @@ class RunBrief(Document):
 
 
 class Run(RunBrief):
+    """The scores of one audience as of one date, with all that is needed to work them out again."""
+
     method: dict[str, Any]
-    """A plain record, so that a run stays readable when the settings gain or lose a key."""
+    """The settings, as a plain record that stays readable when the settings gain or lose a key."""
     questions: list[ScoredQuestion]
     skipped: list[Skipped]
     over_limit: list[str]
@@ -97,11 +99,11 @@ class Run(RunBrief):
     replies: list[PersonaReply] = Field(default_factory=list)
     usage: Usage | None = None
     by_time: ByTime | None = None
-    """For a random split."""
+    """The scores of the split by time, if this run used a random split."""
 
     @model_validator(mode="after")
-    def _as_read_today(self) -> Self:
-        """A stored run is never rewritten, so what an earlier release left out is worked out whenever it is read."""
+    def _upgrade(self) -> Self:
+        """Work out the fields that an earlier release left out. The stored file never changes."""
         leakage = judge_leakage(
             self.holdout, self.model, self.outside, given_hidden=self.leakage_safe is False
         )
@@ -109,7 +111,8 @@ class Run(RunBrief):
         if not self.summary.answered_share:
             try:
                 questions = with_abstained_weights(self.questions, self.replies, self.personas)
-                changes |= {"questions": questions, "summary": _completed(self.summary, questions)}
+                summary = _upgrade_summary(self.summary, questions)
+                changes |= {"questions": questions, "summary": summary}
             except LookupError as error:
                 raise ValueError(
                     "its questions, replies and personas do not fit together"
@@ -117,10 +120,10 @@ class Run(RunBrief):
         return self.model_copy(update=changes) if changes else self
 
 
-def _completed(summary: Summary, questions: list[ScoredQuestion]) -> Summary:
-    """A summary that was stored without `answered_share`.
+def _upgrade_summary(summary: Summary, questions: list[ScoredQuestion]) -> Summary:
+    """Complete a summary that an earlier release stored without `answered_share`.
 
-    Its `coverage` counted whole questions, and its verdicts did not tell the same answers from close ones.
+    In that release, `coverage` counted whole questions, and no verdict was "the same".
     """
     versus = dict(summary.versus)
     for baseline, comparison in summary.versus.items():
@@ -137,11 +140,12 @@ def _completed(summary: Summary, questions: list[ScoredQuestion]) -> Summary:
 def run_id(
     audience: str, as_of: dt.date, reviews_digest: str, method_id: str, *, experiment: bool
 ) -> str:
+    """The id of a run: a hash of everything that decides its figures."""
     return digest(audience, str(as_of), reviews_digest, method_id, str(experiment))
 
 
 def leakage_of_runs(runs: Sequence[RunBrief]) -> Leakage:
-    """For a figure over one run of each of several audiences."""
+    """The leakage of a figure that is drawn from one run of each of several audiences."""
     return combined_leakage({run.audience: run for run in runs})
 
 
@@ -160,25 +164,20 @@ def score_run(
     by_time: Run | None = None,
     frame: Frame | None = None,
 ) -> Run:
-    given, holdout = synthetic.by_answerer | baselines.by_answerer, real.holdout
-    questions = [
-        score_question(
-            truth,
-            {name: given[name][truth.question.id] for name in ANSWERERS},
-            baselines.training_counts[truth.question.id],
-        ).expecting(synthetic.expected.get(truth.question.id), synthetic.no_expected_reason)
-        for truth in real.answers
-    ]
-    questions = with_abstained_weights(questions, synthetic.replies, synthetic.personas)
+    """Score the audience's and the baselines' answers against the real ones."""
+    holdout = real.holdout
+    questions = _score_questions(synthetic, baselines, real)
     alarm = leak_alarm(questions)
-    warnings, llm = [*real.warnings, *cautions(method, holdout, synthetic, questions)], method.llm
+    warnings = [*real.warnings, *cautions(method, holdout, synthetic, questions)]
     if alarm.status == "warning":
         warnings.append(
-            f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); look for a leak."
+            f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); "
+            "look for a leak."
         )
-    model = (
-        Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff) if llm else None
-    )
+    model = None
+    if method.llm:
+        llm = method.llm
+        model = Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff)
     outside = method.outside.name if method.outside else None
     given_hidden = synthetic.personas_built_through >= holdout.test_start
     return Run(
@@ -213,6 +212,20 @@ def score_run(
         usage=synthetic.usage,
         by_time=_by_time(by_time, questions) if by_time else None,
     )
+
+
+def _score_questions(
+    synthetic: SyntheticAnswers, baselines: BaselineAnswers, real: RealAnswers
+) -> list[ScoredQuestion]:
+    by_answerer = synthetic.by_answerer | baselines.by_answerer
+    questions = []
+    for truth in real.answers:
+        question_id = truth.question.id
+        answers = {name: by_answerer[name][question_id] for name in ANSWERERS}
+        scored = score_question(truth, answers, baselines.training_counts[question_id])
+        expected = synthetic.expected.get(question_id)
+        questions.append(scored.with_expected(expected, synthetic.no_expected_reason))
+    return with_abstained_weights(questions, synthetic.replies, synthetic.personas)
 
 
 def _by_time(run: Run, random_questions: list[ScoredQuestion]) -> ByTime:

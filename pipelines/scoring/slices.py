@@ -1,4 +1,4 @@
-"""What a run was measured on."""
+"""A run's slice: the record of which reviews and which frame it was measured on."""
 
 import datetime as dt
 
@@ -13,12 +13,16 @@ class PlatformCount(Document):
 
 
 class Census(Document):
+    """How many reviews each platform has in each window."""
+
     timestamp: dt.datetime
     """The time of the newest review."""
     platforms: list[PlatformCount]
 
 
 class Restored(Document):
+    """When and where a snapshot was restored from a bundle."""
+
     at: dt.datetime
     host: str
     home: str
@@ -29,7 +33,7 @@ class Slice(Census):
     reviews_id: str
     """A hash of every review that was known by the as-of date."""
     name: str | None = None
-    """A frozen frame's or a snapshot's, as `NAME@VERSION`. This and what follows are null for a live run."""
+    """The frame's `NAME@VERSION`. This field and those after it are null for a live run."""
     frame_id: str | None = None
     frozen_at: dt.datetime | None = None
     bundle_id: str | None = None
@@ -38,7 +42,7 @@ class Slice(Census):
 
 
 def take_census(heldout: HeldOutReviews, training: dict[str, int]) -> Census:
-    """`training` counts the training reviews that have a platform."""
+    """Count the reviews by platform. `training` has the training window's counts, by platform."""
     before = dict(
         [*training.items(), (None, heldout.windows.train_reviews - sum(training.values()))]
     )

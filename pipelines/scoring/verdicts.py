@@ -1,4 +1,4 @@
-"""The audience against one baseline."""
+"""The verdict: whether the audience beats a baseline."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -11,13 +11,13 @@ from pipelines.store.files import Document
 Verdict = Literal["beats", "loses", "too close to call", "the same"]
 
 _TIE = 0.0005
-"""An interval that reaches 0.000, as it is printed, decides nothing."""
+"""A bound this close to zero is printed as 0.000, so it counts as reaching zero."""
 
 
 class Comparison(Document):
-    """Mean NDAM on the questions that both answered. The verdict is "the same" where they gave the same answers.
+    """The mean NDAM of the audience and of a baseline, on the questions that both answered.
 
-    Any other verdict needs an interval.
+    The verdict is "the same" if they gave the same answers. Any other verdict needs an interval.
     """
 
     questions: int
@@ -44,13 +44,7 @@ class Comparison(Document):
         if same_answers:
             verdict = "the same"
         elif interval:
-            verdict = (
-                "beats"
-                if interval[0] > _TIE
-                else "loses"
-                if interval[1] < -_TIE
-                else "too close to call"
-            )
+            verdict = _verdict(interval)
         return cls(
             questions=questions,
             audience=audience,
@@ -64,6 +58,7 @@ class Comparison(Document):
 
     @classmethod
     def mean(cls, parts: Sequence["Comparison"], interval: Interval | None) -> "Comparison":
+        """The mean of several comparisons, with an interval that the caller has worked out."""
         return cls.of(
             sum(part.questions for part in parts),
             fmean(part.audience for part in parts),
@@ -72,3 +67,12 @@ class Comparison(Document):
             interval,
             same_answers=all(part.verdict == "the same" for part in parts),
         )
+
+
+def _verdict(difference: Interval) -> Verdict:
+    low, high = difference
+    if low > _TIE:
+        return "beats"
+    if high < -_TIE:
+        return "loses"
+    return "too close to call"

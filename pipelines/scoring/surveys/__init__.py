@@ -1,1 +1,1 @@
-"""Published surveys as external benchmarks. They are kept beside a run and are no part of it."""
+"""Published surveys as external benchmarks. Their scores are stored beside a run, not in it."""

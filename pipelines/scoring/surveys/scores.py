@@ -26,7 +26,7 @@ class AnsweredQuestion(Document):
     n: int
     real: list[float]
     reviews: int
-    """How many were retrieved."""
+    """How many reviews were retrieved as evidence."""
     answers: dict[str, list[float] | None]
     abstentions: dict[str, str]
     abstained_weight: dict[str, float] = Field(default_factory=dict)
@@ -34,19 +34,21 @@ class AnsweredQuestion(Document):
 
 
 class SurveyQuestion(AnsweredQuestion):
+    """An answered question with its scores."""
+
     ndam: dict[str, float | None]
     ceiling: float
     noise_limit: float
 
 
 class SurveyContext(Fieldwork):
-    """Who was asked, and from what."""
+    """A survey's fieldwork, and the audience and reviews that answered it."""
 
     audience: str
     entry: str
-    """Identifies its `[[surveys]]` entry."""
+    """The key of the survey's `[[surveys]]` entry in the settings."""
     content: str
-    """Identifies what its file said."""
+    """A hash of the survey's contents."""
     reviews: int
     reviews_through: dt.date
     reviews_precede_fieldwork: bool
@@ -55,14 +57,18 @@ class SurveyContext(Fieldwork):
 
 
 class SurveyScore(SurveyContext):
-    """Means over the survey's items of the mean over their questions. `ndam` is end-to-end."""
+    """An audience's scores on one survey.
+
+    A score is the mean over the survey's items of the mean over their questions. In `ndam`, an
+    unanswered question scores 0.
+    """
 
     coverage: float
     """The mean over questions of the share of the audience's weight that answered."""
     answered: int
     ndam: float
     when_answered: dict[str, float] | None
-    """On the questions that the audience answered: by answerer, with the `ceiling` and the `noise_limit`."""
+    """Each answerer's NDAM, the `ceiling` and the `noise_limit`, where the audience answered."""
     questions: list[SurveyQuestion]
 
 
@@ -71,6 +77,7 @@ class ExternalScores(Document):
 
 
 def answered(answers: dict[str, Answer]) -> dict[str, object]:
+    """The `answers` and `abstentions` fields of an `AnsweredQuestion`."""
     return {
         "answers": {name: answer.shares for name, answer in answers.items()},
         "abstentions": {
@@ -81,31 +88,22 @@ def answered(answers: dict[str, Answer]) -> dict[str, object]:
 
 def score_survey(asked: SurveyContext, given: Sequence[AnsweredQuestion]) -> SurveyScore:
     questions = [_score(each) for each in given]
-    ours = [each for each in questions if each.answers["audience"]]
-
-    def mean(among: Sequence[SurveyQuestion], scores: Sequence[float | None]) -> float:
-        return float(
-            family_mean(
-                np.array([each or 0.0 for each in scores]), np.array([each.group for each in among])
-            )
-        )
-
-    columns = {name: [each.ndam[name] for each in ours] for name in given[0].answers}
-    columns |= {name: [getattr(each, name) for each in ours] for name in ("ceiling", "noise_limit")}
+    answered_questions = [each for each in questions if each.answers["audience"]]
+    answered_weight = sum(
+        1 - each.abstained_weight.get("audience", 0) for each in answered_questions
+    )
     return SurveyScore(
         **{name: getattr(asked, name) for name in SurveyContext.model_fields},
-        coverage=sum(1 - each.abstained_weight.get("audience", 0) for each in ours)
-        / len(questions),
-        answered=len(ours),
-        ndam=mean(questions, [each.ndam["audience"] for each in questions]),
-        when_answered={name: mean(ours, scores) for name, scores in columns.items()}
-        if ours
-        else None,
+        coverage=answered_weight / len(questions),
+        answered=len(answered_questions),
+        ndam=_mean_over_items(questions, [each.ndam["audience"] for each in questions]),
+        when_answered=_mean_scores(answered_questions) if answered_questions else None,
         questions=questions,
     )
 
 
 def stored_surveys(audience_store: AudienceStore, run_id: str) -> list[SurveyScore]:
+    """The survey scores that are stored beside a run."""
     path = audience_store.external / f"{run_id}.json"
     return read_document(path, ExternalScores).surveys if path.exists() else []
 
@@ -113,13 +111,25 @@ def stored_surveys(audience_store: AudienceStore, run_id: str) -> list[SurveySco
 def configured_surveys(
     audience_store: AudienceStore, run_id: str, settings: Settings
 ) -> list[SurveyScore]:
-    """Those of a run's that the settings still attach."""
+    """A run's stored survey scores, without the surveys that the settings no longer list."""
     entries = {entry.key for entry in settings.surveys_of(audience_store.audience)}
-    return (
-        [each for each in stored_surveys(audience_store, run_id) if each.entry in entries]
-        if entries
-        else []
-    )
+    if not entries:
+        return []
+    return [each for each in stored_surveys(audience_store, run_id) if each.entry in entries]
+
+
+def _mean_scores(questions: Sequence[SurveyQuestion]) -> dict[str, float]:
+    """The mean NDAM of each answerer, and the means of the two references."""
+    columns = {name: [each.ndam[name] for each in questions] for name in questions[0].answers}
+    columns["ceiling"] = [each.ceiling for each in questions]
+    columns["noise_limit"] = [each.noise_limit for each in questions]
+    return {name: _mean_over_items(questions, scores) for name, scores in columns.items()}
+
+
+def _mean_over_items(questions: Sequence[SurveyQuestion], scores: Sequence[float | None]) -> float:
+    """Average so that a tick-all item counts once, however many questions it became."""
+    groups = np.array([question.group for question in questions])
+    return float(family_mean(np.array([score or 0.0 for score in scores]), groups))
 
 
 def _score(question: AnsweredQuestion) -> SurveyQuestion:
@@ -128,8 +138,8 @@ def _score(question: AnsweredQuestion) -> SurveyQuestion:
     return SurveyQuestion(
         **{name: getattr(question, name) for name in AnsweredQuestion.model_fields},
         ndam={
-            name: float(ndam(np.array(said), real)) if said else None
-            for name, said in question.answers.items()
+            name: float(ndam(np.array(shares), real)) if shares else None
+            for name, shares in question.answers.items()
         },
         ceiling=human_ceiling(counts),
         noise_limit=noise_limit(counts),

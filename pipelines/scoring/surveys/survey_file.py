@@ -1,11 +1,11 @@
-"""A survey in long form: one row for each option of each question."""
+"""Reading a survey's file, which has one row for each option of each question."""
 
 import calendar
 import contextlib
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pipelines.config.surveys import SurveySettings
@@ -31,6 +31,7 @@ _TICK_ALL = re.compile(
     r"multi(ple)?(_?(select|answer|response)s?)?|(tick|check|select)_?all.*|checkbox(es)?"
 )
 _ROUNDING = 0.03
+"""How far from 1 the published shares of a question may sum."""
 
 
 class SurveyItem(Document):
@@ -60,42 +61,32 @@ class Survey(Fieldwork):
 
 def read_survey(settings: SurveySettings) -> Survey:
     path = Path(settings.file)
-    rows = read_rows(path, _likeness)
-    if lacking := [name for name in _REQUIRED if not any(name in row.cells for row in rows)]:
-        raise InputError(
-            f"{path} has no {lacking[0]}; give a row for each option, with {', '.join(_REQUIRED)} and share."
-        )
-    if len({row.cells.get("survey") for row in rows} - {None}) > 1:
-        rows = [row for row in rows if row.cells.get("survey") == settings.name]
-        if not rows:
-            raise InputError(
-                f"{path} holds several surveys; choose one by giving its [[surveys]] entry that name."
-            )
+    rows = _read_survey_rows(settings)
+    name = settings.name or rows[0].cells.get("survey") or path.stem
 
-    def told(name: str) -> list[str]:
-        values = sorted({row.cells[name] for row in rows if name in row.cells})
-        if not (getattr(settings, name) or values):
-            raise InputError(
-                f"{path} does not give the survey's {name}; add that column, or that key to [[surveys]]."
-            )
-        return [str(given)] if (given := getattr(settings, name)) else values
-
-    name, questions = settings.name or rows[0].cells.get("survey") or path.stem, defaultdict(list)
+    rows_by_question = defaultdict(list)
     for row in rows:
-        if lacking := [column for column in _REQUIRED if column not in row.cells]:
-            raise row.error(f"it has no {lacking[0]}; fill that in, or remove the row")
-        questions[row.cells["question_id"]].append(row)
-    items = [item for its in questions.values() for item in _items(name, its, settings.n)]
-    start = min(_day(each, path, last=False) for each in told("field_start"))
-    end = max(_day(each, path, last=True) for each in told("field_end"))
+        for column in _REQUIRED:
+            if column not in row.cells:
+                raise row.error(f"it has no {column}; fill that in, or remove the row")
+        rows_by_question[row.cells["question_id"]].append(row)
+    items = []
+    for question_rows in rows_by_question.values():
+        items += _read_items(name, question_rows, settings.n)
+
+    starts = _fieldwork_values("field_start", settings, rows)
+    start = min(_parse_day(written, path, last=False) for written in starts)
+    ends = _fieldwork_values("field_end", settings, rows)
+    end = max(_parse_day(written, path, last=True) for written in ends)
     if end < start:
         raise InputError(
-            f"The fieldwork of {path} ends on {end}, before it starts on {start}; correct its dates."
+            f"The fieldwork of {path} ends on {end}, before it starts on {start}; "
+            "correct its dates."
         )
     return Survey(
         name=name,
-        source=" / ".join(told("source")),
-        population=" / ".join(told("population")),
+        source=" / ".join(_fieldwork_values("source", settings, rows)),
+        population=" / ".join(_fieldwork_values("population", settings, rows)),
         field_start=start,
         field_end=end,
         n=max(item.n for item in items),
@@ -103,82 +94,151 @@ def read_survey(settings: SurveySettings) -> Survey:
     )
 
 
-def _likeness(header: Sequence[str]) -> tuple[bool, int]:
+def _read_survey_rows(settings: SurveySettings) -> list[Row]:
+    """The rows of the file or, if it holds several surveys, those of the named survey."""
+    path = Path(settings.file)
+    rows = read_rows(path, _rank_header)
+    for column in _REQUIRED:
+        if not any(column in row.cells for row in rows):
+            raise InputError(
+                f"{path} has no {column}; give a row for each option, "
+                f"with {', '.join(_REQUIRED)} and share."
+            )
+    surveys = {row.cells["survey"] for row in rows if "survey" in row.cells}
+    if len(surveys) > 1:
+        rows = [row for row in rows if row.cells.get("survey") == settings.name]
+        if not rows:
+            raise InputError(
+                f"{path} holds several surveys; choose one by giving its [[surveys]] entry that "
+                "name."
+            )
+    return rows
+
+
+def _rank_header(header: Sequence[str]) -> tuple[bool, int]:
+    """Whether a possible header has every required column, and how many known columns it has."""
     names = set(map(key, header))
     return names >= set(_REQUIRED), len(names & _COLUMNS)
 
 
-def _items(survey: str, rows: list[Row], given_n: int | None) -> Iterator[SurveyItem]:
-    rows, first = sorted(rows, key=lambda row: row.number("option_order") or 0), rows[0].cells
-    group, options = first["question_id"], [row.cells["option"] for row in rows]
-    translated = [row.cells.get("option_en", row.cells["option"]) for row in rows]
-    wordings = first["question"], first.get("question_en", first["question"])
-    if len(set(options)) < len(options):
+def _fieldwork_values(name: str, settings: SurveySettings, rows: list[Row]) -> list[str]:
+    """The setting with this name, or else the distinct values in the column with this name."""
+    configured = getattr(settings, name)
+    if configured:
+        return [str(configured)]
+    values = sorted({row.cells[name] for row in rows if name in row.cells})
+    if not values:
+        raise InputError(
+            f"{Path(settings.file)} does not give the survey's {name}; add that column, "
+            "or that key to [[surveys]]."
+        )
+    return values
+
+
+def _read_items(survey: str, rows: list[Row], default_n: int | None) -> list[SurveyItem]:
+    """Read one question's rows. A tick-all question becomes a yes-or-no item for each option."""
+    first = rows[0].cells
+    rows = sorted(rows, key=lambda row: row.number("option_order") or 0)
+    group = first["question_id"]
+    question = OpenQuestion(
+        id=f"external:{survey}:{group}",
+        text=first["question"],
+        options=tuple(row.cells["option"] for row in rows),
+    )
+    english = OpenQuestion(
+        id=question.id,
+        text=first.get("question_en", question.text),
+        options=tuple(row.cells.get("option_en", row.cells["option"]) for row in rows),
+    )
+    if len(set(question.options)) < len(question.options):
         raise rows[-1].error(
             f"{group} has one option twice; remove a row, or give each question its own id"
         )
     tick_all = bool(_TICK_ALL.fullmatch(key(first.get("question_type", ""))))
-    counts = [row.count("count") for row in rows]
-    whole = next(filter(None, (row.count("n") for row in rows)), None)
-    whole = whole or (given_n if tick_all or None in counts else sum(filter(None, counts)))
-    if not whole:
+    respondents = _count_respondents(rows, default_n, tick_all=tick_all)
+    if not respondents:
         raise rows[0].error(f"{group} has no n; add that column, or that key to [[surveys]]")
-    sizes = [row.count("n") or whole for row in rows]
-    shares = [_share(row, n) for row, n in zip(rows, sizes, strict=True)]
-    if max(shares) > 2 and all(
-        "share" in row.cells and "%" not in row.cells["share"] for row in rows
-    ):
-        shares = [share / 100 for share in shares]
-
-    def item(
-        suffix: str,
-        texts: Sequence[str],
-        choices: Sequence[Sequence[str]],
-        n: int,
-        real: list[float],
-    ) -> SurveyItem:
-        own, english = (
-            OpenQuestion(id=f"external:{survey}:{group}{suffix}", text=text, options=tuple(its))
-            for text, its in zip(texts, choices, strict=True)
-        )
-        return SurveyItem(question=own, english=english, group=group, n=n, real=real)
+    sizes = [row.count("n") or respondents for row in rows]
+    shares = _read_shares(rows, sizes)
+    total = sum(shares)
 
     if tick_all and max(shares) <= 1:
-        for number, (*option, n, share) in enumerate(
-            zip(options, translated, sizes, shares, strict=True), 1
-        ):
-            texts = [f"{wording} — {each}" for wording, each in zip(wordings, option, strict=True)]
-            yield item(
-                f".{number}", texts, [("Yes", "No")] * 2, n, [float(share), 1 - float(share)]
+        return [
+            SurveyItem(
+                question=_as_yes_or_no(question, option),
+                english=_as_yes_or_no(english, option),
+                group=group,
+                n=sizes[option],
+                real=[float(share), 1 - float(share)],
             )
-    elif not tick_all and len(rows) > 1 and abs(sum(shares) - 1) <= _ROUNDING:
-        yield item(
-            "", wordings, (options, translated), whole, [share / sum(shares) for share in shares]
-        )
-    else:
-        raise rows[0].error(
-            f"the shares of {group} sum to {sum(shares):.2f} over {len(rows)} options; give every option's share of "
-            "n, or set its question_type to multi if people could tick several"
-        )
+            for option, share in enumerate(shares)
+        ]
+    if not tick_all and len(rows) > 1 and abs(total - 1) <= _ROUNDING:
+        real = [share / total for share in shares]
+        return [
+            SurveyItem(question=question, english=english, group=group, n=respondents, real=real)
+        ]
+    raise rows[0].error(
+        f"the shares of {group} sum to {total:.2f} over {len(rows)} options; give every option's "
+        "share of n, or set its question_type to multi if people could tick several"
+    )
 
 
-def _share(row: Row, n: int) -> float:
-    """A share comes first, since it may be weighted where a count is not."""
-    if (share := row.number("share")) is not None:
+def _as_yes_or_no(question: OpenQuestion, option: int) -> OpenQuestion:
+    """The question of whether a respondent ticked this option."""
+    return OpenQuestion(
+        id=f"{question.id}.{option + 1}",
+        text=f"{question.text} — {question.options[option]}",
+        options=("Yes", "No"),
+    )
+
+
+def _count_respondents(rows: list[Row], default_n: int | None, *, tick_all: bool) -> int | None:
+    """A question's n: from its `n` column, else the sum of its counts, else `default_n`."""
+    counts = [row.count("count") for row in rows]
+    for row in rows:
+        n = row.count("n")
+        if n:
+            return n
+    if tick_all or None in counts:
+        return default_n
+    return sum(count for count in counts if count)
+
+
+def _read_shares(rows: list[Row], sizes: list[int]) -> list[float]:
+    """Each option's share, from 0 to 1, even if the file has percentages without a % sign."""
+    shares = [_read_share(row, n) for row, n in zip(rows, sizes, strict=True)]
+    bare_numbers = all("share" in row.cells and "%" not in row.cells["share"] for row in rows)
+    if bare_numbers and max(shares) > 2:
+        return [share / 100 for share in shares]
+    return shares
+
+
+def _read_share(row: Row, n: int) -> float:
+    # A share is preferred, since it may be weighted where a count is not.
+    share = row.number("share")
+    if share is not None:
         return share
-    if (count := row.count("count")) is None:
+    count = row.count("count")
+    if count is None:
         raise row.error("it has neither a share nor a count; fill one in")
     return count / n
 
 
-def _day(written: str, path: Path, *, last: bool) -> dt.date:
-    """A year or a month stands for the whole of it."""
-    if found := re.fullmatch(r"([12]\d{3})(?:-(\d\d?))?", written):
-        year, month = int(found[1]), int(found[2] or (12 if last else 1))
+def _parse_day(written: str, path: Path, *, last: bool) -> dt.date:
+    """Read a date. A bare year or month gives its first day, or its last day if `last`."""
+    period = re.fullmatch(r"([12]\d{3})(?:-(\d\d?))?", written)
+    if period:
+        default_month = 12 if last else 1
+        year, month = int(period[1]), int(period[2] or default_month)
         with contextlib.suppress(ValueError):
-            return dt.date(year, month, calendar.monthrange(year, month)[1] if last else 1)
-    elif len(days := possible_days(written)) == 1 and min(days).year >= 1000:
-        return min(days)
+            day = calendar.monthrange(year, month)[1] if last else 1
+            return dt.date(year, month, day)
+    else:
+        days = possible_days(written)
+        if len(days) == 1 and min(days).year >= 1000:
+            return min(days)
     raise InputError(
-        f"{path} gives {written[:40]!r} as a day of fieldwork; write it as 2025-05-26, or as 2025-05."
+        f"{path} gives {written[:40]!r} as a day of fieldwork; write it as 2025-05-26, "
+        "or as 2025-05."
     )

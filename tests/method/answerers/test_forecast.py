@@ -151,9 +151,9 @@ def test_the_record_counts_options_within_their_range_and_weighs_families_equall
 
     def ranged(question, low):
         every = {"low": [low] * len(question.options), "high": [1] * len(question.options)}
-        return question.expecting(first.expected.model_copy(update=every), None)
+        return question.with_expected(first.expected.model_copy(update=every), None)
 
     pairs = [ranged(each, 2) for each in others if each.family == "pairwise"]
-    record = calibration([ranged(first, 0), *pairs, first.expecting(None, "none")])
+    record = calibration([ranged(first, 0), *pairs, first.with_expected(None, "none")])
     assert (record.held, record.questions) == (0.5, len(pairs) + 1)
     assert len(pairs) > 1
