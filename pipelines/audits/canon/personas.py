@@ -30,7 +30,9 @@ def interview(
     asked = [(at, question) for question in _QUESTIONS for at in range(len(personas))]
     replies = caller.ask(
         [
-            caller.about(model, role(audience, personas[at]) + _MANNER, {"question": q}, _spoken)
+            caller.build_request(
+                model, role(audience, personas[at]) + _MANNER, {"question": q}, _spoken
+            )
             for at, q in asked
         ]
     )

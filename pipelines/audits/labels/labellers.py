@@ -87,7 +87,7 @@ def _label_theme(cases: pl.DataFrame, theme: Topic) -> pl.Expr:
     has_theme = theme.found_in(WORDS)
     if theme.lookalikes:
         indexed = index(cases)
-        similar = theme.lookalikes.among(indexed["embedding"].to_numpy(), indexed["terms"])
+        similar = theme.lookalikes.predict(indexed["embedding"].to_numpy(), indexed["terms"])
         has_theme = has_theme | pl.lit(pl.Series(similar))
     is_readable = pl.lit(True)
     if theme.source == "builtin":
@@ -151,7 +151,7 @@ def _ask_themes(batch: LabellerInput, model: str, caller: Caller) -> _LabelsByCa
             "review": excerpt(words, _LONGEST_REVIEW),
         }
         read = functools.partial(_read_theme_reply, names)
-        requests.append(caller.about(model, _THEMES_PROMPT, facts, read))
+        requests.append(caller.build_request(model, _THEMES_PROMPT, facts, read))
 
     labels: _LabelsByCase = {}
     for item, answers in zip(reviews["item"], caller.ask(requests), strict=True):
@@ -179,7 +179,7 @@ def _ask_tones(batch: LabellerInput, model: str, caller: Caller) -> _LabelsByCas
             "subject": feature.label if feature else None,
             "review": excerpt(words, _LONGEST_REVIEW),
         }
-        requests.append(caller.about(model, prompt, facts, read_reply))
+        requests.append(caller.build_request(model, prompt, facts, read_reply))
     return dict(zip(cases.select("item", "topic").rows(), caller.ask(requests), strict=True))
 
 

@@ -65,7 +65,9 @@ def judge_results(
             review = excerpt(collection.texts[position], _LONGEST_REVIEW)
             facts = _facts(concept) | {"review": review}
             pairs.append((concept.id, key))
-            requests.append(caller.about(model, _JUDGE_PROMPT, facts, one_word(_GRADES_BY_REPLY)))
+            requests.append(
+                caller.build_request(model, _JUDGE_PROMPT, facts, one_word(_GRADES_BY_REPLY))
+            )
     for (concept_id, key), grade in zip(pairs, caller.ask(requests), strict=True):
         if grade is not None:
             grades.setdefault(concept_id, {})[key] = grade
@@ -90,7 +92,7 @@ def vet_concepts(
         # Each caller is made in its turn, so that its budget allows for what the others spent.
         caller = connect(model)
         requests = [
-            caller.about(model, _VETTER_PROMPT, _facts(concept), read_vote)
+            caller.build_request(model, _VETTER_PROMPT, _facts(concept), read_vote)
             for concept in concepts.kept
         ]
         votes_by_model[model] = caller.ask(requests)

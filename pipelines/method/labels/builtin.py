@@ -1,4 +1,4 @@
-"""Themes and features that most apps have. The patterns are English, and two are French as well."""
+"""Themes and features that most apps have. The patterns are English; two also have French."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,8 @@ from pipelines.method.labels.topics import Topic
 
 
 def any_of(alternatives: Sequence[str]) -> str:
-    """Each alternative must start a word. ASCII boundaries keep the regex engine on its fast path beside emoji."""
+    """A pattern that matches any of the alternatives at the start of a word."""
+    # ASCII word boundaries keep the regex engine on its fast path when the text has emoji.
     return rf"\b(?:{'|'.join(alternatives)})".replace(r"\b", r"(?-u:\b)")
 
 
@@ -28,7 +29,7 @@ FEATURE_REQUESTS = Topic(
     source="builtin",
 )
 INTENTS = (PROBLEM_REPORTS, FEATURE_REQUESTS)
-"""These can be put in any words, so their lookalikes are learnt."""
+"""These themes can be put in any words, so a classifier of lookalikes is learnt for each."""
 
 _SIGN_IN = (
     r"log(?:ged|ging|s)?[ -]?(?:in|on|out|into)s?\b",
@@ -140,15 +141,23 @@ FEATURES = (
 )
 
 DEFINITIONS = {
-    "problem-reports": "It says that something in the app does not work as it should. Mere dislike does not count.",
-    "feature-requests": "It asks for something to be added, changed or brought back. Asking for a fix does not count.",
+    "problem-reports": (
+        "It says that something in the app does not work as it should. Mere dislike does not count."
+    ),
+    "feature-requests": (
+        "It asks for something to be added, changed or brought back. "
+        "Asking for a fix does not count."
+    ),
     "pricing": "It is about prices, fees, subscriptions, charges or refunds.",
     "customer-support": "It is about getting help from the company, or trying to.",
     "ease-of-use": "It says how easy or hard the app is to use or understand.",
     "design": "It is about how the app looks or is laid out.",
     "speed": "It says how fast or slow the app or the service is.",
     "sign-in": "It is about signing in or out, passwords, or proving who one is.",
-    "updates": "It is about an update or a version of the app. An update to the review itself does not count.",
+    "updates": (
+        "It is about an update or a version of the app. "
+        "An update to the review itself does not count."
+    ),
     "notifications": "It is about notifications, alerts or reminders.",
     "ads": "It is about advertising, or the lack of it.",
     "privacy-security": "It is about personal data, security, fraud or scams.",
@@ -157,4 +166,5 @@ DEFINITIONS = {
 
 
 def languages_of(topic: Topic) -> tuple[str, ...]:
+    """The languages that a built-in topic's pattern is written for."""
     return ("en", "fr") if topic.name in (each.name for each in INTENTS) else ("en",)

@@ -1,7 +1,7 @@
-"""The frozen labeller: chosen on the training window, then applied unchanged to both sides."""
+"""The codebook: the topics and lexicon that are chosen from training, and label both windows."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 import polars as pl
@@ -32,8 +32,8 @@ class Codebook(Document):
     scale: list[int]
 
 
-_labelled: WeakKeyDictionary[Selection, tuple[Codebook, pl.DataFrame]] = WeakKeyDictionary()
-"""Three steps label the same training reviews."""
+_label_cache: WeakKeyDictionary[Selection, tuple[Codebook, pl.DataFrame]] = WeakKeyDictionary()
+"""The last labelling of each selection, since three steps label the same training reviews."""
 
 
 def theme_column(name: str) -> str:
@@ -45,10 +45,10 @@ def feature_column(name: str) -> str:
 
 
 def label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
-    """One row per review: its facts, its `stars` counted from 0, its themes, and its tone on each feature."""
-    if reviews not in _labelled or _labelled[reviews][0] != codebook:
-        _labelled[reviews] = codebook, _label(reviews, codebook)
-    return _labelled[reviews][1]
+    """One row per review: its facts, and the columns of `labels_of`."""
+    if reviews not in _label_cache or _label_cache[reviews][0] != codebook:
+        _label_cache[reviews] = codebook, _label(reviews, codebook)
+    return _label_cache[reviews][1]
 
 
 def _label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
@@ -57,6 +57,7 @@ def _label(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
 
 
 def labels_of(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
+    """Each review's themes, its tone on each feature, and its rating from 0 as `stars`."""
     return reviews.facts.select(
         *(mentions(reviews, theme).alias(theme_column(theme.name)) for theme in codebook.themes),
         *(
@@ -68,62 +69,66 @@ def labels_of(reviews: Selection, codebook: Codebook) -> pl.DataFrame:
 
 
 def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
+    """Choose the themes and features, and learn the lexicon, from the training reviews."""
     with_features = "feature_sentiment" in method.questions.families
     sample = training.take(training.newest_with_text(_SAMPLE))
     texts = sample.texts()
     discovering = method.themes.discover or (with_features and method.features.discover)
-    offered = discovery.candidates(texts) if discovering and len(texts) else []
-    # Everyone predicts "hardly ever mentioned" perfectly, so a topic that does not apply would flatter the average.
-    least = max(method.questions.min_answers, _LEAST_SHARE * int(training.facts["has_text"].sum()))
+    candidates = discovery.candidates(texts) if discovering and len(texts) else []
+    # Anyone can predict "hardly ever mentioned", so a rare topic would flatter the mean score.
+    with_text = int(training.facts["has_text"].sum())
+    min_mentions = max(method.questions.min_answers, _LEAST_SHARE * with_text)
 
-    def choose(settings: TopicSettings, standard: Sequence[Topic]) -> list[Topic]:
-        topics = [_counted(training, topic) for topic in configured(settings)]
+    def frequent(topics: Iterable[Topic]) -> list[Topic]:
+        counted = [_with_mention_count(training, topic) for topic in topics]
+        return [topic for topic in counted if topic.training_mentions >= min_mentions]
+
+    def choose(settings: TopicSettings, built_in: Sequence[Topic]) -> list[Topic]:
+        topics = [_with_mention_count(training, topic) for topic in configured(settings)]
         unwanted = {*settings.patterns, *settings.exclude}
-        room = settings.discover
+        to_discover = settings.discover
         if settings.builtin:
-            counted = (
-                _counted(training, _taught(sample, topic))
-                for topic in standard
-                if topic.name not in unwanted
+            applicable = frequent(
+                _with_lookalikes(sample, topic) for topic in built_in if topic.name not in unwanted
             )
-            applicable = [topic for topic in counted if topic.training_mentions >= least]
             topics += applicable
-            room *= (
-                1 if applicable else 2
-            )  # In another language, discovery stands in for the built-in list.
-        wanted = [topic for topic in offered if topic.name not in unwanted]
-        found = (
-            _counted(training, topic)
-            for topic in itertools.islice(discovery.novel(wanted, topics, texts), room)
-        )
-        discovered = [topic for topic in found if topic.training_mentions >= least]
+            if not applicable:
+                # The reviews are in another language, so discovery replaces the built-in topics.
+                to_discover *= 2
+        wanted = [topic for topic in candidates if topic.name not in unwanted]
+        distinct = discovery.distinct_topics(wanted, topics, texts)
+        discovered = frequent(itertools.islice(distinct, to_discover))
         return sorted([*topics, *discovered], key=lambda topic: topic.name)
 
     themes = choose(method.themes, builtin.THEMES)
     features = choose(method.features, builtin.FEATURES) if with_features else []
-    found = {theme.name: mentions(training, theme) for theme in themes}
+    by_platform = training.facts["platform"].drop_nulls().value_counts().sort("platform")
     return Codebook(
         themes=themes,
         features=features,
         lexicon=learn_lexicon(training) if features else Lexicon(terms=[], leanings=[]),
-        shared_mentions={
-            a: {b: int((found[a] & found[b]).sum()) for b in found if a < b} for a in found
-        },
-        platforms=dict(
-            training.facts["platform"].drop_nulls().value_counts().sort("platform").iter_rows()
-        ),
+        shared_mentions=_count_shared_mentions(training, themes),
+        platforms=dict(by_platform.iter_rows()),
         scale=list(training.scale),
     )
 
 
 def configured(settings: TopicSettings) -> list[Topic]:
+    """The topics that the user defined with patterns."""
     return [
         Topic(name=name, label=f"“{name}”", pattern=pattern, source="configured")
         for name, pattern in settings.patterns.items()
     ]
 
 
-def _taught(sample: TrainingReviews, topic: Topic) -> Topic:
+def _count_shared_mentions(
+    training: TrainingReviews, themes: Sequence[Topic]
+) -> dict[str, dict[str, int]]:
+    found = {theme.name: mentions(training, theme) for theme in themes}
+    return {a: {b: int((found[a] & found[b]).sum()) for b in found if a < b} for a in found}
+
+
+def _with_lookalikes(sample: TrainingReviews, topic: Topic) -> Topic:
     if topic not in builtin.INTENTS:
         return topic
     learnt = fit_lookalikes(
@@ -132,5 +137,5 @@ def _taught(sample: TrainingReviews, topic: Topic) -> Topic:
     return topic.model_copy(update={"lookalikes": learnt})
 
 
-def _counted(training: TrainingReviews, topic: Topic) -> Topic:
+def _with_mention_count(training: TrainingReviews, topic: Topic) -> Topic:
     return topic.model_copy(update={"training_mentions": int(mentions(training, topic).sum())})

@@ -12,6 +12,8 @@ _MOST_SHARE = 0.25
 """A word in more reviews than this is the app's name or its category, not a subject."""
 _MOST_OVERLAP = 0.6
 _CANDIDATES = 150
+_UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff가-힣]")
+"""Japanese, Chinese and Korean, which often leave out the spaces between words."""
 
 
 def candidates(texts: pl.Series) -> list[Topic]:
@@ -27,30 +29,30 @@ def candidates(texts: pl.Series) -> list[Topic]:
     ]
 
 
-def novel(offered: Sequence[Topic], known: Sequence[Topic], texts: pl.Series) -> Iterator[Topic]:
-    """Those candidates, in order, whose reviews are not mostly found by one known or earlier topic."""
+def distinct_topics(
+    offered: Sequence[Topic], known: Sequence[Topic], texts: pl.Series
+) -> Iterator[Topic]:
+    """Yield the offered topics, except those that mostly overlap a known or earlier topic."""
 
-    def found(topic: Topic) -> pl.Series:
+    def matches_of(topic: Topic) -> pl.Series:
         return texts.to_frame().select(topic.found_in(pl.first())).to_series()
 
-    taken = {topic.name: found(topic) for topic in known}
+    accepted = {topic.name: matches_of(topic) for topic in known}
     for topic in offered:
-        mine = found(topic)
-        size = int(mine.sum())
-        repeats = topic.name in taken or any(
-            (mine & theirs).sum() > _MOST_OVERLAP * size for theirs in taken.values()
+        matches = matches_of(topic)
+        size = int(matches.sum())
+        is_repeat = topic.name in accepted or any(
+            (matches & other).sum() > _MOST_OVERLAP * size for other in accepted.values()
         )
-        if 0 < size <= _MOST_SHARE * len(texts) and not repeats:
-            taken[topic.name] = mine
+        if 0 < size <= _MOST_SHARE * len(texts) and not is_repeat:
+            accepted[topic.name] = matches
             yield topic
 
 
 def _pattern(label: str, spellings: list[str]) -> str:
-    if re.search(
-        "[\u3040-\u30ff\u3400-\u9fff가-힣]", label
-    ):  # These scripts often leave out the spaces.
+    if _UNSPACED_SCRIPT.search(label):
         return "|".join(word for word in spellings if word == label or label not in word)
-    # A stem joins unrelated words, such as "account" and "accountable", so keep only singular and plural.
+    # A stem joins unrelated words ("account", "accountable"), so keep only singular and plural.
     singular = label.removesuffix("s")
     forms = {singular, f"{singular}s", f"{singular}es", f"{singular.removesuffix('y')}ies"}
     forms |= {label.removesuffix("es"), f"{label.removesuffix('ies')}y"}

@@ -4,8 +4,10 @@ No phrase names a kind of app. docs/benchmarks.md has their agreement with peopl
 """
 
 _NOT = (
-    r"(?:can(?:no|.?)t|can not|(?:could|would|does|do|did|is|are|was|has|have|wo)(?: no|n.?)t|dose?n.?t|will not"
-    r"|unable to|not|never|no longer) (?:(?:even|always|ever|be|been|being|able to|seem to|want to|really|properly"
+    r"(?:can(?:no|.?)t|can not|(?:could|would|does|do|did|is|are|was|has|have|wo)(?: no|n.?)t"
+    r"|dose?n.?t|will not"
+    r"|unable to|not|never"
+    r"|no longer) (?:(?:even|always|ever|be|been|being|able to|seem to|want to|really|properly"
     r"|automatically|get (?:it|them) to) )*"
 )
 _CANNOT = r"(?:can(?:no|.?)t|can not|couldn.?t)"
@@ -16,93 +18,135 @@ _GOOD = (
 
 PROBLEM = (
     # A fault by its name
-    r"bug(?:s|gy|ged)?\b|crash|glitch|error|broken\b|broke\b|malfunction|faulty|unusable|unstable|unreliable",
-    r"unresponsive|inaccura|incorrect|erratic|not (?:very |always |at all )?(?:accurate|correct|reliable)",
+    r"bug(?:s|gy|ged)?\b|crash|glitch|error|broken\b|broke\b|malfunction|faulty"
+    r"|unusable|unstable|unreliable",
+    r"unresponsive|inaccura|incorrect|erratic"
+    r"|not (?:very |always |at all )?(?:accurate|correct|reliable)",
     r"(?:is|are|always|often|the|shows?|gives?) wrong\b",
-    r"(?:having|some|same|many|few|constant|serious|major|frequent|occasional|still|lots? of|full of) (?:[a-z]+ )?"
+    r"(?:having|some|same|many|few|constant|serious|major|frequent|occasional"
+    r"|still|lots? of|full of) (?:[a-z]+ )?"
     r"(?:issues?|problems?|troubles?)\b",
     r"(?:has|have|had) (?:issues|problems|trouble)\b|trouble [a-z]+ing\b",
     r"(?:sync[a-z]*|connect[a-z]*|technical|server|log.?in|loading) (?:issues?|problems?)",
-    # What it does
+    # What the app does wrong
     r"freezes|(?:keeps?|app|screen|it|constantly|always) (?:freez|froz|hangs)|force.?(?:clos|stop)",
     r"stuck (?:on|at|in)\b|(?:blank|black|white) (?:screen|page)|nothing happens",
-    r"keeps? (?:on )?(?:clos|stopp|say|ask|tell|loo?s|dropp|logg|kick|rest(?:art)?|reset+|shutt|cutt|buffer)ing",
-    r"(?:stop(?:ped|s)|quits?) (?:work|load|open|sync|record|count|track|play|send|show|connect|respond|updat)",
+    r"keeps? (?:on )?(?:clos|stopp|say|ask|tell|loo?s|dropp|logg|kick|rest(?:art)?"
+    r"|reset+|shutt|cutt|buffer)ing",
+    r"(?:stop(?:ped|s)|quits?) (?:work|load|open|sync|record|count|track|play"
+    r"|send|show|connect|respond|updat)",
     r"(?:has|app) stopped|fail(?:s|ed|ing|ure)|disconnect|disappear|time[sd] out",
     r"drop(?:s|ped|ping) (?:out|(?:the )?connection)",
     r"los(?:es|t|ing) (?:all |my |the |its )*(?:connection|data|progress|history)",
-    r"battery (?:drain|hog)|(?:drain|kill|eat)(?:s|ed|ing)? (?:up )?(?:my |the |your )?(?:phone.?s? )?battery",
-    # What it does not do
-    rf"{_NOT}(?:work|function|load|open\b|sync|(?:re)?connect|pair|play(?:ing)?\b|start\b|launch|install|download"
-    r"|upload|refresh|respond|log ?[io]n|sign ?[iu]|access|recogni[sz]|register|detect|saving|showing|updating"
+    r"battery (?:drain|hog)"
+    r"|(?:drain|kill|eat)(?:s|ed|ing)? (?:up )?(?:my |the |your )?(?:phone.?s? )?battery",
+    # What the app fails to do
+    rf"{_NOT}(?:work|function|load|open\b|sync|(?:re)?connect|pair|play(?:ing)?\b"
+    r"|start\b|launch|install|download"
+    r"|upload|refresh|respond|log ?[io]n|sign ?[iu]|access|recogni[sz]|register"
+    r"|detect|saving|showing|updating"
     r"|counting|recording|tracking|displaying|appear|receiv|go through)",
     r"(?:does(?: no|n.?)t|won.?t|will not|did(?: no|n.?)t) (?:even |always )?"
     r"(?:update|record|count|save|track|show|display|send)\b",
     rf"{_CANNOT} (?:even |seem to )?get (?:it|my|the|this|in|into|past)\b|(?:unable|not able) to\b",
     r"won.?t (?:let|allow)\b",
-    # When it began, and what was tried
-    r"(?:since|after) (?:the |this |your |an? )?(?:last |latest |recent |new |most recent )?(?:update|upgrade)",
-    r"used to work|(?:was working|worked) (?:fine|great|well|perfectly) (?:until|before|till)|mess(?:ed|es) up",
+    # When the fault began, and what was tried
+    r"(?:since|after) (?:the |this |your |an? )?(?:last |latest |recent |new "
+    r"|most recent )?(?:update|upgrade)",
+    r"used to work|(?:was working|worked) (?:fine|great|well|perfectly) (?:until|before|till)"
+    r"|mess(?:ed|es) up",
     r"re.?install|reboot|clear(?:ed|ing) (?:the |my )?cache",
-    r"(?:please|pls|plz|needs? (?:to|a)) (?:[a-z]+ )?fix|fix (?:it|this|your|the|that|please|pls|asap)\b",
+    r"(?:please|pls|plz|needs? (?:to|a)) (?:[a-z]+ )?fix"
+    r"|fix (?:it|this|your|the|that|please|pls|asap)\b",
     r"(?:be|get|gets|not|until) (?:fixed|resolved)|needs fixing",
     # French
-    r"beug|bogue|bugg?u?(?:e\b|é)|plant(?:age|e\b)|erreur|erron[ée]|dysfonction|inutilisable|instable",
-    r"probl[eèé]mes?\b|soucis?\b|pbs?\b|d[ée]conn?ec?[tx]|[eé]chec|[eé]choue|se (?:ferme|fige|bloque)|bloqu[ée]",
-    r"(?:fonctionn|march|synchronis|connect|ouvr|affich|compt|enregistr|charg|d[ée]marr|arriv)e(?:nt)? "
+    r"beug|bogue|bugg?u?(?:e\b|é)|plant(?:age|e\b)|erreur|erron[ée]|dysfonction"
+    r"|inutilisable|instable",
+    r"probl[eèé]mes?\b|soucis?\b|pbs?\b|d[ée]conn?ec?[tx]|[eé]chec|[eé]choue"
+    r"|se (?:ferme|fige|bloque)|bloqu[ée]",
+    r"(?:fonctionn|march|synchronis|connect|ouvr|affich|compt|enregistr|charg"
+    r"|d[ée]marr|arriv)e(?:nt)? "
     r"(?:toujours |m[êe]me |tr[èe]s )?(?:pas|plus|mal|jamais)\b",
-    r"impossible (?:de |d['’ ]|[àa] )|ne (?:se |s['’])(?:fait|met|lance) (?:pas|plus)|ne peu[xt] plus",
-    r"(?:plus|pas) de (?:synchro|connexion|notif)|pertes? de|r[ée]install|d[ée]sinstaller|corrige[rz]",
+    r"impossible (?:de |d['’ ]|[àa] )|ne (?:se |s['’])(?:fait|met|lance) (?:pas|plus)"
+    r"|ne peu[xt] plus",
+    r"(?:plus|pas) de (?:synchro|connexion|notif)|pertes? de|r[ée]install"
+    r"|d[ée]sinstaller|corrige[rz]",
     r"fauss?(?:es?|x)\b",
-    r"depuis (?:la |cette |les )?(?:derni[èe]res? |nouvelle )?(?:mises? [àa] jour|maj\b)|(?:ont|a) disparu",
+    r"depuis (?:la |cette |les )?(?:derni[èe]res? |nouvelle )?(?:mises? [àa] jour|maj\b)"
+    r"|(?:ont|a) disparu",
 )
 
 NO_PROBLEM = (
     r"(?:no|zero|without(?: any)?|free of|never (?:had|has) (?:an?|any)) (?:[a-z]+ )?"
-    r"(?:bug|crash|glitch|error|fail|issue|problem|trouble)[a-z]*(?:(?:,| or| and) (?:bug|crash|glitch|error)[a-z]*)*",
-    r"(?:never|does(?: no|n.?)t|has(?: no|n.?)t) (?:crash|glitch|fail|freez|disconnect)[a-z]*|(?:bug|glitch).free",
-    r"(?:aucune?|sans|(?:pas|jamais)(?: eu)? d(?:e |['’])) ?(?:probl[eèé]me|souci|pb|bug|erreur|plantage)s?",
+    r"(?:bug|crash|glitch|error|fail|issue|problem"
+    r"|trouble)[a-z]*(?:(?:,| or| and) (?:bug|crash|glitch|error)[a-z]*)*",
+    r"(?:never|does(?: no|n.?)t|has(?: no|n.?)t) (?:crash|glitch|fail|freez|disconnect)[a-z]*"
+    r"|(?:bug|glitch).free",
+    r"(?:aucune?|sans|(?:pas|jamais)(?: eu)? d(?:e |['’])) ?(?:probl[eèé]me"
+    r"|souci|pb|bug|erreur|plantage)s?",
 )
-"""Phrases that have a fault's name in them, and deny it."""
+"""Phrases that name a fault in order to deny it, such as "no bugs"."""
 
 REQUEST = (
     # Asking
-    r"(?:please|pls|plz|kindly|(?:could|can|will|would) (?:you|u|we)|should|(?:you|they) (?:could|need to)|needs to"
-    r"|hope (?:you|they)(?: can| will)?),? (?:please |also |just )?(?:add|allow|bring|include|support|give|provide"
-    r"|let (?:us|me)|offer|enable|introduce|implement|integrate|consider|create|make (?:it|an?|the)|put|get an?"
+    r"(?:please|pls|plz|kindly|(?:could|can|will|would) (?:you|u|we)|should"
+    r"|(?:you|they) (?:could|need to)|needs to"
+    r"|hope (?:you|they)(?: can| will)?),? (?:please |also |just )?(?:add"
+    r"|allow|bring|include|support|give|provide"
+    r"|let (?:us|me)|offer|enable|introduce|implement|integrate|consider|create"
+    r"|make (?:it|an?|the)|put|get an?"
     r"|have an?|restore|remove|change|improve)\b",
     r"[.!?]+\s*(?:add|allow|include|provide|give us) (?:an?|more|the|some|support)\b",
-    r"suggestion\b|(?:i|would) suggest\b|feature request|only (?:improvement|thing (?:i.d|i would|missing))",
+    r"suggestion\b|(?:i|would) suggest\b|feature request"
+    r"|only (?:improvement|thing (?:i.d|i would|missing))",
     r"why (?:can.?t|don.?t|is there no|there (?:is|are) no|isn.?t there|doesn.?t)\b",
     # Wishing
-    r"wish(?:ed)? (?:that|there|it|you|they|we|the|this|my|i (?:could|can|was))\b|(?:just|only) wish\b",
-    rf"(?:would|[a-z]+['’]d|will|could) (?:also |really )?be (?:(?:an?|really|so|even|very|much|more|a lot) )*{_GOOD}",
+    r"wish(?:ed)? (?:that|there|it|you|they|we|the|this|my|i (?:could|can|was))\b"
+    r"|(?:just|only) wish\b",
+    r"(?:would|[a-z]+['’]d|will|could) (?:also "
+    rf"|really )?be (?:(?:an?|really|so|even|very|much|more|a lot) )*{_GOOD}",
     r"(?:would|[a-z]+['’]d) (?:also |really |just )?(?:love|like|prefer|appreciate|change)\b",
     r"would (?:really )?(?:help|make (?:it|this|the app))\b|(?:would|could) be (?:5|five|4)\b",
-    r"(?:(?:5|five).?stars?|better|perfect) if\b|if only\b|if (?:you|they|it|we|i) could\b|if there (?:was|were)\b",
+    r"(?:(?:5|five).?stars?|better|perfect) if\b|if only\b|if (?:you|they|it|we|i) could\b"
+    r"|if there (?:was|were)\b",
     r"(?:could use|could do with|(?:could|can) be improved|could be (?:a (?:little|bit) )?more)\b",
     # What is lacking
-    r"(?:an|no|add(?: the)?|(?:have|had|need|want|miss) the) (?:option|ability|possibility|facility) (?:to|for|of)\b",
-    r"(?:a|is no|[a-z]+['’]s no) way (?:to|of|for)\b|(?:to|could|you|should) add (?:an?|more|some|support)\b",
-    r"needs? (?:an? (?:better|way|feature|new|widget|setting)|more|better|improvement)|needs to (?:have|be)\b",
+    r"(?:an|no|add(?: the)?|(?:have|had|need|want|miss) the) (?:option|ability"
+    r"|possibility|facility) (?:to|for|of)\b",
+    r"(?:a|is no|[a-z]+['’]s no) way (?:to|of|for)\b"
+    r"|(?:to|could|you|should) add (?:an?|more|some|support)\b",
+    r"needs? (?:an? (?:better|way|feature|new|widget|setting)|more|better|improvement)"
+    r"|needs to (?:have|be)\b",
     r"should (?:also )?(?:have (?:an?|more|the)|be able|be an?|be possible|be added)\b",
-    r"missing (?:an? |some |the )?(?:feature|option|function)|(?:is|are|thing|that.?s|what.?s) missing|lacks\b",
+    r"missing (?:an? |some |the )?(?:feature|option|function)"
+    r"|(?:is|are|thing|that.?s|what.?s) missing|lacks\b",
     r"needs? (?:an? )?(?:[a-z]+ ){0,2}(?:features?|options?|mode|widgets?|integration)\b",
     r"(?:not|isn.?t|aren.?t) (?:available|supported|compatible)",
     # What was taken away
-    r"(?:bring|put|add|give us) (?:[^\s.!?]+ ){0,4}back\b|(?:want|need) (?:it|them|the (?:[^\s.!?]+ ){1,3}) ?back\b",
-    r"(?:you|they|have|has|was|were|been|update|why|and) remov(?:ed?|ing)|removal of|discontinu|i (?:really )?miss\b",
-    r"t(?:ook|aken|aking) (?:away|out)|(?:got|get|getting) rid of|no longer (?:available|support|has|have)",
+    r"(?:bring|put|add|give us) (?:[^\s.!?]+ ){0,4}back\b"
+    r"|(?:want|need) (?:it|them|the (?:[^\s.!?]+ ){1,3}) ?back\b",
+    r"(?:you|they|have|has|was|were|been|update|why|and) remov(?:ed?|ing)"
+    r"|removal of|discontinu|i (?:really )?miss\b",
+    r"t(?:ook|aken|aking) (?:away|out)|(?:got|get|getting) rid of"
+    r"|no longer (?:available|support|has|have)",
     # French
-    r"(?:serait|ce serai) (?:vraiment |tr[èe]s |plus |encore )?(?:bien|top|super|parfait|g[ée]nial|pratique|utile"
-    r"|int[ée]ressant|sympa|mieux|cool|un plus|possible|judicieux|agr[ée]able|souhaitable|appr[ée]ci|l[ae] bienvenu)",
-    r"(?:pourri?ez|pouvez).vous (?:r?ajouter|mettre|remettre|int[ée]grer|cr[ée]er|proposer|faire en sorte)",
-    r"serait.il|(?:aimerai|souhaiterai|voudrai|aurais aim)|faudrait|devriez|am[ée]liorable|[àa] am[ée]liorer",
-    r"(?:il|y|mais|me|ça|ca) manque|manque (?:juste|plus qu|une?\b|l[ae'’]|quelques|cruellement)|manquerait",
+    r"(?:serait|ce serai) (?:vraiment |tr[èe]s |plus |encore )?(?:bien|top"
+    r"|super|parfait|g[ée]nial|pratique|utile"
+    r"|int[ée]ressant|sympa|mieux|cool|un plus|possible|judicieux|agr[ée]able"
+    r"|souhaitable|appr[ée]ci|l[ae] bienvenu)",
+    r"(?:pourri?ez|pouvez).vous (?:r?ajouter|mettre|remettre|int[ée]grer"
+    r"|cr[ée]er|proposer|faire en sorte)",
+    r"serait.il|(?:aimerai|souhaiterai|voudrai|aurais aim)|faudrait|devriez"
+    r"|am[ée]liorable|[àa] am[ée]liorer",
+    r"(?:il|y|mais|me|ça|ca) manque|manque (?:juste|plus qu|une?\b|l[ae'’]|quelques|cruellement)"
+    r"|manquerait",
     r"regrette\b|(?:un|seul|petit) regret",
-    r"dommage,? (?:qu['’ ](?:on|il n)|que l['’]on|de ne|pas|on|l['’]abs)|pas d['’]option|absence d|ne propose pas",
-    r"r?ajoutez|(?:d['’]|pouvoir |faut )r?ajouter|[àa] quand\b|(?:une|la|pas de|il) possibilit[ée] d|plus possible d",
-    r"remettez|merci de remettre|(?:avoir|avez|ont|[ée]t[ée]) (?:supprim|enlev|retir)|suppression d|ne pas pouvoir",
+    r"dommage,? (?:qu['’ ](?:on|il n)|que l['’]on|de ne|pas|on|l['’]abs)"
+    r"|pas d['’]option|absence d|ne propose pas",
+    r"r?ajoutez|(?:d['’]|pouvoir |faut )r?ajouter|[àa] quand\b"
+    r"|(?:une|la|pas de|il) possibilit[ée] d|plus possible d",
+    r"remettez|merci de remettre|(?:avoir|avez|ont|[ée]t[ée]) (?:supprim|enlev|retir)"
+    r"|suppression d|ne pas pouvoir",
 )
 
 OPENING_REQUEST = r"\A\s*(?:add|allow|bring|remove|needs?) "

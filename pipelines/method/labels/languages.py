@@ -1,4 +1,4 @@
-"""The little that discovery knows about each language."""
+"""The stop words, determiners and vague nouns that topic discovery uses for each language."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ class Language:
     name: str
     stopwords: frozenset[str]
     determiners: frozenset[str]
-    """Words that announce a noun."""
+    """Words that come before a noun, such as "the" and "my"."""
     vague: frozenset[str]
     """Nouns that any review of any app might use, and that name no subject."""
 
@@ -31,14 +31,21 @@ ENGLISH = _language(
     "English",
     stopwords.STOPWORDS_EN_PLUS,
     "the a an my your their our his her",
-    more="i'm i've i'd i'll can't cannot cant dont doesnt didnt wont ive im that's there's they're they've we're would "
-    "could also still even always never ever really every much many get got like since without yet already though",
-    vague="ability age amount answer anything bit business case chance change choice company couple customer day deal "
-    "developer difference end everything experience fact fan feature first future game-changer go guy help hour idea "
-    "information issue job kind last life little lot matter mind minute moment money month morning name need next "
-    "night nothing number one option others part past people person phone place point problem process product "
-    "question rating reason rest result review right second service situation something sort star start stuff system "
-    "thing thank thought time today ton top try type use user version way week while whole word work world year",
+    more=(
+        "i'm i've i'd i'll can't cannot cant dont doesnt didnt wont ive im that's there's they're "
+        "they've we're would could also still even always never ever really every much many get "
+        "got like since without yet already though"
+    ),
+    vague=(
+        "ability age amount answer anything bit business case chance change choice company couple "
+        "customer day deal developer difference end everything experience fact fan feature first "
+        "future game-changer go guy help hour idea information issue job kind last life little lot "
+        "matter mind minute moment money month morning name need next night nothing number one "
+        "option others part past people person phone place point problem process product question "
+        "rating reason rest result review right second service situation something sort star start "
+        "stuff system thing thank thought time today ton top try type use user version way week "
+        "while whole word work world year"
+    ),
 )
 KOREAN = _language(
     "Korean",
@@ -86,15 +93,13 @@ LANGUAGES = (
 )
 UNKNOWN = _language("unknown", ())
 
-_RECOGNISABLE = 0.03
+_MIN_STOPWORD_SHARE = 0.03
 
 
 def main_language(counts: pl.DataFrame) -> Language:
     """The language whose stop words are commonest, given each `word` and its `count`."""
     word, count = counts["word"], counts["count"]
     hits = [count.filter(word.is_in(language.stopwords)).sum() for language in LANGUAGES]
-    return (
-        LANGUAGES[hits.index(max(hits))]
-        if max(hits) > _RECOGNISABLE * int(count.sum())
-        else UNKNOWN
-    )
+    if max(hits) <= _MIN_STOPWORD_SHARE * int(count.sum()):
+        return UNKNOWN
+    return LANGUAGES[hits.index(max(hits))]

@@ -25,25 +25,28 @@ _PLEA = r"\?|" + any_of([r"(?:why|please|should)\b"])
 _CONTRAST = any_of([r"(?:but|however|except|unfortunately|although|instead|yet)\b"])
 _PRAISE_BY_DENIAL = any_of(
     [
-        r"(?:can.?t|cannot|couldn.?t) (?:wait|fault|beat|thank|recommend|praise|imagine|ask for|be (?:happ|bett|eas))"
+        r"(?:can.?t|cannot|couldn.?t) "
+        r"(?:wait|fault|beat|thank|recommend|praise|imagine|ask for|be (?:happ|bett|eas))"
     ]
 )
 
 
 class Lexicon(Document):
-    """How far each term leans toward high or low ratings in training. It is what reads other languages."""
+    """How far each term leans toward high or low ratings in training.
+
+    Unlike the general valence of words, which is English, this works in any language.
+    """
 
     terms: list[int]
-    """In ascending order."""
+    """The terms' hashes, in ascending order."""
     leanings: list[float]
 
     def score(self, term_lists: pl.Series) -> NDArray[np.float64]:
         """tanh(Σ leaning ÷ √terms) for each list."""
         flat, owners = flatten(term_lists)
-        known, values = (
-            np.array([*self.terms, 2**32 - 1], np.uint32),
-            np.array([*self.leanings, 0.0]),
-        )
+        # The largest possible hash is added so that every search lands inside the arrays.
+        known = np.array([*self.terms, 2**32 - 1], np.uint32)
+        values = np.array([*self.leanings, 0.0])
         places = np.searchsorted(known, flat)
         leanings = np.where(known[places] == flat, values[places], 0.0)
         sizes = np.maximum(term_lists.list.len().to_numpy(), 1)
@@ -56,14 +59,17 @@ def learn_lexicon(training: TrainingReviews) -> Lexicon:
 
 
 def fit_lexicon(term_lists: pl.Series, stars: NDArray[np.float64]) -> Lexicon:
-    """A term's leaning is the mean polarity of the reviews that use it, less that of the average term, shrunk to 0."""
+    """Learn each term's leaning: the mean polarity of the reviews that use it.
+
+    The mean is taken relative to that of the average term, and is shrunk toward 0.
+    """
     flat, owners = flatten(term_lists.list.unique(maintain_order=True))
     if not len(flat):
         return Lexicon(terms=[], leanings=[])
     distinct, codes, reviews = np.unique(flat, return_inverse=True, return_counts=True)
     leanings = np.bincount(codes, stars[owners] - stars[owners].mean()) / (reviews + _SHRINKAGE)
-    kept = reviews >= _LEAST_REVIEWS
-    return Lexicon(terms=distinct[kept].tolist(), leanings=leanings[kept].round(3).tolist())
+    common = reviews >= _LEAST_REVIEWS
+    return Lexicon(terms=distinct[common].tolist(), leanings=leanings[common].round(3).tolist())
 
 
 def polarity(ratings: NDArray[np.number], scale: range) -> NDArray[np.float64]:
@@ -78,28 +84,31 @@ def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
     passages = reviews.take(positions).derived_table(
         key, lambda texts: read_passages(texts, feature)
     )
-    score = sentiment(
-        passages, polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale), lexicon
-    )
+    stars = polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale)
+    score = sentiment(passages, stars, lexicon)
     unlabelled = pl.Series(dtype=pl.Int8).extend_constant(None, len(reviews))
     return unlabelled.scatter(positions, tone_of(score))
 
 
 def tone_of(score: NDArray[np.float64]) -> NDArray[np.int8]:
+    """Turn sentiment scores into positions in `TONES`."""
     return np.digitize(score, [-_NEUTRAL, _NEUTRAL]).astype(np.int8)
 
 
 def sentiment(
     passages: pl.DataFrame, stars: NDArray[np.float64], lexicon: Lexicon
 ) -> NDArray[np.float64]:
-    """The passage's general valence plus its leaning in this audience. The stars weigh too little to overrule them."""
+    """Score passages by their general valence, their leaning in this audience and their stars.
+
+    The stars weigh too little to overrule the words.
+    """
     return np.asarray(
         passages["valence"].to_numpy() + lexicon.score(passages["terms"]) + _STARS_WEIGHT * stars
     )
 
 
 def read_passages(reviews: pl.DataFrame, feature: Topic) -> pl.DataFrame:
-    """For each review, the terms and valence of the sentences that mention the feature; null where none does."""
+    """For each review, `read_words` of the sentences that mention the feature, or else nulls."""
     lines = pl.col("title").fill_null("") + "\n" + pl.col("text").fill_null("")
     sentences = lines.str.replace_all(r"([.!?…]+\s|[。！？]+)", "$1\n").str.split("\n")
     passage = sentences.list.filter(feature.found_in(pl.element())).list.join("\n")
@@ -115,16 +124,18 @@ def read_passages(reviews: pl.DataFrame, feature: Topic) -> pl.DataFrame:
 
 
 def read_words(passages: pl.Series) -> pl.DataFrame:
-    """Each passage's terms, and its valence less its signs of complaint, since most complaints have no angry word."""
+    """Each passage's `terms` and `valence`.
+
+    Signs of a complaint lower the valence, since most complaints have no angry word.
+    """
     text = pl.first()
     passages = passages.str.replace_all(f"(?i){_PRAISE_BY_DENIAL}", "great ")
     words = split_words(passages, WORD_OR_PAUSE)
-    signs = passages.to_frame().select(
-        PROBLEM_REPORTS.found_in(text).cast(pl.Float64)
-        + (FEATURE_REQUESTS.found_in(text) | text.str.contains(f"(?i){_PLEA}"))
-        + text.str.contains(f"(?i){_CONTRAST}") / 2
-    )
-    complaints = signs.to_series().to_numpy() + denies(words)
+    problem = PROBLEM_REPORTS.found_in(text).cast(pl.Float64)
+    request = (FEATURE_REQUESTS.found_in(text) | text.str.contains(f"(?i){_PLEA}")).cast(pl.Float64)
+    contrast = text.str.contains(f"(?i){_CONTRAST}").cast(pl.Float64)
+    signs = passages.to_frame().select(problem + request + contrast / 2)
+    complaints = signs.to_series().to_numpy() + denies(words).astype(np.float64)
     return pl.DataFrame(
         {"terms": terms(words), "valence": valence(words) - _COMPLAINT * complaints}
     )

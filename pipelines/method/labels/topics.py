@@ -11,33 +11,37 @@ from pipelines.store.files import Document
 
 
 class Topic(Document):
-    """A subject that a review mentions or does not. `name` goes into question ids and `label` into sentences."""
+    """A theme or feature. Its `name` goes into question ids, and its `label` into sentences."""
 
     name: str
     label: str
     pattern: str
     unless: str | None = None
-    """What this matches is taken out of the text first, so that "no bugs" reports no problem."""
+    """A pattern that is removed from the text first, so that "no bugs" reports no problem."""
     source: Literal["builtin", "configured", "discovered"]
     training_mentions: int = 0
     lookalikes: Lookalikes | None = None
-    """Learnt from training. The reviews that it picks count as mentions too."""
+    """A classifier learnt from training. The reviews that it picks count as mentions too."""
 
     @property
     def rule(self) -> str:
-        """All that decides a mention, apart from what is learnt from training."""
+        """The patterns as one string, by which to tell whether the topic's definition changed."""
         return f"{self.pattern}\0{self.unless}" if self.unless else self.pattern
 
     def found_in(self, text: pl.Expr) -> pl.Expr:
-        kept = text.str.replace_all(f"(?i){self.unless}", ".") if self.unless else text
-        return kept.str.contains(f"(?i){self.pattern}")
+        """Whether the text matches the pattern, in any case. Lookalikes are not considered."""
+        if self.unless:
+            text = text.str.replace_all(f"(?i){self.unless}", ".")
+        return text.str.contains(f"(?i){self.pattern}")
 
 
 def mentions(reviews: Selection, topic: Topic) -> pl.Series:
+    """For each review, whether it matches the topic's pattern or is one of its lookalikes."""
+
     def match(texts: pl.DataFrame) -> pl.DataFrame:
         return texts.lazy().select(mentions=topic.found_in(WORDS)).collect(engine="streaming")
 
     matched = reviews.derived(f"mentions/1/{topic.rule}", match, "mentions")
     if topic.lookalikes is None:
         return matched
-    return matched | pl.Series(topic.lookalikes.among(embeddings_of(reviews), terms_of(reviews)))
+    return matched | pl.Series(topic.lookalikes.predict(embeddings_of(reviews), terms_of(reviews)))

@@ -1,4 +1,7 @@
-"""A hard stop. Each call sets aside the most that it can cost before it is sent, and gives back the rest after."""
+"""A hard limit on spending.
+
+Before it is sent, a call reserves the most that it can cost. Afterwards it releases the rest.
+"""
 
 import threading
 
@@ -9,14 +12,17 @@ class Budget:
     def __init__(self, limit: float | None, spent: float, overrun: float) -> None:
         self._limit, self._spent = limit, spent
         self._overrun = overrun
-        """The largest cost of a call that passed what was set aside, as when reasoning lies outside the token limit."""
+        """The highest cost of any call that exceeded its reservation.
+
+        That happens when a provider bills reasoning outside the token limit.
+        """
         self._held: list[float] = []
         self._changed = threading.Condition()
 
     def reserve(self, most: float) -> float:
-        """Set aside `most`, or the largest overrun if that is more, and return the amount.
+        """Reserve `most`, or the largest overrun if that is more, and return the amount.
 
-        It waits while calls in flight may still give back enough.
+        If that does not fit the budget, wait for the calls in flight, which may release enough.
         """
         with self._changed:
             while True:
@@ -26,13 +32,14 @@ class Budget:
                     return amount
                 if not self._held:
                     raise ModelError(
-                        f"The budget of {self._limit:g} is reached, with up to {self._spent:.4g} spent and a next call "
-                        f"of up to {amount:.2g}; raise --budget or llm.budget and run it again, which repeats no call "
-                        "that gave an answer."
+                        f"The budget of {self._limit:g} is reached, with up to {self._spent:.4g} "
+                        f"spent and a next call of up to {amount:.2g}; raise --budget or "
+                        "llm.budget and run it again, which repeats no call that gave an answer."
                     )
                 self._changed.wait()
 
     def settle(self, reserved: float, cost: float) -> None:
+        """Release a reservation, and record what the call really cost."""
         with self._changed:
             self._held.remove(reserved)
             self._spent += cost

@@ -1,4 +1,4 @@
-"""Every reply that has been paid for. A prompt is not kept, only its hash."""
+"""The cache of every reply that has been paid for. It stores a prompt's hash, not the prompt."""
 
 import json
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _FORMER_DEFAULT_LIMIT = 500
 
 
 def older_limits(body: Body) -> list[int]:
-    """The token limits to look for in older keys: the body's own, and the former default."""
+    """The token limits that an earlier release may have put in this request's cache keys."""
     return [_FORMER_DEFAULT_LIMIT] if body[LIMIT] is None else [body[LIMIT], _FORMER_DEFAULT_LIMIT]
 
 
@@ -23,16 +23,18 @@ class Cache:
     address: str
 
     def key(self, body: Body, repeat: int, ask: int, limit: int | None = None) -> str:
-        """`ask` counts the invalid replies before this one.
+        """The cache key of a request. `ask` is the number of invalid replies before this one.
 
-        The body's token limit is left out, since a complete reply does not depend on it. Older keys have a `limit`.
+        The body's token limit is left out, since a complete reply does not depend on it. Pass
+        `limit` to get the key that an earlier release used, which included it.
         """
         return digest(
             self.address, json.dumps(body | {LIMIT: limit}, sort_keys=True), f"{repeat} {ask}"
         )
 
     def get(self, key: str) -> Reply | None:
-        if not (path := self._path(key)).exists():
+        path = self._path(key)
+        if not path.exists():
             return None
         try:
             return read_document(path, Reply)

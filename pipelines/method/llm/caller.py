@@ -1,4 +1,4 @@
-"""Asking many things at once. Whatever has been asked before is read from the cache."""
+"""Sending a batch of requests to a model. A request that was made before is read from the cache."""
 
 import contextlib
 import itertools
@@ -23,7 +23,7 @@ from pipelines.store.files import Document
 T = TypeVar("T")
 
 _FAILURES_IN_A_ROW = 10
-"""Then the fault is not in one request, and going on would only cost more."""
+"""After this many failures the fault is not in one request, and going on would only cost more."""
 _FEWEST_FILTERED = 5
 """Fewer filtered prompts than this say nothing about the provider, whatever their share."""
 _CUT_OFF = "a reply that was cut off (raise llm.max_tokens, or lower llm.reasoning_effort)"
@@ -31,14 +31,20 @@ _CUT_OFF = "a reply that was cut off (raise llm.max_tokens, or lower llm.reasoni
 
 @dataclass(frozen=True)
 class Request(Generic[T]):
+    """A request to the model, with the function that turns its reply into a result."""
+
     body: Body
     repeat: int
+    """Tells apart requests with the same body, each of which needs a reply of its own."""
     read: Callable[[Reply], T]
-    """It raises `InvalidReplyError` to have the model asked again."""
+    """Parses the reply, or raises `InvalidReplyError` to have the model asked again."""
 
 
 class CostEstimate(Document):
-    """Ranges hold if every reply is valid and fits the first token limit. The cost is null without prices."""
+    """What a batch would cost, if every reply is valid and fits the first token limit.
+
+    The cost is null if the model has no prices.
+    """
 
     calls: int
     cached: int
@@ -54,24 +60,30 @@ class Caller:
     settings: LlmSettings
     prices: ModelFacts
     connection: Connection | None
-    """None when offline."""
+    """None when offline, so that only cached replies can be used."""
     progress: Callable[[str], None] = lambda _: None
 
     def ask(self, requests: Sequence[Request[T]]) -> list[T]:
-        """A result for every request, or else an error."""
-        if missing := self._missing(requests):
+        """Return a result for every request, in order, or raise `ModelError`."""
+        missing = self._missing(requests)
+        if missing:
             if self.connection is None:
                 raise ModelError(
-                    f"{len(missing):,} of {len(requests):,} replies from {self.cache.address} are not stored; run it "
-                    "without --offline, or with the endpoint, model and settings that were used before."
+                    f"{len(missing):,} of {len(requests):,} replies from {self.cache.address} are "
+                    "not stored; run it without --offline, or with the endpoint, model and "
+                    "settings that were used before."
                 )
-            self._fetch_all(missing, self.connection, len({self._key(each) for each in requests}))
+            batch_size = len({self._key(request) for request in requests})
+            self._fetch_all(missing, self.connection, batch_size)
         return [self._stored(request) for request in requests]
 
-    def about(
+    def build_request(
         self, model: str, role: str, facts: Mapping[str, object], read: Callable[[str], T]
     ) -> Request[T | None]:
-        """A request whose data is kept apart from its instructions. Its result is None where the model refuses."""
+        """Build a request that keeps its data, `facts`, apart from its instructions, `role`.
+
+        The request's result is None if the model refuses.
+        """
         data = json.dumps({name: fact for name, fact in facts.items() if fact}, ensure_ascii=False)
         body = {
             "model": model,
@@ -92,17 +104,16 @@ class Caller:
         return Request(body, 0, read_reply)
 
     def estimate(self, requests: Sequence[Request[T]]) -> CostEstimate:
+        """Estimate the tokens and the cost of the requests that are not cached."""
         bodies = [request.body for request in self._missing(requests)]
-        fewest, most = (
-            (sum(size(body)[0] for body in bodies), sum(size(body)[1] for body in bodies))
-            for size in (fewest_tokens, most_tokens)
-        )
-        low, high = self.prices.cost(*fewest), self.prices.cost(*most)
+        fewest_in, fewest_out = _total_tokens([fewest_tokens(body) for body in bodies])
+        most_in, most_out = _total_tokens([most_tokens(body) for body in bodies])
+        low, high = self.prices.cost(fewest_in, fewest_out), self.prices.cost(most_in, most_out)
         return CostEstimate(
             calls=len(bodies),
             cached=len(requests) - len(bodies),
-            input_tokens=(fewest[0], most[0]),
-            output_tokens=(fewest[1], most[1]),
+            input_tokens=(fewest_in, most_in),
+            output_tokens=(fewest_out, most_out),
             cost=None if low is None or high is None else (low, high),
         )
 
@@ -113,7 +124,7 @@ class Caller:
         return self.cache.key(request.body, request.repeat, 0)
 
     def _missing(self, requests: Sequence[Request[T]]) -> list[Request[T]]:
-        """Of two that are the same, one."""
+        """The requests that have no valid reply in the cache, without duplicates."""
         missing = {}
         for request in requests:
             try:
@@ -123,79 +134,87 @@ class Caller:
         return list(missing.values())
 
     def _stored(self, request: Request[T]) -> T:
-        """The result of the first valid reply in the cache, under the request's older keys or else its own."""
+        """The result of the first valid reply in the cache. An earlier release's keys go first."""
         for limit in older_limits(request.body):
             with contextlib.suppress(GaveUpError):
-                return self._walk(request, limit=limit)
-        return self._walk(request)
+                return self._first_valid(request, limit=limit)
+        return self._first_valid(request)
 
-    def _walk(
+    def _first_valid(
         self,
         request: Request[T],
         fetch: Callable[[str, Body], Reply] | None = None,
         *,
         limit: int | None = None,
     ) -> T:
-        """Through the stored replies and then up to `asks` new ones, as far as the first that is valid.
+        """Read the cached replies, then fetch up to `llm.asks` new ones, until one is valid.
 
-        A new reply that is cut off raises `CutOffError`. It had the highest limit, so asking again would cost the most.
+        Raises `GaveUpError` if none is. A new reply that is cut off raises `CutOffError` at once:
+        it already had the highest token limit, so asking again would be the costliest call.
         """
-        body, fault, asks = request.body, "no reply", self.settings.asks
+        body = request.body
+        fault = "no reply"
+        fetched = 0
         for ask in itertools.count():
             key = self.cache.key(body, request.repeat, ask, limit)
-            if (reply := self.cache.get(key)) is None:
-                if not (fetch and asks):
+            reply = self.cache.get(key)
+            if reply is None:
+                if fetch is None or fetched == self.settings.asks:
                     break
                 reply = fetch(key, body)
-                asks -= 1
+                fetched += 1
             try:
                 return request.read(reply)
             except CutOffError as error:
-                if asks < self.settings.asks:
+                if fetched:
                     raise
-                body = _corrected(
-                    request.body, f"{error}, which is {limit}" if limit else str(error), ask + 1
-                )
+                complaint = f"{error}, which is {limit}" if limit else str(error)
+                body = _with_correction(request.body, complaint, ask + 1)
             except InvalidReplyError as error:
-                body, fault = _corrected(request.body, str(error), ask + 1), f"a reply that {error}"
+                body = _with_correction(request.body, str(error), ask + 1)
+                fault = f"a reply that {error}"
         raise GaveUpError(fault)
 
     def _fetch_all(
-        self, requests: Sequence[Request[T]], connection: Connection, asked: int
+        self, requests: Sequence[Request[T]], connection: Connection, batch_size: int
     ) -> None:
-        """Fetch the missing requests of a batch that has `asked` in all.
+        """Fetch and cache the replies to these requests, which are part of a larger batch.
 
-        Filtered replies are stored last, so that a provider that filters everything for an hour leaves none behind.
+        Replies that a content filter blocked are cached only once all else has succeeded, so that a
+        provider that blocks everything for an hour leaves no false abstentions behind.
         """
-        outcomes: list[str | None] = []
+        outcomes: list[str | None] = []  # For each finished request, why it failed, or None.
         filtered: dict[str, Reply] = {}
         connection.stopped = threading.Event()
 
-        def fetch_and_keep(key: str, body: Body) -> Reply:
-            if not (reply := connection.fetch(body)).filtered:
+        def fetch_and_cache(key: str, body: Body) -> Reply:
+            reply = connection.fetch(body)
+            if not reply.filtered:
                 self.cache.put(key, reply)
                 return reply
             filtered[key] = reply
-            # Half of a run's prompts quote reviews, so a filter that blocks all those leaves the audience no answer.
-            if len(filtered) >= _FEWEST_FILTERED and 2 * len(filtered) >= asked:
+            # Half of a run's prompts quote reviews. With those blocked, the audience has no answer.
+            if len(filtered) >= _FEWEST_FILTERED and 2 * len(filtered) >= batch_size:
                 raise ModelError(
-                    f"The content filter at {self.cache.address} blocked half or more of the {asked:,} prompts, "
-                    "too many to count as abstentions; run it again later, or use another model or endpoint."
+                    f"The content filter at {self.cache.address} blocked half or more of the "
+                    f"{batch_size:,} prompts, too many to count as abstentions; "
+                    "run it again later, or use another model or endpoint."
                 )
             return reply
 
         def fetch(request: Request[T]) -> None:
             try:
                 with contextlib.suppress(StoppedError):
-                    self._walk(request, fetch_and_keep)
+                    self._first_valid(request, fetch_and_cache)
                     outcomes.append(None)
             except CutOffError:
                 outcomes.append(_CUT_OFF)
                 if outcomes.count(_CUT_OFF) > outcomes.count(None):
                     connection.stopped.set()
                     raise ModelError(
-                        f"The model was allowed up to {token_limits(request.body)[-1]:,} tokens and gave {_CUT_OFF}, "
-                        "so nothing more was asked. If it never finishes, use another model."
+                        f"The model was allowed up to {token_limits(request.body)[-1]:,} tokens "
+                        f"and gave {_CUT_OFF}, so nothing more was asked. "
+                        "If it never finishes, use another model."
                     ) from None
             except GaveUpError as error:
                 outcomes.append(str(error))
@@ -208,26 +227,36 @@ class Caller:
 
         with ThreadPoolExecutor(self.settings.concurrency) as pool:
             try:
-                pool.submit(
-                    fetch, requests[0]
-                ).result()  # Alone, so that a wrong key or model costs one call.
+                # The first request goes alone, so that a wrong key or model costs one call.
+                pool.submit(fetch, requests[0]).result()
                 list(pool.map(fetch, requests[1:]))
             finally:
                 connection.stopped.set()
                 self.progress("Waiting for the calls in flight, which are paid for")
-        if failures := [each for each in outcomes if each]:
-            untried = len(requests) - len(outcomes)
-            raise ModelError(
-                f"{len(failures):,} of {len(requests):,} calls to the model failed, the last with {failures[-1]}"
-                f"{f', and {untried:,} were not tried' * bool(untried)}; run it again, which repeats no call "
-                "that succeeded."
-            )
+        _raise_if_any_failed(outcomes, len(requests))
         for key, reply in filtered.items():
             self.cache.put(key, reply)
 
 
-def _corrected(body: Body, fault: str, replies: int) -> Body:
-    """Asked in the same words, a model at temperature 0 would say the same again."""
+def _raise_if_any_failed(outcomes: Sequence[str | None], requests: int) -> None:
+    failures = [outcome for outcome in outcomes if outcome]
+    if not failures:
+        return
+    message = (
+        f"{len(failures):,} of {requests:,} calls to the model failed, the last with {failures[-1]}"
+    )
+    untried = requests - len(outcomes)
+    if untried:
+        message += f", and {untried:,} were not tried"
+    raise ModelError(f"{message}; run it again, which repeats no call that succeeded.")
+
+
+def _total_tokens(calls: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    return sum(sent for sent, _ in calls), sum(received for _, received in calls)
+
+
+def _with_correction(body: Body, fault: str, replies: int) -> Body:
+    """Add a note on what was wrong. Without it, a model at temperature 0 would repeat itself."""
     *earlier, last = body["messages"]
     note = f"\n\nYour reply number {replies} {fault}. Follow the format exactly."
     return body | {"messages": [*earlier, last | {"content": last["content"] + note}]}

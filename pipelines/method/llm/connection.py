@@ -1,4 +1,4 @@
-"""Getting one reply: paying for it, giving it room, and saying what to do when the endpoint will not give it."""
+"""Fetching one reply: budgeting, metering, retrying, and raising the token limit as needed."""
 
 import threading
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Connection:
     """The highest token limit that a complete reply has needed. Later calls start there."""
 
     def fetch(self, body: Body) -> Reply:
-        """The first reply that is not cut off as the token limit grows, or else the last."""
+        """Fetch a reply, raising the token limit while it is cut off and a higher limit remains."""
         limits = token_limits(body)
         limit, *higher = [each for each in limits if each >= self._limit_needed] or limits[-1:]
         reply = self._fetch(body | {LIMIT: limit})
@@ -38,9 +38,8 @@ class Connection:
             limit = higher.pop(0)
             try:
                 reply = self._fetch(body | {LIMIT: limit})
-            except (
-                EndpointError
-            ):  # The limit, which is all that has changed, is more than this model allows.
+            except EndpointError:
+                # Only the limit has changed, so it must be more than this model allows.
                 break
             if not reply.truncated:
                 self._limit_needed = max(self._limit_needed, limit)
@@ -54,9 +53,10 @@ class Connection:
                 return Reply(refused=True, filtered=True)
             if error.fault is Fault.CUT_OFF:
                 return Reply(truncated=True)
-            raise self._explained(error, body["model"]) from None
+            raise self._error_for_user(error, body["model"]) from None
 
     def _attempt(self, body: Body) -> Reply:
+        """Send one call. Until its tokens are known, it is charged at the most that it can cost."""
         most = self.prices.cost(*most_tokens(body))
         reserved = self.budget.reserve(most or 0)
         cost = None if most is None else reserved
@@ -64,7 +64,8 @@ class Connection:
             if self.stopped.is_set():
                 cost = 0
                 raise StoppedError
-            call, tokens = self.meter.open(cost), None
+            call = self.meter.open(cost)
+            tokens = None
             try:
                 reply = read_reply(self.endpoint.send(body))
                 tokens = reply.tokens
@@ -73,32 +74,37 @@ class Connection:
                 raise
             finally:
                 if tokens:
-                    self.meter.close(call, tokens, cost := self.prices.cost(*tokens))
+                    cost = self.prices.cost(*tokens)
+                    self.meter.close(call, tokens, cost)
             return reply
         finally:
             self.budget.settle(reserved, cost or 0)
 
-    def _explained(self, error: CallError, model: str) -> Exception:
+    def _error_for_user(self, error: CallError, model: str) -> Exception:
+        """The exception to raise for a failed call, with a message that says what to do next."""
         answered = f"{self.settings.address} answered with {error.cause}"
         match error.fault:
             case Fault.TEMPORARY | Fault.RATE_LIMIT:
                 return GaveUpError(error.cause)
             case Fault.NO_CREDIT:
                 return ModelError(
-                    f"The account's credit is used up, as {answered}; add credit and run it again, which repeats "
-                    "no call that gave an answer."
+                    f"The account's credit is used up, as {answered}; "
+                    "add credit and run it again, which repeats no call that gave an answer."
                 )
             case Fault.DAILY_QUOTA:
                 return ModelError(
-                    f"The daily quota is used up, as {answered}; raise the quota or run it again tomorrow, which "
-                    "repeats no call that gave an answer."
+                    f"The daily quota is used up, as {answered}; raise the quota or run it again "
+                    "tomorrow, which repeats no call that gave an answer."
                 )
             case Fault.WRONG_KEY:
-                cure = "check OPENAI_API_KEY"
+                advice = "check OPENAI_API_KEY"
             case Fault.FORBIDDEN:
-                cure = f"check that OPENAI_API_KEY may use {model}, and from this region"
+                advice = f"check that OPENAI_API_KEY may use {model}, and from this region"
             case Fault.NOT_FOUND:
-                cure = f"check that it has a model {model}, and that its address ends as it should, usually in /v1"
+                advice = (
+                    f"check that it has a model {model}, "
+                    "and that its address ends as it should, usually in /v1"
+                )
             case _:
-                cure = "change the setting in [llm] that it names, or the mode"
-        return EndpointError(f"{answered}; {cure}.")
+                advice = "change the setting in [llm] that it names, or the mode"
+        return EndpointError(f"{answered}; {advice}.")

@@ -8,12 +8,12 @@ Body = dict[str, Any]
 """A chat-completions request."""
 
 LIMIT = "max_completion_tokens"
-"""The field of a body that limits the reply's tokens. Where it is None, the limit grows to fit the reply."""
+"""The field that limits a reply's tokens. If it is None, the limit grows to fit the reply."""
 
 
 class Endpoint(Protocol):
     def send(self, body: Body) -> bytes:
-        """One attempt: the body of a successful response, or else `CallError`."""
+        """Send the request once, and return the response's body. Raises `CallError` on failure."""
 
 
 class Fault(Enum):

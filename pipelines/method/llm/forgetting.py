@@ -8,19 +8,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 _SHARED_BYTES = 20
-"""Of letters and digits in UTF-8: about five English words, or seven Korean syllables."""
+"""The shortest shared phrase, in UTF-8: about five English words or seven Korean syllables."""
 
 
 def words_of(text: str) -> list[str]:
+    """The text's words, normalised so that case and Unicode form do not matter."""
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
 
 
 def forget_replies(folder: Path, texts: Sequence[str], rare_words: set[str]) -> int:
-    """Delete each reply that shares a phrase with one of the texts, or has a rare word. Returns how many."""
+    """Delete each reply that shares a phrase with the texts or has a rare word, and count them."""
     phrases = {phrase for text in texts for phrase in _phrases(words_of(text))}
     deleted = 0
     for path in folder.glob("*/*"):
-        words = words_of(" ".join(_said_in(path)))
+        # A damaged file does not parse as JSON, and is then searched as one string.
+        content = path.read_text(encoding="utf-8", errors="replace")
+        words = words_of(" ".join(_strings(content)))
         if not (rare_words.isdisjoint(words) and phrases.isdisjoint(_phrases(words))):
             path.unlink()
             deleted += 1
@@ -34,18 +37,21 @@ def _phrases(words: list[str]) -> Iterator[bytes]:
     )
 
 
-def _said_in(path: Path) -> Iterator[str]:
-    """The strings in a stored reply, also where its content is JSON. A damaged file counts whole."""
-    return _strings(path.read_text(encoding="utf-8", errors="replace"))
-
-
 def _strings(value: object) -> Iterator[str]:
-    """An object's keys are left out, since they are Hindcast's own words."""
+    """Every string in a JSON value, including those in objects that are encoded inside strings.
+
+    An object's keys are left out, since they are Hindcast's own words.
+    """
     if isinstance(value, str):
         parsed: object = None
         with contextlib.suppress(ValueError, RecursionError):
             parsed = json.loads(value)
-        yield from _strings(parsed) if isinstance(parsed, dict) else [value]
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)
+        if isinstance(parsed, dict):
+            yield from _strings(parsed)
+        else:
+            yield value
+    elif isinstance(value, dict):
+        yield from _strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)

@@ -1,4 +1,7 @@
-"""What a provider's error means. The status alone does not say: a 403 can be a content filter or a forbidden model."""
+"""Classifying a provider's error response.
+
+The status is not enough: a 403 can be a content filter or a forbidden model.
+"""
 
 import contextlib
 import html
@@ -14,7 +17,8 @@ _FILTER_WORDS = re.compile(
 )
 _CREDIT_CODES = {"insufficient_quota", "credit_balance_exhausted", "billing_error"}
 _CREDIT_WORDS = re.compile(
-    r"credit balance is too low|credits are depleted|specified .*usage limits|spending cap|key limit exceeded",
+    r"credit balance is too low|credits are depleted|specified .*usage limits"
+    r"|spending cap|key limit exceeded",
     re.IGNORECASE,
 )
 _CUT_OFF_WORDS = re.compile(
@@ -31,9 +35,9 @@ _BY_STATUS = {
     404: Fault.NOT_FOUND,
 }
 _GATEWAY_STATUSES = (408, 502, 504, 524)
-"""The model behind the gateway may have finished, and be billed."""
+"""With these statuses, the model behind a gateway may have finished, and may be billed."""
 _MESSAGE_FIELDS = ("", "error", "message", "detail", "title", "raw", "loc", "msg")
-"""Other fields can quote the prompt."""
+"""The fields that go into the message. Other fields can quote the prompt."""
 _LONGEST_MESSAGE = 300
 _DEEPEST = 12
 
@@ -42,17 +46,21 @@ Fields = list[tuple[str, object]]
 
 
 def read_error(status: int, response: bytes, retry_after: float | None = None) -> CallError:
-    """The error in a response of any shape. Under a status of 200, the code in the body stands for the status."""
+    """Read the error in a response of any shape.
+
+    If the status says success, the code in the body is used as the status.
+    """
     fields = list(_fields("", response.decode(errors="replace"), _DEEPEST))
     message = _message(fields)
     cause = f"HTTP {status}" if status >= 300 else "a response that is not a chat completion"
-    if message:
-        cause += f" ({message if len(message) <= _LONGEST_MESSAGE else message[:_LONGEST_MESSAGE] + '…'})"
+    if len(message) > _LONGEST_MESSAGE:
+        cause += f" ({message[:_LONGEST_MESSAGE]}…)"
+    elif message:
+        cause += f" ({message})"
     maybe_billed = status < 300 or status in _GATEWAY_STATUSES
     if status < 300:
-        status = next(
-            (int(code) for code in _values(fields, "code") if re.fullmatch(r"[45]\d\d", code)), 500
-        )
+        codes = [code for code in _values(fields, "code") if re.fullmatch(r"[45]\d\d", code)]
+        status = int(codes[0]) if codes else 500
     for delay in _values(fields, "retryDelay"):  # Google's RetryInfo.
         if re.fullmatch(r"\d+(\.\d+)?s", delay):
             retry_after = max(retry_after or 0, float(delay[:-1]))
@@ -66,15 +74,13 @@ def _fault(status: int, fields: Fields, message: str, retry_after: float | None)
         return Fault.NO_CREDIT
     if status == 429:
         return Fault.DAILY_QUOTA if _is_daily(fields, message) else Fault.RATE_LIMIT
-    if (
-        status == 402 and retry_after is not None
-    ):  # OpenRouter is holding the credit for calls in flight.
+    if status == 402 and retry_after is not None:
+        # OpenRouter is holding the credit for calls in flight.
         return Fault.RATE_LIMIT
     if status in (408, 409) or status >= 500:
         return Fault.TEMPORARY
-    if any(
-        _CUT_OFF_WORDS.search(text) for text in (message, *_values(fields, "failed_generation"))
-    ):
+    texts = [message, *_values(fields, "failed_generation")]
+    if any(_CUT_OFF_WORDS.search(text) for text in texts):
         return Fault.CUT_OFF
     flagged = (
         codes & _FILTER_CODES or _values(fields, "flagged_input") or _FILTER_WORDS.search(message)
@@ -87,15 +93,18 @@ def _fault(status: int, fields: Fields, message: str, retry_after: float | None)
 
 
 def _is_daily(fields: Fields, message: str) -> bool:
-    """Gemini words both kinds of quota alike and asks for a short wait with either, so only their ids differ."""
-    if quotas := _values(fields, "quotaId"):
+    """Whether a 429 is for a daily quota, as opposed to a rate limit."""
+    # Gemini words both alike and asks for a short wait with either, so only their ids differ.
+    quotas = _values(fields, "quotaId")
+    if quotas:
         return any("PerDay" in quota or "Daily" in quota for quota in quotas)
     period = re.search(r"per[-_ ](day|min)", message)
     return period is not None and period[1] == "day"
 
 
 def _fields(name: str, value: object, depth: int) -> Iterator[tuple[str, object]]:
-    """A gateway passes on its provider's error as JSON inside a string, so such strings are opened too."""
+    """Flatten a JSON value into its plain values, each with the name of its field."""
+    # A gateway passes on its provider's error as JSON inside a string, so parse such strings too.
     if isinstance(value, str) and name in _MESSAGE_FIELDS:
         with contextlib.suppress(ValueError, RecursionError):
             value = json.loads(value)
@@ -112,7 +121,7 @@ def _values(fields: Fields, *names: str) -> list[str]:
 
 
 def _message(fields: Fields) -> str:
-    """One line with no markup, and no character that a terminal would obey."""
+    """The error's message as one line, without markup or control characters."""
     text = ": ".join(dict.fromkeys(filter(None, _values(fields, *_MESSAGE_FIELDS))))
     if text.lstrip().startswith("<"):
         title = re.search(r"(?i)<title>([^<]*)", text)

@@ -1,4 +1,4 @@
-"""The part of a chat completion that is kept. Servers differ, so nothing else in it is relied on."""
+"""Parsing a chat completion. Servers differ, so only a few of its fields are relied on."""
 
 import json
 import re
@@ -17,14 +17,14 @@ _THOUGHTS = re.compile(r"(?s)^\s*<(think|thought)>.*?(</\1>|\Z)")
 class Reply(Document):
     content: str | None = None
     refused: bool = False
-    """By the model, or by the provider's filter."""
+    """Whether the model or the provider's filter refused."""
     filtered: bool = False
     """Whether it was the filter that refused."""
     truncated: bool = False
     logprobs: list[Candidates] | None = None
     """At each position, the likeliest tokens with their log-probabilities."""
     tokens: tuple[int, int] | None = None
-    """In and out, where the server said."""
+    """The input and output tokens, if the server counted them."""
 
     @property
     def text(self) -> str:
@@ -33,7 +33,7 @@ class Reply(Document):
 
 
 class InvalidReplyError(Exception):
-    """The model said something that is neither an answer nor an abstention. The message completes "The reply …"."""
+    """The reply is neither an answer nor an abstention. The message completes "The reply …"."""
 
 
 class CutOffError(InvalidReplyError):
@@ -42,26 +42,25 @@ class CutOffError(InvalidReplyError):
 
 
 def read_reply(response: bytes) -> Reply:
+    """Parse the body of a response. Raises `CallError` if it is not a chat completion."""
     try:
         completion = json.loads(response)
         choice = completion["choices"][0]
         finish = choice.get("finish_reason") or ""
         if finish == "error":
             raise LookupError
-        filtered = finish.startswith(
-            "content_filter"
-        )  # Gemini adds the reason, and leaves out the message.
+        # Gemini adds the filter's reason to this value, and leaves out the message.
+        filtered = finish.startswith("content_filter")
         ended_early = filtered or finish in ("length", "refusal")
         message = (choice.get("message") or {}) if ended_early else choice["message"]
-        positions = (choice.get("logprobs") or {}).get("content")
+        positions = (choice.get("logprobs") or {}).get("content") or []
+        logprobs = [_candidates(position.get("top_logprobs") or []) for position in positions]
         return Reply(
             content=_content(message.get("content")),
             refused=filtered or finish == "refusal" or bool(message.get("refusal")),
             filtered=filtered,
             truncated=finish == "length",
-            logprobs=[_candidates(each.get("top_logprobs") or []) for each in positions]
-            if positions
-            else None,
+            logprobs=logprobs or None,
             tokens=_tokens(completion.get("usage")),
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -69,14 +68,14 @@ def read_reply(response: bytes) -> Reply:
 
 
 def _content(content: str | list[dict[str, str]] | None) -> str | None:
-    """Some reasoning models send a list of parts, of which only the text is the answer."""
+    """The message's text. Some reasoning models send a list of parts, not all of them text."""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part["type"] == "text")
     return None if content is None else content.encode(errors="replace").decode()
 
 
 def _candidates(top: list[dict[str, object]]) -> Candidates:
-    """An impossible token comes as null or as minus infinity."""
+    """The possible tokens at one position. An impossible token comes as null or minus infinity."""
     pairs = (
         (str(each["token"]).encode(errors="replace").decode(), each["logprob"]) for each in top
     )
@@ -88,22 +87,25 @@ def _candidates(top: list[dict[str, object]]) -> Candidates:
 
 
 def _tokens(usage: object) -> tuple[int, int] | None:
-    """The tokens that are billed, in and out. No prompt has zero tokens, so a server that says so has not counted.
+    """The input and output tokens that are billed, or None if the server did not count them.
 
-    OpenAI counts reasoning within `completion_tokens`, xAI beside it, and Gemini only within `total_tokens`.
+    OpenAI counts reasoning within `completion_tokens`, xAI beside it, and Gemini only within
+    `total_tokens`.
     """
-    sent, completed, total = (
-        _count(usage, f"{name}_tokens") for name in ("prompt", "completion", "total")
-    )
-    if not (sent and isinstance(usage, dict)) or (completed is None and (total or 0) < sent):
+    sent = _count(usage, "prompt_tokens")
+    completed = _count(usage, "completion_tokens")
+    total = _count(usage, "total_tokens") or 0
+    # No prompt has zero tokens, so a server that says so has not counted.
+    if not sent or not isinstance(usage, dict):
+        return None
+    if completed is None and total < sent:
         return None
     received = completed or 0
-    reasoning = _count(usage.get("completion_tokens_details"), "reasoning_tokens") or _count(
-        usage, "reasoning_tokens"
-    )
+    details = usage.get("completion_tokens_details")
+    reasoning = _count(details, "reasoning_tokens") or _count(usage, "reasoning_tokens")
     if reasoning and reasoning > received:
         received += reasoning
-    return sent, max(received, (total or 0) - sent)
+    return sent, max(received, total - sent)
 
 
 def _count(counts: object, name: str) -> int | None:
@@ -112,7 +114,10 @@ def _count(counts: object, name: str) -> int | None:
 
 
 def one_word(words: Mapping[str, T]) -> Callable[[str], T]:
-    """The word must stand alone or open the reply with a stop after it: "relevant? No" is no judgement."""
+    """Make a parser for a reply that is one of these words, which returns the word's value.
+
+    The word must stand alone, or open the reply with a stop after it. "relevant? No" is invalid.
+    """
 
     def read(text: str) -> T:
         found = re.match(r"""[\s*"'`]*(\w+)(?: relevant)?[*"'`]*(?:\s*$|[.:,\n])""", text.lower())

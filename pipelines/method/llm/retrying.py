@@ -1,4 +1,4 @@
-"""When a failed call is tried again. A rate limit pauses every thread, and is outlasted."""
+"""Retrying failed calls. A rate limit pauses every thread until it has passed."""
 
 import threading
 import time
@@ -38,9 +38,10 @@ class Retrier:
     _successes: int = 0
 
     def run(self, call: Callable[[], T], stopped: threading.Event) -> T:
-        """The call's result, or its last error.
+        """Return the call's result, or raise its last error.
 
-        A rate limit that lets other calls through uses up no attempt, since this call is only waiting for its turn.
+        A rate limit uses up no attempt while other calls are getting through, since this call is
+        then only waiting for its turn.
         """
         attempts_left, successes_seen = self.settings.attempts, self._successes
 
@@ -51,7 +52,7 @@ class Retrier:
             successes_seen = self._successes
 
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_may_pass),
+            retry=tenacity.retry_if_exception(_is_retryable),
             after=count_failure,
             stop=lambda _: attempts_left == 0,
             wait=lambda state: self._wait(state, before_last=attempts_left == 1),
@@ -65,13 +66,13 @@ class Retrier:
         return result
 
     def _wait(self, state: tenacity.RetryCallState, *, before_last: bool) -> float:
-        """The backoff is added to the server's delay, which Gemini rounds down."""
+        """The seconds to wait: the server's delay, which Gemini rounds down, plus the backoff."""
         error, longest = _error(state), self.settings.longest_wait
         asked = error.retry_after or 0
         if asked > longest:
             raise ModelError(
-                f"The endpoint asks for a wait of {asked:,.0f} seconds; run it again then, which repeats no call "
-                "that gave an answer, or raise llm.longest_wait."
+                f"The endpoint asks for a wait of {asked:,.0f} seconds; run it again then, "
+                "which repeats no call that gave an answer, or raise llm.longest_wait."
             )
         least = _QUOTA_PERIOD if before_last and error.fault is Fault.RATE_LIMIT else 0
         return min(max(asked + _BACKOFF(state), least), longest)
@@ -82,16 +83,17 @@ class Retrier:
             self._paused_until = max(self._paused_until, self.clock.now() + state.upcoming_sleep)
 
     def _sleep(self, seconds: float, stopped: threading.Event) -> None:
-        """For so long, and then for as long as any thread has paused the calls."""
+        """Sleep for this long, and then for as long as any thread has paused the calls."""
         earliest = self.clock.now() + seconds
         while not stopped.is_set():
-            if self.clock.now() >= (moment := max(earliest, self._paused_until)):
+            moment = max(earliest, self._paused_until)
+            if self.clock.now() >= moment:
                 return
             self.clock.sleep_until(moment, stopped)
         raise StoppedError
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_retryable(error: BaseException) -> bool:
     return isinstance(error, CallError) and error.fault in (Fault.TEMPORARY, Fault.RATE_LIMIT)
 
 

@@ -7,7 +7,7 @@ from pipelines.method.llm.endpoint import LIMIT, Body
 _FRAMING = 200
 """Tokens that a chat template may add."""
 _GROWING_LIMITS = (500, 2_000, 8_000, 16_000)
-"""Plain models need the first, and some reject the later ones. Reasoning counts toward the limit."""
+"""Plain models need only the first limit, and some reject the others. Reasoning needs more."""
 
 
 def token_limits(body: Body) -> tuple[int, ...]:
@@ -18,12 +18,15 @@ def token_limits(body: Body) -> tuple[int, ...]:
 
 
 def most_tokens(body: Body) -> tuple[int, int]:
-    """In and out, for one call at the first token limit. A token is at least a byte, so this is not a guess."""
+    """Upper bounds on the input and output tokens of one call at the first token limit.
+
+    A token is at least one byte, so the bounds are certain.
+    """
     return _bytes(body) + _FRAMING, token_limits(body)[0]
 
 
 def fewest_tokens(body: Body) -> tuple[int, int]:
-    """English runs at about four bytes a token, and hardly ever at six."""
+    """Low estimates of a call's input and output tokens. English is rarely six bytes a token."""
     return _bytes(body) // 6, 1
 
 

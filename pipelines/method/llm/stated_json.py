@@ -1,4 +1,4 @@
-"""The JSON in a reply from a model that was not held to a schema, and may have put a fence or prose around it."""
+"""Finding the JSON in a reply, which a model may have wrapped in a code fence or in prose."""
 
 import contextlib
 import json
@@ -13,15 +13,17 @@ _OBJECT_START = re.compile(r'\{\s*"')
 def stated_json(text: str) -> object:
     """The whole text as JSON, or else the only object in it. All numbers are floats.
 
-    Two objects that differ, or a broken one beside a whole one, leave the answer in doubt, and are invalid.
+    A text is invalid if it has two objects that differ, or a broken object beside a whole one.
     """
     with contextlib.suppress(ValueError, RecursionError):
         return _DECODER.decode(text)
-    objects, position = [], 0
+    objects = []
     with contextlib.suppress(ValueError, RecursionError):
-        while start := _OBJECT_START.search(text, position):
-            found, position = _DECODER.raw_decode(text, start.start())
+        start = _OBJECT_START.search(text)
+        while start:
+            found, end = _DECODER.raw_decode(text, start.start())
             objects.append(found)
+            start = _OBJECT_START.search(text, end)
         if objects and all(each == objects[0] for each in objects[1:]):
             return objects[0]
     raise InvalidReplyError("was not JSON")

@@ -1,4 +1,4 @@
-"""Counting labelled reviews as answers. Both sides of the split are counted by this one function."""
+"""Counting labelled reviews as answers, in the same way for training and held-out reviews."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,30 +11,31 @@ from scipy import sparse
 from pipelines.method.questions.family import Question
 from pipelines.method.questions.registry import FAMILIES
 
-_SILENT = 2**16 - 1
+_NO_ANSWER = 2**16 - 1
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Answers with a row for each option of each question, end to end, and a column for each cohort."""
+    """Counts of answers by cohort. A cohort is any group of reviews, such as one week's."""
 
     counts: sparse.csr_array
+    """A row for each option of each question in turn, and a column for each cohort."""
     starts: NDArray[np.int64]
+    """The first row of each question, and then the number of rows."""
 
     def weighted(self, weights: NDArray[np.float64]) -> list[NDArray[np.float64]]:
-        """For each question, its options' sums under each column of cohort weights, as columns × options."""
-        return [
-            part.T
-            for part in np.split(np.asarray(self.counts @ weights, np.float64), self.starts[1:-1])
-        ]
+        """Sum the cohorts under each column of `weights`. Each question gets columns × options."""
+        sums = np.asarray(self.counts @ weights, np.float64)
+        return [part.T for part in np.split(sums, self.starts[1:-1])]
 
     def cohorts_of(self, position: int) -> tuple[NDArray[np.int32], int]:
-        """The cohorts that gave the question at this position any answer, and how many answers that was."""
+        """The cohorts that answered the question at this position, and their number of answers."""
         first, last = self.counts.indptr[self.starts[position : position + 2]]
         return np.asarray(self.counts.indices[first:last]), int(self.counts.data[first:last].sum())
 
 
 def response(question: Question) -> pl.Expr:
+    """The position of the option that a labelled review picks, or null if it does not answer."""
     return FAMILIES[question.family].response(*question.subjects).cast(pl.UInt16)
 
 
@@ -44,21 +45,24 @@ def count_answers(
     cohorts: NDArray[np.integer],
     cohort_count: int,
 ) -> Tally:
+    """Count each question's answers by option and cohort. `cohorts` has each review's cohort."""
     starts = np.cumsum([0, *(len(question.options) for question in questions)])
+    # Most cohorts can be empty, so count over the occupied ones only.
     occupied, members = np.unique(cohorts, return_inverse=True)
     responses = labelled.select(
-        response(each).fill_null(_SILENT).alias(f"q{at}") for at, each in enumerate(questions)
+        response(question).fill_null(_NO_ANSWER).alias(f"q{position}")
+        for position, question in enumerate(questions)
     )
     columns, counts = [], []
     for question, column in zip(questions, responses, strict=True):
         picked = column.to_numpy()
-        answering = np.flatnonzero(picked != _SILENT)
+        answering = np.flatnonzero(picked != _NO_ANSWER)
         cells = picked[answering].astype(np.intp) * len(occupied) + members[answering]
-        for option in np.bincount(cells, minlength=len(question.options) * len(occupied)).reshape(
-            -1, len(occupied)
-        ):
-            columns.append(np.flatnonzero(option))
-            counts.append(option[columns[-1]])
-    ends = np.cumsum([0, *map(len, columns)])
-    rows = np.concatenate(counts), occupied[np.concatenate(columns)], ends
-    return Tally(sparse.csr_array(rows, shape=(starts[-1], cohort_count)), starts)
+        by_cell = np.bincount(cells, minlength=len(question.options) * len(occupied))
+        for by_cohort in by_cell.reshape(-1, len(occupied)):
+            nonzero = np.flatnonzero(by_cohort)
+            columns.append(nonzero)
+            counts.append(by_cohort[nonzero])
+    row_starts = np.cumsum([0, *map(len, columns)])
+    csr = np.concatenate(counts), occupied[np.concatenate(columns)], row_starts
+    return Tally(sparse.csr_array(csr, shape=(starts[-1], cohort_count)), starts)

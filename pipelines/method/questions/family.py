@@ -1,4 +1,4 @@
-"""What a question is, and what a family of them must say."""
+"""Questions, and the base class of a question family."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ class OpenQuestion(Document):
 
 
 class Question(OpenQuestion):
-    """All that an answerer is told. `subjects` are the parts of the id after the family."""
+    """A question of a family. `subjects` are the parts of its id after the family's name."""
 
     family: FamilyName
     subjects: tuple[str, ...]
@@ -38,6 +38,8 @@ class Questionnaire(Document):
 
 @dataclass(frozen=True)
 class Candidate:
+    """A question that could be asked. Those with the highest `training_count` are asked first."""
+
     question: Question
     training_count: int
 
@@ -54,14 +56,19 @@ class Tendencies:
 
 
 class Family(ABC):
-    """Expressions here are over the columns of `labels.codebook.label`."""
+    """A kind of question, with the rule by which a review answers it.
+
+    The Polars expressions that its methods return are over the columns of `codebook.label`.
+    """
 
     name: ClassVar[FamilyName]
+    """The first part of its questions' ids."""
     title: ClassVar[str]
+    """The family's heading in the report."""
     rests_on: ClassVar[Literal["themes", "tone"] | None] = None
-    """The labels by which its real answers are counted."""
+    """The kind of label by which its answers are counted, if they depend on labels."""
     by_rating: ClassVar[bool] = False
-    """Whether a review that answers does so with its rating."""
+    """Whether a review's answer is its rating."""
 
     @abstractmethod
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
@@ -73,7 +80,10 @@ class Family(ABC):
 
     @abstractmethod
     def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
-        """From profiles alone, the chance that a persona's review answers and picks each option."""
+        """Personas × options: from its profile, the chance that a persona picks each option.
+
+        A row sums to the chance that the persona's review answers at all.
+        """
 
     def wording(self, question: Question, codebook: Codebook) -> tuple[str, ...]:
         """The options as the question's text puts them."""
@@ -84,16 +94,17 @@ class Family(ABC):
         return self.response(*subjects).is_not_null()
 
     def search_for(self, codebook: Codebook, *subjects: str) -> Topic | None:
-        """The topic whose near matches say something about the answer, if there is one."""
+        """The topic to search for, if reviews that come near to mentioning it are evidence."""
         return None
 
     def near_response(self, codebook: Codebook) -> pl.Expr:
-        """The option that a near match stands for."""
+        """The position of the option that a review found by `search_for` counts toward."""
         return pl.col("stars")
 
-    def ask(
+    def candidate(
         self, subjects: Sequence[str], text: str, options: Sequence[object], training_count: int
     ) -> Candidate:
+        """Build one of this family's questions, with the id `name:subject:subject`."""
         question = Question(
             id=":".join([self.name, *subjects]),
             family=self.name,

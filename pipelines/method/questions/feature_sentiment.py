@@ -22,7 +22,7 @@ class FeatureSentiment(Family):
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         for feature in codebook.features:
             text = f"If your review mentions {feature.label}, how does it feel about that?"
-            yield self.ask([feature.name], text, TONES, feature.training_mentions)
+            yield self.candidate([feature.name], text, TONES, feature.training_mentions)
 
     def response(self, *subjects: str) -> pl.Expr:
         return pl.col(feature_column(*subjects))
@@ -40,6 +40,6 @@ class FeatureSentiment(Family):
 
 
 def _tones_of_stars(points: int) -> list[int]:
-    return [
-        int(tone) for tone in np.digitize(polarity(np.arange(points), range(points)), [-0.25, 0.25])
-    ]
+    """The position in `TONES` of each rating on a scale with this many points."""
+    polarities = polarity(np.arange(points), range(points))
+    return [int(tone) for tone in np.digitize(polarities, [-0.25, 0.25])]

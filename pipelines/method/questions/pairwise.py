@@ -16,20 +16,16 @@ class Pairwise(Family):
     rests_on = "themes"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
-        for a, b in itertools.combinations(
-            sorted(codebook.themes, key=lambda theme: theme.name), 2
-        ):
-            count = (
-                a.training_mentions
-                + b.training_mentions
-                - 2 * codebook.shared_mentions[a.name][b.name]
-            )
+        themes = sorted(codebook.themes, key=lambda theme: theme.name)
+        for a, b in itertools.combinations(themes, 2):
+            both = codebook.shared_mentions[a.name][b.name]
+            count = a.training_mentions + b.training_mentions - 2 * both
             text = f"If your review mentions just one of these, is it {a.label} or {b.label}?"
-            yield self.ask([a.name, b.name], text, [a.name, b.name], count)
+            yield self.candidate([a.name, b.name], text, [a.name, b.name], count)
 
     def response(self, *subjects: str) -> pl.Expr:
         a, b = (pl.col(theme_column(name)) for name in subjects)
-        return pl.when(a ^ b).then(b)
+        return pl.when(a ^ b).then(b)  # False is the first option, and True the second.
 
     def wording(self, question: Question, codebook: Codebook) -> tuple[str, ...]:
         labels = {theme.name: theme.label for theme in codebook.themes}

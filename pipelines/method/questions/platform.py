@@ -21,11 +21,14 @@ class Platform(Family):
             return
         for platform in {*codebook.platforms, *platforms}:
             text = f"If you use the app on {_NAMES.get(platform, platform)}, how would you rate it?"
-            yield self.ask([platform], text, codebook.scale, codebook.platforms.get(platform, 0))
+            yield self.candidate(
+                [platform], text, codebook.scale, codebook.platforms.get(platform, 0)
+            )
 
     def response(self, *subjects: str) -> pl.Expr:
         return pl.when(pl.col("platform") == subjects[0]).then("stars")
 
     def expectation(self, personas: Tendencies, *subjects: str) -> Shares:
-        anyone_alike = np.full(len(personas.stars), 0.5)
-        return personas.platforms.get(subjects[0], anyone_alike)[:, None] * personas.stars
+        # On a platform that training lacks, every persona is taken to be equally likely.
+        unknown = np.full(len(personas.stars), 0.5)
+        return personas.platforms.get(subjects[0], unknown)[:, None] * personas.stars

@@ -1,4 +1,4 @@
-"""Every review answers, with or without text."""
+"""The overall rating, which every review answers, with or without text."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,7 @@ class Rating(Family):
     by_rating = True
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
-        yield self.ask([], "How would you rate the app?", codebook.scale, 0)
+        yield self.candidate([], "How would you rate the app?", codebook.scale, 0)
 
     def response(self, *subjects: str) -> pl.Expr:
         return pl.col("stars")

@@ -1,4 +1,4 @@
-"""The families, and which of their questions a run considers."""
+"""The registry of question families, and the choice of which questions a run considers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +28,8 @@ FAMILIES: dict[str, Family] = {
 
 @dataclass(frozen=True)
 class Shortlist:
+    """The questions that a run considers, and those that `max_per_family` left out."""
+
     questions: list[Question]
     over_limit: list[Question]
 
@@ -35,18 +37,16 @@ class Shortlist:
 def shortlist(
     codebook: Codebook, platforms: Sequence[str], settings: QuestionSettings
 ) -> Shortlist:
-    """Each family's first `max_per_family` candidates, by their count in training and then by id."""
+    """Take each family's first `max_per_family` candidates, by count in training and then by id."""
     chosen = Shortlist([], [])
     for family in FAMILIES.values():
-        if family.name in settings.families:
-            ranked = sorted(
-                family.candidates(codebook, platforms),
-                key=lambda c: (-c.training_count, c.question.id),
-            )
-            chosen.questions.extend(
-                candidate.question for candidate in ranked[: settings.max_per_family]
-            )
-            chosen.over_limit.extend(
-                candidate.question for candidate in ranked[settings.max_per_family :]
-            )
+        if family.name not in settings.families:
+            continue
+        ranked = sorted(
+            family.candidates(codebook, platforms),
+            key=lambda candidate: (-candidate.training_count, candidate.question.id),
+        )
+        questions = [candidate.question for candidate in ranked]
+        chosen.questions.extend(questions[: settings.max_per_family])
+        chosen.over_limit.extend(questions[settings.max_per_family :])
     return chosen

@@ -15,10 +15,12 @@ class ThemePrevalence(Family):
     rests_on = "themes"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
-        # Every one of these has the same number of answers, so mentions are the count that ranks them.
+        # These questions all have the same number of answers, so they are ranked by mentions.
         for theme in codebook.themes:
             text = f"Would your review mention {theme.label}?"
-            yield self.ask([theme.name], text, ["mentions it", "does not"], theme.training_mentions)
+            yield self.candidate(
+                [theme.name], text, ["mentions it", "does not"], theme.training_mentions
+            )
 
     def response(self, *subjects: str) -> pl.Expr:
         return pl.when("has_text").then(~pl.col(theme_column(*subjects)))

@@ -18,7 +18,7 @@ class ThemeRating(Family):
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         for theme in codebook.themes:
             text = f"If your review mentions {theme.label}, how do you rate the app?"
-            yield self.ask([theme.name], text, codebook.scale, theme.training_mentions)
+            yield self.candidate([theme.name], text, codebook.scale, theme.training_mentions)
 
     def response(self, *subjects: str) -> pl.Expr:
         return pl.when(theme_column(*subjects)).then("stars")

@@ -14,8 +14,10 @@ from pipelines.method.text.words import Words
 
 DIMENSIONS = 64
 LENGTH = 127
-"""Vectors are small integers of this length. Their dot products are then exact in float32, and so the same
-whatever the number of threads."""
+"""The length to which vectors are scaled before they are rounded to integers.
+
+Their dot products are then exact in float32, and so the same whatever the number of threads.
+"""
 
 
 def embed(words: Words) -> NDArray[np.int8]:
@@ -38,6 +40,7 @@ def embed(words: Words) -> NDArray[np.int8]:
 def _sum_rows(
     table: NDArray[np.float32], rows: NDArray[np.int32], ends: NDArray[np.int64]
 ) -> NDArray[np.float32]:
+    """For each i, the sum of `table[rows[ends[i]:ends[i + 1]]]`."""
     picks = sparse.csr_array(
         (np.ones(len(rows), np.float32), rows, ends), shape=(len(ends) - 1, len(table))
     )
@@ -46,7 +49,7 @@ def _sum_rows(
 
 @functools.cache
 def _model() -> tuple[Tokenizer, NDArray[np.float32]]:
-    # The files are read directly: importing `wordllama` configures logging, and its loader may go to the network.
+    # Read the files directly: importing `wordllama` configures logging, and may use the network.
     folder = metadata.distribution("wordllama").locate_file("wordllama")
     tokenizer = Tokenizer.from_file(f"{folder}/tokenizers/l2_supercat_tokenizer_config.json")
     with safe_open(f"{folder}/weights/l2_supercat_256.safetensors", framework="np") as weights:

@@ -11,7 +11,7 @@ _BREAKS = "[\x0b\x0c\x85\u2028\u2029]"
 _CONTROLS = "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]"
 """Control characters, and those that embed, isolate or override a direction.
 
-Tabs and newlines are not among them, nor the marks and joiners that right-to-left text and emoji are written with.
+Tabs and newlines are not among them, nor the marks and joiners of right-to-left text and emoji.
 """
 _UNSAFE = re.compile(f"{_BREAKS}|{_CONTROLS}")
 _JSON_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\.")
@@ -19,7 +19,10 @@ _FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r\n])")
 
 
 def without_controls(text: str) -> str:
-    """Text that can neither drive a terminal nor reorder what is around it. An unusual line break becomes a space."""
+    """Remove the characters that could control a terminal or reorder the surrounding text.
+
+    An unusual line break becomes a space.
+    """
     return re.sub(_CONTROLS, "", re.sub(_BREAKS, " ", text))
 
 
@@ -29,22 +32,22 @@ def column_without_controls(texts: "pl.Expr") -> "pl.Expr":
 
 
 def json_without_controls(document: str) -> str:
-    """A JSON document with `without_controls` applied to its strings, in which such characters may be escaped."""
+    """Apply `without_controls` to a JSON document's strings, including their escaped characters."""
 
-    def cleaned(escape: re.Match[str]) -> str:
+    def clean(escape: re.Match[str]) -> str:
         character = json.loads(f'"{escape[0]}"')
         return without_controls(character) if _UNSAFE.match(character) else escape[0]
 
-    return without_controls(_JSON_ESCAPE.sub(cleaned, document))
+    return without_controls(_JSON_ESCAPE.sub(clean, document))
 
 
 def json_with_escaped_controls(document: str) -> str:
-    """A JSON document with the same values, which is safe to print because it holds no such character raw."""
+    """Escape a JSON document's control characters. It keeps its values, and is safe to print."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document)
 
 
 def csv_cell(text: str) -> str:
-    """Text with no controls that a spreadsheet will not run.
+    """Remove control characters, and quote anything that a spreadsheet would run as a formula.
 
     A spreadsheet that expects semicolons splits at them, so each part is treated as a cell.
     """

@@ -20,5 +20,6 @@ def embeddings_of(reviews: Selection) -> NDArray[np.int8]:
 
 
 def index(reviews: pl.DataFrame) -> pl.DataFrame:
+    """The `terms` and the `embedding` of each review."""
     words = split_words(reviews.select(WORDS).to_series())
     return pl.DataFrame({"terms": terms(words), "embedding": embed(words)})

@@ -29,22 +29,25 @@ _NEGATION_REACH = 3
 _NEGATED = -0.74
 _STRONG = 1.8
 _PRAISE = (
-    "accurate affordable convenient exceptional fast flawless flawlessly handy incredible informative intuitive "
-    "lifesaver quick reliable responsive seamless seamlessly simple sleek smooth smoothly stable straightforward"
+    "accurate affordable convenient exceptional fast flawless flawlessly handy incredible "
+    "informative intuitive lifesaver quick reliable responsive seamless seamlessly simple sleek "
+    "smooth smoothly stable straightforward"
 )
 _BLAME = (
-    "beware bloated bug buggy bugs clunky cluttered complicated crashed crashes crashing cumbersome downside drawback "
-    "expensive flaw flaws garbage glitch glitches glitchy hassle impossible inaccurate inconsistent inconvenient "
-    "incorrect intrusive invasive issue issues junk laggy nightmare outdated overpriced pointless rubbish slow "
-    "sluggish tedious trash unhelpful unintuitive unnecessary unreliable unresponsive unusable"
+    "beware bloated bug buggy bugs clunky cluttered complicated crashed crashes crashing "
+    "cumbersome downside drawback expensive flaw flaws garbage glitch glitches glitchy hassle "
+    "impossible inaccurate inconsistent inconvenient incorrect intrusive invasive issue issues "
+    "junk laggy nightmare outdated overpriced pointless rubbish slow sluggish tedious trash "
+    "unhelpful unintuitive unnecessary unreliable unresponsive unusable"
 )
-"""How reviews judge software, which a general lexicon lacks."""
+"""`_PRAISE` and `_BLAME` are words for judging software, which a general lexicon lacks."""
 
 
 def valence(words: Words) -> NDArray[np.float64]:
     """VADER's compound score, s ÷ √(s² + 15), for words cut with `WORD_OR_PAUSE`.
 
-    Of VADER's rules this keeps negation only, and works on columns: its own scorer takes one sentence at a time.
+    Only VADER's rule for negation is applied. Its own scorer is not used, because that takes one
+    sentence at a time.
     """
     values, negates, clauses = _read(words)
     negated = np.zeros(len(values), bool)
@@ -57,12 +60,12 @@ def valence(words: Words) -> NDArray[np.float64]:
 
 
 def denies(words: Words) -> NDArray[np.bool_]:
-    """Whether each text negates something that is not bad: "it doesn't show my list", but not "no problems"."""
+    """Whether each text negates something that is not bad: "doesn't show", but not "no bugs"."""
     values, negates, clauses = _read(words)
-    relieved = np.zeros(len(values), bool)
+    before_bad_word = np.zeros(len(values), bool)
     for ahead in range(1, _NEGATION_REACH + 1):
-        relieved[:-ahead] |= (values[ahead:] < 0) & (clauses[ahead:] == clauses[:-ahead])
-    return np.bincount(words.owners, negates & ~relieved, len(words.offsets) - 1) > 0
+        before_bad_word[:-ahead] |= (values[ahead:] < 0) & (clauses[ahead:] == clauses[:-ahead])
+    return np.bincount(words.owners, negates & ~before_bad_word, len(words.offsets) - 1) > 0
 
 
 def _read(words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.intp]]:
@@ -83,11 +86,9 @@ def _read(words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray
 
 
 def is_evaluative(phrase: str) -> bool:
-    """Whether a phrase passes judgement ("a joke", "the best bank") and so cannot name a subject."""
-    return any(
-        abs(_lexicon().get(word, 0.0)) >= (1.0 if " " not in phrase else _STRONG)
-        for word in phrase.split()
-    )
+    """Whether a phrase passes judgement ("a joke", "the best bank") and so names no subject."""
+    threshold = _STRONG if " " in phrase else 1.0
+    return any(abs(_lexicon().get(word, 0.0)) >= threshold for word in phrase.split())
 
 
 @functools.cache

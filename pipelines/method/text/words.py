@@ -40,9 +40,8 @@ class Words:
 def tokens(texts: pl.Series, pattern: str = WORD) -> pl.Series:
     """A list of lower-case words for each text."""
     text = pl.first().str.to_lowercase().str.replace_all("’", "'", literal=True)
-    if texts.str.contains(
-        "[一-鿿]{2}"
-    ).any():  # Chinese never changes script, so it is cut into pairs.
+    # Chinese never changes script, so it is cut into pairs of characters.
+    if texts.str.contains("[一-鿿]{2}").any():
         pairs = text.str.replace_all("([一-鿿]{2})", "$1 ")
         text = pl.when(text.str.contains("[ぁ-ヿ]")).then(text).otherwise(pairs)
     cut = text.str.extract_all(pattern)
@@ -50,7 +49,7 @@ def tokens(texts: pl.Series, pattern: str = WORD) -> pl.Series:
 
 
 def split_words(texts: pl.Series, pattern: str = WORD) -> Words:
-    """Words as codes, so that whatever is costly is done once for each distinct word."""
+    """Split texts into coded words, so that costly work is done once for each distinct word."""
     lists = tokens(texts, pattern).to_arrow()
     encoded = lists.flatten().dictionary_encode()
     return Words(
@@ -60,7 +59,7 @@ def split_words(texts: pl.Series, pattern: str = WORD) -> Words:
 
 @functools.lru_cache(maxsize=2**18)
 def stem(word: str) -> str:
-    """Korean glues particles and endings to a stem that is usually two syllables long; the rest is cut as English."""
+    """The word's stem: its first two syllables if it is Korean, and else its English stem."""
     if _HANGUL.match(word):
         return word[:2]
     with _STEMMER_LOCK:
@@ -76,9 +75,9 @@ def term(word: str) -> int:
 def terms(words: Words) -> pl.Series:
     """A list of terms for each text, without English stop words."""
     codes = np.array([term(word) for word in words.vocabulary], np.uint32)[words.codes]
-    kept = np.array([word not in _SKIPPED for word in words.vocabulary], bool)[words.codes]
+    wanted = np.array([word not in _SKIPPED for word in words.vocabulary], bool)[words.codes]
     found = (
-        pl.DataFrame({"owner": words.owners[kept], "terms": codes[kept]})
+        pl.DataFrame({"owner": words.owners[wanted], "terms": codes[wanted]})
         .group_by("owner")
         .agg("terms")
     )

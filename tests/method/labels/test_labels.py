@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from pipelines.method.labels import builtin
 from pipelines.method.labels.codebook import build_codebook, label
-from pipelines.method.labels.lookalikes import regress
+from pipelines.method.labels.lookalikes import fit_logistic
 from pipelines.method.labels.sentiment import TONES, read_words, tone_of
 from pipelines.reviews import corpus
 from tests.builders import app_reviews, load, method, reviews, sides
@@ -49,7 +49,7 @@ def test_the_regression_is_scikit_learns():
     features = random.normal(size=(300, 5))
     found = features[:, 0] + random.normal(size=300) > 1
     theirs = LogisticRegression(C=27, tol=1e-9).fit(features, found)
-    ours = regress(np.column_stack([features, np.ones(300)]), found)
+    ours = fit_logistic(np.column_stack([features, np.ones(300)]), found)
     assert ours == pytest.approx([*theirs.coef_[0], *theirs.intercept_], abs=1e-4)
 
 

@@ -152,7 +152,7 @@ def test_a_judge_that_is_cut_off_has_not_answered(caller, model, said):
     model.answer = lambda _: completion(said, "length")
     judge = caller("max_tokens = 9")
     with pytest.raises(ModelError, match="cut off"):
-        judge.ask([judge.about("m", "Judge it.", {"review": "Fine."}, str)])
+        judge.ask([judge.build_request("m", "Judge it.", {"review": "Fine."}, str)])
 
 
 @pytest.mark.parametrize(
