@@ -7,15 +7,30 @@
   <link rel="self" href="{{ base }}feed.xml"/>
   <link href="{{ base }}index.html"/>
   {% for audience, point in entries %}
-  {% set against = point.versus_recent_prior %}
-  <entry>
-    <id>urn:hindcast:run:{{ point.run_id }}</id>
-    <title>{{ audience }} as of {{ point.as_of | day }}: NDAM {{ point.ndam | score }}{{ " (%s)" | format(wording.leakage_label(point)) if not point.leakage_safe }}{{ " (simulated)" if simulated }}</title>
-    <updated>{{ point.measured_at.isoformat() }}</updated>
-    <link href="{{ base }}runs/{{ point.run_id }}.html"/>
-    <link rel="enclosure" type="application/json" href="{{ base }}runs/{{ point.run_id }}.json"/>
-    <category term="{{ point.occasion }}"/>
-    <summary>Against repeating the last window: {% if against %}{{ against.verdict or "no verdict" }}, {{ wording.difference(against) }}{% else %}no question in common{% endif %}. Its coverage is {{ point.coverage | percent }} of {{ point.questions | counted("question") }} on {{ point.test_reviews | count }} held-out reviews, and the noise limit is {{ point.noise_limit | score }}.{{ " " ~ wording.leakage_sentence(point) if not point.leakage_safe }}</summary>
-  </entry>
+    {% set against = point.versus_recent_prior %}
+    <entry>
+      <id>urn:hindcast:run:{{ point.run_id }}</id>
+      <title>\
+        {{ audience }} as of {{ point.as_of | day }}: NDAM {{ point.ndam | score }}\
+        {{ " (%s)" | format(wording.leakage_label(point)) if not point.leakage_safe }}\
+        {{ " (simulated)" if simulated }}\
+      </title>
+      <updated>{{ point.measured_at.isoformat() }}</updated>
+      <link href="{{ base }}runs/{{ point.run_id }}.html"/>
+      <link rel="enclosure" type="application/json" href="{{ base }}runs/{{ point.run_id }}.json"/>
+      <category term="{{ point.occasion }}"/>
+      <summary>\
+        Against repeating the last window: \
+        {% if against %}
+          {{ against.verdict or "no verdict" }}, {{ wording.difference(against) }}\
+        {% else %}
+          no question in common\
+        {% endif %}
+        . Its coverage is {{ point.coverage | percent }} of \
+        {{ point.questions | counted("question") }} on {{ point.test_reviews | count }} held-out \
+        reviews, and the noise limit is {{ point.noise_limit | score }}.\
+        {{ " " ~ wording.leakage_sentence(point) if not point.leakage_safe }}\
+      </summary>
+    </entry>
   {% endfor %}
 </feed>

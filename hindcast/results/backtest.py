@@ -79,7 +79,7 @@ class BacktestResult(Displayable):
             report=backtest.page if runs else None,
             warnings=list(messages.warnings),
             notes=list(messages.notes),
-            _labels=wording.kinds_of(runs) if runs else ["not scored"],
+            _labels=wording.combined_labels(runs) if runs else ["not scored"],
             _conclusions=[verdict, *(sentence for sentence in leakage if sentence not in verdict)],
         )
 

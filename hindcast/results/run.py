@@ -149,7 +149,7 @@ class RunResult(Displayable):
         if run is None:
             return Display(f"{title}: not scored", [self.no_score_reason or "", *remarks])
         return Display(
-            f"{title} ({', '.join(wording.kind_of(run))})",
+            f"{title} ({', '.join(wording.run_labels(run))})",
             [
                 f"{wording.counted(run.summary.questions, 'question')} on "
                 f"{run.holdout.test_reviews:,} hidden reviews, answered from "
@@ -160,7 +160,7 @@ class RunResult(Displayable):
                 f"The noise limit is {run.summary.noise_limit:.3f}.",
                 self._verdict_sentence(run),
                 wording.leakage_sentence(run),
-                wording.flattery_sentence(run) if run.by_time else "",
+                wording.random_split_sentence(run) if run.by_time else "",
                 *remarks,
                 f"Report: {self.report}",
             ],

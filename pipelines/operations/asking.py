@@ -26,7 +26,7 @@ from pipelines.method.llm.meter import Usage
 from pipelines.method.questions.family import OpenQuestion
 from pipelines.publishing.breakdown import FamilyFigures, break_down
 from pipelines.publishing.history import history_of
-from pipelines.publishing.trust import Marks, audience_trust
+from pipelines.publishing.trust import WeakLabels, audience_trust
 from pipelines.reviews.corpus import QUOTED
 from pipelines.reviews.split import all_reviews
 from pipelines.reviews.training import TrainingReviews
@@ -301,8 +301,8 @@ def _accuracy(
         return None, reason
     newest = max(same_method, key=lambda point: (point.as_of, point.measured_at))
     run = load_run(audience_store, newest.run_id)
-    marks = Marks.of([audience_trust(audience_store, run, min_kappa)])
-    for figures in break_down([run], marks).families:
+    weak_labels = WeakLabels.of([audience_trust(audience_store, run, min_kappa)])
+    for figures in break_down([run], weak_labels).families:
         if figures.family == family:
             of_run = run.model_dump(include={"run_id", "as_of", "leakage_safe", "leakage_reason"})
             calibration = run.summary.calibration

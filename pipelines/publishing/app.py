@@ -1,4 +1,7 @@
-"""`/app/accuracy`: the same site with its private parts, drawn for each request so that none of it is ever a file."""
+"""The signed-in app at `/app/accuracy`, which is the site with its private parts.
+
+Each page is rendered when it is requested, so that nothing private is ever written to a file.
+"""
 
 import datetime as dt
 from collections.abc import Callable
@@ -11,8 +14,9 @@ from starlette.routing import Route
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import HindcastError, unusable
-from pipelines.publishing.auth import FRONT, Authenticator
+from pipelines.publishing.auth import APP_FRONT_PAGE, Authenticator
 from pipelines.publishing.documents import (
+    Documents,
     changing_documents,
     frame_documents,
     run_documents,
@@ -25,53 +29,63 @@ from pipelines.scoring.archive import load_run
 
 
 def private_app(home: Home, settings: Callable[[], Settings], token: str | None) -> Starlette:
+    """The routes under `/app`. Without a token, each of them says that the app is closed."""
     if not token:
-        sentence = (
-            "Set HINDCAST_APP_TOKEN to a long secret and start “hindcast serve” again to open it."
-        )
-        closed = notice_page("The app is closed.", sentence)
-        return Starlette(
-            routes=[
-                Route("/{path:path}", lambda _: HTMLResponse(closed, 403), methods=["GET", "POST"])
-            ]
-        )
-    door = Authenticator(token)
+        return _closed_app()
+    authenticator = Authenticator(token)
 
     def show(request: Request) -> Response:
-        if not door.admits(request):
-            return door.turn_away(request)
-        if (path := request.path_params.get("path")) is None:
-            return RedirectResponse(FRONT)
+        if not authenticator.is_authorised(request):
+            return authenticator.refuse(request)
+        path = request.path_params.get("path")
+        if path is None:
+            return RedirectResponse(APP_FRONT_PAGE)
         try:
-            return _document(whole_view(home, settings(), dt.datetime.now(dt.UTC)), path)
+            return _serve_document(whole_view(home, settings(), dt.datetime.now(dt.UTC)), path)
         except (HindcastError, OSError) as error:
             cause = unusable(error) if isinstance(error, OSError) else error
             return HTMLResponse(notice_page("The report cannot be drawn.", str(cause)), 500)
 
     return Starlette(
         routes=[
-            Route("/sign-in", door.sign_in, methods=["GET", "POST"]),
-            Route("/sign-out", door.sign_out, methods=["POST"]),
+            Route("/sign-in", authenticator.sign_in, methods=["GET", "POST"]),
+            Route("/sign-out", authenticator.sign_out, methods=["POST"]),
             Route("/accuracy", show),
             Route("/accuracy/{path:path}", show),
-            Route("/", lambda _: RedirectResponse(FRONT)),
+            Route("/", lambda _: RedirectResponse(APP_FRONT_PAGE)),
         ]
     )
 
 
-def _document(view: View, path: str) -> Response:
-    """A path is only ever looked up among the documents' names."""
-    path += "index.html" * (not path or path.endswith("/"))
-    documents, run_id = changing_documents(view), path.removeprefix("runs/").partition(".")[0]
+def _closed_app() -> Starlette:
+    page = notice_page(
+        "The app is closed.",
+        "Set HINDCAST_APP_TOKEN to a long secret and start “hindcast serve” again to open it.",
+    )
+    route = Route("/{path:path}", lambda _: HTMLResponse(page, 403), methods=["GET", "POST"])
+    return Starlette(routes=[route])
+
+
+def _documents_for(view: View, path: str) -> Documents:
+    """The group of documents in which to look for a path. Only the run that it names is loaded."""
+    run_id = path.removeprefix("runs/").partition(".")[0]
+    if path not in run_paths(run_id):
+        return changing_documents(view)
     for history in view.histories:
-        if path in run_paths(run_id) and run_id in history.run_ids:
-            documents = run_documents(load_run(history.audience_store, run_id), view)
-    if path in run_paths(run_id) and path not in documents:
-        documents = frame_documents(view)
+        if run_id in history.run_ids:
+            return run_documents(load_run(history.audience_store, run_id), view)
+    return frame_documents(view)
+
+
+def _serve_document(view: View, path: str) -> Response:
+    """Render a document. The path is only looked up among their names, and never on disk."""
+    if not path or path.endswith("/"):
+        path += "index.html"
+    documents = _documents_for(view, path)
     if path in documents:
         return Response(documents[path](), media_type=media_type(path))
     if f"{path}/index.html" in documents:
-        return RedirectResponse(f"{FRONT}{path}/")
+        return RedirectResponse(f"{APP_FRONT_PAGE}{path}/")
     return HTMLResponse(
         notice_page("There is no such page.", "Check its address. Its run may have been undone."),
         404,

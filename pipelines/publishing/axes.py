@@ -1,93 +1,107 @@
-"""Where a value lies on a chart, as a percentage, so that charts stretch to any width and their text does not."""
+"""The axes and SVG paths of the charts.
+
+Every position is a percentage, so that a chart can stretch to any width while its text does not.
+"""
 
 import datetime as dt
-import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pipelines.publishing.trend import Mark
+from pipelines.publishing.trend import TrendPoint
 
-_STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1)
-_MONTHS = (1, 2, 3, 6, 12, 24, 60, 120, 240)
+_TICK_STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1)
+_MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240)
 
 
 @dataclass(frozen=True)
 class Axis:
+    """An axis of scores, which runs from its first tick to its last."""
+
     ticks: list[float]
 
     @classmethod
-    def around(cls, values: Iterable[float | Sequence[float] | None], most: int = 5) -> "Axis":
-        """Round figures, in at most so many steps, that take in every value and interval."""
-        flat = [each for value in values if value is not None for each in _bounds(value)]
-        for step in _STEPS:
-            low, high = math.floor(min(flat) / step + 1e-9), math.ceil(max(flat) / step - 1e-9)
-            if high - low <= most:
+    def around(cls, values: Iterable[float | Sequence[float] | None], max_steps: int = 5) -> "Axis":
+        """The finest axis with round ticks that holds every value and interval."""
+        numbers = [each for value in values if value is not None for each in _as_sequence(value)]
+        for step in _TICK_STEPS:
+            low = math.floor(min(numbers) / step + 1e-9)
+            high = math.ceil(max(numbers) / step - 1e-9)
+            if high - low <= max_steps:
                 break
-        return cls([at * step for at in range(min(low, high - 1), high + 1)])
+        low = min(low, high - 1)  # An axis needs two ticks.
+        return cls([multiple * step for multiple in range(low, high + 1)])
 
     def holds(self, value: float | Sequence[float]) -> bool:
-        return all(0 <= self.at(each) <= 100 for each in _bounds(value))
+        return all(0 <= self.at(each) <= 100 for each in _as_sequence(value))
 
     def at(self, value: float) -> float:
+        """How far a value is from the low end, as a percentage of the axis."""
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
 
-    def down(self, value: float) -> float:
+    def from_top(self, value: float) -> float:
+        """How far a value is from the high end, as a percentage of the axis."""
         return round(100 - self.at(value), 1)
 
     def label(self, tick: float, *, signed: bool = False) -> str:
+        if tick == 0:
+            return "0"
         places = 3 if self.ticks[1] - self.ticks[0] < 0.009 else 2
-        return "0" if tick == 0 else f"{tick:{'+' * signed}.{places}f}".replace("-", "−")
+        sign = "+" if signed else ""
+        return f"{tick:{sign}.{places}f}".replace("-", "−")
 
 
 @dataclass(frozen=True)
-class Calendar:
+class DateAxis:
     first: dt.date
     last: dt.date
 
     def at(self, day: dt.date) -> float:
+        """How far a day is from the first, as a percentage of the axis."""
         return round(100 * (day - self.first).days / (self.last - self.first).days, 1)
 
-    def ticks(self, most: int = 5) -> list[tuple[float, str]]:
-        """The firsts of evenly spaced months or, where that gives under two, the two ends."""
+    def ticks(self, max_ticks: int = 5) -> list[tuple[float, str]]:
+        """Positions and labels for evenly spaced months, or for the two ends of a short axis."""
+        # Months are counted from January of the year 0, starting with the one after `first`.
         months = range(
             12 * self.first.year + self.first.month, 12 * self.last.year + self.last.month
         )
-        every = next(step for step in _MONTHS if len(months) <= most * step)
-        days = [dt.date(month // 12, month % 12 + 1, 1) for month in months if month % every == 0]
+        step = next(step for step in _MONTH_STEPS if len(months) <= max_ticks * step)
+        days = [dt.date(month // 12, month % 12 + 1, 1) for month in months if month % step == 0]
         if len(days) < 2:
             return [(self.at(day), f"{day.day} {day:%b %Y}") for day in (self.first, self.last)]
-        return [(self.at(day), f"{day:%Y}" if every >= 12 else f"{day:%b %Y}") for day in days]
+        style = "%Y" if step >= 12 else "%b %Y"
+        return [(self.at(day), day.strftime(style)) for day in days]
 
 
-def line(marks: Sequence[Mark], values: Sequence[float], across: Calendar, up: Axis) -> str:
-    """An SVG path in a box of 100 by 100, which lifts the pen between stretches."""
-    stretches = itertools.groupby(zip(marks, values, strict=True), lambda pair: pair[0].stretch)
-    corners = (
-        [f"{across.at(mark.point.as_of):g} {up.down(value):g}" for mark, value in stretch]
-        for _, stretch in stretches
-    )
-    return "".join(f"M{' '.join(each)}" for each in corners if len(each) > 1)
+def line_path(trend: Sequence[TrendPoint], values: Sequence[float], x: DateAxis, y: Axis) -> str:
+    """An SVG path in a box of 100 by 100, which joins only the dates within each segment."""
+    segments = defaultdict(list)
+    for date, value in zip(trend, values, strict=True):
+        segments[date.segment].append(_coordinates(date, value, x, y))
+    return "".join(f"M{' '.join(corners)}" for corners in segments.values() if len(corners) > 1)
 
 
-def points(marks: Sequence[Mark], values: Sequence[float], across: Calendar, up: Axis) -> str:
-    """A stroke of no length at each date, whose caps draw a dot."""
-    pairs = zip(marks, values, strict=True)
-    return "".join(
-        f"M{across.at(mark.point.as_of):g} {up.down(value):g}h0" for mark, value in pairs
-    )
+def dots_path(trend: Sequence[TrendPoint], values: Sequence[float], x: DateAxis, y: Axis) -> str:
+    """An SVG path with a stroke of no length at each date, whose caps draw a dot."""
+    pairs = zip(trend, values, strict=True)
+    return "".join(f"M{_coordinates(date, value, x, y)}h0" for date, value in pairs)
 
 
-def stems(
-    marks: Sequence[Mark], tips: Sequence[float], roots: Sequence[float], across: Calendar, up: Axis
+def stems_path(
+    trend: Sequence[TrendPoint], tips: Sequence[float], roots: Sequence[float], x: DateAxis, y: Axis
 ) -> str:
-    """A stroke between two values at each date."""
-    each = zip(marks, tips, roots, strict=True)
+    """An SVG path with a vertical stroke between two values at each date."""
+    stems = zip(trend, tips, roots, strict=True)
     return "".join(
-        f"M{across.at(mark.point.as_of):g} {up.down(tip):g}V{up.down(root):g}"
-        for mark, tip, root in each
+        f"M{_coordinates(date, tip, x, y)}V{y.from_top(root):g}" for date, tip, root in stems
     )
 
 
-def _bounds(value: float | Sequence[float]) -> Sequence[float]:
+def _coordinates(date: TrendPoint, value: float, x: DateAxis, y: Axis) -> str:
+    return f"{x.at(date.point.as_of):g} {y.from_top(value):g}"
+
+
+def _as_sequence(value: float | Sequence[float]) -> Sequence[float]:
     return value if isinstance(value, Sequence) else [value]

@@ -1,4 +1,4 @@
-"""The score in a few words, as an SVG and as a shields.io endpoint. It never goes without its verdict."""
+"""The badge: the score with its verdict, for an SVG and for a shields.io endpoint."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,9 @@ class Badge:
 
     @classmethod
     def of(cls, label: str, findings: Findings, period: str) -> "Badge":
-        if (headline := findings.headline) is None:
+        """`period` is what the recent prior repeats. Any caveat turns the badge grey."""
+        headline = findings.headline
+        if headline is None:
             return cls(label, "pending", _GREY)
         against = headline.versus["recent_prior"]
         claim, colour = _CLAIMS[against.verdict if against else None]

@@ -1,4 +1,7 @@
-"""Figures over one run or several, whole and in groups of questions. Each audience weighs the same."""
+"""The figures of one run or several, overall and for groups of questions.
+
+Each audience weighs the same. The models' docstrings are published in `report.schema.json`.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -10,7 +13,7 @@ import numpy as np
 
 from pipelines.method.answerers.answers import ANSWERERS
 from pipelines.method.questions.registry import FAMILIES
-from pipelines.publishing.trust import Marks
+from pipelines.publishing.trust import WeakLabels
 from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.coverage import answered_share, coverage
 from pipelines.scoring.intervals import mean_interval
@@ -25,10 +28,11 @@ from pipelines.store.files import Document
 
 THIN_BELOW = 100
 FEW_QUESTIONS = 5
-_MISSES, _MOVES = 6, 3
+_MISSES_SHOWN = 6
+_MOVES_SHOWN = 3
 
-Nested = list[list[ScoredQuestion]]
-"""By audience."""
+_ByAudience = list[list[ScoredQuestion]]
+"""A list of questions for each audience."""
 
 
 class Compared(Document):
@@ -57,7 +61,10 @@ class Group(Figures):
     median_answers: int
     most_answers: int
     thin: bool
-    """Whether the median question has under 100 real answers or, in `by_movement`, there are under 5 questions."""
+    (
+        "Whether the median question has under 100 real answers or, in `by_movement`, "
+        "there are under 5 questions."
+    )
 
 
 class Overall(Summary, Group):
@@ -110,7 +117,10 @@ class Breakdown(Document):
 
 
 class SharedQuestions(Document):
-    """Each audience on the same questions: those that it and its recent prior answered in every one of the runs."""
+    (
+        "Each audience on the same questions: those that it and its recent "
+        "prior answered in every one of the runs."
+    )  # fmt: skip
 
     ids: list[str]
     audiences: dict[str, Overall]
@@ -118,34 +128,33 @@ class SharedQuestions(Document):
 
 
 @dataclass(frozen=True)
-class Asked:
+class _RunQuestion:
     run: Run
     question: ScoredQuestion
 
 
 def overall(runs: Sequence[Run]) -> Overall:
+    """The headline figures over every question of these runs, one run for each audience."""
     summaries = [run.summary for run in runs]
     return Overall(
-        **dict(group(_asked(runs))),
+        **dict(_summarise_group(_all_questions(runs))),
         interval={
             name: mean_interval([each.interval[name] for each in summaries]) for name in ANSWERERS
         },
         one_minus_mae_interval=mean_interval([each.one_minus_mae_interval for each in summaries]),
         no_interval_reason=_no_interval_reason(runs),
         versus={
-            name: _versus([each.versus[name] for each in summaries]) for name in summaries[0].versus
+            name: _mean_comparison([each.versus[name] for each in summaries])
+            for name in summaries[0].versus
         },
         calibration=Calibration.mean([each.calibration for each in summaries]),
     )
 
 
 def on_shared_questions(runs: Sequence[Run]) -> SharedQuestions:
-    """`runs` has one for each audience."""
-    shared = (
-        shared_questions(*(list(filter(both_answered, run.questions)) for run in runs))
-        if runs
-        else []
-    )
+    """Score each audience's run on only the questions that were answered in all of the runs."""
+    answered = [list(filter(both_answered, run.questions)) for run in runs]
+    shared = shared_questions(*answered) if runs else []
     if not any(shared):
         return SharedQuestions(ids=[], audiences={})
     audiences = {}
@@ -153,72 +162,66 @@ def on_shared_questions(runs: Sequence[Run]) -> SharedQuestions:
         summary = run.summary
         if len(questions) < len(run.questions):
             summary = summarise(questions, run.holdout.test_days, np.random.default_rng(SEED))
-        audiences[run.audience] = overall(
-            [run.model_copy(update={"questions": questions, "summary": summary})]
-        )
+        narrowed = run.model_copy(update={"questions": questions, "summary": summary})
+        audiences[run.audience] = overall([narrowed])
     return SharedQuestions(ids=[question.id for question in shared[0]], audiences=audiences)
 
 
-def break_down(runs: Sequence[Run], marks: Marks) -> Breakdown:
-    families, sizes, movements = defaultdict(list), defaultdict(list), defaultdict(list)
-    for each in (asked := _asked(runs)):
-        families[str(each.question.family)].append(each)
-        sizes[len(each.question.options)].append(each)
-        movements[movement(each.question)].append(each)
-    answered = [each for each in asked if each.question.ndam["audience"] is not None]
-    misses = sorted(answered, key=lambda each: each.question.ndam["audience"] or 0)[:_MISSES]
-    moves = sorted(movements["moved"], key=lambda each: -shift(each.question))[:_MOVES]
+def break_down(runs: Sequence[Run], weak_labels: WeakLabels) -> Breakdown:
+    """Group the questions by family, by number of options and by movement, and pick examples."""
+    asked = _all_questions(runs)
+    by_family = defaultdict(list)
+    by_options = defaultdict(list)
+    by_movement = defaultdict(list)
+    for each in asked:
+        by_family[str(each.question.family)].append(each)
+        by_options[len(each.question.options)].append(each)
+        by_movement[movement(each.question)].append(each)
+    answered = _answered_by("audience", asked)
+    misses = sorted(answered, key=lambda each: each.question.ndam["audience"] or 0)
+    moves = sorted(by_movement["moved"], key=lambda each: -shift(each.question))
     return Breakdown(
         families=[
-            FamilyFigures(
-                **dict(group(families[name])),
-                family=name,
-                title=family.title,
-                weak_labels=sorted(
-                    {
-                        a.run.audience
-                        for a in families[name]
-                        if marks.on_family(a.run.audience, name)
-                    }
-                ),
-            )
+            _family_figures(name, family.title, by_family[name], weak_labels)
             for name, family in FAMILIES.items()
-            if families[name]
+            if by_family[name]
         ],
         by_options=[
-            OptionsFigures(**dict(group(sizes[size])), options=size) for size in sorted(sizes)
+            OptionsFigures(**dict(_summarise_group(by_options[count])), options=count)
+            for count in sorted(by_options)
         ],
         by_movement=[
-            MovementFigures(**dict(group(movements[kind], FEW_QUESTIONS)), movement=kind)
+            MovementFigures(
+                **dict(_summarise_group(by_movement[kind], FEW_QUESTIONS)), movement=kind
+            )
             for kind in get_args(Movement)
-            if movements[kind]
+            if by_movement[kind]
         ],
         movement_unknown=[],
-        biggest_moves=[_example(each, marks) for each in moves],
-        worst_misses=[_example(each, marks) for each in misses],
+        biggest_moves=[_example(each, weak_labels) for each in moves[:_MOVES_SHOWN]],
+        worst_misses=[_example(each, weak_labels) for each in misses[:_MISSES_SHOWN]],
     )
 
 
-def group(asked: Sequence[Asked], few: int = 0) -> Group:
-    everything, questions, compared = (
-        _nested(asked),
-        [each.question for each in asked],
-        _compared(asked),
+def _family_figures(
+    family: str, title: str, asked: Sequence[_RunQuestion], weak_labels: WeakLabels
+) -> FamilyFigures:
+    audiences = sorted({each.run.audience for each in asked})
+    weak = [name for name in audiences if weak_labels.on_family(name, family)]
+    return FamilyFigures(
+        **dict(_summarise_group(asked)), family=family, title=title, weak_labels=weak
     )
-    answered = {
-        name: [each for each in asked if each.question.ndam[name] is not None] for name in ANSWERERS
-    }
 
-    def ndam(name: str, among: Nested = everything) -> float:
-        return _mean(among, lambda question: question.ndam[name])
 
-    def one_minus_mae(name: str) -> float:
-        return _mean(everything, lambda question: question.one_minus_mae[name])
-
-    sizes, ceiling = (
-        [each.question.n for each in asked],
-        _mean(everything, lambda question: question.ceiling),
-    )
+def _summarise_group(asked: Sequence[_RunQuestion], min_questions: int = 0) -> Group:
+    """The figures of a group of questions. With fewer than `min_questions`, it is marked thin."""
+    everything = _by_audience(asked)
+    questions = [each.question for each in asked]
+    answer_counts = [question.n for question in questions]
+    answered = {name: _answered_by(name, asked) for name in ANSWERERS}
+    ndam = {name: _mean_ndam(everything, name) for name in ANSWERERS}
+    ceiling = _mean_score(everything, lambda question: question.ceiling)
+    compared = _compare_with_history(asked)
     level = None
     if compared:
         level = Level(
@@ -228,79 +231,90 @@ def group(asked: Sequence[Asked], few: int = 0) -> Group:
         audiences=len(everything),
         questions=len(asked),
         answered=len(answered["audience"]),
-        ndam={name: ndam(name) for name in ANSWERERS},
+        ndam=ndam,
         ndam_when_answered={
-            name: ndam(name, _nested(its)) if its else None for name, its in answered.items()
+            name: _mean_ndam(_by_audience(answered[name]), name) if answered[name] else None
+            for name in ANSWERERS
         },
         coverage=coverage(questions),
         answered_share=answered_share(questions),
         both_answered=level,
         compared=compared,
-        one_minus_mae={name: one_minus_mae(name) for name in ANSWERERS},
+        one_minus_mae={name: _mean_one_minus_mae(everything, name) for name in ANSWERERS},
         ceiling=ceiling,
-        noise_limit=_mean(everything, lambda question: question.noise_limit),
-        above_ceiling=ndam("audience") > ceiling,
-        one_minus_mae_ceiling=_mean(
-            everything, lambda q: as_one_minus_mae(q.ceiling, len(q.options))
+        noise_limit=_mean_score(everything, lambda question: question.noise_limit),
+        above_ceiling=ndam["audience"] > ceiling,
+        one_minus_mae_ceiling=_mean_score(
+            everything, lambda each: as_one_minus_mae(each.ceiling, len(each.options))
         ),
-        one_minus_mae_noise_limit=_mean(
-            everything, lambda q: as_one_minus_mae(q.noise_limit, len(q.options))
+        one_minus_mae_noise_limit=_mean_score(
+            everything, lambda each: as_one_minus_mae(each.noise_limit, len(each.options))
         ),
-        fewest_answers=min(sizes),
-        median_answers=median_low(sizes),
-        most_answers=max(sizes),
-        thin=median_low(sizes) < THIN_BELOW or len(asked) < few,
+        fewest_answers=min(answer_counts),
+        median_answers=median_low(answer_counts),
+        most_answers=max(answer_counts),
+        thin=median_low(answer_counts) < THIN_BELOW or len(asked) < min_questions,
     )
 
 
-def _compared(asked: Sequence[Asked]) -> Compared | None:
+def _compare_with_history(asked: Sequence[_RunQuestion]) -> Compared | None:
     both = [each for each in asked if both_answered(each.question)]
     if not both:
         return None
-    nested = _nested(both)
-
-    def ndam(name: str) -> float:
-        return _mean(nested, lambda question: question.ndam[name])
-
+    audiences = _by_audience(both)
+    answerers = ("audience", "recent_prior", "trend_prior")
     return Compared(
         questions=len(both),
-        ndam={name: ndam(name) for name in ("audience", "recent_prior", "trend_prior")},
-        ceiling=_mean(nested, lambda question: question.ceiling),
-        noise_limit=_mean(nested, lambda question: question.noise_limit),
+        ndam={name: _mean_ndam(audiences, name) for name in answerers},
+        ceiling=_mean_score(audiences, lambda question: question.ceiling),
+        noise_limit=_mean_score(audiences, lambda question: question.noise_limit),
     )
 
 
-def _asked(runs: Sequence[Run]) -> list[Asked]:
-    return [Asked(run, question) for run in runs for question in run.questions]
+def _answered_by(answerer: str, asked: Sequence[_RunQuestion]) -> list[_RunQuestion]:
+    return [each for each in asked if each.question.ndam[answerer] is not None]
 
 
-def _nested(asked: Sequence[Asked]) -> Nested:
+def _all_questions(runs: Sequence[Run]) -> list[_RunQuestion]:
+    return [_RunQuestion(run, question) for run in runs for question in run.questions]
+
+
+def _by_audience(asked: Sequence[_RunQuestion]) -> _ByAudience:
     audiences = defaultdict(list)
     for each in asked:
         audiences[each.run.audience].append(each.question)
     return list(audiences.values())
 
 
-def _mean(audiences: Nested, score: Callable[[ScoredQuestion], float | None]) -> float:
-    """An unanswered question scores 0."""
+def _mean_score(audiences: _ByAudience, score: Callable[[ScoredQuestion], float | None]) -> float:
+    """The mean over audiences of the mean over families. An unanswered question scores 0."""
     return fmean(mean_over_families(questions, score) for questions in audiences)
+
+
+def _mean_ndam(audiences: _ByAudience, answerer: str) -> float:
+    return _mean_score(audiences, lambda question: question.ndam[answerer])
+
+
+def _mean_one_minus_mae(audiences: _ByAudience, answerer: str) -> float:
+    return _mean_score(audiences, lambda question: question.one_minus_mae[answerer])
 
 
 def _no_interval_reason(runs: Sequence[Run]) -> str | None:
     lacking = [run for run in runs if run.summary.no_interval_reason]
     if len(lacking) in (0, len(runs)):
         return runs[0].summary.no_interval_reason
-    return (
-        f"for {', '.join(run.audience for run in lacking)} {lacking[0].summary.no_interval_reason}"
-    )
+    names = ", ".join(run.audience for run in lacking)
+    return f"for {names} {lacking[0].summary.no_interval_reason}"
 
 
-def _versus(comparisons: Sequence[Comparison | None]) -> Comparison | None:
-    made = [comparison for comparison in comparisons if comparison]
-    return Comparison.mean(made, mean_interval([each.interval for each in made])) if made else None
+def _mean_comparison(comparisons: Sequence[Comparison | None]) -> Comparison | None:
+    present = [comparison for comparison in comparisons if comparison]
+    if not present:
+        return None
+    return Comparison.mean(present, mean_interval([each.interval for each in present]))
 
 
-def _example(asked: Asked, marks: Marks) -> Example:
+def _example(asked: _RunQuestion, weak_labels: WeakLabels) -> Example:
     question = asked.question
     return Example(
         **question.model_dump(include={"id", "text", "options", "n", "real", "noise_limit"}),
@@ -309,5 +323,5 @@ def _example(asked: Asked, marks: Marks) -> Example:
         said=question.answers["audience"],
         last_window=question.answers["recent_prior"],
         ndam=question.ndam["audience"],
-        weak_labels=marks.on_question(asked.run.audience, question.id),
+        weak_labels=weak_labels.on_question(asked.run.audience, question.id),
     )

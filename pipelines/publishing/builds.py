@@ -1,4 +1,8 @@
-"""`site` is a link to a finished folder, an edition, so a reader finds the old site or the new and never a mix."""
+"""The folders in which the site is built.
+
+A home's `site` is a link to one finished build. Publishing writes a new build and then replaces
+the link, so that a reader finds the old site or the new one, and never a mix.
+"""
 
 import contextlib
 import datetime as dt
@@ -13,30 +17,31 @@ from pipelines.config.home import Home
 from pipelines.errors import InputError
 from pipelines.store.files import write_atomically
 
-_EDITIONS = ".sites"
-_LINGER = dt.timedelta(minutes=1)
+_BUILDS_FOLDER = ".sites"
+_GRACE_PERIOD = dt.timedelta(minutes=1)
+"""How long a replaced build is kept, for requests that are still reading it."""
 
 
 @dataclass(frozen=True)
 class SiteDraft:
-    """The next edition's `accuracy` folder. What has not changed is a hard link to the last one's file."""
+    """The next build's `accuracy` folder. Unchanged files are hard links to the previous build."""
 
     folder: Path
-    last: Path
+    previous: Path
 
     def write(self, path: str, content: bytes) -> None:
-        """A file that stays the same keeps its time, and with it its ETag."""
-        if not (self.last_drawn(path) == content and self.carry_over(path)):
+        """Write a file. An unchanged file is reused, so that it keeps its time and its ETag."""
+        if not (self.previous_content(path) == content and self.reuse(path)):
             write_atomically(self.folder / path, content)
 
-    def last_drawn(self, path: str) -> bytes:
+    def previous_content(self, path: str) -> bytes:
         with contextlib.suppress(OSError):
-            return (self.last / path).read_bytes()
+            return (self.previous / path).read_bytes()
         return b""
 
-    def carry_over(self, path: str) -> bool:
-        """False where the last edition lacks it."""
-        source, target = f"{self.last}/{path}", f"{self.folder}/{path}"
+    def reuse(self, path: str) -> bool:
+        """Link to the previous build's file. Returns False if that build has no such file."""
+        source, target = f"{self.previous}/{path}", f"{self.folder}/{path}"
         try:
             os.link(source, target)
         except OSError:
@@ -56,9 +61,9 @@ def current_build(home: Home) -> str:
 
 @contextlib.contextmanager
 def new_build(home: Home, name: str) -> Iterator[SiteDraft]:
-    """It replaces the site when the block ends, and is thrown away if that fails."""
-    _refuse_strangers(home.site)
-    folder = home.root / _EDITIONS / f"{name}-{uuid.uuid4().hex[:8]}"
+    """Start a build, which replaces the site when the block ends, or is deleted if it fails."""
+    _refuse_foreign_files(home.site)
+    folder = home.root / _BUILDS_FOLDER / f"{name}-{uuid.uuid4().hex[:8]}"
     link = folder.with_suffix(".link")
     try:
         yield SiteDraft(folder / "accuracy", home.site.resolve() / "accuracy")
@@ -67,41 +72,47 @@ def new_build(home: Home, name: str) -> Iterator[SiteDraft]:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     if home.site.is_dir() and not home.site.is_symlink():
+        # Copying a home has turned the link into a folder, which a link cannot replace.
         home.site.replace(folder.with_name(uuid.uuid4().hex))
     with contextlib.suppress(FileNotFoundError):
-        os.utime(home.site)  # From now on, its time says when it was replaced.
+        os.utime(home.site)  # The old build's time now says when it was replaced.
     link.replace(home.site)
     discard(old_builds(home, dt.datetime.now(dt.UTC)))
 
 
 def remove_site(home: Home) -> None:
-    """The site and every earlier edition of it."""
-    _refuse_strangers(home.site)
-    discard([home.site, *(home.root / _EDITIONS).glob("*")])
+    """Delete the site and every earlier build of it."""
+    _refuse_foreign_files(home.site)
+    discard([home.site, *(home.root / _BUILDS_FOLDER).glob("*")])
 
 
 def old_builds(home: Home, now: dt.datetime) -> list[Path]:
-    """Those that no reader can still be in: neither current, nor replaced within the last minute."""
-    return [
-        path for path in other_builds(home) if path.lstat().st_mtime < (now - _LINGER).timestamp()
-    ]
+    """The builds that can be deleted: not the current one, nor any that was just replaced."""
+    cutoff = (now - _GRACE_PERIOD).timestamp()
+    return [path for path in other_builds(home) if path.lstat().st_mtime < cutoff]
 
 
 def other_builds(home: Home) -> list[Path]:
-    return [path for path in (home.root / _EDITIONS).glob("*") if path.name != current_build(home)]
+    return [
+        path for path in (home.root / _BUILDS_FOLDER).glob("*") if path.name != current_build(home)
+    ]
 
 
-def discard(editions: list[Path]) -> None:
-    for old in editions:
-        old.unlink() if old.is_symlink() else shutil.rmtree(old, ignore_errors=True)
+def discard(builds: list[Path]) -> None:
+    for build in builds:
+        if build.is_symlink():
+            build.unlink()
+        else:
+            shutil.rmtree(build, ignore_errors=True)
 
 
-def _refuse_strangers(site: Path) -> None:
-    """Copying a home can turn the link into a folder. Anything else there is somebody's own, and stays."""
-    names = (
-        {path.name for path in site.iterdir()} if site.is_dir() and not site.is_symlink() else set()
-    )
-    if names and (names != {"accuracy"} or not (site / "accuracy/report.json").exists()):
+def _refuse_foreign_files(site: Path) -> None:
+    """Refuse to replace a real folder, unless it is empty or a copy of a site that we wrote."""
+    if site.is_symlink() or not site.is_dir():
+        return
+    names = {path.name for path in site.iterdir()}
+    is_our_site = names == {"accuracy"} and (site / "accuracy/report.json").exists()
+    if names and not is_our_site:
         raise InputError(
             f"{site} holds files that Hindcast did not write; move them, or choose another --home."
         )

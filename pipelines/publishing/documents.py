@@ -1,4 +1,8 @@
-"""Every file of the site, by its path. Publishing writes them, the app serves them and `verify` compares them."""
+"""Every file of the site, by its path.
+
+Publishing writes these files, the app serves them and `verify` compares them, so a file that is
+listed here needs no other code.
+"""
 
 import functools
 import json
@@ -27,13 +31,18 @@ from pipelines.scoring.run import Run
 from pipelines.store.files import as_parquet
 
 Documents = dict[str, Callable[[], bytes]]
+"""For each path under `accuracy/`, a function that renders the file."""
 
 RUN_FORMATS = ("html", "json", "csv", "parquet")
 _FEED_ENTRIES = 50
 
 
 def changing_documents(view: View) -> Documents:
-    """All but the runs' own. An audience's name has no dot, so `NAME.json` never takes another file's path."""
+    """The files that can change at any publication, which is all but those of single runs.
+
+    Add a new file here. Its name must not be one that an audience's `NAME.json` could have, which
+    is why the schemas have a second dot: an audience's name has none.
+    """
     report = functools.cache(lambda: build_report(view))
     documents: Documents = {
         "index.html": lambda: pages.front_page(report(), view),
@@ -43,8 +52,8 @@ def changing_documents(view: View) -> Documents:
         "audience.schema.json": lambda: _schema(AudienceDocument),
         "run.schema.json": lambda: _schema(Run),
         "trajectory.schema.json": lambda: _schema(UserTrajectory, "validation"),
-        "questions.csv": lambda: question_csv(view.newest, view.marks),
-        "questions.parquet": lambda: as_parquet(question_table(view.newest, view.marks)),
+        "questions.csv": lambda: question_csv(view.newest, view.weak_labels),
+        "questions.parquet": lambda: as_parquet(question_table(view.newest, view.weak_labels)),
         "feed.xml": lambda: _feed(view),
         **_badges("", "hindcast", report, wording.period(view.newest)),
     }
@@ -54,21 +63,22 @@ def changing_documents(view: View) -> Documents:
 
 
 def run_documents(run: Run, view: View) -> Documents:
-    drawers = (
+    """A run's own files, in the order of `RUN_FORMATS`."""
+    renderers = (
         lambda: pages.run_page(run, view),
         lambda: _json(public_run(run).model_dump_json()),
-        lambda: question_csv([run], view.marks),
-        lambda: as_parquet(question_table([run], view.marks)),
+        lambda: question_csv([run], view.weak_labels),
+        lambda: as_parquet(question_table([run], view.weak_labels)),
     )
-    return dict(zip(run_paths(run.run_id), drawers, strict=True))
+    return dict(zip(run_paths(run.run_id), renderers, strict=True))
 
 
 def frame_documents(view: View) -> Documents:
-    return {
-        path: draw
-        for run in view.standings.frame_runs.values()
-        for path, draw in run_documents(run, view).items()
-    }
+    """The files of the runs on frames that this reader may see."""
+    documents: Documents = {}
+    for run in view.standings.frame_runs.values():
+        documents |= run_documents(run, view)
+    return documents
 
 
 def run_paths(run_id: str) -> list[str]:
@@ -76,27 +86,23 @@ def run_paths(run_id: str) -> list[str]:
 
 
 def _audience_documents(history: RunHistory, view: View) -> Documents:
-    name, document = history.audience, functools.cache(lambda: audience_document(history, view))
+    name = history.audience
+    document = functools.cache(lambda: audience_document(history, view))
+    period = wording.period([history.newest] if history.newest else [])
     return {
         f"{name}.json": lambda: _json(document().model_dump_json()),
         f"audiences/{name}/index.html": lambda: pages.audience_page(document(), history, view),
-        **_badges(
-            f"audiences/{name}/",
-            name,
-            document,
-            wording.period([history.newest] if history.newest else []),
-        ),
+        **_badges(f"audiences/{name}/", name, document, period),
     }
 
 
 def _badges(folder: str, label: str, findings: Callable[[], Findings], period: str) -> Documents:
+    def badge() -> Badge:
+        return Badge.of(label, findings(), period)
+
     return {
-        f"{folder}badge.svg": lambda: render(
-            "badge.svg", badge=Badge.of(label, findings(), period)
-        ),
-        f"{folder}badge.shields.json": lambda: _json(
-            json.dumps(Badge.of(label, findings(), period).endpoint())
-        ),
+        f"{folder}badge.svg": lambda: render("badge.svg", badge=badge()),
+        f"{folder}badge.shields.json": lambda: _json(json.dumps(badge().endpoint())),
     }
 
 
@@ -110,7 +116,7 @@ def _schema(model: type[BaseModel], mode: JsonSchemaMode = "serialization") -> b
 
 
 def _feed(view: View) -> bytes:
-    """By as-of date, so that a backfill does not push out the news."""
+    """The Atom feed. It is ordered by as-of date, so that a backfill cannot push out new runs."""
     entries = [
         (history.audience, point)
         for history in view.histories

@@ -1,4 +1,4 @@
-"""What the site shows as it stands, and whether any of that may no longer be public."""
+"""What the published site shows, and whether any of that may no longer be public."""
 
 import contextlib
 import json
@@ -13,24 +13,28 @@ from pipelines.publishing.privacy import private_among, probably_meant_private
 from pipelines.scoring.frame import framed_audiences
 from pipelines.store.store import Store
 
-_RUN_HEADER = 2048
-"""A run says within so many bytes whether it is an experiment."""
+_RUN_HEADER_BYTES = 2048
+"""A run's JSON says within its first bytes whether it is an experiment."""
 
 
 @dataclass(frozen=True)
-class StandingSite:
+class PublishedSite:
+    """What the public sees at present, for the app to describe."""
+
     audiences: set[str]
     headline: dict[str, Any] | None
     exists: bool
 
     @classmethod
-    def of(cls, home: Home) -> "StandingSite":
+    def of(cls, home: Home) -> "PublishedSite":
         return cls(
-            audiences_on_site(home), standing_report(home).get("headline"), home.front_page.exists()
+            audiences_on_site(home),
+            published_report(home).get("headline"),
+            home.front_page.exists(),
         )
 
 
-def standing_report(home: Home) -> dict[str, Any]:
+def published_report(home: Home) -> dict[str, Any]:
     """The site's `report.json`. It is empty where there is none that can be read."""
     with contextlib.suppress(OSError, ValueError, TypeError):
         return dict(json.loads(home.report.read_bytes()))
@@ -38,20 +42,21 @@ def standing_report(home: Home) -> dict[str, Any]:
 
 
 def audiences_on_site(home: Home) -> set[str]:
-    """Those that have a page, and those that appear only by a run on a frame."""
-    report = standing_report(home)
-    on_frames = [*(report.get("record") or {}).get("members", []), *report.get("leaderboards", [])]
-    return {path.name for path in home.site.glob("accuracy/audiences/*")} | {
-        each["audience"] for each in on_frames
-    }
+    """The audiences that have a page, and those that appear only through a run on a frame."""
+    report = published_report(home)
+    with_pages = {path.name for path in home.site.glob("accuracy/audiences/*")}
+    on_frames = [*_record_members(report), *report.get("leaderboards", [])]
+    return with_pages | {each["audience"] for each in on_frames}
 
 
 def private_on_site(home: Home, settings: Settings) -> set[str]:
-    """The audiences that it shows and that are private, or that a misspelt section was probably meant for."""
+    """The audiences on the site that are private, or that a misspelt private section may mean."""
     store, shown = Store(home.store), audiences_on_site(home)
-    doubted = probably_meant_private(store, settings)
+    probably_private = probably_meant_private(store, settings)
     borrowers = {
-        each.audience for name in doubted for each in store.for_audience(name).with_borrowers()
+        each.audience
+        for name in probably_private
+        for each in store.for_audience(name).with_borrowers()
     }
     return private_among(sorted(shown), store, settings) | (shown & borrowers)
 
@@ -61,11 +66,8 @@ def shows_too_much(home: Home, settings: Settings) -> bool:
     store = Store(home.store)
     if not home.site.exists():
         return False
-    existing = (
-        {audience_store.audience for audience_store in store.audience_stores()}
-        | framed_audiences(store)
-        | set(settings.audiences)
-    )
+    stored = {audience_store.audience for audience_store in store.audience_stores()}
+    existing = stored | framed_audiences(store) | set(settings.audiences)
     return bool(
         store.takedown.exists()
         or private_on_site(home, settings)
@@ -84,18 +86,23 @@ def has_quotes(home: Home) -> bool:
 
 
 def _experiments_on_site(home: Home) -> set[str]:
-    """Apart from a snapshot's runs of record, which are public without being named."""
+    """The ids of the experiments on the site, apart from runs of record, which need no opt-in."""
     experiments = set()
     for path in home.site.glob("accuracy/runs/*.json"):
         with path.open("rb") as file:
-            if b'"experiment":true' in file.read(_RUN_HEADER):
+            if b'"experiment":true' in file.read(_RUN_HEADER_BYTES):
                 experiments.add(path.stem)
-    record = standing_report(home).get("record") or {}
-    return experiments - {member["run_id"] for member in record.get("members", [])}
+    return experiments - {member["run_id"] for member in _record_members(published_report(home))}
+
+
+def _record_members(report: dict[str, Any]) -> list[dict[str, Any]]:
+    record = report.get("record") or {}
+    return list(record.get("members", []))
 
 
 def _has_withdrawn_simulator(home: Home) -> bool:
-    shown = standing_report(home).get("simulators", [])
-    with contextlib.suppress(InputError):  # With a damaged audit, there is no telling.
-        return len(shown) > sum(not audit.private for audit in simulator_audits(Store(home.store)))
+    shown = published_report(home).get("simulators", [])
+    with contextlib.suppress(InputError):  # If an audit is damaged, this cannot be known.
+        public = [audit for audit in simulator_audits(Store(home.store)) if not audit.private]
+        return len(shown) > len(public)
     return False

@@ -1,10 +1,14 @@
-"""One audience's stored runs. A run is read whole once, and after that only if its file has changed."""
+"""One audience's stored runs, each summarised as a `Point`.
+
+The points are cached, so a run is read in full only when it is new or its file has changed.
+"""
 
 import contextlib
 from dataclasses import dataclass
+from pathlib import Path
 
 from pipelines.errors import InputError
-from pipelines.publishing.design import design
+from pipelines.publishing.code_version import code_version
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage, standing_run_ids
 from pipelines.scoring.point import Point
@@ -12,12 +16,12 @@ from pipelines.scoring.run import Run
 from pipelines.store.files import Document, digest, write_atomically
 from pipelines.store.store import AudienceStore
 
-Stamp = tuple[int, int]
-"""A file's size and the time of its last change, which unlike its modification time cannot be set back."""
+FileStamp = tuple[int, int]
+"""A file's size and its ctime, which unlike its modification time cannot be set back."""
 
 
-class Points(Document):
-    by_run: dict[str, tuple[Stamp, Point]]
+class PointCache(Document):
+    by_run: dict[str, tuple[FileStamp, Point]]
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,16 @@ class RunHistory:
     points: list[Point]
     """The current run of each date, oldest first."""
     superseded: list[Point]
+    """Runs that a later run of the same date has replaced."""
     experiments: list[Point]
     newest: Run | None
     shortage: Insufficient | None
     """The newest date that had too few reviews."""
-    known: Points
+    cache: PointCache
     changed: set[str]
-    """The runs that are new, or whose files have changed, since `remember`."""
+    """The runs that are new, or whose files have changed, since `save_cache`."""
     unreadable: bool = False
-    """Its runs are left out, because one of them is damaged."""
+    """Whether the audience's runs are left out, because one of them is damaged."""
 
     @property
     def audience(self) -> str:
@@ -44,32 +49,27 @@ class RunHistory:
     def run_ids(self) -> list[str]:
         return [point.run_id for point in (*self.points, *self.superseded, *self.experiments)]
 
-    def remember(self) -> None:
+    def save_cache(self) -> None:
         if self.changed:
-            content = self.known.model_dump_json().encode()
-            write_atomically(
-                self.audience_store.points, digest(design(), content).encode() + b"\n" + content
-            )
+            content = self.cache.model_dump_json().encode()
+            write_atomically(self.audience_store.points, _checksum(content) + b"\n" + content)
 
 
 def history_of(audience_store: AudienceStore, *, afresh: bool = False) -> RunHistory:
-    current, remembered = (
-        current_run_ids(audience_store),
-        {} if afresh else _remembered(audience_store),
-    )
-    folder, known, changed = audience_store.runs, {}, set()
+    """Read an audience's history. With `afresh`, every run is read and the cache is ignored."""
+    current = current_run_ids(audience_store)
+    cached = {} if afresh else _read_cache(audience_store)
+    by_run = {}
+    changed = set()
     for run_id in sorted({*current.values(), *standing_run_ids(audience_store)}):
-        stamp = (0, 0)
-        with contextlib.suppress(FileNotFoundError):  # Loading it says so.
-            status = (folder / f"{run_id}.json").stat()
-            stamp = (status.st_size, status.st_ctime_ns)
-        if run_id in remembered and remembered[run_id][0] == stamp:
-            known[run_id] = remembered[run_id]
+        stamp = _file_stamp(audience_store.runs / f"{run_id}.json")
+        if run_id in cached and cached[run_id][0] == stamp:
+            by_run[run_id] = cached[run_id]
         else:
-            known[run_id] = (stamp, Point.of(load_run(audience_store, run_id)))
+            by_run[run_id] = (stamp, Point.of(load_run(audience_store, run_id)))
             changed.add(run_id)
-    points = [known[run_id][1] for run_id in current.values()]
-    others = [point for _, point in known.values() if current.get(point.as_of) != point.run_id]
+    points = [by_run[run_id][1] for run_id in current.values()]
+    others = [point for _, point in by_run.values() if current.get(point.as_of) != point.run_id]
     others.sort(key=lambda point: (point.as_of, point.measured_at))
     return RunHistory(
         audience_store,
@@ -78,25 +78,45 @@ def history_of(audience_store: AudienceStore, *, afresh: bool = False) -> RunHis
         experiments=[point for point in others if point.experiment],
         newest=load_run(audience_store, points[-1].run_id) if points else None,
         shortage=newest_shortage(audience_store),
-        known=Points(by_run=known),
+        cache=PointCache(by_run=by_run),
         changed=changed,
     )
 
 
 def readable_history_of(audience_store: AudienceStore) -> RunHistory:
-    """Its history or, where any of that is damaged, an empty one that says so."""
+    """An audience's history or, if any of it is damaged, an empty one marked `unreadable`."""
     try:
         return history_of(audience_store)
     except (InputError, OSError):
         return RunHistory(
-            audience_store, [], [], [], None, None, Points(by_run={}), set(), unreadable=True
+            audience_store,
+            points=[],
+            superseded=[],
+            experiments=[],
+            newest=None,
+            shortage=None,
+            cache=PointCache(by_run={}),
+            changed=set(),
+            unreadable=True,
         )
 
 
-def _remembered(audience_store: AudienceStore) -> dict[str, tuple[Stamp, Point]]:
-    """Only a cache: what is missing, damaged or from another release is made again."""
+def _file_stamp(path: Path) -> FileStamp:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return 0, 0  # Loading the run then reports that it is missing.
+    return status.st_size, status.st_ctime_ns
+
+
+def _read_cache(audience_store: AudienceStore) -> dict[str, tuple[FileStamp, Point]]:
+    """The cached points. Empty if the cache is missing, damaged or from another release."""
     with contextlib.suppress(OSError):
         checksum, _, content = audience_store.points.read_bytes().partition(b"\n")
-        if checksum == digest(design(), content).encode():
-            return Points.model_validate_json(content).by_run
+        if checksum == _checksum(content):
+            return PointCache.model_validate_json(content).by_run
     return {}
+
+
+def _checksum(content: bytes) -> bytes:
+    return digest(code_version(), content).encode()

@@ -1,20 +1,21 @@
-"""What each page is drawn from."""
+"""The site's pages. Each function gathers what one template in `reports/` needs."""
 
 import functools
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pipelines.audits.labels.archive import newest_audits
 from pipelines.publishing import wording
 from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
-from pipelines.publishing.dataset import dataset
-from pipelines.publishing.design import design
+from pipelines.publishing.code_version import code_version
 from pipelines.publishing.history import RunHistory
-from pipelines.publishing.label_wording import habits
+from pipelines.publishing.label_wording import rater_findings
 from pipelines.publishing.rendering import render
 from pipelines.publishing.report import AudienceDocument, Findings, Report
-from pipelines.publishing.trust import Marks
-from pipelines.publishing.usage import Use
+from pipelines.publishing.schema_org import dataset_markup
+from pipelines.publishing.trust import WeakLabels
+from pipelines.publishing.usage import AudienceUsage
 from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.scores import SurveyScore
@@ -23,25 +24,26 @@ from pipelines.store.files import digest
 
 @dataclass(frozen=True)
 class Page:
-    """What the parts in `reports/parts/` share."""
+    """What every macro in `reports/parts/` is given, as `page`."""
 
     path: str | None
-    """From the site's root. Null for a page that stands alone."""
+    """The page's path from the site's root. None for a page that is not part of the site."""
     simulated: bool
     signed_in: bool = False
     runs: Sequence[Run] = ()
     figures: Overall | None = None
     groups: Breakdown | None = None
     downloads: dict[str, str] = field(default_factory=dict)
-    """Paths by format."""
+    """The path of the page's data in each format."""
     address: str | None = None
+    """The site's public URL, if the settings give one."""
     surveys: Sequence[SurveyScore] | None = None
-    """Null on a page that must never change."""
-    marks: Marks = field(default_factory=Marks)
+    """None on a run's public page, which must never change."""
+    weak_labels: WeakLabels = field(default_factory=WeakLabels)
     unreadable: Sequence[str] = ()
     """The audiences that are left out because their runs are damaged."""
     still_public: Sequence[str] = ()
-    """For a reader who has signed in: the private audiences that the site, as it stands, still shows."""
+    """For a signed-in reader, the private audiences that the published site still shows."""
 
     @property
     def is_front(self) -> bool:
@@ -54,12 +56,12 @@ class Page:
             run.audience: (run.method.get("scope") or {}).get("app") or run.audience
             for run in self.runs
         }
-        return [
-            name for name, app in apps.items() if name != app and list(apps.values()).count(app) > 1
-        ]
+        audiences_per_app = Counter(apps.values())
+        return [name for name, app in apps.items() if name != app and audiences_per_app[app] > 1]
 
     @property
     def root(self) -> str:
+        """The relative path from this page to the site's root."""
         return "../" * (self.path or "").count("/")
 
     @functools.cached_property
@@ -67,14 +69,15 @@ class Page:
         return wording.period(self.runs)
 
     @functools.cached_property
-    def names(self) -> dict[str, str]:
+    def answerer_names(self) -> dict[str, str]:
         return wording.answerer_names(self.period)
 
     @property
     def dataset(self) -> dict[str, object] | None:
+        """The schema.org markup, for a public page that has figures."""
         if self.signed_in or not (self.figures and self.path):
             return None
-        return dataset(
+        return dataset_markup(
             self.runs,
             self.figures,
             self.path,
@@ -82,31 +85,40 @@ class Page:
             self.address or self.root,
         )
 
-    def advice(self, sentence: str) -> str:
-        """Its cure is for whoever runs Hindcast, so the public gets only the cause."""
-        return sentence if self.signed_in or self.path is None else wording.without_cure(sentence)
+    def for_reader(self, sentence: str) -> str:
+        """A warning as this reader sees it. The public is not given its advice to the operator."""
+        if self.signed_in or self.path is None:
+            return sentence
+        return wording.without_advice(sentence)
 
 
 def front_page(report: Report, view: View) -> bytes:
     downloads = {"JSON": "report.json", "CSV": "questions.csv", "Parquet": "questions.parquet"}
+    rows = [
+        (entry, history, overall([history.newest]) if history.newest else None)
+        for entry, history in zip(report.audiences, view.histories, strict=True)
+    ]
     return render(
         "index.html",
-        page=_page("index.html", view, view.newest, report.headline, report, downloads),
+        page=_report_page("index.html", view, view.newest, report.headline, report, downloads),
         report=report,
         view=view,
-        habits=_habits(view, view.histories),
-        rows=[
-            (entry, history, overall([history.newest]) if history.newest else None)
-            for entry, history in zip(report.audiences, view.histories, strict=True)
-        ],
-        usage=[Use.of(history) for history in view.histories] if view.signed_in else None,
+        rater_findings=_rater_findings(view, view.histories),
+        rows=rows,
+        usage=[AudienceUsage.of(history) for history in view.histories] if view.signed_in else None,
     )
 
 
 def audience_page(document: AudienceDocument, history: RunHistory, view: View) -> bytes:
-    """A long record is slow to draw, so the page ends with a hash of what it shows, by which it can be used again."""
-    run, path = history.newest, f"audiences/{history.audience}/index.html"
-    downloads = (_downloads(run) if run else {}) | {"JSON": f"{history.audience}.json"}
+    """An audience's page, with its newest run and its track record.
+
+    A long record is slow to render. So the page ends with a fingerprint of all that it shows, and
+    the previous build's page is reused while that is unchanged.
+    """
+    run = history.newest
+    path = f"audiences/{history.audience}/index.html"
+    downloads = _downloads(run) if run else {}
+    downloads["JSON"] = f"{history.audience}.json"
     quotes = view.quotes(run) if run else {}
     shown = (
         history.superseded,
@@ -115,29 +127,36 @@ def audience_page(document: AudienceDocument, history: RunHistory, view: View) -
         view.settings.report.url,
         view.signed_in,
     )
-    stamp = digest(design(), document.model_dump_json(exclude={"published_at"}), repr(shown))
-    if not history.changed and stamp.encode() in (last := view.last_drawn(path))[-200:]:
-        return last
+    figures = document.model_dump_json(exclude={"published_at"})
+    fingerprint = digest(code_version(), figures, repr(shown))
+    if not history.changed:
+        previous = view.previous_content(path)
+        if fingerprint.encode() in previous[-200:]:
+            return previous
     return render(
         "audience.html",
-        page=_page(path, view, [run] if run else [], document.headline, document, downloads),
+        page=_report_page(path, view, [run] if run else [], document.headline, document, downloads),
         entry=document,
         history=history,
         private=history.audience in view.private,
         quotes=quotes,
-        habits=_habits(view, [history]),
-        stamp=stamp,
+        rater_findings=_rater_findings(view, [history]),
+        fingerprint=fingerprint,
     )
 
 
 def run_page(run: Run, view: View) -> bytes:
-    """The public one is drawn again only when the marks change. It never quotes, since a review can be erased."""
-    page = _page(
+    """A run's permanent page.
+
+    The public page is not rendered again at each publication, so it never quotes a review, which
+    could later be erased.
+    """
+    page = _report_page(
         f"runs/{run.run_id}.html",
         view,
         [run],
         overall([run]),
-        break_down([run], view.marks),
+        break_down([run], view.weak_labels),
         _downloads(run),
     )
     quotes = view.quotes(run) if view.signed_in else {}
@@ -146,9 +165,9 @@ def run_page(run: Run, view: View) -> bytes:
     )
 
 
-def experiment_page(run: Run, surveys: Sequence[SurveyScore], marks: Marks) -> bytes:
-    """A page that stands alone, with no link to the site."""
-    figures, groups = overall([run]), break_down([run], marks)
+def experiment_page(run: Run, surveys: Sequence[SurveyScore], weak_labels: WeakLabels) -> bytes:
+    """An experiment's private page, which has no link to the site."""
+    figures, groups = overall([run]), break_down([run], weak_labels)
     page = Page(
         None,
         run.simulated,
@@ -156,7 +175,7 @@ def experiment_page(run: Run, surveys: Sequence[SurveyScore], marks: Marks) -> b
         figures=figures,
         groups=groups,
         surveys=surveys,
-        marks=marks,
+        weak_labels=weak_labels,
     )
     return render("run.html", page=page, run=run, private=False, quotes={})
 
@@ -169,14 +188,14 @@ def methodology_page(view: View) -> bytes:
     answered = (
         (run, each) for run in view.newest for each in run.questions if each.answers["audience"]
     )
-    example = next(answered, None)
+    example = next(answered, None)  # The worked example is the first question that was answered.
     return render(
         "methodology.html", page=page, settings=view.settings, methods=methods, example=example
     )
 
 
 def notice_page(title: str, sentence: str, *, sign_in: str | None = None) -> bytes:
-    """With a form, where `sign_in` says which page that leads to."""
+    """A page with one message. Given `sign_in`, it has a sign-in form that leads to that path."""
     return render(
         "notice.html",
         page=Page(None, simulated=False),
@@ -186,7 +205,7 @@ def notice_page(title: str, sentence: str, *, sign_in: str | None = None) -> byt
     )
 
 
-def _page(
+def _report_page(
     path: str,
     view: View,
     runs: Sequence[Run],
@@ -194,45 +213,40 @@ def _page(
     groups: Breakdown,
     downloads: dict[str, str],
 ) -> Page:
-    surveys = (
-        groups.external
-        if isinstance(groups, Findings)
-        else view.surveys(runs)
-        if view.signed_in
-        else None
+    surveys = None
+    if isinstance(groups, Findings):
+        surveys = groups.external
+    elif view.signed_in:
+        surveys = view.surveys(runs)
+    return Page(
+        path=path,
+        simulated=view.simulated,
+        signed_in=view.signed_in,
+        runs=runs,
+        figures=figures,
+        groups=groups,
+        downloads=downloads,
+        address=view.settings.report.url,
+        surveys=surveys,
+        weak_labels=view.weak_labels,
+        unreadable=[history.audience for history in view.histories if history.unreadable],
+        still_public=sorted(view.private & view.site.audiences) if view.site else [],
     )
-    address = view.settings.report.url
-    page = Page(
-        path,
-        view.simulated,
-        view.signed_in,
-        runs,
-        figures,
-        groups,
-        downloads,
-        address,
-        surveys,
-        view.marks,
-    )
-    still_public = sorted(view.private & view.site.audiences) if view.site else []
-    unreadable = [history.audience for history in view.histories if history.unreadable]
-    return replace(page, unreadable=unreadable, still_public=still_public)
 
 
-def _habits(view: View, histories: Sequence[RunHistory]) -> dict[str, list[str]]:
-    """What single raters do is for a reader who has signed in."""
-    newest = (
-        audit
-        for each in histories
-        if view.signed_in
-        for audit in newest_audits(each.audience_store)[:1]
-    )
-    return {
-        audit.subject: [
-            line for panel in audit.panels for rater in panel.raters for line in habits(rater)
-        ]
-        for audit in newest
-    }
+def _rater_findings(view: View, histories: Sequence[RunHistory]) -> dict[str, list[str]]:
+    """Sentences about single raters, by audience. Only a signed-in reader sees them."""
+    if not view.signed_in:
+        return {}
+    findings = {}
+    for history in histories:
+        audits = newest_audits(history.audience_store)
+        if audits:
+            raters = [rater for panel in audits[0].panels for rater in panel.raters]
+            findings[audits[0].subject] = [
+                line for rater in raters for line in rater_findings(rater)
+            ]
+    return findings
 
 
 def _downloads(run: Run) -> dict[str, str]:

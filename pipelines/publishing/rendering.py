@@ -1,9 +1,13 @@
-"""Rendering the templates in `reports/`. Everything is escaped and free of controls; a missing value is an error."""
+"""Rendering the Jinja templates in `reports/`.
+
+Every value is escaped, control characters are removed, and an undefined name is an error.
+`_environment` lists the globals and filters that a template can use.
+"""
 
 import base64
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
 import jinja2
@@ -13,15 +17,16 @@ from pipelines.bundled import REPORTS
 from pipelines.method.questions.registry import FAMILIES
 from pipelines.method.text.escaping import without_controls
 from pipelines.publishing import (
-    audit_wording,
     axes,
     breakdown,
     label_wording,
+    retrieval_wording,
     simulation_wording,
     trust,
     wording,
 )
-from pipelines.publishing.trend import thinned, trend
+from pipelines.publishing.terms import NDAM_EXPLAINED
+from pipelines.publishing.trend import thin_out, trend
 from pipelines.scoring import intervals, leak_alarm, movement
 from pipelines.scoring.run import leakage_of_runs
 
@@ -31,35 +36,44 @@ def render(template: str, **values: object) -> bytes:
 
 
 def content_policy() -> str:
-    """What a browser may do on any page: run our one script, and fetch nothing."""
+    """The Content-Security-Policy of every page: run our one script, and fetch nothing."""
     script = base64.b64encode(hashlib.sha256(render("page.js")).digest()).decode()
     return (
-        f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script}'; img-src 'self' data:; "
-        "form-action 'self'; base-uri 'none'"
+        f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script}'; "
+        "img-src 'self' data:; form-action 'self'; base-uri 'none'"
     )
 
 
-class _Unindented(jinja2.FileSystemLoader):
-    """Indentation is for whoever edits a template, and would be a fifth of each page."""
+class _CompactLoader(jinja2.FileSystemLoader):
+    """Lets a template be laid out for its reader, without that layout reaching the page.
 
-    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, object]:  # type: ignore[override]
+    Indentation is dropped, since it would be a fifth of each page. A line that ends with a
+    backslash is joined to the next.
+    """
+
+    def get_source(
+        self, environment: jinja2.Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
         source, path, is_current = super().get_source(environment, template)
-        return "\n".join(line.lstrip() for line in source.splitlines()), path, is_current
+        unindented = "\n".join(line.lstrip() for line in source.splitlines())
+        # The line break moves into a comment, so that errors still give the right line.
+        return unindented.replace("\\\n", "{#\n#}"), path, is_current
 
 
 def _cells(numbers: Sequence[float], style: str) -> str:
-    """A run's page has thousands, and escaping them one by one would be most of the time that it takes."""
+    """Table cells for a row of numbers. A page has thousands, and a template loop is too slow."""
     return "".join(f"<td>{number:{style}}" for number in numbers)
 
 
 def _anchor(question_id: str) -> str:
+    """The HTML id of a question's row. Its escapes use "~", since a browser decodes "%"."""
     return "q-" + quote(question_id, safe=":").replace("~", "%7E").replace("%", "~")
 
 
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=_Unindented(REPORTS),
+        loader=_CompactLoader(REPORTS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -70,14 +84,15 @@ def _environment() -> jinja2.Environment:
         axes=axes,
         families=FAMILIES,
         wording=wording,
-        audit_wording=audit_wording,
+        ndam_explained=NDAM_EXPLAINED,
+        retrieval_wording=retrieval_wording,
         label_wording=label_wording,
         simulation_wording=simulation_wording,
-        most_answered=trust.MOST,
-        small=figures,
+        min_coverage=trust.MIN_COVERAGE,
+        label_figures=figures,
         leakage_of_runs=leakage_of_runs,
         trend=trend,
-        thinned=thinned,
+        thin_out=thin_out,
         zip=zip,
         movement=movement,
         intervals=intervals,
@@ -85,7 +100,7 @@ def _environment() -> jinja2.Environment:
         thin_below=breakdown.THIN_BELOW,
         few_questions=breakdown.FEW_QUESTIONS,
     )
-    environment.policies["json.dumps_kwargs"] = {}  # In the order written.
+    environment.policies["json.dumps_kwargs"] = {}  # Jinja would otherwise sort the keys.
     environment.filters.update(
         score="{:.3f}".format,
         count="{:,}".format,

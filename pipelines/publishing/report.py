@@ -1,4 +1,7 @@
-"""The JSON that other sites read. Every figure in it comes from a stored run, and every page from it."""
+"""The report as JSON, which other sites read and from which the pages are rendered.
+
+Every figure comes from a stored run. The models' docstrings are published in the JSON schemas.
+"""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -53,7 +56,10 @@ class Member(Document):
 
 
 class Headline(Leakage, Overall):
-    """The mean over audiences, each at its newest scored as-of date. It is stale if any of them is."""
+    (
+        "The mean over audiences, each at its newest scored as-of date. "
+        "It is stale if any of them is."
+    )  # fmt: skip
 
     frame: Literal["live"] = "live"
     verdict: str
@@ -66,14 +72,20 @@ class Headline(Leakage, Overall):
 
 
 class Record(Leakage, Overall):
-    """The mean over the audiences of the newest snapshot. It is not to be ranked against the live headline."""
+    (
+        "The mean over the audiences of the newest snapshot. It is not to be "
+        "ranked against the live headline."
+    )  # fmt: skip
 
     frame: Literal["snapshot"] = "snapshot"
     name: str
     bundle_id: str
     frozen_at: dt.datetime
     erased: int
-    """How many of its reviews have been erased since it was scored. Later runs on it are not ranked with these."""
+    (
+        "How many of its reviews have been erased since it was scored. "
+        "Later runs on it are not ranked with these."
+    )
     verdict: str
     members: list[Member]
     simulated: bool
@@ -93,12 +105,18 @@ class Findings(Breakdown):
 
 
 class Report(Findings):
-    """How Hindcast's synthetic audiences did on real reviews that they never saw. Later releases may add fields."""
+    (
+        "How Hindcast's synthetic audiences did on real reviews that they "
+        "never saw. Later releases may add fields."
+    )  # fmt: skip
 
     status: Literal["pending", "published"]
     audiences: list[AudienceReport]
     shared_questions: SharedQuestions
-    """The figures by which audiences may be put side by side. Their own runs ask different questions."""
+    (
+        "The figures by which audiences may be put side by side. "
+        "Their own runs ask different questions."
+    )
     record: Record | None
     """Null until there is a snapshot."""
     leaderboards: list[Leaderboard]
@@ -144,22 +162,12 @@ def audience_document(history: RunHistory, view: View) -> AudienceDocument:
 def audience_report(
     history: RunHistory, settings: ReportSettings, now: dt.datetime
 ) -> AudienceReport:
-    run, shortage = history.newest, history.shortage
-    reason = shortage.reason if shortage else None if run else "It has not been evaluated yet."
-    if history.unreadable:
-        reason = "Its stored runs cannot be read, so it is left out of every figure."
-    elif shortage and run and shortage.as_of < run.as_of:
-        reason = None
-    elif (
-        shortage and run and shortage.as_of == run.as_of
-    ):  # Scoring a date removes its shortage, so this came later.
-        reason = f"The run shown is from earlier settings or reviews: {reason}"
-    elif shortage and run:
-        reason = f"A later date, {shortage.as_of}, was not scored: {reason}"
+    """One audience's status, newest run and track record."""
+    run = history.newest
     return AudienceReport(
         audience=history.audience,
-        status="scored" if run else "insufficient" if shortage else "pending",
-        reason=reason,
+        status=_status(history),
+        reason=_reason_for_no_score(history),
         stale=now.date() > settings.fresh_until(run.as_of) if run else None,
         fresh_until=settings.fresh_until(run.as_of) if run else None,
         run=RunBrief(**dict(run)) if run else None,
@@ -169,10 +177,59 @@ def audience_report(
 
 
 def public_run(run: Run) -> Run:
-    """Without its usage, where it was restored, or the references to single reviews, which can be erased."""
+    """A run without its usage, where it was restored, or its references to erasable reviews."""
     personas = [each.model_copy(update={"typical_reviews": []}) for each in run.personas]
-    where = run.slice.model_copy(update={"restored": None})
-    return run.model_copy(update={"personas": personas, "usage": None, "slice": where})
+    data_slice = run.slice.model_copy(update={"restored": None})
+    return run.model_copy(update={"personas": personas, "usage": None, "slice": data_slice})
+
+
+def _status(history: RunHistory) -> Literal["scored", "insufficient", "pending"]:
+    if history.newest:
+        return "scored"
+    return "insufficient" if history.shortage else "pending"
+
+
+def _reason_for_no_score(history: RunHistory) -> str | None:
+    """Why an audience has no score, or none for its latest attempt."""
+    run, shortage = history.newest, history.shortage
+    if history.unreadable:
+        return "Its stored runs cannot be read, so it is left out of every figure."
+    if run is None:
+        return shortage.reason if shortage else "It has not been evaluated yet."
+    if shortage is None or shortage.as_of < run.as_of:
+        return None
+    if shortage.as_of == run.as_of:
+        # Scoring a date removes its shortage, so this shortage came after the run.
+        return f"The run shown is from earlier settings or reviews: {shortage.reason}"
+    return f"A later date, {shortage.as_of}, was not scored: {shortage.reason}"
+
+
+def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings:
+    """What the whole report and an audience's document share. `audience` is None for the whole."""
+    return Findings(
+        **dict(break_down(runs, view.weak_labels)),
+        simulated=view.simulated,
+        published_at=view.now,
+        headline=_headline(runs, view) if runs else None,
+        external=view.surveys(runs),
+        labels=_trust(view, audience),
+        interventions=view.interventions(audience),
+    )
+
+
+def _headline(runs: Sequence[Run], view: View) -> Headline:
+    figures, leakage = overall(runs), leakage_of_runs(runs)
+    fresh_until = view.settings.report.fresh_until(min(run.as_of for run in runs))
+    return Headline(
+        **dict(figures),
+        **dict(leakage),
+        verdict=labelled_verdict(figures, leakage),
+        members=_members(runs),
+        measured_at=max(run.measured_at for run in runs),
+        simulated=any(run.simulated for run in runs),
+        stale=view.now.date() > fresh_until,
+        fresh_until=fresh_until,
+    )
 
 
 def _record(runs: Sequence[Run], erased: int) -> Record | None:
@@ -185,55 +242,27 @@ def _record(runs: Sequence[Run], erased: int) -> Record | None:
         **runs[0].slice.model_dump(include={"name", "bundle_id", "frozen_at"}),
         erased=erased,
         verdict=labelled_verdict(figures, leakage),
-        members=[Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs],
+        members=_members(runs),
         simulated=any(run.simulated for run in runs),
     )
 
 
+def _members(runs: Sequence[Run]) -> list[Member]:
+    return [Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs]
+
+
 def _trust(view: View, audience: str | None) -> Trust:
-    audiences = [view.trust[audience]] if audience else list(view.trust.values())
-    audience_stores = [] if audience else view.store.labelled_sets.audience_stores()
-    sets = [
-        audit.public()
-        for audience_store in audience_stores
-        for audit in newest_audits(audience_store)
-    ]
-    audited = sets or any(each.audits for each in audiences)
-    bar = view.settings.labels.bar
+    labelled_sets = []
+    if audience:
+        audiences = [view.trust[audience]]
+    else:
+        audiences = list(view.trust.values())
+        for audience_store in view.store.labelled_sets.audience_stores():
+            labelled_sets += [audit.public() for audit in newest_audits(audience_store)]
+    is_audited = labelled_sets or any(each.audits for each in audiences)
     return Trust(
-        status="audited" if audited else "pending",
-        min_kappa=bar,
+        status="audited" if is_audited else "pending",
+        min_kappa=view.settings.labels.bar,
         audiences=audiences,
-        labelled_sets=sets,
-    )
-
-
-def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings:
-    headline = None
-    if runs:
-        figures, fresh_until = (
-            overall(runs),
-            view.settings.report.fresh_until(min(run.as_of for run in runs)),
-        )
-        leakage = leakage_of_runs(runs)
-        headline = Headline(
-            **dict(figures),
-            **dict(leakage),
-            verdict=labelled_verdict(figures, leakage),
-            members=[
-                Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs
-            ],
-            measured_at=max(run.measured_at for run in runs),
-            simulated=any(run.simulated for run in runs),
-            stale=view.now.date() > fresh_until,
-            fresh_until=fresh_until,
-        )
-    return Findings(
-        **dict(break_down(runs, view.marks)),
-        simulated=view.simulated,
-        published_at=view.now,
-        headline=headline,
-        external=view.surveys(runs),
-        labels=_trust(view, audience),
-        interventions=view.interventions(audience),
+        labelled_sets=labelled_sets,
     )

@@ -16,51 +16,69 @@ from pipelines.publishing.app import private_app
 from pipelines.publishing.media import media_type
 from pipelines.publishing.rendering import content_policy
 
-_PUBLIC = {
+_PUBLIC_HEADERS = {
     "Cache-Control": "no-cache",
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Expose-Headers": "ETag",
 }
-_PRIVATE = {"Cache-Control": "no-store", "X-Frame-Options": "DENY", "X-Robots-Tag": "noindex"}
+_PRIVATE_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Frame-Options": "DENY",
+    "X-Robots-Tag": "noindex",
+}
 
 
 def build_app(home: Home, settings: Callable[[], Settings], token: str | None) -> Starlette:
-    async def edition(scope: Scope, receive: Receive, send: Send) -> None:
-        """The link is followed once for a request, so that a publication meanwhile cannot split it."""
-        if (folder := home.site.resolve()).is_dir():
-            media = media_type(scope["path"])
-            media = f"{media}; charset=utf-8" if media and media.startswith("text/") else media
-            await _with_headers(StaticFiles(directory=folder, html=True), {}, media)(
-                scope, receive, send
-            )
+    async def serve_site(scope: Scope, receive: Receive, send: Send) -> None:
+        # The link to the build is followed once, so publishing meanwhile cannot split a request.
+        folder = home.site.resolve()
+        handler: ASGIApp
+        if folder.is_dir():
+            files = StaticFiles(directory=folder, html=True)
+            handler = _with_headers(files, {}, _content_type(scope["path"]))
         else:
-            await PlainTextResponse("There is no site; run `hindcast publish`.", 503)(
-                scope, receive, send
-            )
+            handler = PlainTextResponse("There is no site; run `hindcast publish`.", 503)
+        await handler(scope, receive, send)
 
     public = CORSMiddleware(
-        edition, allow_origins=["*"], allow_methods=["GET", "HEAD"], allow_headers=["*"]
+        serve_site, allow_origins=["*"], allow_methods=["GET", "HEAD"], allow_headers=["*"]
     )
-    safe = {"Content-Security-Policy": content_policy(), "X-Content-Type-Options": "nosniff"}
+    security = {"Content-Security-Policy": content_policy(), "X-Content-Type-Options": "nosniff"}
     return Starlette(
         routes=[
             Route("/", lambda _: RedirectResponse("/accuracy/")),
             Route("/accuracy", lambda _: RedirectResponse("/accuracy/")),
             Route("/app", lambda _: RedirectResponse("/app/accuracy/")),
-            Mount("/app", _with_headers(private_app(home, settings, token), safe | _PRIVATE)),
-            Mount("/", _with_headers(public, safe | _PUBLIC)),
+            Mount(
+                "/app",
+                _with_headers(private_app(home, settings, token), security | _PRIVATE_HEADERS),
+            ),
+            Mount("/", _with_headers(public, security | _PUBLIC_HEADERS)),
         ]
     )
 
 
-def _with_headers(app: ASGIApp, headers: dict[str, str], media: str | None = None) -> ASGIApp:
+def _content_type(path: str) -> str | None:
+    media = media_type(path)
+    if media and media.startswith("text/"):
+        return f"{media}; charset=utf-8"
+    return media
+
+
+def _with_headers(
+    app: ASGIApp, headers: dict[str, str], content_type: str | None = None
+) -> ASGIApp:
+    """Wrap an app so that each response has these headers, and a successful one this type."""
+
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-        async def amend(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                typed = {"Content-Type": media} if media and message["status"] == 200 else {}
-                MutableHeaders(scope=message).update(headers | typed)
+                response_headers = MutableHeaders(scope=message)
+                response_headers.update(headers)
+                if content_type and message["status"] == 200:
+                    response_headers["Content-Type"] = content_type
             await send(message)
 
-        await app(scope, receive, amend)
+        await app(scope, receive, send_with_headers)
 
     return wrapped

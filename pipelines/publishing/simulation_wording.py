@@ -30,16 +30,17 @@ TITLES = {
     "same_persona_other_evidence": "Same persona, other evidence",
     "added_then_retracted": "Added, then retracted",
 }
-_PARTS = {"while_added": "while added"}
 
 
 class FigureRow(NamedTuple):
+    """The cells of one row in a table of a simulator's figures."""
+
     name: str
     about: str
     value: str
     interval: str
     baseline: str
-    which: str
+    baseline_name: str
     verdict: str
 
 
@@ -50,16 +51,18 @@ def title(name: str) -> str:
 
 
 def number(value: float) -> str:
-    """Something that is not quite nothing never reads as nothing."""
-    places = -math.floor(math.log10(abs(value))) if 1e-9 < abs(value) < 5e-4 else 3
-    return f"{round(value, places) + 0:.{places}f}".replace("-", "−")
+    """A number to three places, or to more if it would otherwise read as zero."""
+    is_tiny = 1e-9 < abs(value) < 5e-4
+    places = -math.floor(math.log10(abs(value))) if is_tiny else 3
+    rounded = round(value, places) + 0  # Adding 0 turns -0.0 into 0.0.
+    return f"{rounded:.{places}f}".replace("-", "−")
 
 
-def verdict(of: Figure | Probe) -> str:
-    value = of.effect if isinstance(of, Probe) else of.value
-    return {True: "passes", False: "fails", None: "pending" if value is None else "too few"}[
-        of.passed
-    ]
+def verdict(result: Figure | Probe) -> str:
+    if result.passed is not None:
+        return "passes" if result.passed else "fails"
+    value = result.effect if isinstance(result, Probe) else result.value
+    return "pending" if value is None else "too few"
 
 
 def rows(figures: Mapping[str, Figure]) -> list[FigureRow]:
@@ -67,9 +70,10 @@ def rows(figures: Mapping[str, Figure]) -> list[FigureRow]:
 
 
 def _row(name: str, figure: Figure) -> FigureRow:
-    about, which = [figure.reason or counted(figure.n, "case")], ""
+    about = [figure.reason or counted(figure.n, "case")]
+    baseline_name = ""
     if isinstance(figure, ComparedMetric) and figure.value is not None:
-        which = (figure.best_baseline or "").replace("_", " ")
+        baseline_name = (figure.best_baseline or "").replace("_", " ")
         if name == "comment_auprc" and figure.base_rate is not None:
             about.append(f"base rate {number(figure.base_rate)}")
         if figure.coverage is not None and figure.coverage < 1:
@@ -80,12 +84,13 @@ def _row(name: str, figure: Figure) -> FigureRow:
         "none" if figure.value is None else number(figure.value),
         " to ".join(map(number, figure.interval or ())),
         "" if figure.baseline is None else number(figure.baseline),
-        which,
+        baseline_name,
         verdict(figure),
     )
 
 
 def groups(audit: SimulatorBrief) -> dict[str, FigureGroup | Behaviour]:
+    """An audit's groups of figures, by their headings."""
     return {
         "Behaviour": audit.behaviour,
         "State": audit.state,
@@ -95,22 +100,22 @@ def groups(audit: SimulatorBrief) -> dict[str, FigureGroup | Behaviour]:
 
 
 def parts(probe: Probe) -> str:
-    named = (
-        f"{_PARTS.get(name, name.replace('_', ' '))} {number(value)}"
-        for name, value in probe.parts.items()
-    )
+    """The figures that make up a probe's effect, each with its name."""
+    named = (f"{name.replace('_', ' ')} {number(value)}" for name, value in probe.parts.items())
     return ", ".join(named)
 
 
 def tally(probes: Sequence[Probe]) -> str:
-    passed, failed, pending = (
-        [title(p.name).lower() for p in probes if p.passed is each] for each in (True, False, None)
-    )
-    which, unrun = (
-        f" ({'; '.join(failed)})" * bool(failed),
-        f"; {len(pending)} could not be run" * bool(pending),
-    )
-    return f"Of {counted(len(probes), 'probe')}, {len(passed)} passed and {len(failed)} failed{which}{unrun}."
+    """A sentence that counts the probes that passed, failed and could not be run."""
+    passes = [probe for probe in probes if probe.passed]
+    pending = [probe for probe in probes if probe.passed is None]
+    failures = failed(probes)
+    text = f"Of {counted(len(probes), 'probe')}, {len(passes)} passed and {len(failures)} failed"
+    if failures:
+        text += f" ({'; '.join(failures).lower()})"
+    if pending:
+        text += f"; {len(pending)} could not be run"
+    return f"{text}."
 
 
 def failed(probes: Sequence[Probe]) -> list[str]:
@@ -122,21 +127,27 @@ def engine(audit: Interventions) -> str:
     return f"{audit.model}, by {audit.mode}" if audit.model else "the local engine"
 
 
-def intervened(audit: Interventions) -> str:
-    return (
-        f"{counted(audit.personas, 'persona')} from the newest {counted(audit.reviews, 'training review')} as of "
-        f"{audit.as_of}, on {counted(audit.questions, 'question')}. {tally(audit.probes)}"
-    ) + " Stored replies are reused, so a leak inside the model's server would not show." * bool(
-        audit.model
+def describe_interventions(audit: Interventions) -> str:
+    """What the probes were run on, and how many passed."""
+    text = (
+        f"{counted(audit.personas, 'persona')} from the newest "
+        f"{counted(audit.reviews, 'training review')} as of {audit.as_of}, on "
+        f"{counted(audit.questions, 'question')}. {tally(audit.probes)}"
     )
+    if audit.model:
+        text += " Stored replies are reused, so a leak inside the model's server would not show."
+    return text
 
 
-def setting(audit: SimulatorBrief) -> str:
+def describe_audit(audit: SimulatorBrief) -> str:
+    """What a simulator was trained and tested on, and what could not be checked."""
     sentences = []
-    if split := audit.split:
+    split = audit.split
+    if split:
         sentences.append(
-            f"Trained on {counted(split.train_events, 'event')}, and tested on the {split.test_events:,} of "
-            f"{counted(split.test_users, 'user')} from {split.cut:%Y-%m-%d %H:%M} UTC on."
+            f"Trained on {counted(split.train_events, 'event')}, and tested on the "
+            f"{split.test_events:,} of {counted(split.test_users, 'user')} from "
+            f"{split.cut:%Y-%m-%d %H:%M} UTC on."
         )
     if audit.continued_is_proxy:
         sentences.append("“Continued” is a proxy: another event soon after.")
@@ -144,12 +155,12 @@ def setting(audit: SimulatorBrief) -> str:
         sentences.append(
             "Whether the predictions were made without seeing the outcomes cannot be checked."
         )
-    if not (found := audit.consistency).pending:
-        judged = (
-            f"judged by {found.judge}, which makes mistakes of its own"
-            if found.judge
-            else "with no judge"
-        )
-        sentences.append(f"The text makes {counted(found.claims, 'claim')}, {judged}.")
-        sentences += [f"It refused {found.unjudged:,} of them."] * bool(found.unjudged)
+    consistency = audit.consistency
+    if not consistency.pending:
+        judged = "with no judge"
+        if consistency.judge:
+            judged = f"judged by {consistency.judge}, which makes mistakes of its own"
+        sentences.append(f"The text makes {counted(consistency.claims, 'claim')}, {judged}.")
+        if consistency.unjudged:
+            sentences.append(f"It refused {consistency.unjudged:,} of them.")
     return " ".join(sentences)

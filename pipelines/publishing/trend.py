@@ -1,5 +1,6 @@
-"""An audience's scores over time, in stretches within which they can be compared."""
+"""An audience's scores over time, in segments within which they can be compared."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -11,35 +12,38 @@ Change = Literal["new method", "new themes", "other questions"]
 
 
 @dataclass(frozen=True)
-class Mark:
+class TrendPoint:
+    """One scored date on the chart of a track record."""
+
     point: Point
     comparison: Comparison
     """The date's own comparison with the recent prior, which the table and the verdict use too."""
     change: Change | None
-    """What keeps it from being compared with the date before."""
+    """Why this date cannot be compared with the one before, if it cannot."""
     method: int
     """Counts up each time that the method changes."""
-    stretch: int
-    """Counts up at every change. A line joins only the dates of one stretch."""
+    segment: int
+    """Counts up at every change. A line joins only the dates of one segment."""
 
     @property
     def lead(self) -> float:
         return self.comparison.difference
 
 
-def trend(points: Sequence[Point]) -> list[Mark]:
-    marks: list[Mark] = []
-    method = stretch = 0
+def trend(points: Sequence[Point]) -> list[TrendPoint]:
+    """The dates that have a comparison with the recent prior, each with its segment."""
+    dates: list[TrendPoint] = []
+    method = segment = 0
     for point in points:
         if point.versus_recent_prior is None:
             continue
-        change = _change(marks[-1].point, point) if marks else None
+        change = _change(dates[-1].point, point) if dates else None
         if change:
-            stretch += 1
+            segment += 1
         if change == "new method":
             method += 1
-        marks.append(Mark(point, point.versus_recent_prior, change, method, stretch))
-    return marks
+        dates.append(TrendPoint(point, point.versus_recent_prior, change, method, segment))
+    return dates
 
 
 def _change(before: Point, after: Point) -> Change | None:
@@ -52,6 +56,8 @@ def _change(before: Point, after: Point) -> Change | None:
     return None
 
 
-def thinned(marks: Sequence[Mark], most: int) -> Sequence[Mark]:
-    """Every nth, counting back from the newest, whatever they scored."""
-    return marks[:: -max(1, -(-len(marks) // most))][::-1]
+def thin_out(dates: Sequence[TrendPoint], limit: int) -> Sequence[TrendPoint]:
+    """At most `limit` evenly spaced dates, including the newest, whatever they scored."""
+    step = max(1, math.ceil(len(dates) / limit))
+    newest_first = dates[::-step]
+    return newest_first[::-1]

@@ -1,4 +1,7 @@
-"""How far each audience's labels can be trusted, and which families are marked for it."""
+"""How far each audience's labels can be trusted, and which questions rest on weak labels.
+
+The models' docstrings are published in `report.schema.json`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,12 +19,15 @@ from pipelines.scoring.run import Run
 from pipelines.store.files import Document
 from pipelines.store.store import AudienceStore
 
-MOST = 0.8
-"""The share of its cases that a labeller must answer, and of a run's themes that an audit must cover."""
+MIN_COVERAGE = 0.8
+"""The share of its cases that a labeller must answer, and of a run's themes that must be rated."""
 
 
 class Standing(Document):
-    """Of one kind of label. Only a hold-out can pass it, but either fixture can show that it is weak."""
+    (
+        "Of one kind of label. Only a hold-out can pass it, but either fixture "
+        "can show that it is weak."
+    )  # fmt: skip
 
     families: list[str]
     status: Literal["passes", "weak", "pending"]
@@ -48,126 +54,140 @@ class Trust(Document):
     """Reviews of other apps, which mark no family."""
 
     def kappas(self, family: str) -> list[float]:
-        """Of the audiences in which this family's labels are not pending."""
-        standings = (
-            each
-            for entry in self.audiences
-            for each in entry.standings.values()
-            if each.status != "pending"
-        )
-        found = (each.kappa for each in standings if family in each.families)
-        return [kappa.value for kappa in found if kappa and kappa.value is not None]
+        """The κ of a family's labels in each audience where they are not pending."""
+        values = []
+        for audience in self.audiences:
+            for standing in audience.standings.values():
+                applies = standing.status != "pending" and family in standing.families
+                if applies and standing.kappa and standing.kappa.value is not None:
+                    values.append(standing.kappa.value)
+        return values
 
 
 @dataclass(frozen=True)
-class Marks:
-    """What the pages mark, by audience and kind of label."""
+class WeakLabels:
+    """The labels that an audit found weak. The pages mark the questions that rest on them."""
 
-    families: Mapping[str, Sequence[Task]] = field(default_factory=dict)
+    tasks: Mapping[str, Sequence[Task]] = field(default_factory=dict)
+    """By audience, the kinds of label that are weak as a whole."""
     topics: Mapping[tuple[str, Task], Sequence[str]] = field(default_factory=dict)
+    """By audience and kind of label, the single themes or features that are weak."""
 
     @classmethod
-    def of(cls, audiences: Sequence[AudienceTrust]) -> "Marks":
-        found = [
-            (each.audience, task, standing)
-            for each in audiences
-            for task, standing in each.standings.items()
-        ]
-        weak = [(name, task) for name, task, standing in found if standing.status == "weak"]
-        return cls(
-            {name: [task for other, task in weak if other == name] for name, _ in weak},
-            {
-                (name, task): standing.weak_topics
-                for name, task, standing in found
-                if standing.weak_topics
-            },
-        )
+    def of(cls, audiences: Sequence[AudienceTrust]) -> "WeakLabels":
+        tasks: dict[str, list[Task]] = {}
+        topics = {}
+        for trust in audiences:
+            for task, standing in trust.standings.items():
+                if standing.status == "weak":
+                    tasks.setdefault(trust.audience, []).append(task)
+                if standing.weak_topics:
+                    topics[trust.audience, task] = standing.weak_topics
+        return cls(tasks, topics)
 
     def on_family(self, audience: str, family: str) -> bool:
-        return _rests_on(family) in self.families.get(audience, ())
+        """Whether every question of a family rests on weak labels."""
+        return _label_task(family) in self.tasks.get(audience, ())
 
     def on_question(self, audience: str, question_id: str) -> bool:
+        """Whether a question rests on weak labels, through its family or one of its topics."""
         family, *topics = question_id.split(":")
-        weak = self.topics.get((audience, task), ()) if (task := _rests_on(family)) else ()
-        return self.on_family(audience, family) or any(topic in weak for topic in topics)
+        task = _label_task(family)
+        weak_topics = self.topics.get((audience, task), ()) if task else ()
+        return self.on_family(audience, family) or any(topic in weak_topics for topic in topics)
 
 
-def audience_trust(audience_store: AudienceStore, run: Run | None, bar: float) -> AudienceTrust:
+def audience_trust(
+    audience_store: AudienceStore, run: Run | None, min_kappa: float
+) -> AudienceTrust:
+    """Judge an audience's labels by its newest audits. `run` is its newest run."""
     audits = newest_audits(audience_store)
     default = next((audit for audit in audits if audit.labeller == "default"), None)
     return AudienceTrust(
         audience=audience_store.audience,
         standings={
-            "themes": _standing("themes", default, run, bar),
-            "tone": _standing("tone", default, run, bar),
+            "themes": _standing("themes", default, run, min_kappa),
+            "tone": _standing("tone", default, run, min_kappa),
         },
         validity=validity(default, run),
         audits=[audit.public() for audit in audits],
     )
 
 
-def _standing(task: Task, audit: LabelAudit | None, run: Run | None, bar: float) -> Standing:
+def _standing(task: Task, audit: LabelAudit | None, run: Run | None, min_kappa: float) -> Standing:
     families = [name for name, family in FAMILIES.items() if family.rests_on == task]
-    scores = (
-        {kind: each.tasks[task] for kind, each in audit.fixtures.items() if task in each.tasks}
-        if audit
-        else {}
-    )
+    fixtures = audit.fixtures if audit else {}
+    scores = {kind: each.tasks[task] for kind, each in fixtures.items() if task in each.tasks}
     if not (audit and scores):
         return Standing(families=families, status="pending", reason="nobody has rated these labels")
     if "holdout" in scores and not scores["holdout"].small:
         scores = {"holdout": scores["holdout"]}
-    kind = next(
-        (kind for kind, score in scores.items() if _shortfall(score, bar)), next(iter(scores))
-    )
-    shortfall, doubt = _shortfall(score := scores[kind], bar), _doubt(task, kind, score, audit, run)
+    # Report the first fixture that shows a weakness, or else simply the first.
+    weak_fixtures = [kind for kind, score in scores.items() if _why_weak(score, min_kappa)]
+    kind = weak_fixtures[0] if weak_fixtures else next(iter(scores))
+    score = scores[kind]
+    weakness = _why_weak(score, min_kappa)
+    doubt = _why_inconclusive(task, kind, score, audit, run)
+    status: Literal["passes", "weak", "pending"]
+    if weakness:
+        status = "weak"
+        reason = f"{weakness}, but {doubt}" if doubt else weakness
+    elif doubt:
+        status, reason = "pending", doubt
+    else:
+        status, reason = "passes", f"κ is {min_kappa:g} or more"
+    weak_topics = [name for name, each in score.by_topic.items() if _is_weak_topic(each, min_kappa)]
     return Standing(
         families=families,
-        status="weak" if shortfall else "pending" if doubt else "passes",
-        reason=", but ".join(filter(None, (shortfall, doubt))) or f"κ is {bar:g} or more",
+        status=status,
+        reason=reason,
         fixture=kind,
         kappa=score.kappa,
-        weak_topics=sorted(
-            name for name, each in score.by_topic.items() if _falls_short(each, bar)
-        ),
+        weak_topics=sorted(weak_topics),
     )
 
 
-def _falls_short(topic: Score, bar: float) -> bool:
-    """A small group does so only if its whole interval does."""
-    kappa = (topic.kappa.interval or (None, None))[1] if topic.small else topic.kappa.value
-    return kappa is not None and kappa < bar and topic.reviews >= SMALL_REVIEWS
+def _is_weak_topic(topic: Score, min_kappa: float) -> bool:
+    """Whether a topic's κ is too low. For a small group, its whole interval must be."""
+    kappa = topic.kappa.value
+    if topic.small:
+        kappa = topic.kappa.interval[1] if topic.kappa.interval else None
+    return kappa is not None and kappa < min_kappa and topic.reviews >= SMALL_REVIEWS
 
 
-def _shortfall(score: TaskScore, bar: float) -> str | None:
-    if score.kappa.value is not None and score.kappa.value < bar:
-        return f"κ is under {bar:g}"
-    return f"the labeller answers under {MOST:.0%} of the cases" if score.coverage < MOST else None
+def _why_weak(score: TaskScore, min_kappa: float) -> str | None:
+    if score.kappa.value is not None and score.kappa.value < min_kappa:
+        return f"κ is under {min_kappa:g}"
+    if score.coverage < MIN_COVERAGE:
+        return f"the labeller answers under {MIN_COVERAGE:.0%} of the cases"
+    return None
 
 
-def _doubt(
+def _why_inconclusive(
     task: Task, kind: FixtureKind, score: TaskScore, audit: LabelAudit, run: Run | None
 ) -> str | None:
-    """Why a good figure would not be enough."""
-    rules = (
-        {each.name: rule_id(each) for each in (run.themes if task == "themes" else run.features)}
-        if run
-        else {}
-    )
+    """Why even a good κ would not show that the newest run's labels are sound, or None."""
     audited = audit.rules.get(task, {})
-    changed = any(audited.get(name, rule) != rule for name, rule in rules.items())
-    if run and (changed or run.method["version"] != audit.method_version):
-        return "the newest run has another labeller than the one that was audited"
+    rules = {}
+    if run:
+        topics = run.themes if task == "themes" else run.features
+        rules = {topic.name: rule_id(topic) for topic in topics}
+        has_changed_rule = any(audited.get(name, rule) != rule for name, rule in rules.items())
+        if has_changed_rule or run.method["version"] != audit.method_version:
+            return "the newest run has another labeller than the one that was audited"
     if score.small or score.kappa.value is None:
         return "too few cases are rated to be sure"
-    if score.undecided > score.submitted * (1 - score.commonest) / 2:
+    cases_with_rarer_label = score.submitted * (1 - score.commonest)
+    if score.undecided > cases_with_rarer_label / 2:
         return "people left too many of the telling cases undecided"
-    if task == "themes" and (covered := len(rules.keys() & audited.keys())) < MOST * len(rules):
-        return f"only {covered} of the newest run's {len(rules)} themes are rated"
-    return (
-        "only a regression fixture is rated, which is not unseen" if kind == "regression" else None
-    )
+    rated = len(rules.keys() & audited.keys())
+    if task == "themes" and rated < MIN_COVERAGE * len(rules):
+        return f"only {rated} of the newest run's {len(rules)} themes are rated"
+    if kind == "regression":
+        return "only a regression fixture is rated, which is not unseen"
+    return None
 
 
-def _rests_on(family: str) -> Task | None:
+def _label_task(family: str) -> Task | None:
+    """The kind of label by which a family's real answers are counted, if it needs any."""
     return next((each.rests_on for name, each in FAMILIES.items() if name == family), None)

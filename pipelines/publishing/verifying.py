@@ -7,6 +7,7 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -30,13 +31,15 @@ from pipelines.store.files import Document
 from pipelines.store.store import AudienceStore, Store
 
 _TOLERANCE = 1e-9
-"""Another processor may add in another order."""
+"""Another processor may add floats in another order, and so round differently."""
+_ABSENT = object()
+"""Stands for a key or an item that one side lacks."""
 _NOTHING = "nothing"
-_EXCERPT = 40
+_EXCERPT_LENGTH = 40
 
 
 class Difference(Document):
-    """The first one in a file."""
+    """The first place at which a file is not as expected."""
 
     file: str
     where: str
@@ -47,35 +50,33 @@ class Difference(Document):
 class Verification(Document):
     runs: int
     files: int | None
-    """Null where a stored run is wrong, since the site then has nothing to be compared with."""
+    """How many files were checked. None if a stored run is wrong, since then none can be."""
     site_is_behind: bool | None
+    """Whether the store has changed since the site was published."""
     differences: list[Difference]
+
+
+class _Mismatch(NamedTuple):
+    where: str
+    found: str
+    expected: str
 
 
 def verify(
     home: Home, settings: Settings, progress: Callable[[str], None] = lambda _: None
 ) -> Verification:
+    """Rescore every stored run and, if all of them hold, render the site again and compare it."""
     store = Store(home.store)
     if not home.site.exists():
         raise InputError(
             f"{home.root} has no site to verify; run `hindcast publish`, or check --home."
         )
-    framed = [
-        audience_store for audience_store in all_run_stores(store) if audience_store.store != store
-    ]
-    runs = [
-        (audience_store, run_id)
-        for audience_store in (*map(store.for_audience, all_audiences(store, settings)), *framed)
-        for run_id in sorted(
-            {*current_run_ids(audience_store).values(), *standing_run_ids(audience_store)}
-        )
-    ]
+    runs = _stored_runs(store, settings)
     differences: list[Difference] = []
     for number, (audience_store, run_id) in enumerate(runs, 1):
         progress(f"Run {number:,} of {len(runs):,}")
-        differences += _first(
-            audience_store.runs / f"{run_id}.json", _in_run(audience_store, run_id)
-        )
+        path = audience_store.runs / f"{run_id}.json"
+        differences += _first_difference(path, _compare_run(audience_store, run_id))
     if differences:
         return Verification(
             runs=len(runs), files=None, site_is_behind=None, differences=differences
@@ -84,42 +85,64 @@ def verify(
     progress("The site")
     with store.lock("publish"):
         published = {path for path in home.site.rglob("*") if path.is_file()}
-        files, now = len(published), _published_at(home)
-        for documents in _documents(public_view(store, settings, now, afresh=True)):
-            for name, draw in documents.items():
-                published.discard(path := home.site / "accuracy" / name)
-                differences += _first(path, _in_file(path, draw()))
-        differences += [
-            Difference(file=str(p), where="", found="a file", expected=_NOTHING)
-            for p in sorted(published)
-        ]
-        behind = (
+        now = _published_at(home)
+        differences = _compare_site(home, public_view(store, settings, now, afresh=True), published)
+        is_behind = (
             bool(differences) and home.site.is_symlink() and not is_current(home, settings, now)
         )
-    return Verification(runs=len(runs), files=files, site_is_behind=behind, differences=differences)
+    return Verification(
+        runs=len(runs), files=len(published), site_is_behind=is_behind, differences=differences
+    )
 
 
-Mismatch = tuple[str, str, str]
+def _stored_runs(store: Store, settings: Settings) -> list[tuple[AudienceStore, str]]:
+    """The store and id of every run, live and then on frames."""
+    live = [store.for_audience(name) for name in all_audiences(store, settings)]
+    on_frames = [each for each in all_run_stores(store) if each.store != store]
+    runs = []
+    for audience_store in live + on_frames:
+        run_ids = {*current_run_ids(audience_store).values(), *standing_run_ids(audience_store)}
+        runs += [(audience_store, run_id) for run_id in sorted(run_ids)]
+    return runs
 
 
-def _first(path: Path, mismatches: Iterator[Mismatch]) -> list[Difference]:
-    return [
-        Difference(file=str(path), where=where.removeprefix("."), found=found, expected=expected)
-        for where, found, expected in itertools.islice(mismatches, 1)
-    ]
+def _compare_site(home: Home, view: View, published: set[Path]) -> list[Difference]:
+    """The files that are wrong or missing, followed by those that should not be there."""
+    differences = []
+    unexpected = set(published)
+    for documents in _all_documents(view):
+        for name, render in documents.items():
+            path = home.site / "accuracy" / name
+            unexpected.discard(path)
+            differences += _first_difference(path, _compare_file(path, render()))
+    for path in sorted(unexpected):
+        differences.append(Difference(file=str(path), where="", found="a file", expected=_NOTHING))
+    return differences
 
 
-def _in_run(audience_store: AudienceStore, run_id: str) -> Iterator[Mismatch]:
+def _first_difference(path: Path, mismatches: Iterator[_Mismatch]) -> list[Difference]:
+    """A list with the first of a file's mismatches, or an empty list if it has none."""
+    first = next(mismatches, None)
+    if first is None:
+        return []
+    where = first.where.removeprefix(".")
+    return [Difference(file=str(path), where=where, found=first.found, expected=first.expected)]
+
+
+def _compare_run(audience_store: AudienceStore, run_id: str) -> Iterator[_Mismatch]:
     try:
         run = load_run(audience_store, run_id)
-        yield from _in_value("", run.model_dump(mode="json"), rescore(run).model_dump(mode="json"))
+        rescored = rescore(run)
+        yield from _compare_values(
+            "", run.model_dump(mode="json"), rescored.model_dump(mode="json")
+        )
         for survey in stored_surveys(audience_store, run_id):
-            again = score_survey(survey, survey.questions)
-            yield from _in_value(f"external:{survey.name}", survey.model_dump(), again.model_dump())
+            expected = score_survey(survey, survey.questions).model_dump()
+            yield from _compare_values(f"external:{survey.name}", survey.model_dump(), expected)
     except DamageError:
-        yield "", "a missing or altered file", "a run that fits its checksum"
+        yield _Mismatch("", "a missing or altered file", "a run that fits its checksum")
     except (ValueError, LookupError):
-        yield (
+        yield _Mismatch(
             "questions",
             "answers that do not fit their counts",
             "one share and one count for each option",
@@ -129,72 +152,72 @@ def _in_run(audience_store: AudienceStore, run_id: str) -> Iterator[Mismatch]:
 def _published_at(home: Home) -> dt.datetime:
     try:
         return dt.datetime.fromisoformat(json.loads(home.report.read_bytes())["published_at"])
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-    ):  # Comparing that file says what is wrong with it.
-        return dt.datetime.now(dt.UTC)
+    except (OSError, ValueError, LookupError, TypeError):
+        return dt.datetime.now(dt.UTC)  # Comparing `report.json` will say what is wrong with it.
 
 
-def _documents(view: View) -> Iterator[Documents]:
+def _all_documents(view: View) -> Iterator[Documents]:
+    """The site's documents in groups, so that only one run is in memory at a time."""
     yield changing_documents(view) | frame_documents(view)
     for history in view.histories:
-        yield from (
-            run_documents(load_run(history.audience_store, run_id), view)
-            for run_id in history.run_ids
-        )
+        for run_id in history.run_ids:
+            yield run_documents(load_run(history.audience_store, run_id), view)
 
 
-def _in_file(path: Path, expected: bytes) -> Iterator[Mismatch]:
+def _compare_file(path: Path, expected: bytes) -> Iterator[_Mismatch]:
     if not path.is_file():
-        yield "", _NOTHING, "a file"
-    elif (found := path.read_bytes()) == expected:
+        yield _Mismatch("", _NOTHING, "a file")
         return
-    elif path.suffix in (".json", ".parquet"):
-        read = (
-            json.loads
-            if path.suffix == ".json"
-            else lambda content: pl.read_parquet(io.BytesIO(content)).to_dicts()
-        )
-        try:
-            yield from _in_value("", read(found), read(expected))
-        except (ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            yield "", "an unreadable file", "a readable one"
-    else:
-        at = next(
-            at
-            for at, (ours, theirs) in enumerate(itertools.zip_longest(found, expected))
-            if ours != theirs
-        )
-        around = slice(max(0, at - _EXCERPT), at + _EXCERPT)
-        line = len(found[: at + 1].splitlines())
-        yield (
-            f"line {line}",
-            repr(found[around].decode(errors="ignore")),
-            repr(expected[around].decode(errors="ignore")),
-        )
+    found = path.read_bytes()
+    if found == expected:
+        return
+    if path.suffix not in (".json", ".parquet"):
+        yield _text_mismatch(found, expected)
+        return
+    try:
+        yield from _compare_values("", _parse(path, found), _parse(path, expected))
+    except (ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        yield _Mismatch("", "an unreadable file", "a readable one")
 
 
-def _in_value(where: str, found: object, expected: object) -> Iterator[Mismatch]:
+def _parse(path: Path, content: bytes) -> object:
+    if path.suffix == ".json":
+        return json.loads(content)
+    return pl.read_parquet(io.BytesIO(content)).to_dicts()
+
+
+def _text_mismatch(found: bytes, expected: bytes) -> _Mismatch:
+    """The line of the first byte that differs, with an excerpt of each text around it."""
+    pairs = enumerate(itertools.zip_longest(found, expected))
+    offset = next(index for index, (ours, theirs) in pairs if ours != theirs)
+    around = slice(max(0, offset - _EXCERPT_LENGTH), offset + _EXCERPT_LENGTH)
+    line = len(found[: offset + 1].splitlines())
+    return _Mismatch(
+        f"line {line}",
+        repr(found[around].decode(errors="ignore")),
+        repr(expected[around].decode(errors="ignore")),
+    )
+
+
+def _compare_values(where: str, found: object, expected: object) -> Iterator[_Mismatch]:
     if isinstance(found, dict) and isinstance(expected, dict):
         for key in expected | found:
-            yield from _in_value(f"{where}.{key}", found.get(key, ...), expected.get(key, ...))
+            pair = found.get(key, _ABSENT), expected.get(key, _ABSENT)
+            yield from _compare_values(f"{where}.{key}", *pair)
     elif isinstance(found, list) and isinstance(expected, list):
-        for at, pair in enumerate(itertools.zip_longest(found, expected, fillvalue=...)):
-            yield from _in_value(f"{where}[{at}]", *pair)
-    elif not (
-        math.isclose(found, expected, abs_tol=_TOLERANCE)
-        if isinstance(found, float) and isinstance(expected, float)
-        else found == expected
-    ):
-        yield where, _shown(found), _shown(expected)
+        for index, pair in enumerate(itertools.zip_longest(found, expected, fillvalue=_ABSENT)):
+            yield from _compare_values(f"{where}[{index}]", *pair)
+    elif not _are_equal(found, expected):
+        yield _Mismatch(where, _excerpt(found), _excerpt(expected))
 
 
-def _shown(value: object) -> str:
-    return (
-        _NOTHING
-        if value is ...
-        else json.dumps(value, default=str, ensure_ascii=False)[: 2 * _EXCERPT]
-    )
+def _are_equal(found: object, expected: object) -> bool:
+    if isinstance(found, float) and isinstance(expected, float):
+        return math.isclose(found, expected, abs_tol=_TOLERANCE)
+    return found == expected
+
+
+def _excerpt(value: object) -> str:
+    if value is _ABSENT:
+        return _NOTHING
+    return json.dumps(value, default=str, ensure_ascii=False)[: 2 * _EXCERPT_LENGTH]

@@ -1,4 +1,7 @@
-"""What a reader may see of the store. Everything that is shown is drawn from a view, so this is the one filter."""
+"""What a reader may see of the store.
+
+Every page and document is drawn from a `View`, so this is where private things are filtered out.
+"""
 
 import dataclasses
 import datetime as dt
@@ -11,11 +14,11 @@ from pipelines.audits.simulators.audit import SimulatorAudit, simulator_audits
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.method.text.masking import excerpt
-from pipelines.publishing.exposure import StandingSite
+from pipelines.publishing.exposure import PublishedSite
 from pipelines.publishing.history import RunHistory, history_of, readable_history_of
 from pipelines.publishing.privacy import private_audiences
 from pipelines.publishing.standings import Standings, standings
-from pipelines.publishing.trust import AudienceTrust, Marks, audience_trust
+from pipelines.publishing.trust import AudienceTrust, WeakLabels, audience_trust
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.run import Run
@@ -27,16 +30,19 @@ _LONGEST_QUOTE = 320
 
 @dataclass(frozen=True)
 class View:
+    """The store as one reader, public or signed in, may see it at one time."""
+
     store: Store
     settings: Settings
     now: dt.datetime
     histories: list[RunHistory]
     private: set[str]
+    """The audiences in `histories` that are private. Empty for the public."""
     signed_in: bool
-    last_drawn: Callable[[str], bytes] = lambda _: b""
-    """A file of the site that this one replaces."""
-    site: StandingSite | None = None
-    """For a reader who has signed in."""
+    previous_content: Callable[[str], bytes] = lambda _: b""
+    """Reads a file from the build that is being replaced. It gives no bytes if there is none."""
+    site: PublishedSite | None = None
+    """What the public sees at present. Only a signed-in view has it."""
 
     @property
     def simulated(self) -> bool:
@@ -44,6 +50,7 @@ class View:
 
     @property
     def newest(self) -> list[Run]:
+        """The newest run of each audience that has one."""
         return [history.newest for history in self.histories if history.newest]
 
     @functools.cached_property
@@ -59,11 +66,12 @@ class View:
         }
 
     @functools.cached_property
-    def marks(self) -> Marks:
-        return Marks.of(list(self.trust.values()))
+    def weak_labels(self) -> WeakLabels:
+        return WeakLabels.of(list(self.trust.values()))
 
     @functools.cached_property
     def simulators(self) -> list[SimulatorAudit]:
+        # A simulator that belongs to no audience has None.
         visible = {None, *(each.audience for each in self.histories)}
         audits = simulator_audits(self.store)
         return [
@@ -73,34 +81,19 @@ class View:
         ]
 
     def interventions(self, audience: str | None) -> list[Interventions]:
-        audience_stores = (
-            each.audience_store for each in self.histories if audience in (None, each.audience)
-        )
-        return [
-            each
-            for audience_store in audience_stores
-            for each in stored_interventions(audience_store)
-            if self.signed_in or not each.experiment
-        ]
-
-    def public(self) -> "View":
-        shown = self.settings.report.public_experiments
-        histories = [
-            dataclasses.replace(
-                each, experiments=[point for point in each.experiments if point.run_id in shown]
-            )
-            for each in self.histories
-            if each.audience not in self.private
-        ]
-        return dataclasses.replace(self, histories=histories, private=set(), signed_in=False)
+        """The interventions on one audience, or on all of them if `audience` is None."""
+        audits = []
+        for history in self.histories:
+            if audience in (None, history.audience):
+                audits += stored_interventions(history.audience_store)
+        return [audit for audit in audits if self.signed_in or not audit.experiment]
 
     def surveys(self, runs: Sequence[Run]) -> list[SurveyScore]:
-        audience_store = self.store.for_audience
-        return [
-            each
-            for run in runs
-            for each in configured_surveys(audience_store(run.audience), run.run_id, self.settings)
-        ]
+        scores = []
+        for run in runs:
+            audience_store = self.store.for_audience(run.audience)
+            scores += configured_surveys(audience_store, run.run_id, self.settings)
+        return scores
 
     def quotes(self, run: Run) -> dict[str, str]:
         """The text of the personas' typical reviews by version, where this reader may see it."""
@@ -116,6 +109,7 @@ class View:
 
 
 def whole_view(home: Home, settings: Settings, now: dt.datetime) -> View:
+    """The view of a reader who has signed in, which has everything."""
     store = Store(home.store)
     histories = [history_of(store.for_audience(name)) for name in all_audiences(store, settings)]
     private = private_audiences(store, settings)
@@ -126,32 +120,40 @@ def whole_view(home: Home, settings: Settings, now: dt.datetime) -> View:
         histories,
         private,
         signed_in=True,
-        site=StandingSite.of(home),
+        site=PublishedSite.of(home),
     )
 
 
 def public_view(
     store: Store, settings: Settings, now: dt.datetime, *, afresh: bool = False
 ) -> View:
-    """A private audience is not even read, so that damage to it cannot keep it on the site."""
+    """The public's view. A private audience is not read, so its damage cannot keep it online."""
     private = private_audiences(store, settings)
     names = [name for name in all_audiences(store, settings) if name not in private]
     histories = [history_of(store.for_audience(name), afresh=afresh) for name in names]
-    return View(
-        store, settings, now.replace(microsecond=0), histories, set(), signed_in=False
-    ).public()
+    return _public_view_of(histories, store, settings, now)
 
 
 def remaining_view(store: Store, settings: Settings, now: dt.datetime, shown: set[str]) -> View:
-    """The public view of the audiences that are shown already, without quotes or anything that is damaged."""
+    """The public view of the audiences already `shown`, without quotes or damaged runs."""
     private = private_audiences(store, settings)
     names = [
         name for name in all_audiences(store, settings) if name in shown and name not in private
     ]
     histories = [readable_history_of(store.for_audience(name)) for name in names]
-    unquoted = settings.model_copy(
-        update={"report": settings.report.model_copy(update={"quote_reviews": False})}
-    )
+    report = settings.report.model_copy(update={"quote_reviews": False})
+    return _public_view_of(histories, store, settings.model_copy(update={"report": report}), now)
+
+
+def _public_view_of(
+    histories: Sequence[RunHistory], store: Store, settings: Settings, now: dt.datetime
+) -> View:
+    """A view of public audiences, with only the experiments that have opted in."""
+    opted_in = settings.report.public_experiments
+    filtered = []
+    for history in histories:
+        experiments = [point for point in history.experiments if point.run_id in opted_in]
+        filtered.append(dataclasses.replace(history, experiments=experiments))
     return View(
-        store, unquoted, now.replace(microsecond=0), histories, set(), signed_in=False
-    ).public()
+        store, settings, now.replace(microsecond=0), filtered, private=set(), signed_in=False
+    )

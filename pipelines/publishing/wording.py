@@ -1,4 +1,4 @@
-"""Figures in words, the same in the terminal, the UI and the site."""
+"""Putting figures into words. The terminal, the Dagster UI and the site all use these."""
 
 import datetime as dt
 import shlex
@@ -19,7 +19,7 @@ from pipelines.scoring.track_record import TrackRecord
 from pipelines.scoring.verdicts import Comparison
 
 _ANY_PERIOD = "the last window"
-_QUARTER = range(89, 93)
+_DAYS_IN_A_QUARTER = range(89, 93)
 
 MODES = {
     "shares": "stating shares",
@@ -33,9 +33,9 @@ MOVEMENTS = {
 }
 
 ABOVE_CEILING = (
-    "The score is above the human ceiling. That does not mean better than people: the ceiling compares two half "
-    "samples, which are noisier than one whole sample, so honest answers often pass it. "
-    "Compare it with the noise limit."
+    "The score is above the human ceiling. That does not mean better than people: the ceiling "
+    "compares two half samples, which are noisier than one whole sample, so honest answers often "
+    "pass it. Compare it with the noise limit."
 )
 
 
@@ -44,11 +44,12 @@ def signed(value: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 review" and "1,200 reviews"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:
-    """Never rounded to all or nothing when it is neither."""
+    """A share as a whole percentage, which is never rounded up to 100% or down to 0%."""
     if abs(share) < 1e-9 or -0.005 <= share < 0:
         return "0%"
     if 0 < share <= 0.005 or 0.995 <= share < 1:
@@ -69,10 +70,13 @@ def day(date: dt.date) -> str:
 
 
 def days(dates: Sequence[dt.date]) -> str:
-    return " to ".join(dict.fromkeys(map(day, (min(dates), max(dates)))))
+    """The range of some dates, or the one day if they are all the same."""
+    first, last = day(min(dates)), day(max(dates))
+    return first if first == last else f"{first} to {last}"
 
 
-def whose(runs: Sequence[RunBrief]) -> str:
+def audiences_name(runs: Sequence[RunBrief]) -> str:
+    """The name of the one audience, or else how many there are."""
     return runs[0].audience if len(runs) == 1 else f"{len(runs)} audiences"
 
 
@@ -83,7 +87,7 @@ def period(runs: Sequence[RunBrief]) -> str:
         return "a random sample"
     if len(runs) == 1 and (runs[0].holdout.test_start - runs[0].holdout.train_end).days > 1:
         return f"training’s last {counted(max(lengths), 'day')}"
-    if lengths and lengths <= set(_QUARTER):
+    if lengths and lengths <= set(_DAYS_IN_A_QUARTER):
         return "last quarter"
     return f"the previous {counted(max(lengths), 'day')}" if len(lengths) == 1 else _ANY_PERIOD
 
@@ -92,63 +96,69 @@ def answerer_names(repeated: str) -> dict[str, str]:
     return ANSWERERS | {"recent_prior": f"Repeating {repeated}"}
 
 
-def without_cure(sentence: str) -> str:
-    """A warning ends with what to do about it, after its last semicolon."""
+def without_advice(sentence: str) -> str:
+    """Remove what a warning says to do, which is whatever follows its last semicolon."""
     cause, _, _ = sentence.rpartition("; ")
     return f"{cause}." if cause else sentence
 
 
-def command(run: Run) -> str:
-    """What makes this run again, in a home with the same reviews and settings."""
+def reproduce_command(run: Run) -> str:
+    """The command that makes a run again, in a home with the same reviews and settings."""
     frame = run.slice.name
-    where = [
-        "--audience",
-        run.audience,
-        *(["--frame", frame] if frame else ["--as-of", str(run.as_of)]),
-    ]
-    words = ["hindcast", "run", *["--sample"] * (run.simulated and not frame), *where]
+    where = ["--audience", run.audience]
+    where += ["--frame", frame] if frame else ["--as-of", str(run.as_of)]
     if run.outside:
         return shlex.join(["hindcast", "exchange", "score", "FILE", "--name", run.outside, *where])
+    words = ["hindcast", "run"]
+    if run.simulated and not frame:
+        words.append("--sample")
+    words += where
     if run.model:
         words += ["--engine", "llm", "--model", run.model.name, "--mode", run.model.mode]
-    holdout = () if frame else ("test_days", "train_start", "train_end", "split")
-    for name in (*holdout, "personas", "retriever") if run.experiment else ():
-        if run.method.get(name) not in (None, "leakage-safe", DEFAULT_RETRIEVER):
-            words += [f"--{name.replace('_', '-')}", str(run.method[name])]
+    if run.experiment:
+        # A frame fixes its own hold-out.
+        holdout_settings = () if frame else ("test_days", "train_start", "train_end", "split")
+        for name in (*holdout_settings, "personas", "retriever"):
+            if run.method.get(name) not in (None, "leakage-safe", DEFAULT_RETRIEVER):
+                words += [f"--{name.replace('_', '-')}", str(run.method[name])]
     return shlex.join(words)
 
 
 def verdict_sentence(summary: Summary, repeated: str = _ANY_PERIOD) -> str:
-    comparison, baseline = summary.versus["recent_prior"], f"repeating {repeated}"
+    """The verdict against the recent prior. `repeated` is the result of `period`."""
+    comparison = summary.versus["recent_prior"]
+    baseline = f"repeating {repeated}"
     if comparison is None:
-        return f"There is no verdict, because the synthetic audience and {baseline} answered no question in common."
+        return (
+            f"There is no verdict, because the synthetic audience and {baseline} answered no "
+            "question in common."
+        )
     if comparison.verdict is None:
         return f"There is no verdict against {baseline}, because {summary.no_interval_reason}."
-    return f"{_claim(comparison, repeated).capitalize()}{_extent(summary, comparison)}."
+    return f"{_claim(comparison, repeated).capitalize()}{_verdict_scope(summary, comparison)}."
 
 
-def _extent(summary: Summary, comparison: Comparison) -> str:
-    """What a verdict rests on, so that answering only the easy questions does not seem to win outright."""
+def _verdict_scope(summary: Summary, comparison: Comparison) -> str:
+    """A clause on how much was answered, so that answering only easy questions is no clear win."""
     answered, coverage = summary.answered_share["audience"], summary.coverage["audience"]
-    extent = ""
-    if comparison.verdict == "the same" and comparison.questions < round(
-        answered * summary.questions
-    ):
-        extent = f", on the {counted(comparison.questions, 'question')} that both answered"
+    answered_count = round(answered * summary.questions)
+    clause = ""
+    if comparison.verdict == "the same" and comparison.questions < answered_count:
+        clause = f", on the {counted(comparison.questions, 'question')} that both answered"
     elif answered < 1:
-        extent = f", on the {percent(answered)} of questions that it answered"
+        clause = f", on the {percent(answered)} of questions that it answered"
     if partly_abstained(summary, "audience"):
-        extent += f", with a coverage of {percent(coverage)} because part of the audience abstained"
-    return extent
+        clause += f", with a coverage of {percent(coverage)} because part of the audience abstained"
+    return clause
 
 
 def partly_abstained(figures: Figures, answerer: str) -> bool:
-    """Whether any of its answers lacks some of its personas or respondents."""
+    """Whether some of an answerer's personas or respondents abstained where others answered."""
     return figures.coverage[answerer] < figures.answered_share[answerer]
 
 
 def coverage_note(figures: Figures, answerer: str) -> str:
-    """A few words to go under a score. Empty where all of the answerer answered every question."""
+    """A few words to go under a score. Empty if nobody abstained on any question."""
     notes = []
     if figures.answered_share[answerer] < 1:
         notes.append(f"answered {percent(figures.answered_share[answerer])}")
@@ -163,7 +173,7 @@ def labelled_verdict(summary: Summary, leakage: HasLeakage, repeated: str = _ANY
 
 
 def run_verdict(run: RunBrief) -> str:
-    """For wherever a run's score is shown in a line of its own."""
+    """A run's verdict with any warning of leakage, for a score that is shown on its own line."""
     return labelled_verdict(run.summary, run)
 
 
@@ -179,8 +189,8 @@ def track_record_sentence(record: TrackRecord, repeated: str = _ANY_PERIOD) -> s
 def calibration_sentence(record: Calibration) -> str:
     return (
         f"The audience's 80% ranges held {percent(record.held)} of the time, on "
-        f"{counted(record.questions, 'question')}. It expected an error (1 − NDAM) of {record.expected_error:.3f}, "
-        f"and made one of {record.error:.3f}."
+        f"{counted(record.questions, 'question')}. It expected an error (1 − NDAM) of "
+        f"{record.expected_error:.3f}, and made one of {record.error:.3f}."
     )
 
 
@@ -192,23 +202,23 @@ def difference(comparison: Comparison) -> str:
 
 
 def frame_label(frame: str, name: str | None) -> str:
-    return (
-        f"frozen frame {name}"
-        if frame == "frozen"
-        else name
-        if frame == "snapshot" and name
-        else "live frame"
-    )
+    if frame == "frozen":
+        return f"frozen frame {name}"
+    if frame == "snapshot" and name:
+        return name
+    return "live frame"
 
 
-def slice_sentence(taken: Slice) -> str:
+def slice_sentence(data_slice: Slice) -> str:
+    """What a run was measured on: its questions, its newest review and each platform's reviews."""
     counts = (
         f"{each.platform or 'no platform'} {each.train_reviews:,} and {each.test_reviews:,}"
-        for each in taken.platforms
+        for each in data_slice.platforms
     )
-    frozen = f" Frozen on {day(taken.frozen_at)}." if taken.frozen_at else ""
+    frozen = f" Frozen on {day(data_slice.frozen_at)}." if data_slice.frozen_at else ""
     return (
-        f"{counted(taken.questions, 'question')}; newest review {taken.timestamp:%Y-%m-%d %H:%M} UTC. "
+        f"{counted(data_slice.questions, 'question')}; "
+        f"newest review {data_slice.timestamp:%Y-%m-%d %H:%M} UTC. "
         f"Training and held out: {'; '.join(counts)}.{frozen}"
     )
 
@@ -216,63 +226,71 @@ def slice_sentence(taken: Slice) -> str:
 def cost(calls: int | None, amount: float | None) -> str:
     if calls is None:
         return "unknown"
-    return (
-        "none"
-        if not calls
-        else counted(calls, "call") + (f", {amount:.4g}" if amount is not None else "")
-    )
+    if calls == 0:
+        return "none"
+    if amount is None:
+        return counted(calls, "call")
+    return f"{counted(calls, 'call')}, {amount:.4g}"
 
 
-def kind_of(run: RunBrief) -> list[str]:
-    """The labels that go wherever a run is shown."""
-    return [
-        *(["simulated reviews"] if run.simulated else []),
-        frame_label(run.frame, run.slice.name),
-        *(["experiment"] if run.experiment and run.frame == "live" else []),
-        *(["random split"] if run.holdout.method == "random" else []),
-        leakage_label(run),
-        f"outside audience: {run.outside}" if run.outside else f"{run.engine} engine",
-        *([f"model: {run.model.name}"] if run.model else []),
-    ]
+def run_labels(run: RunBrief) -> list[str]:
+    """The labels that go wherever a run is shown, such as "live frame" and "leakage-safe"."""
+    labels = []
+    if run.simulated:
+        labels.append("simulated reviews")
+    labels.append(frame_label(run.frame, run.slice.name))
+    if run.experiment and run.frame == "live":
+        labels.append("experiment")
+    if run.holdout.method == "random":
+        labels.append("random split")
+    labels.append(leakage_label(run))
+    labels.append(f"outside audience: {run.outside}" if run.outside else f"{run.engine} engine")
+    if run.model:
+        labels.append(f"model: {run.model.name}")
+    return labels
 
 
-def kinds_of(runs: Sequence[RunBrief]) -> list[str]:
+def combined_labels(runs: Sequence[RunBrief]) -> list[str]:
     """The labels of a figure over several runs, which is leakage-safe only if all of them are."""
-    labels = dict.fromkeys(label for run in runs for label in kind_of(run))
+    labels = dict.fromkeys(label for run in runs for label in run_labels(run))
     if not all(run.leakage_safe for run in runs):
         labels.pop("leakage-safe", None)
     return list(labels)
 
 
-def leakage_label(of: HasLeakage) -> str:
-    return {True: "leakage-safe", False: "not leakage-safe", None: "unverified"}[of.leakage_safe]
+def leakage_label(score: HasLeakage) -> str:
+    return {True: "leakage-safe", False: "not leakage-safe", None: "unverified"}[score.leakage_safe]
 
 
-def leakage_sentence(of: HasLeakage) -> str:
+def leakage_sentence(score: HasLeakage) -> str:
     """Why a score is unverified or not leakage-safe. Empty for one that is leakage-safe."""
-    if of.leakage_safe:
+    if score.leakage_safe:
         return ""
-    if of.leakage_safe is None:
-        return f"This score is unverified: {of.leakage_reason}."
-    return f"This score is not leakage-safe, and may flatter: {of.leakage_reason}."
+    if score.leakage_safe is None:
+        return f"This score is unverified: {score.leakage_reason}."
+    return f"This score is not leakage-safe, and may flatter: {score.leakage_reason}."
 
 
 def survey_leakage_sentence(run: RunBrief) -> str:
-    """Why the scores on the surveys that a run's audience was asked are unverified. Empty where they are not."""
+    """Why a run's scores on surveys are unverified. Empty if they are verified."""
     if run.model is None or run.model.knowledge_cutoff:
         return ""
     return (
-        f"The surveys’ scores are unverified: {run.model.name} has no stated knowledge cut-off, so it may have read "
-        "their results."
+        f"The surveys’ scores are unverified: {run.model.name} has no stated knowledge cut-off, "
+        "so it may have read their results."
     )
 
 
-def flattery_sentence(run: Run) -> str:
-    """A random split against the split by time, on the questions that both asked. Empty for any other run."""
+def random_split_sentence(run: Run) -> str:
+    """Compare a random split's score with that of the split by time. Empty for any other run."""
     if run.by_time is None:
         return ""
-    if (shared := run.by_time.shared) is None:
-        return f"The split by time is run {run.by_time.run_id}. This run holds no score on questions that both asked."
+    shared = run.by_time.shared
+    if shared is None:
+        return (
+            f"The split by time is run {run.by_time.run_id}. "
+            "This run holds no score on questions that both asked."
+        )
     return (
         f"On the {counted(shared.questions, 'question')} that both asked, the random split scores "
         f"{shared.random:.3f} and the split by time {shared.by_time:.3f}, a difference of "
@@ -286,15 +304,13 @@ def usage_sentence(usage: Usage) -> str:
         parts.append(f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out")
     if usage.cost is not None:
         parts.append(f"costing {usage.cost:.4g}")
-    unknown = f" The use of {counted(usage.unmetered_calls, 'call')} is unknown" * bool(
-        usage.unmetered_calls
-    )
-    bound = (
-        f", so the cost is at most {usage.cost_at_most:.4g}"
-        if unknown and usage.cost_at_most is not None
-        else ""
-    )
-    return f"{', '.join(parts)}.{unknown}{bound}{'.' * bool(unknown)}"
+    sentence = f"{', '.join(parts)}."
+    if not usage.unmetered_calls:
+        return sentence
+    unknown = f"The use of {counted(usage.unmetered_calls, 'call')} is unknown"
+    if usage.cost_at_most is not None:
+        unknown += f", so the cost is at most {usage.cost_at_most:.4g}"
+    return f"{sentence} {unknown}."
 
 
 def _claim(comparison: Comparison, repeated: str) -> str:
@@ -302,9 +318,14 @@ def _claim(comparison: Comparison, repeated: str) -> str:
         return f"the synthetic audience is the same as repeating {repeated}"
     if comparison.verdict == "too close to call":
         return f"it is too close to call whether the synthetic audience beats repeating {repeated}"
-    return f"the synthetic audience {'beats' if comparison.verdict == 'beats' else 'loses to'} repeating {repeated}"
+    verb = "beats" if comparison.verdict == "beats" else "loses to"
+    return f"the synthetic audience {verb} repeating {repeated}"
 
 
 def scope_sentence(scope: dict[str, Any]) -> str:
+    """Which app's reviewers an audience is, and how it is narrowed."""
+    sentence = f"This audience is the reviewers of {scope['app'] or 'the app'}"
     limits = [f"{facet} {' or '.join(scope[facet])}" for facet in FACETS if scope[facet]]
-    return f"This audience is the reviewers of {scope['app'] or 'the app'}{' with ' * bool(limits)}{', '.join(limits)}."
+    if limits:
+        sentence += f" with {', '.join(limits)}"
+    return f"{sentence}."

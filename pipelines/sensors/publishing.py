@@ -7,7 +7,7 @@ import dagster as dg
 
 from pipelines import jobs
 from pipelines.errors import InputError
-from pipelines.publishing.site import contents, is_current, settings_to_publish_by, take_down
+from pipelines.publishing.site import content_digest, is_current, settings_to_publish_by, take_down
 from pipelines.resources.home import HomeResource
 from pipelines.sensors.runs import hourly_key, unfinished_runs
 from pipelines.store.files import digest
@@ -27,7 +27,7 @@ def publish_new_runs(context: dg.SensorEvaluationContext, home: HomeResource) ->
         settings = home.settings()
         if is_current(home.folder, settings, now):
             return dg.SensorResult(skip_reason="The site shows every stored run.", cursor="")
-        store_state = contents(home.store, settings, now)
+        store_state = content_digest(home.store, settings, now)
     except InputError as error:
         # Request a run anyway. It fails with this error, which shows in the UI and sends an alert.
         store_state = str(error)

@@ -7,7 +7,7 @@ from scipy.special import expit
 from pipelines.audits.agreement.consensus import consensus
 from pipelines.audits.agreement.panel import describe_panel
 from pipelines.audits.agreement.rasch import fit_rasch
-from pipelines.publishing.label_wording import habits
+from pipelines.publishing.label_wording import rater_findings
 from tests.audits.raters import from_grid, in_categories, on_a_scale
 from tests.builders import save
 
@@ -43,7 +43,7 @@ def test_a_biased_a_drifting_and_a_tired_rater_are_recovered():
     windows = np.mean([[window.shift for window in each.drift.windows] for each in drifting], axis=0)
     assert windows == pytest.approx(np.linspace(-0.75, 0.75, 7), abs=0.15)
     assert {(each.fatigue.default_label, each.fatigue.seconds.found) for each in tired} == {("4", True)}
-    assert all(re.search(r"at most 1[0-3]0,", habits(each)[0]) for each in tired)
+    assert all(re.search(r"at most 1[0-3]0,", rater_findings(each)[0]) for each in tired)
 
 
 def test_they_are_recovered_among_categories_too():
@@ -54,7 +54,7 @@ def test_they_are_recovered_among_categories_too():
     grid[200:, 2] = np.where(random.random(100) < 0.7, 0, grid[200:, 2])
     biased, drifting, tired, *sound = describe_panel(from_grid(grid), [], scale=False).raters
     assert (biased.bias.found, biased.bias.toward, drifting.drift.found, tired.fatigue.tired) == (True, "2", True, True)
-    assert not [line for rater in sound for line in habits(rater)]
+    assert not [line for rater in sound for line in rater_findings(rater)]
 
 
 def test_sound_raters_are_seldom_accused_even_when_later_items_are_alike():
@@ -63,7 +63,7 @@ def test_sound_raters_are_seldom_accused_even_when_later_items_are_alike():
         random = np.random.default_rng(seed)
         truth = np.append(random.normal(4, 1.3, 60), np.full(30, 4))
         grid = np.rint(truth[:, None] + random.normal(0, 0.5, (90, 4))) + 0
-        accused += any(habits(rater) for rater in describe_panel(from_grid(grid), [], scale=True).raters)
+        accused += any(rater_findings(rater) for rater in describe_panel(from_grid(grid), [], scale=True).raters)
     assert accused <= 2
 
 

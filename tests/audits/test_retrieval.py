@@ -14,7 +14,7 @@ from pipelines.audits.retrieval.reranking import load_reranker
 from pipelines.audits.retrieval.retrievers import Unmeasured, variants
 from pipelines.audits.retrieval.seeding import seed_concepts
 from pipelines.method.labels.topics import Topic
-from pipelines.publishing.audit_wording import setting
+from pipelines.publishing.retrieval_wording import describe_audit
 from tests.builders import app_reviews, load, save
 from tests.method.llm.chat import completion
 from tests.publishing.reading import mentions
@@ -145,7 +145,7 @@ def test_a_models_judgements_outlive_a_rewording_and_are_marked(hindcast, home, 
 
     unjudged = RetrievalAudit.model_validate(audit)
     unjudged.retrievers["hybrid"] = unjudged.retrievers["hybrid"].model_copy(update={"judged_concepts": 1})
-    assert "Only 1 of the concepts" in setting(unjudged)
+    assert "Only 1 of the concepts" in describe_audit(unjudged)
 
     save('[llm]\nmodel = "judge"', home.settings)
     save("id,concept,type\nc1,Crashes!,signal\nc3,zorblat price,part", concepts)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from pipelines.method.answerers.answers import TrainingCounts
-from pipelines.publishing.axes import Axis, Calendar, line
+from pipelines.publishing.axes import Axis, DateAxis, line_path
 from pipelines.publishing.breakdown import break_down, overall
-from pipelines.publishing.trend import thinned, trend
-from pipelines.publishing.trust import Marks
+from pipelines.publishing.trend import thin_out, trend
+from pipelines.publishing.trust import WeakLabels
 from pipelines.scoring.summary import Summary, summarise
 from pipelines.scoring.verdicts import Comparison
 from tests.builders import scored
@@ -35,16 +35,16 @@ def test_one_runs_figures_are_those_that_scoring_gave_it():
     for name in set(Summary.model_fields) - {"versus", "interval"}:
         assert getattr(figures, name) == pytest.approx(getattr(run.summary, name))
     assert figures.answered == 2
-    assert [(each.options, each.questions) for each in break_down([run], Marks()).by_options] == [(2, 2), (3, 1)]
-    assert [each.id for each in break_down([run], Marks()).worst_misses] == ["rating:q", "pairwise:b"]
+    assert [(each.options, each.questions) for each in break_down([run], WeakLabels()).by_options] == [(2, 2), (3, 1)]
+    assert [each.id for each in break_down([run], WeakLabels()).worst_misses] == ["rating:q", "pairwise:b"]
 
 
 def test_each_audience_weighs_the_same_in_a_group_and_few_answers_make_it_thin():
     many = run_of("many", *(scored([[50, 50]], name=str(at), audience=[1, 1]) for at in range(3)))
     one = run_of("one", scored([[30, 0]], audience=[1, 1]))
-    (group,) = break_down([many, one], Marks()).families
+    (group,) = break_down([many, one], WeakLabels()).families
     assert (group.ndam["audience"], group.fewest_answers, group.most_answers, group.thin) == (0.75, 30, 100, False)
-    assert break_down([one], Marks()).families[0].thin
+    assert break_down([one], WeakLabels()).families[0].thin
     assert group.one_minus_mae_ceiling == pytest.approx(fmean(run.summary.ceiling for run in (many, one)))
 
 
@@ -52,7 +52,7 @@ def test_what_moved_and_what_had_no_history_are_scored_apart():
     moved = after([200, 800], scored([[800, 200]], name="moved", audience=[3, 7], recent_prior=[2, 8]))
     thin = after([9, 9], scored([[900, 100]], name="thin", audience=[6, 4]))
     steady = after([500, 500], scored([[505, 495]], name="steady"))
-    found = break_down([run_of("app", moved, thin, steady)], Marks())
+    found = break_down([run_of("app", moved, thin, steady)], WeakLabels())
     scores = {each.movement: each.ndam["audience"] for each in found.by_movement}
     assert scores == pytest.approx({"moved": 0.5, "thin_history": 0.7, "steady": 0.995})
     assert [each.id for each in found.biggest_moves] == ["rating:moved"]
@@ -70,14 +70,14 @@ def point(day, score, method="a", themes="x", questions="q"):
 
 
 def test_a_trend_draws_each_dates_own_lead_and_is_broken_where_the_method_or_themes_change():
-    marks = trend(
+    dates = trend(
         [point(1, 0.9), point(2, 0.8), point(3, 0.7, themes="y"), point(4, 0.4, "b", "y"), point(5, 0.8, "b", "y")]
     )
-    assert [mark.lead for mark in marks] == pytest.approx([0.4, 0.3, 0.2, -0.1, 0.3])
-    assert [(mark.method, mark.stretch) for mark in marks] == [(0, 0), (0, 0), (0, 1), (1, 2), (1, 2)]
-    across = Calendar(dt.date(2026, 1, 1), dt.date(2026, 1, 5))
-    assert line(marks, [0, 1, 0, 1, 0], across, Axis([0, 1])) == "M0 100 25 0M75 0 100 100"
-    assert [mark.point.as_of.day for mark in thinned(marks, 3)] == [1, 3, 5]
+    assert [date.lead for date in dates] == pytest.approx([0.4, 0.3, 0.2, -0.1, 0.3])
+    assert [(date.method, date.segment) for date in dates] == [(0, 0), (0, 0), (0, 1), (1, 2), (1, 2)]
+    across = DateAxis(dt.date(2026, 1, 1), dt.date(2026, 1, 5))
+    assert line_path(dates, [0, 1, 0, 1, 0], across, Axis([0, 1])) == "M0 100 25 0M75 0 100 100"
+    assert [date.point.as_of.day for date in thin_out(dates, 3)] == [1, 3, 5]
 
 
 @pytest.mark.parametrize("values", [[1, 1], [0, 0], [0.61, 1], [-0.0004, 0.0002], [-0.9, 0.95], [0.9301, 0.9302]])
@@ -89,5 +89,5 @@ def test_an_axis_holds_every_value(values):
 
 
 def test_no_line_joins_dates_that_had_other_questions():
-    marks = trend([point(1, 0.9, questions="few"), point(2, 0.8), point(3, 0.8)])
-    assert [(mark.change, mark.stretch) for mark in marks] == [(None, 0), ("other questions", 1), (None, 1)]
+    dates = trend([point(1, 0.9, questions="few"), point(2, 0.8), point(3, 0.8)])
+    assert [(date.change, date.segment) for date in dates] == [(None, 0), ("other questions", 1), (None, 1)]

@@ -96,7 +96,7 @@ def test_signing_in_leads_only_into_the_app_and_signing_out_ends_the_visit(home,
         assert ask(address, "/app/accuracy/unreleased.json", cookie).status == 401
 
 
-def test_wrong_guesses_are_limited_at_both_doors_and_hold_up_nobody_else(home, hidden, monkeypatch):
+def test_wrong_guesses_are_limited_by_header_and_by_form_and_hold_up_nobody_else(home, hidden, monkeypatch):
     now = [1000.0]
     use_clock(monkeypatch, lambda: now[0])
     with serving_site(home) as address:
@@ -124,7 +124,7 @@ def test_one_address_shuts_out_no_other_and_many_gain_little():
     limit = GuessLimit(lambda: 0.0)
     for _ in range(100):
         limit.attempt("one", lambda: False)
-    assert limit.attempt("other", lambda: True).right
+    assert limit.attempt("other", lambda: True).is_right
     looked_at = [not limit.attempt(str(address), lambda: False).wait_seconds for address in range(1000)]
     assert sum(looked_at) == MOST_IN_ALL - MOST_FROM_ONE_ADDRESS
 

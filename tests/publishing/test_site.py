@@ -186,7 +186,7 @@ def test_a_page_says_which_period_is_repeated_and_the_method_page_what_is_in_for
     assert f"{question.counts[0]}{question.real[0]:.3f}{question.answers['audience'][0]:.3f}" in text
 
 
-def test_the_public_gets_a_warnings_cause_without_the_operators_cure(home, store):
+def test_the_public_gets_a_warning_without_its_advice_to_the_operator(home, store):
     load(store, reviews((40, 100, 5, "a"), (40, 1, 1, "a")))
     store_run(store, warnings=["Reviews stop early; give an earlier --as-of."])
     published(home)
@@ -251,7 +251,7 @@ def test_a_new_release_draws_every_run_again(home, store, monkeypatch):
     page = home.site / f"accuracy/runs/{small_run(store).run_id}.html"
     published(home)
     page.write_text("an older design")
-    monkeypatch.setattr(site, "design", lambda: "newer")
+    monkeypatch.setattr(site, "code_version", lambda: "newer")
     published(home)
     assert "By task" in page.read_text()
 

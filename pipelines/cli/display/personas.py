@@ -6,7 +6,7 @@ import textwrap
 from rich.padding import Padding
 
 from pipelines.cli.display.terminal import emit_json, out, plain, say
-from pipelines.publishing.wording import kind_of, percent
+from pipelines.publishing.wording import percent, run_labels
 from pipelines.workflows.personas import QuotedPersonas
 
 
@@ -15,7 +15,7 @@ def show_personas(quoted: QuotedPersonas, *, as_json: bool) -> None:
         emit_json(_as_json(quoted))
         return
     run = quoted.run
-    say(f"{run.audience} as of {run.as_of} ({', '.join(kind_of(run))})", "bold")
+    say(f"{run.audience} as of {run.as_of} ({', '.join(run_labels(run))})", "bold")
     for persona in run.personas:
         say()
         say(f"{percent(persona.weight):>4} {persona.name}", "bold")

@@ -7,7 +7,7 @@ from pipelines.audits.agreement.bias_and_drift import RaterEffect
 from pipelines.audits.agreement.estimates import Estimate
 from pipelines.audits.agreement.panel import FittedModel, Rater, RaterPanel
 from pipelines.cli.display.terminal import say, show_figures
-from pipelines.publishing.label_wording import bounds, habits, two_places
+from pipelines.publishing.label_wording import bounds, rater_findings, two_places
 from pipelines.publishing.wording import counted, percent
 
 _ROWS_SHOWN = 15
@@ -125,7 +125,7 @@ def show_raters(raters: Sequence[Rater], model: FittedModel) -> None:
         preferred = "the shares that are right"
     say(f"Right means {model.right_means}. Go by {preferred}, since {model.why}.", "dim")
 
-    findings = [sentence for rater in raters for sentence in habits(rater)]
+    findings = [sentence for rater in raters for sentence in rater_findings(rater)]
     for sentence in findings[:_ROWS_SHOWN]:
         say(sentence, "yellow")
     pending = [rater for rater in raters if rater.pending]

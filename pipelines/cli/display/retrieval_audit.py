@@ -3,7 +3,7 @@
 from pipelines.audits.retrieval.audit import RetrievalAudit, RetrieverReport
 from pipelines.audits.retrieval.concepts import Concepts
 from pipelines.cli.display.terminal import say, show_figures
-from pipelines.publishing import audit_wording, wording
+from pipelines.publishing import retrieval_wording, wording
 
 _COLUMNS = {
     "judged_coverage_at_5": "Judged",
@@ -23,13 +23,13 @@ def show_retrieval(audit: RetrievalAudit) -> None:
         tags.append("model-labelled")
     say()
     say(f"{audit.subject} ({', '.join(tags)})", "bold")
-    say(audit_wording.setting(audit))
+    say(retrieval_wording.describe_audit(audit))
 
     # Strict coverage is the only metric that needs no judgements.
     metrics = ["strict_coverage_at_5"] if audit.pending else list(_COLUMNS)
     _show_retrievers(audit, metrics)
     _show_types(audit, metrics)
-    for sentence in (*audit_wording.only_found(audit), audit_wording.footnote(audit)):
+    for sentence in (*retrieval_wording.only_found(audit), retrieval_wording.footnote(audit)):
         say(sentence)
     _show_dropped(audit.concepts)
 
@@ -46,14 +46,14 @@ def _show_retrievers(audit: RetrievalAudit, metrics: list[str]) -> None:
         "dim",
     )
     for name, report in audit.retrievers.items():
-        say(f"{name}: {audit_wording.remarks(report)}", "dim")
+        say(f"{name}: {retrieval_wording.remarks(report)}", "dim")
 
 
 def _show_types(audit: RetrievalAudit, metrics: list[str]) -> None:
     rows = []
     for kind, group in audit.retrievers[audit.default].by_type.items():
         values = [_number(getattr(group, metric)) for metric in metrics]
-        rows.append([kind, audit_wording.group_size(group), *values])
+        rows.append([kind, retrieval_wording.group_size(group), *values])
     if rows:
         titles = [_COLUMNS[metric] for metric in metrics]
         show_figures([f"{audit.default} by type", "Concepts", *titles], rows)

@@ -58,7 +58,7 @@ def show_outcomes(
 def _show_heading(run: Run) -> None:
     holdout = run.holdout
     say()
-    say(f"{run.audience} as of {run.as_of} ({', '.join(wording.kind_of(run))})", "bold")
+    say(f"{run.audience} as of {run.as_of} ({', '.join(wording.run_labels(run))})", "bold")
     questions = wording.counted(run.summary.questions, "question")
     training = f"{holdout.train_reviews:,}"
     if holdout.method == "random":
@@ -114,7 +114,7 @@ def _show_verdict(run: Run) -> None:
     if not run.leakage_safe:
         say(wording.leakage_sentence(run), "yellow")
     if run.by_time:
-        say(wording.flattery_sentence(run), "bold")
+        say(wording.random_split_sentence(run), "bold")
     verdict = wording.verdict_sentence(summary)
     comparison = summary.versus["recent_prior"]
     if comparison and comparison.verdict != "the same":
@@ -125,7 +125,7 @@ def _show_verdict(run: Run) -> None:
 def show_backtest(runs: Sequence[Run]) -> None:
     """Show a row for each date, and then the verdict over all of them."""
     say()
-    say(f"{runs[0].audience} ({', '.join(wording.kinds_of(runs))})", "bold")
+    say(f"{runs[0].audience} ({', '.join(wording.combined_labels(runs))})", "bold")
     say(NDAM_EXPLAINED, "dim")
     table = _table("As of", "Held out", "Questions", "NDAM", "Limit", "Against the last window")
     for run in runs:

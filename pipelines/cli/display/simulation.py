@@ -22,7 +22,7 @@ def show_interventions(audit: Interventions) -> None:
         title += " (simulated reviews)"
     say()
     say(title, "bold")
-    say(words.intervened(audit))
+    say(words.describe_interventions(audit))
     _show_probes(audit.probes)
 
 
@@ -31,7 +31,7 @@ def show_simulator(audit: SimulatorAudit) -> None:
     is_simulated = audit.simulated or audit.consistency.simulated
     say()
     say(f"{audit.name} (simulated)" if is_simulated else audit.name, "bold")
-    say(words.setting(audit))
+    say(words.describe_audit(audit))
     groups = words.groups(audit)
     for name, group in groups.items():
         if not group.pending:
@@ -59,7 +59,7 @@ def _show_group(title: str, figures: Mapping[str, Figure]) -> None:
         [
             _cell(row.name, row.about),
             _cell(row.value, row.interval),
-            _cell(row.baseline, row.which),
+            _cell(row.baseline, row.baseline_name),
             row.verdict,
         ]
         for row in words.rows(figures)

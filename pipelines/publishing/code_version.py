@@ -1,4 +1,4 @@
-"""What the site's files depend on besides the runs, so that a new release draws them all again."""
+"""A digest of the code and templates behind the site, so that a new release redraws it all."""
 
 import functools
 from pathlib import Path
@@ -10,7 +10,8 @@ _PACKAGES = ("publishing", "scoring", "method", "comparisons", "audits")
 
 
 @functools.cache
-def design() -> str:
+def code_version() -> str:
     root = Path(__file__).parents[1]
     sources = [path for package in _PACKAGES for path in sorted((root / package).rglob("*.py"))]
-    return digest(*(path.read_bytes() for path in (*sources, *sorted(REPORTS.rglob("[!.]*.*")))))
+    templates = sorted(REPORTS.rglob("[!.]*.*"))
+    return digest(*(path.read_bytes() for path in sources + templates))
