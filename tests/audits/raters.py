@@ -10,7 +10,7 @@ from pipelines.audits.agreement.ratings import Ratings
 
 
 def from_grid(grid, seconds=None, turns=None):
-    """Items × raters of numbers, with NaN for no rating."""
+    """Ratings from a matrix of items × raters, with NaN for no rating."""
     items, raters = np.nonzero(~np.isnan(grid))
     values = np.unique(grid[items, raters])
     table = pl.DataFrame(
@@ -47,7 +47,7 @@ def rows_of(path):
 
 
 def fill(folder, answer):
-    """`answer` is given a row, and returns its new cells by column."""
+    """Fill in a folder's workbooks. `answer` is given a row, and returns its new cells by column."""
     for path in sorted(Path(folder).glob("*.xlsx")):
         book = openpyxl.load_workbook(path)
         for sheet in book:

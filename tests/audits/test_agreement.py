@@ -46,14 +46,14 @@ def test_motgers_published_kappas(agreement, real_data):
 
 
 @pytest.mark.parametrize("level", ["nominal", "ordinal", "interval", "ratio"])
-def test_alpha_is_the_reference_librarys_with_ratings_missing(level):
+def test_alpha_matches_the_reference_library_when_ratings_are_missing(level):
     random = np.random.default_rng(1)
     grid = (on_a_scale(random, 40, 4)[1] - 1) ** 2
     grid[random.random(grid.shape) < 0.3] = np.nan
     assert alpha(from_grid(grid), level).value == pytest.approx(krippendorff.alpha(grid.T, level_of_measurement=level))
 
 
-def test_the_other_coefficients_are_the_reference_libraries():
+def test_the_other_coefficients_match_the_reference_libraries():
     grid = on_a_scale(np.random.default_rng(2), 80, 4)[1]
     everyone, two = measured(grid), measured(grid[:, :2])
     assert everyone.fleiss_kappa.value == pytest.approx(fleiss_kappa(aggregate_raters(grid)[0]))
@@ -72,7 +72,8 @@ def test_a_dominant_category_is_noted_beside_pabak():
 @pytest.mark.parametrize(("shares", "raters"), [((0.5, 0.3, 0.2), 3), ((0.96, 0.04), 2)])
 def test_the_interval_holds_the_true_agreement_even_of_a_rare_label(shares, raters):
     grids = (in_categories(random, 60, raters, shares=shares)[1] for random in np.random.default_rng(3).spawn(80))
-    intervals = [interval for grid in grids if (interval := alpha(from_grid(grid), "nominal").interval)]
+    estimates = [alpha(from_grid(grid), "nominal") for grid in grids]
+    intervals = [estimate.interval for estimate in estimates if estimate.interval]
     assert 0.9 <= np.mean([low <= 0.8**2 <= high for low, high in intervals]) < 1
 
 
@@ -90,7 +91,7 @@ def test_perfect_agreement_on_few_items_is_not_certain():
 
 
 @pytest.mark.parametrize(("ratings", "reason"), [("a,b\nx,x\nx,x", "do not vary"), ("a,b\n1,\n,2", "two ratings")])
-def test_what_is_undefined_is_null_with_a_reason(agreement, ratings, reason):
+def test_an_undefined_coefficient_is_null_with_a_reason(agreement, ratings, reason):
     found = agreement(save(ratings))
     assert all(found[name]["value"] is None and found[name]["reason"] for name in STATISTICS)
     assert reason in found["krippendorff_alpha"]["reason"]
@@ -98,14 +99,16 @@ def test_what_is_undefined_is_null_with_a_reason(agreement, ratings, reason):
 
 @pytest.mark.parametrize(("share", "advice"), [(0.02, "complete"), (0.12, "pairs"), (0.3, "impute"), (0.6, "alpha")])
 def test_the_advice_follows_how_much_is_missing(share, advice):
-    grid = in_categories(random := np.random.default_rng(4), 100, 5)[1]
+    random = np.random.default_rng(4)
+    grid = in_categories(random, 100, 5)[1]
     grid[random.random(grid.shape) < share] = np.nan
     assert measured(grid, handling="complete").missing.recommended == advice
 
 
 @pytest.mark.parametrize(("level", "simulate"), [("nominal", in_categories), ("interval", on_a_scale)])
-def test_each_way_of_handling_gaps_comes_near_the_whole(level, simulate):
-    grid = simulate(random := np.random.default_rng(5), 200, 3)[1]
+def test_each_way_of_handling_missing_ratings_comes_near_the_complete_figure(level, simulate):
+    random = np.random.default_rng(5)
+    grid = simulate(random, 200, 3)[1]
     whole = measured(grid, level).krippendorff_alpha
     grid[random.random(grid.shape) < 0.25] = np.nan
     found = {handling: measured(grid, level, handling) for handling in ("complete", "alpha", "impute")}
@@ -155,6 +158,6 @@ def test_one_raters_second_rating_is_a_correction(agreement):
         ("item,a,b\n1,1,2", ("--where", "a=7"), "no row whose a is '7'"),
     ],
 )
-def test_unusable_ratings_get_a_cause_and_a_cure(hindcast, ratings, flags, words):
+def test_unusable_ratings_are_refused_with_what_to_do(hindcast, ratings, flags, words):
     finished = hindcast("audit", "agreement", save(ratings), *flags)
     assert (finished.status, words in finished.last_words) == (2, True), finished.err

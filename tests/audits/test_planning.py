@@ -14,7 +14,7 @@ def aim(**given):
 
 
 @pytest.mark.parametrize(("effect", "each", "buffered"), [(0.2, 394, 473), (0.5, 64, 77), (0.8, 26, 32)])
-def test_the_sizes_are_the_textbook_ones_with_a_fifth_more(hindcast, effect, each, buffered):
+def test_sample_sizes_match_the_textbook_and_the_buffer_adds_a_fifth(hindcast, effect, each, buffered):
     need = hindcast("audit", "plan", "--effect", effect, "--agreement", 0.5, "--json").documents[0]["for_effect"]
     assert (need["per_group"], need["per_group_with_buffer"], need["raters_per_item"]) == (each, buffered, 4)
     assert need["raters"] == max(4, -(-8 * buffered // 200))
@@ -42,7 +42,8 @@ def test_more_reviews_detect_a_smaller_difference(hindcast, store):
         flags = "audit", "plan", "--audience", name, "--matters", 0.001, "--json"
         assert "no scored run" in hindcast(*flags).documents[0]["detectable"]["reason"]
         low, high = store_run(store, name, chosen=only_patterns({})).summary.versus["recent_prior"].interval
-        limits.append(limit := hindcast(*flags).documents[0]["detectable"])
+        limit = hindcast(*flags).documents[0]["detectable"]
+        limits.append(limit)
         assert limit["difference"] == pytest.approx(1.4 * (high - low) / 2, rel=0.01)
         assert (limit["enough"], limit["windows_needed"] > 1) == (False, True)
     assert limits[1]["difference"] < limits[0]["difference"]

@@ -14,7 +14,7 @@ from tests.builders import save
 ITEMS, RATERS = 200, 6
 
 
-def found(panel):
+def flagged_raters(panel):
     flags = {
         "bias": lambda rater: rater.bias.found,
         "drift": lambda rater: rater.drift.found,
@@ -23,7 +23,7 @@ def found(panel):
     return {name: [rater.name for rater in panel.raters if flag(rater)] for name, flag in flags.items()}
 
 
-def planted(seed):
+def ratings_with_faults(seed):
     """r0 rates a point high, r1 drifts by two points, and from item 120 r2 hurries and mostly answers 4."""
     random, shift = np.random.default_rng(seed), np.zeros((ITEMS, RATERS))
     shift[:, 0], shift[:, 1] = 1, np.linspace(-1, 1, ITEMS)
@@ -35,8 +35,8 @@ def planted(seed):
 
 
 def test_a_biased_a_drifting_and_a_tired_rater_are_recovered():
-    panels = [describe_panel(planted(seed), [], scale=True) for seed in range(10)]
-    assert [found(panel) for panel in panels] == [{"bias": ["r0"], "drift": ["r1"], "tired": ["r2"]}] * 10
+    panels = [describe_panel(ratings_with_faults(seed), [], scale=True) for seed in range(10)]
+    assert [flagged_raters(panel) for panel in panels] == [{"bias": ["r0"], "drift": ["r1"], "tired": ["r2"]}] * 10
     biased, drifting, tired = zip(*(panel.raters[:3] for panel in panels), strict=True)
     assert np.mean([each.bias.value for each in biased]) == pytest.approx(1, abs=0.1)
     assert np.mean([each.drift.value for each in drifting]) == pytest.approx(2, abs=0.15)
@@ -46,8 +46,9 @@ def test_a_biased_a_drifting_and_a_tired_rater_are_recovered():
     assert all(re.search(r"at most 1[0-3]0,", rater_findings(each)[0]) for each in tired)
 
 
-def test_they_are_recovered_among_categories_too():
-    grid = in_categories(random := np.random.default_rng(0), 300, RATERS)[1]
+def test_bias_drift_and_fatigue_are_recovered_among_categories_too():
+    random = np.random.default_rng(0)
+    grid = in_categories(random, 300, RATERS)[1]
     grid[random.random(300) < 0.3, 0] = 2
     slide, draws = np.linspace(-0.6, 0.6, 300), random.random(300)
     grid[:, 1] = np.where(draws < -slide, 2, np.where(draws < slide, 1, grid[:, 1]))
@@ -85,7 +86,7 @@ def test_the_consensus_among_categories_beats_a_vote_and_keeps_a_lone_label():
     assert (agreed.code[0], agreed.weights[:2].min() > 5 * agreed.weights[2:].max()) == (2, True)
 
 
-def test_two_like_raters_who_differ_are_a_tie():
+def test_two_equally_good_raters_who_disagree_are_a_tie():
     grid = np.array([[0, 0], [1, 1], [0, 1], [1, 0]] * 5, float)
     for scale in (False, True):
         assert consensus(from_grid(grid), scale=scale).code[:4].tolist() == [0, 1, -1, -1]

@@ -1,1 +1,1 @@
-"""Statistics of any ratings: whether raters agree, how each behaves, and how many are enough."""
+"""Statistics of ratings: how well raters agree, how each one behaves, and how many are needed."""

@@ -1,6 +1,7 @@
-"""Each rater against the others on the same items: bias and drift.
+"""Finding each rater's bias and drift, by comparing them with the others on the same items.
 
-A habit is reported when it is large enough to matter, and unlikely by chance given how many are looked for.
+An effect is reported when it is large enough to matter, and is significant after correcting for the
+number of effects that are tested.
 """
 
 from collections.abc import Callable
@@ -11,146 +12,185 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from pipelines.audits.agreement.ratings import Floats, Positions, Ratings, tally
+from pipelines.audits.agreement.ratings import Floats, Ratings, tally
 from pipelines.scoring.intervals import Interval
 from pipelines.store.files import Document
 
 LEAST_ITEMS = 20
-FALSE_ALARMS = 0.01
+SIGNIFICANCE = 0.01
 _LEAST_BIAS, _LEAST_DRIFT = 0.2, 0.3
-"""In standard deviations of the ratings."""
+"""The smallest effects that are reported, in standard deviations of the ratings."""
+_MOST_CATEGORIES = 10
+_WINDOWS = 7
 
 
 class RaterEffect(Document):
+    """How a rater differs from the others. It is `found` if it is significant and large enough."""
+
     toward: str | None
-    """The category whose share it is measured in. Null on a scale, where it is in points."""
+    """The category whose share the value measures. Null on a scale, where it is in points."""
     value: float
     interval: Interval
     found: bool
 
 
-class Window(Document):
+class DriftWindow(Document):
+    """A stretch of a rater's shared items, which are numbered from 1 in order of work."""
+
     first: int
     last: int
-    """Among the rater's shared items, in order of work."""
     shift: float
-    """The bias over these items, less that over all of them."""
+    """The rater's bias over these items, minus their bias over all items."""
 
 
 class RaterDrift(RaterEffect):
     """How much the bias changes from the rater's first item to their last."""
 
-    windows: list[Window]
+    windows: list[DriftWindow]
 
 
 @dataclass(frozen=True)
-class Work:
-    """Ratings as numbers to average: a scale's value, or a column of 0 and 1 for each category."""
+class NumericRatings:
+    """Ratings as numbers that can be averaged."""
 
     ratings: Ratings
-    measures: Floats
-    names: list[str | None]
+    values: Floats
+    """A row per rating. A scale has one column, and categories have an indicator column each."""
+    categories: list[str | None]
+    """The category of each column, or None for a scale's column."""
 
     @classmethod
-    def of(cls, ratings: Ratings, *, scale: bool) -> "Work":
+    def of(cls, ratings: Ratings, *, scale: bool) -> "NumericRatings":
         if scale and ratings.values is not None:
             return cls(ratings, ratings.values[ratings.code][:, None], [None])
         counts = np.bincount(ratings.code)
-        shown = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        shown = shown[1:] if len(shown) == 2 else shown[:10]  # Of two, the rarer says it all.
-        return cls(
-            ratings,
-            (ratings.code[:, None] == shown).astype(np.float64),
-            [ratings.categories[at] for at in shown],
-        )
+        by_frequency = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        # With two categories, one column determines the other, so only the rarer is kept.
+        codes = by_frequency[1:] if len(by_frequency) == 2 else by_frequency[:_MOST_CATEGORIES]
+        indicators = (ratings.code[:, None] == codes).astype(np.float64)
+        return cls(ratings, indicators, [ratings.categories[code] for code in codes])
 
-    def against_others(self, measures: Floats, panel: NDArray[np.bool_]) -> Floats:
-        """Each rating's measures less their mean over the panel's other ratings of that unit; NaN if it has none."""
-        unit, counted = self.ratings.unit, panel[self.ratings.rater].astype(np.float64)
+    def differences_from(self, panel: NDArray[np.bool_]) -> Floats:
+        """Each rating minus the mean of the panel's other ratings of its unit, or NaN with none.
+
+        `panel` says which raters count toward that mean.
+        """
+        unit = self.ratings.unit
+        counted = panel[self.ratings.rater].astype(np.float64)
         by_unit = tally(unit, np.arange(len(unit)), (len(self.ratings.units), len(unit)), counted)
-        others = (by_unit.sum(axis=1)[unit] - counted)[:, None]
-        sums = (by_unit @ measures)[unit] - counted[:, None] * measures
-        return np.asarray(measures - sums / np.where(others > 0, others, np.nan))
+        other_counts = (by_unit.sum(axis=1)[unit] - counted)[:, None]
+        other_sums = (by_unit @ self.values)[unit] - counted[:, None] * self.values
+        other_means = other_sums / np.where(other_counts > 0, other_counts, np.nan)
+        return np.asarray(self.values - other_means)
 
-    def by_item(self, measures: Floats) -> list[Floats]:
-        """For each rater, the mean for each of their items in order of work, since one item's questions go together."""
-        ratings, known = self.ratings, np.flatnonzero(np.isfinite(measures).all(axis=1))
-        turns, items = ratings.table["turn"].to_numpy(), ratings.item_of_unit[ratings.unit]
+    def mean_by_item(self, values: Floats) -> list[Floats]:
+        """For each rater, the mean of `values` on each of their items, in order of work.
+
+        The questions about one item are not independent, so they count as one observation.
+        """
+        ratings = self.ratings
+        known = np.flatnonzero(np.isfinite(values).all(axis=1))
+        if not len(known):
+            return [values[:0]] * len(ratings.raters)
+        turns = ratings.table["turn"].to_numpy()
+        items = ratings.item_of_unit[ratings.unit]
         rows = known[np.lexsort((items[known], turns[known], ratings.rater[known]))]
-        starts = np.flatnonzero(
-            np.diff(ratings.rater[rows] * len(ratings.items) + items[rows], prepend=-1)
-        )
-        if not len(rows):
-            return [measures[:0]] * len(ratings.raters)
-        means = np.add.reduceat(measures[rows], starts) / np.diff(starts, append=len(rows))[:, None]
-        return np.split(
-            means, np.searchsorted(ratings.rater[rows][starts], np.arange(1, len(ratings.raters)))
-        )
+        raters = ratings.rater[rows]
+
+        rater_and_item = raters * len(ratings.items) + items[rows]
+        item_starts = np.flatnonzero(np.diff(rater_and_item, prepend=-1))
+        item_sizes = np.diff(item_starts, append=len(rows))
+        means = np.add.reduceat(values[rows], item_starts) / item_sizes[:, None]
+        rater_starts = np.searchsorted(raters[item_starts], np.arange(1, len(ratings.raters)))
+        return np.split(means, rater_starts)
 
 
-H = TypeVar("H", bound=RaterEffect)
+EffectT = TypeVar("EffectT", bound=RaterEffect)
 
 
-def biases(work: Work) -> list[RaterEffect | None]:
-    def measure(gaps: Floats) -> tuple[RaterEffect, float]:
-        errors = gaps.std(axis=0, ddof=1) / np.sqrt(len(gaps))
-        return _strongest(work, gaps.mean(axis=0), errors, len(gaps) - 1, _LEAST_BIAS)[:2]
+def measure_bias(numeric: NumericRatings) -> list[RaterEffect | None]:
+    """Each rater's mean difference from the others, or None if they share too few items."""
 
-    return _one_at_a_time(work, measure)
+    def measure(differences: Floats) -> tuple[RaterEffect, float]:
+        count = len(differences)
+        errors = differences.std(axis=0, ddof=1) / np.sqrt(count)
+        means = differences.mean(axis=0)
+        effect, t, _ = _strongest_effect(numeric, means, errors, count - 1, _LEAST_BIAS)
+        return effect, t
 
-
-def drifts(work: Work) -> list[RaterDrift | None]:
-    def measure(gaps: Floats) -> tuple[RaterDrift, float]:
-        time = np.linspace(-0.5, 0.5, len(gaps))
-        slopes = time @ gaps / (time @ time)
-        residuals = gaps - gaps.mean(axis=0) - np.outer(time, slopes)
-        # The second allows for noise that changes over time, and the first for there being few items.
-        errors = np.maximum(
-            residuals.std(axis=0, ddof=2), np.sqrt(time**2 @ residuals**2 / (time @ time))
-        )
-        habit, strength, column = _strongest(
-            work, slopes, errors / np.sqrt(time @ time), len(gaps) - 2, _LEAST_DRIFT
-        )
-        width = max(LEAST_ITEMS // 2, len(gaps) // 4)
-        starts: Positions = np.unique(np.linspace(0, len(gaps) - width, 7).round().astype(np.intp))
-        shifts = gaps[:, column] - gaps[:, column].mean()
-        windows = [
-            Window(first=at + 1, last=at + width, shift=shifts[at : at + width].mean())
-            for at in starts
-        ]
-        return RaterDrift(**dict(habit), windows=windows), strength
-
-    return _one_at_a_time(work, measure)
+    return _measure_each_rater(numeric, measure)
 
 
-def _one_at_a_time(work: Work, measure: Callable[[Floats], tuple[H, float]]) -> list[H | None]:
-    """One rater's habit shows in reverse in everyone else, so the clearest case leaves the panel each time."""
-    panel = np.ones(len(work.ratings.raters), bool)
+def measure_drift(numeric: NumericRatings) -> list[RaterDrift | None]:
+    """The trend in each rater's difference from the others, or None if they share too few items."""
+
+    def measure(differences: Floats) -> tuple[RaterDrift, float]:
+        count = len(differences)
+        time = np.linspace(-0.5, 0.5, count)
+        slopes = time @ differences / (time @ time)
+        residuals = differences - differences.mean(axis=0) - np.outer(time, slopes)
+        # The classical error is safer with few items, and the robust one if the noise changes.
+        classical = residuals.std(axis=0, ddof=2)
+        robust = np.sqrt(time**2 @ residuals**2 / (time @ time))
+        errors = np.maximum(classical, robust) / np.sqrt(time @ time)
+        effect, t, column = _strongest_effect(numeric, slopes, errors, count - 2, _LEAST_DRIFT)
+        return RaterDrift(**dict(effect), windows=_sliding_windows(differences[:, column])), t
+
+    return _measure_each_rater(numeric, measure)
+
+
+def _sliding_windows(differences: Floats) -> list[DriftWindow]:
+    width = max(LEAST_ITEMS // 2, len(differences) // 4)
+    starts = np.linspace(0, len(differences) - width, _WINDOWS).round().astype(np.intp)
+    shifts = differences - differences.mean()
+    return [
+        DriftWindow(first=start + 1, last=start + width, shift=shifts[start : start + width].mean())
+        for start in np.unique(starts)
+    ]
+
+
+def _measure_each_rater(
+    numeric: NumericRatings, measure: Callable[[Floats], tuple[EffectT, float]]
+) -> list[EffectT | None]:
+    """Apply `measure`, which returns an effect and its t, to each rater's differences.
+
+    One rater's effect shows in reverse in everyone else. So the rater with the clearest effect is
+    removed from the panel and all are measured again, for as long as a majority would remain.
+    """
+    panel = np.ones(len(numeric.ratings.raters), bool)
     while True:
-        gaps = work.by_item(work.against_others(work.measures, panel))
-        measured = [measure(each) if len(each) >= LEAST_ITEMS else None for each in gaps]
-        cases = [
-            (each[1], at)
-            for at, each in enumerate(measured)
-            if each and each[0].found and panel[at]
-        ]
-        if not cases or 2 * (panel.sum() - 1) <= len(panel):
-            return [each and each[0] for each in measured]
-        panel[max(cases)[1]] = False
+        effects: list[EffectT | None] = []
+        flagged = []
+        for rater, differences in enumerate(numeric.mean_by_item(numeric.differences_from(panel))):
+            if len(differences) < LEAST_ITEMS:
+                effects.append(None)
+                continue
+            effect, t = measure(differences)
+            effects.append(effect)
+            if effect.found and panel[rater]:
+                flagged.append((t, rater))
+        majority_would_remain = 2 * (panel.sum() - 1) > len(panel)
+        if not (flagged and majority_would_remain):
+            return effects
+        _, clearest = max(flagged)
+        panel[clearest] = False
 
 
-def _strongest(
-    work: Work, values: Floats, errors: Floats, freedom: int, least: float
+def _strongest_effect(
+    numeric: NumericRatings, values: Floats, errors: Floats, freedom: int, least: float
 ) -> tuple[RaterEffect, float, int]:
-    """The measure that is furthest from none, with its t and its column."""
-    strengths = np.abs(values) / np.maximum(errors, 1e-12)
-    at = int(np.lexsort((values, strengths.round(9)))[-1])
-    chance = 2 * stdtr(freedom, -strengths[at]) * len(values) * len(work.ratings.raters)
-    margin = stdtrit(freedom, 0.975) * errors[at]
-    habit = RaterEffect(
-        toward=work.names[at],
-        value=values[at],
-        interval=(values[at] - margin, values[at] + margin),
-        found=bool(chance < FALSE_ALARMS and abs(values[at]) >= least * work.measures[:, at].std()),
+    """The effect in the column with the largest t statistic, with that t and the column."""
+    t = np.abs(values) / np.maximum(errors, 1e-12)
+    column = int(np.lexsort((values, t.round(9)))[-1])
+    value = values[column]
+    # Bonferroni's correction, for testing every column of every rater.
+    p_value = 2 * stdtr(freedom, -t[column]) * len(values) * len(numeric.ratings.raters)
+    is_large = abs(value) >= least * numeric.values[:, column].std()
+    margin = stdtrit(freedom, 0.975) * errors[column]
+    effect = RaterEffect(
+        toward=numeric.categories[column],
+        value=value,
+        interval=(value - margin, value + margin),
+        found=bool(p_value < SIGNIFICANCE and is_large),
     )
-    return habit, float(strengths[at]), at
+    return effect, float(t[column]), column

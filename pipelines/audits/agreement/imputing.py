@@ -1,4 +1,4 @@
-"""Filling in missing ratings many times over, so that an interval allows for not knowing them."""
+"""Multiple imputation of missing ratings, so that an interval allows for not knowing them."""
 
 import dataclasses
 import warnings
@@ -17,42 +17,49 @@ IMPUTATIONS = 20
 
 
 def imputations(ratings: Ratings, *, scale: bool) -> Iterator[Ratings]:
-    if len(ratings.raters) > MOST_RATERS or (
-        not scale and len(ratings.categories) > MOST_CATEGORIES
-    ):
+    """Twenty complete copies of the ratings, each with its gaps filled by a different draw."""
+    too_many_categories = not scale and len(ratings.categories) > MOST_CATEGORIES
+    if len(ratings.raters) > MOST_RATERS or too_many_categories:
         raise InputError(
-            f"Imputing is for up to {MOST_RATERS} raters and {MOST_CATEGORIES} categories; use --missing alpha."
+            f"Imputing is for up to {MOST_RATERS} raters and {MOST_CATEGORIES} categories; "
+            "use --missing alpha."
         )
-    grid, random = ratings.grid(), np.random.default_rng(SEED)
-    cells = ratings.units.join(
-        pl.DataFrame({"rater": ratings.raters}), how="cross", maintain_order="left_right"
-    )
-    for drawn in (_by_regression if scale else _by_confusion)(ratings, random):
-        labels = pl.Series(ratings.categories).gather(np.where(grid < 0, drawn, grid).ravel())
+    grid = ratings.grid()
+    raters = pl.DataFrame({"rater": ratings.raters})
+    cells = ratings.units.join(raters, how="cross", maintain_order="left_right")
+    draw_grids = _draw_by_regression if scale else _draw_by_confusion_model
+    for drawn in draw_grids(ratings, np.random.default_rng(SEED)):
+        codes = np.where(grid < 0, drawn, grid).ravel()
+        labels = pl.Series(ratings.categories).gather(codes)
         yield dataclasses.replace(ratings, table=cells.with_columns(label=labels))
 
 
-def _by_confusion(ratings: Ratings, random: np.random.Generator) -> Iterator[Positions]:
-    """Draw each unit's true category, and then what each rater would have called it."""
+def _draw_by_confusion_model(ratings: Ratings, random: np.random.Generator) -> Iterator[Positions]:
+    """Draw each unit's true category, and then the label that each rater would have given it."""
     model = dawid_skene(ratings)
-
-    def pick(weights: Floats) -> Positions:
-        ends = weights.cumsum(axis=-1)
-        return np.asarray(
-            (ends < random.random((*ends.shape[:-1], 1)) * ends[..., -1:]).sum(axis=-1)
-        )
-
     for _ in range(IMPUTATIONS):
-        yield pick(random.gamma(model.counts)[:, pick(model.chances)].transpose(1, 0, 2))
+        # Gamma draws, once normalised, are Dirichlet draws of each rater's confusion matrix.
+        confusions = random.gamma(model.counts)
+        true_codes = _draw_categories(model.probabilities, random)
+        yield _draw_categories(confusions[:, true_codes].transpose(1, 0, 2), random)
 
 
-def _by_regression(ratings: Ratings, random: np.random.Generator) -> Iterator[Positions]:
-    """Chained equations, with each draw moved to the nearest value that the scale has."""
+def _draw_categories(weights: Floats, random: np.random.Generator) -> Positions:
+    """Draw a position along the last axis, with a probability in proportion to its weight."""
+    cumulative = weights.cumsum(axis=-1)
+    thresholds = random.random((*cumulative.shape[:-1], 1)) * cumulative[..., -1:]
+    return np.asarray((cumulative < thresholds).sum(axis=-1))
+
+
+def _draw_by_regression(ratings: Ratings, random: np.random.Generator) -> Iterator[Positions]:
+    """Impute by chained equations, and move each draw to the nearest value of the scale."""
+    # scikit-learn is slow to import, and only --missing impute needs it here.
     from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer
 
     assert ratings.values is not None
-    grid, middles = ratings.grid(), (ratings.values[1:] + ratings.values[:-1]) / 2
+    grid = ratings.grid()
+    midpoints = (ratings.values[1:] + ratings.values[:-1]) / 2
     given = np.where(grid < 0, np.nan, ratings.values[grid])
     for _ in range(IMPUTATIONS):
         imputer = IterativeImputer(
@@ -60,4 +67,4 @@ def _by_regression(ratings: Ratings, random: np.random.Generator) -> Iterator[Po
         )
         with warnings.catch_warnings(action="ignore"):
             filled = imputer.fit_transform(given)
-        yield np.searchsorted(middles, filled)
+        yield np.searchsorted(midpoints, filled)

@@ -1,4 +1,7 @@
-"""The Rasch model, by marginal likelihood: P(right) = 1 ÷ (1 + exp(−slope × (ability − difficulty)))."""
+"""Fitting the Rasch model by marginal likelihood.
+
+P(right) = 1 ÷ (1 + exp(−slope × (ability − difficulty)))
+"""
 
 from dataclasses import dataclass
 
@@ -9,13 +12,14 @@ from scipy.special import expit, log_expit, logsumexp
 
 from pipelines.audits.agreement.ratings import Floats, Positions, tally
 
-_NODES = 41
-_SLOPES = (0.01, 10)
+_QUADRATURE_NODES = 41
+_SLOPE_BOUNDS = (0.01, 10)
+_INTERCEPT_BOUNDS = (-30, 30)
 
 
 @dataclass(frozen=True)
 class Rasch:
-    """NaN stands for one who is always right or always wrong, and so has no finite place."""
+    """A fitted model. A parameter is NaN if its answers are all right or all wrong."""
 
     abilities: Floats
     difficulties: Floats
@@ -23,60 +27,76 @@ class Rasch:
     log_likelihood: float
 
     def information(self) -> Floats:
-        """How much each item tells about these raters: the mean over them of slope² × P × (1 − P)."""
-        if not len(known := self.abilities[np.isfinite(self.abilities)]):
+        """Each item's Fisher information: the mean over these raters of slope² × P × (1 − P)."""
+        known = self.abilities[np.isfinite(self.abilities)]
+        if not len(known):
             return np.zeros(len(self.difficulties))
-        chances = expit(
-            self.slope
-            * (np.quantile(known, np.linspace(0.025, 0.975, 20)) - self.difficulties[:, None])
-        )
-        return np.asarray(np.nan_to_num(self.slope**2 * chances * (1 - chances)).mean(axis=1))
+        abilities = np.quantile(known, np.linspace(0.025, 0.975, 20))
+        p_right = expit(self.slope * (abilities - self.difficulties[:, None]))
+        return np.asarray(np.nan_to_num(self.slope**2 * p_right * (1 - p_right)).mean(axis=1))
 
 
 def fit_rasch(
     rater: Positions, item: Positions, right: NDArray[np.bool_], slope: float | None = None
 ) -> Rasch:
-    """Whichever there are more of, raters or items, are taken to be N(0, 1). The others each get a parameter.
+    """Fit the model to answers that are right or wrong. The slope is fitted unless it is given.
 
-    An item that three people rated cannot have a parameter of its own, and is placed at its posterior mean.
+    An item that three people rated has too little data for a parameter of its own. So the larger
+    group, raters or items, is taken to be standard normal, and its members get their posterior
+    means. Each member of the smaller group gets a parameter.
     """
     if rater.max() >= item.max():
         return Rasch(*_fit(rater, item, right, slope))
-    easiness, inability, found_slope, log_likelihood = _fit(item, rater, right, slope)
-    return Rasch(-inability, -easiness, found_slope, log_likelihood)
+    # The model is the same with the two groups swapped and both signs reversed.
+    easiness, inability, fitted_slope, log_likelihood = _fit(item, rater, right, slope)
+    return Rasch(-inability, -easiness, fitted_slope, log_likelihood)
 
 
 def _fit(
-    many: Positions, few: Positions, right: NDArray[np.bool_], slope: float | None
+    larger: Positions, smaller: Positions, right: NDArray[np.bool_], slope: float | None
 ) -> tuple[Floats, Floats, float, float]:
-    from scipy.optimize import minimize  # Every run imports this module, and none needs that one.
+    """Maximise the marginal likelihood, integrating the larger group out by quadrature.
 
-    shape = int(many.max()) + 1, int(few.max()) + 1
-    hits, misses = tally(many[right], few[right], shape), tally(many[~right], few[~right], shape)
-    finite = np.flatnonzero((hits.sum(axis=0) > 0) & (misses.sum(axis=0) > 0))
-    hits, misses = hits[:, finite], misses[:, finite]
-    nodes, weights = hermegauss(_NODES)
+    Returns the larger group's posterior means, the smaller group's thresholds, the slope and the
+    log-likelihood.
+    """
+    # Every run imports this module, and none of them needs this slow import.
+    from scipy.optimize import minimize
 
-    def posterior(parameters: Floats) -> tuple[Floats, Floats, float]:
+    shape = int(larger.max()) + 1, int(smaller.max()) + 1
+    hits = tally(larger[right], smaller[right], shape)
+    misses = tally(larger[~right], smaller[~right], shape)
+    estimable = np.flatnonzero((hits.sum(axis=0) > 0) & (misses.sum(axis=0) > 0))
+    hits, misses = hits[:, estimable], misses[:, estimable]
+    nodes, weights = hermegauss(_QUADRATURE_NODES)
+    log_prior = np.log(weights / weights.sum())
+
+    # The parameters are the slope, followed by an intercept for each member of the smaller group.
+    def evaluate(parameters: Floats) -> tuple[Floats, Floats, float]:
+        """The posterior over the nodes, the logits at the nodes, and the log-likelihood."""
         logits = parameters[1:, None] + parameters[0] * nodes
-        joint = (
-            hits @ log_expit(logits) + misses @ log_expit(-logits) + np.log(weights / weights.sum())
-        )
+        joint = hits @ log_expit(logits) + misses @ log_expit(-logits) + log_prior
         marginal = logsumexp(joint, axis=1, keepdims=True)
         return np.exp(joint - marginal), logits, float(marginal.sum())
 
-    def loss(parameters: Floats) -> tuple[float, Floats]:
-        chances, logits, log_likelihood = posterior(parameters)
-        surplus = hits.T @ chances * expit(-logits) - misses.T @ chances * expit(logits)
-        return -log_likelihood, -np.append((surplus @ nodes).sum(), surplus.sum(axis=1))
+    def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+        posterior, logits, log_likelihood = evaluate(parameters)
+        residuals = hits.T @ posterior * expit(-logits) - misses.T @ posterior * expit(logits)
+        return -log_likelihood, -np.append((residuals @ nodes).sum(), residuals.sum(axis=1))
 
     start = np.append(slope or 1, np.log(hits.sum(axis=0) / misses.sum(axis=0)))
-    bounds = [(slope, slope) if slope else _SLOPES, *[(-30, 30)] * len(finite)]
+    slope_bounds = (slope, slope) if slope else _SLOPE_BOUNDS
     best = minimize(
-        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-13}
+        loss_and_gradient,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[slope_bounds, *[_INTERCEPT_BOUNDS] * len(estimable)],
+        options={"ftol": 1e-13},
     ).x
-    chances, _, log_likelihood = posterior(best)
+    posterior, _, log_likelihood = evaluate(best)
     thresholds = np.full(shape[1], np.nan)
-    thresholds[finite] = -best[1:] / best[0]
-    answered = (hits + misses).sum(axis=1) > 0
-    return np.where(answered, chances @ nodes, np.nan), thresholds, float(best[0]), log_likelihood
+    thresholds[estimable] = -best[1:] / best[0]
+    has_answers = (hits + misses).sum(axis=1) > 0
+    posterior_means = np.where(has_answers, posterior @ nodes, np.nan)
+    return posterior_means, thresholds, float(best[0]), log_likelihood

@@ -1,4 +1,4 @@
-"""Who gave which label to what."""
+"""The table of ratings that every statistic in this package is computed from."""
 
 import dataclasses
 import functools
@@ -30,12 +30,16 @@ COLUMNS = pl.Schema(
 
 @dataclass(frozen=True)
 class Ratings:
-    """A unit is one question about one item. Each array of positions has an entry for each rating."""
+    """Which rater gave which label to each unit. A unit is one question about one item.
+
+    `unit`, `rater` and `code` have one entry per rating, which is its position in `units`, `raters`
+    and `categories`.
+    """
 
     table: pl.DataFrame
     categories: Sequence[str]
     values: Floats | None
-    """Each category's place on a scale, rising. None where they have no order."""
+    """Each category's value on the scale, in rising order. None if the categories have no order."""
 
     @classmethod
     def of(
@@ -47,11 +51,11 @@ class Ratings:
     def __len__(self) -> int:
         return len(self.table)
 
-    def where(self, kept: NDArray[np.bool_]) -> "Ratings":
-        return dataclasses.replace(self, table=self.table.filter(kept))
+    def where(self, mask: NDArray[np.bool_]) -> "Ratings":
+        return dataclasses.replace(self, table=self.table.filter(mask))
 
     def shared(self) -> "Ratings":
-        """Those of units that two raters or more have rated."""
+        """The ratings of the units that two or more raters have rated."""
         return self.where(self.sizes[self.unit] > 1)
 
     @functools.cached_property
@@ -93,15 +97,16 @@ class Ratings:
 
     @functools.cached_property
     def counts(self) -> sparse.csr_array:
-        """Units × categories."""
+        """A matrix of units × categories: how many raters gave each unit each label."""
         return tally(self.unit, self.code, (len(self.units), len(self.categories)))
 
     @property
     def missing_share(self) -> float:
+        """The share of all pairs of a unit and a rater that have no rating."""
         return 1 - len(self) / (len(self.units) * len(self.raters))
 
     def grid(self) -> Positions:
-        """Units × raters: the codes, and −1 where there is no rating."""
+        """A matrix of units × raters that holds each label's code, or −1 for no rating."""
         grid = np.full((len(self.units), len(self.raters)), -1)
         grid[self.unit, self.rater] = self.code
         return grid
@@ -110,9 +115,10 @@ class Ratings:
 def tally(
     rows: Positions, columns: Positions, shape: tuple[int, int], amounts: Floats | None = None
 ) -> sparse.csr_array:
-    return sparse.csr_array(
-        (np.ones(len(rows)) if amounts is None else amounts, (rows, columns)), shape=shape
-    )
+    """A sparse matrix that sums the amounts, or counts the entries, at each row and column."""
+    if amounts is None:
+        amounts = np.ones(len(rows))
+    return sparse.csr_array((amounts, (rows, columns)), shape=shape)
 
 
 def _positions(numbers: pl.Series) -> Positions:

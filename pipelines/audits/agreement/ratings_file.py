@@ -1,10 +1,11 @@
-"""Users' ratings: a row for each rating, or a row for each item and a column for each rater."""
+"""Reading a user's file of ratings.
 
-import contextlib
+The long layout has a row for each rating. The wide layout has a row for each item and a column for
+each rater.
+"""
+
+import dataclasses
 import datetime as dt
-import math
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,10 +14,21 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.audits.agreement.ratings import COLUMNS, Level, Ratings
+from pipelines.audits.cells import (
+    BLANK_MARKS,
+    as_number,
+    filled_columns,
+    filter_rows,
+    is_blank,
+    normalise_label,
+    require_column,
+    seconds_in,
+)
 from pipelines.errors import InputError
 from pipelines.reviews.readers.sheets import Row, key, read_rows, refuse_thousands
 
-_NAMES = {
+# The column names that are recognised for each role, in order of preference.
+_COLUMN_NAMES = {
     "item": (
         "item",
         "item_id",
@@ -44,7 +56,8 @@ _NAMES = {
     "time": ("rated_at", "time", "timestamp", "created_at"),
     "seconds": ("seconds", "duration", "lead_time"),
 }
-_PROSE = (
+# Columns of free text, which are never taken for raters.
+_TEXT_COLUMNS = (
     "text",
     "review",
     "sentence",
@@ -56,13 +69,18 @@ _PROSE = (
     "remark",
     "remarks",
 )
-_BLANK = ("na", "n/a", "nan", "null", "#n/a")
-_MARKS = (".", "-")
-"""These mean missing among numbers, and may be labels among others."""
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 
-Entry = tuple[Row, str, str, str, str | None]
-"""Where it is, and its item, question, rater and label."""
+
+@dataclass(frozen=True)
+class _WrittenRating:
+    """One rating as the file writes it. The label of an empty cell is the empty string."""
+
+    row: Row
+    item: str
+    question: str
+    rater: str
+    label: str
 
 
 @dataclass(frozen=True)
@@ -81,307 +99,301 @@ class RatingsLayout:
 def read_ratings(
     path: Path, layout: RatingsLayout, level: Level | None = None
 ) -> tuple[Ratings, list[str]]:
-    """The ratings, and notes on how they were read."""
-    named = {name for names in _NAMES.values() for name in names} | set(
-        map(key, (*layout.labels, *layout.raters))
-    )
-    rows = read_rows(path, lambda header: (False, len(named.intersection(map(key, header)))))
-    columns = columns_of(rows)
+    """Read the ratings, and return them with notes for the user on how they were read."""
+    rows = _read_table(path, layout)
+    columns = filled_columns(rows)
     if not columns:
         raise InputError(
-            f"{path} has no ratings; give the columns item, rater and label, or one column per rater."
+            f"{path} has no ratings; "
+            "give the columns item, rater and label, or one column per rater."
         )
-    found = {
-        role: next((name for name in names if name in columns), None)
-        for role, names in _NAMES.items()
-    }
-    flagged = {"item": layout.item, "rater": layout.rater}
-    found |= {role: column_of(path, name, columns) for role, name in flagged.items() if name}
-    rows, notes = chosen_rows(path, rows, layout.where), list[str]()
-    in_columns = layout.transpose or (
-        layout.raters and set(map(key, layout.raters)) <= set(columns)
-    )
-    shape = _long if found["rater"] and not in_columns else _wide
-    entries = _given(list(shape(path, rows, columns, found, layout, notes)), notes)
-    if layout.raters:
-        wanted = {key(name) for name in layout.raters}
-        if absent := wanted - {key(each[3]) for each in entries}:
-            raise InputError(f"{path} has no rating by {min(absent)!r}; check --raters.")
-        entries = [each for each in entries if key(each[3]) in wanted]
-    if len(raters := {each[3] for each in entries}) < 2:
-        raise InputError(
-            f"{path} has ratings by {'only one rater' if raters else 'nobody'}; give the columns item, rater and "
-            "label, or one column per rater, for two raters or more."
-        )
-    names, categories, values = _categories(entries, layout.order, level)
-    turns = _turns(entries, found["time"], notes)
-    table = pl.DataFrame(
-        [
-            (
-                item,
-                question,
-                rater,
-                names[label or ""],
-                turn,
-                seconds_in(row, found["seconds"] or ""),
-            )
-            for (row, item, question, rater, label), turn in zip(entries, turns, strict=True)
-        ],
-        COLUMNS,
-        orient="row",
-    )
-    return Ratings.of(_without_repeats(table, notes), categories, values), notes
+    roles = _find_roles(path, columns, layout)
+    rows = filter_rows(path, rows, layout.where)
+
+    notes: list[str] = []
+    raters_are_columns = layout.raters and set(map(key, layout.raters)) <= set(columns)
+    if "rater" in roles and not (layout.transpose or raters_are_columns):
+        written = list(_read_long(path, rows, columns, roles, layout, notes))
+        time_column, seconds_column = roles.get("time"), roles.get("seconds")
+    else:
+        written = list(_read_wide(path, rows, columns, roles, layout, notes))
+        # A wide row holds several ratings, so its times belong to none of them.
+        time_column = seconds_column = None
+    written = _drop_missing(_merge_rater_spellings(written), notes)
+    written = _select_raters(path, written, layout.raters)
+
+    category_of, categories, values = _find_categories(written, layout.order, level)
+    turns = _order_of_work(written, time_column, notes)
+    records = []
+    for rating, turn in zip(written, turns, strict=True):
+        seconds = seconds_in(rating.row, seconds_column) if seconds_column else None
+        label = category_of[rating.label]
+        records.append((rating.item, rating.question, rating.rater, label, turn, seconds))
+    table = pl.DataFrame(records, COLUMNS, orient="row")
+    return Ratings.of(_resolve_repeats(table, notes), categories, values), notes
 
 
-def columns_of(rows: Sequence[Row]) -> list[str]:
-    """Those that have a value, in the file's order."""
-    filled = {name for row in rows for name in row.cells}
-    named = (name for header in dict.fromkeys(row.columns for row in rows) for name in header)
-    return [name for name in dict.fromkeys(named) if name in filled]
+def _read_table(path: Path, layout: RatingsLayout) -> list[Row]:
+    """Read the rows, taking the line with the most expected column names as the header."""
+    expected = {name for names in _COLUMN_NAMES.values() for name in names}
+    expected.update(map(key, (*layout.labels, *layout.raters)))
+    return read_rows(path, lambda header: (False, len(expected.intersection(map(key, header)))))
 
 
-def column_of(path: Path, name: str, columns: Sequence[str]) -> str:
-    if key(name) not in columns:
-        raise InputError(
-            f"{path} has no column {name!r} with a value in it; choose among {', '.join(columns[:40])}."
-        )
-    return key(name)
+def _find_roles(path: Path, columns: list[str], layout: RatingsLayout) -> dict[str, str]:
+    """The column for each role that the file has, such as "item" or "rater"."""
+    roles = {}
+    for role, names in _COLUMN_NAMES.items():
+        present = [name for name in names if name in columns]
+        if present:
+            roles[role] = present[0]
+    if layout.item:
+        roles["item"] = require_column(path, layout.item, columns)
+    if layout.rater:
+        roles["rater"] = require_column(path, layout.rater, columns)
+    return roles
 
 
-def chosen_rows(path: Path, rows: list[Row], where: Mapping[str, str]) -> list[Row]:
-    """`COLUMN=A,B` keeps the rows that have either, and `COLUMN!=A,B` the others."""
-    columns = columns_of(rows)
-    for name, written in where.items():
-        column, wanted = (
-            column_of(path, name, columns),
-            {_spelling(each) for each in (written, *written.split(","))},
-        )
-        matches = [_spelling(row.cells.get(column, "")) in wanted for row in rows]
-        if not any(matches):
-            raise InputError(f"{path} has no row whose {column} is {written!r}; check --where.")
-        rows = [
-            row for row, match in zip(rows, matches, strict=True) if match != name.endswith("!")
-        ]
-    return rows
-
-
-def is_blank(label: str | None) -> bool:
-    return label is None or label.casefold() in (*_BLANK, *_MARKS)
-
-
-def seconds_in(row: Row, column: str) -> float | None:
-    """A number, or minutes and seconds as 1:05."""
-    if clock := re.fullmatch(
-        r"(?:(\d{1,2}):)?(\d{1,4}):(\d\d(?:\.\d+)?)", row.cells.get(column, "")
-    ):
-        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
-    return None if is_blank(row.cells.get(column)) else row.number(column)
-
-
-def as_number(label: str) -> float | None:
-    with contextlib.suppress(ValueError):
-        number = float(
-            unicodedata.normalize("NFKC", label)
-            .replace(",", ".")
-            .replace("−", "-")
-            .replace("_", " ")
-        )
-        return number + 0 if math.isfinite(number) and abs(number) < 1e15 else None
-    return None
-
-
-def _given(entries: list[Entry], notes: list[str]) -> list[Entry]:
-    written = Counter(each[4] for each in entries if each[4] is not None)
-    numeric = all(as_number(label) is not None for label in written if not is_blank(label))
-    missing = sorted(
-        label for label in written if is_blank(label) and (numeric or label not in _MARKS)
-    )
-    if missing:
-        notes.append(
-            f"Read as missing: {', '.join(f'“{each}” ({written[each]:,})' for each in missing)}."
-        )
-    names = {
-        each[3].casefold(): each[3]
-        for each in sorted(entries, key=lambda each: each[3], reverse=True)
-    }
-    return [
-        (*each[:3], names[each[3].casefold()], each[4])
-        for each in entries
-        if each[4] not in (None, *missing)
-    ]
-
-
-def _long(
+def _read_long(
     path: Path,
     rows: list[Row],
     columns: list[str],
-    found: dict[str, str | None],
+    roles: Mapping[str, str],
     layout: RatingsLayout,
     notes: list[str],
-) -> Iterator[Entry]:
-    labels = [column_of(path, name, columns) for name in layout.labels] or [
-        each for each in [found["label"]] if each
-    ]
-    item, rater = found["item"], found["rater"] or ""
-    if not (item and labels):
-        flag = "--label" if item else "--item"
+) -> Iterator[_WrittenRating]:
+    """Read a row for each rating. Several label columns are several questions about the item."""
+    label_columns = [require_column(path, name, columns) for name in layout.labels]
+    if not label_columns and "label" in roles:
+        label_columns = [roles["label"]]
+    if "item" not in roles or not label_columns:
+        role = "label" if "item" in roles else "item"
         raise InputError(
-            f"{path} has no column called {flag[2:]}; pass {flag} with one of {', '.join(columns[:40])}, "
-            "or name the raters' columns with --raters."
+            f"{path} has no column called {role}; pass --{role} with one of "
+            f"{', '.join(columns[:40])}, or name the raters' columns with --raters."
         )
-    filters = set(map(key, layout.where))
-    if unused := [
-        name for name in columns if name not in {*labels, *found.values(), *_PROSE, *filters}
-    ]:
+    used = {*label_columns, *roles.values(), *_TEXT_COLUMNS, *map(key, layout.where)}
+    unused = [name for name in columns if name not in used]
+    if unused:
         notes.append(
-            f"These columns were not read, and --where can choose rows by them: {', '.join(unused[:20])}."
+            "These columns were not read, and --where can choose rows by them: "
+            f"{', '.join(unused[:20])}."
         )
     for row in rows:
-        if lacking := next((name for name in (item, rater) if name not in row.cells), None):
-            raise row.error(f"it has no {lacking}; fill that in, or remove the row")
-        for label in dict.fromkeys(labels):
-            yield (
-                row,
-                row.cells[item],
-                label if labels[1:] else "",
-                row.cells[rater],
-                row.cells.get(label),
-            )
+        item = _require_cell(row, roles["item"])
+        rater = _require_cell(row, roles["rater"])
+        for column in dict.fromkeys(label_columns):
+            question = column if len(label_columns) > 1 else ""
+            yield _WrittenRating(row, item, question, rater, row.cells.get(column, ""))
 
 
-def _wide(
+def _read_wide(
     path: Path,
     rows: list[Row],
     columns: list[str],
-    found: dict[str, str | None],
+    roles: Mapping[str, str],
     layout: RatingsLayout,
     notes: list[str],
-) -> Iterator[Entry]:
+) -> Iterator[_WrittenRating]:
+    """Read a row for each item and a column for each rater, or the reverse with --transpose."""
     if layout.labels:
         raise InputError(
-            f"--label is for a file with a row per rating, and {path} has no rater column; pass --rater."
+            f"--label is for a file with a row per rating, and {path} has no rater column; "
+            "pass --rater."
         )
-    seen = {
-        name: {_spelling(row.cells[name]) for row in rows if name in row.cells} for name in columns
-    }
-    others = set[str]().union(*(seen[name] for name in columns[1:]))
-    first_counts = (
-        len(seen[columns[0]]) == len(rows) > 2 and len(seen[columns[0]] - others) > len(rows) / 2
-    )
-    measurements = len(others) > len(rows) and all(
-        "." in each for each in seen[columns[0]] - others
-    )
-    name = found["rater" if layout.transpose else "item"] or (
-        columns[0] if first_counts and not measurements else None
-    )
-    rest = [each for each in columns if each not in (name, *_PROSE, *map(key, layout.where))]
-    rest = [each for each in rest if each not in (found["time"], found["seconds"])]
-    kind = "items" if layout.transpose else "raters"
-    named = f"{name} names the rows" if name else "the rows have no names"
+    name_column = roles.get("rater" if layout.transpose else "item")
+    if not name_column and _first_column_names_rows(rows, columns):
+        name_column = columns[0]
+    ignored = {name_column, roles.get("time"), roles.get("seconds")}
+    ignored.update(_TEXT_COLUMNS, map(key, layout.where))
+    label_columns = [column for column in columns if column not in ignored]
+
     if not layout.raters or layout.transpose:
-        notes.append(
-            f"The {kind} are the columns {', '.join(rest[:12])}{' and more' * bool(rest[12:])}, and {named}."
-        )
-    found |= {"time": None, "seconds": None}
+        kind = "items" if layout.transpose else "raters"
+        listed = ", ".join(label_columns[:12])
+        if len(label_columns) > 12:
+            listed += " and more"
+        naming = f"{name_column} names the rows" if name_column else "the rows have no names"
+        notes.append(f"The {kind} are the columns {listed}, and {naming}.")
     for number, row in enumerate(rows, 1):
-        if name and name not in row.cells:
-            raise row.error(f"it has no {name}; fill that in, or remove the row")
-        own = row.cells[name] if name else f"row {number}"
-        for column in rest:
-            item, rater = (column, own) if layout.transpose else (own, column)
-            yield row, item, "", rater, row.cells.get(column)
+        name = _require_cell(row, name_column) if name_column else f"row {number}"
+        for column in label_columns:
+            item, rater = (column, name) if layout.transpose else (name, column)
+            yield _WrittenRating(row, item, "", rater, row.cells.get(column, ""))
 
 
-def _without_repeats(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    """An item that all its raters met again was asked again. Where only some did, they corrected themselves."""
-    unit, own = ["item", "question"], ["item", "question", "rater"]
+def _first_column_names_rows(rows: list[Row], columns: list[str]) -> bool:
+    """Whether the first column looks like ids: all different, and mostly in no other column."""
+
+    def values_in(column: str) -> set[str]:
+        return {normalise_label(row.cells[column]) for row in rows if column in row.cells}
+
+    first = values_in(columns[0])
+    others = {value for column in columns[1:] for value in values_in(column)}
+    only_in_first = first - others
+    looks_like_ids = len(first) == len(rows) > 2 and len(only_in_first) > len(rows) / 2
+    # Measurements with decimals are all different too.
+    looks_measured = len(others) > len(rows) and all("." in value for value in only_in_first)
+    return looks_like_ids and not looks_measured
+
+
+def _require_cell(row: Row, column: str) -> str:
+    if column not in row.cells:
+        raise row.error(f"it has no {column}; fill that in, or remove the row")
+    return row.cells[column]
+
+
+def _merge_rater_spellings(ratings: list[_WrittenRating]) -> list[_WrittenRating]:
+    """Give names that differ only in case the one spelling that sorts first."""
+    spellings: dict[str, str] = {}
+    for name in sorted({rating.rater for rating in ratings}):
+        spellings.setdefault(name.casefold(), name)
+    return [
+        dataclasses.replace(rating, rater=spellings[rating.rater.casefold()]) for rating in ratings
+    ]
+
+
+def _drop_missing(ratings: list[_WrittenRating], notes: list[str]) -> list[_WrittenRating]:
+    """Drop empty cells, and labels such as NA that stand for a missing rating."""
+    counts = Counter(rating.label for rating in ratings if rating.label)
+    missing = {label for label in counts if is_blank(label)}
+    is_numeric = all(as_number(label) is not None for label in counts.keys() - missing)
+    if not is_numeric:
+        missing -= set(BLANK_MARKS)
+    if missing:
+        listed = ", ".join(f"“{label}” ({counts[label]:,})" for label in sorted(missing))
+        notes.append(f"Read as missing: {listed}.")
+    return [rating for rating in ratings if rating.label and rating.label not in missing]
+
+
+def _select_raters(
+    path: Path, ratings: list[_WrittenRating], names: Sequence[str]
+) -> list[_WrittenRating]:
+    """Keep the ratings by the named raters, or by everyone. Two raters or more must remain."""
+    if names:
+        wanted = {key(name) for name in names}
+        absent = wanted - {key(rating.rater) for rating in ratings}
+        if absent:
+            raise InputError(f"{path} has no rating by {min(absent)!r}; check --raters.")
+        ratings = [rating for rating in ratings if key(rating.rater) in wanted]
+    raters = {rating.rater for rating in ratings}
+    if len(raters) < 2:
+        raise InputError(
+            f"{path} has ratings by {'only one rater' if raters else 'nobody'}; give the columns "
+            "item, rater and label, or one column per rater, for two raters or more."
+        )
+    return ratings
+
+
+def _resolve_repeats(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """Deal with units that a rater rated more than once.
+
+    If all of a unit's raters rated it equally often, it was asked again, and each occasion becomes
+    a question of its own. Otherwise the repeats are corrections, and each rater's last one is kept.
+    """
+    unit = ["item", "question"]
+    unit_and_rater = [*unit, "rater"]
     table = table.sort("turn", maintain_order=True).with_columns(
-        time=pl.int_range(1, pl.len() + 1).over(own), times=pl.len().over(own)
+        occasion=pl.int_range(1, pl.len() + 1).over(unit_and_rater),
+        occasions=pl.len().over(unit_and_rater),
     )
-    table = table.with_columns(
-        again=(pl.col("times").n_unique().over(unit) == 1) & (pl.col("time") > 1)
-    )
-    table = table.with_columns(
-        kept=pl.col("again").any().over(unit) | (pl.col("time") == pl.col("times"))
-    )
-    if asked := table.filter("again")["item"].n_unique():
+    equally_often = pl.col("occasions").n_unique().over(unit) == 1
+    is_last = pl.col("occasion") == pl.col("occasions")
+    table = table.with_columns(asked_again=equally_often & (pl.col("occasion") > 1))
+    table = table.with_columns(keep=pl.col("asked_again").any().over(unit) | is_last)
+
+    asked_again = table.filter("asked_again")["item"].n_unique()
+    if asked_again:
         notes.append(
-            f"All the raters rated {asked:,} of the items more than once, and each time counts."
+            f"All the raters rated {asked_again:,} of the items more than once, "
+            "and each time counts."
         )
-    if replaced := (~table["kept"]).sum():
+    replaced = (~table["keep"]).sum()
+    if replaced:
         notes.append(
-            f"A later rating of the same item by the same rater replaces {replaced:,} of the ratings."
+            "A later rating of the same item by the same rater replaces "
+            f"{replaced:,} of the ratings."
         )
-    numbered = pl.format("{} (time {})", "question", "time").str.strip_chars()
-    return table.filter("kept").with_columns(
-        question=pl.when("again").then(numbered).otherwise("question")
+    numbered = pl.format("{} (time {})", "question", "occasion").str.strip_chars()
+    return table.filter("keep").with_columns(
+        question=pl.when("asked_again").then(numbered).otherwise("question")
     )
 
 
-def _spelling(label: str) -> str:
-    """1 and 1.0 are one label, and so are Yes and yes."""
-    return (
-        " ".join(label.casefold().split())
-        if (number := as_number(label)) is None
-        else f"{number:.15g}"
-    )
-
-
-def _categories(
-    entries: Sequence[Entry], order: Sequence[str], level: Level | None
+def _find_categories(
+    ratings: Sequence[_WrittenRating], order: Sequence[str], level: Level | None
 ) -> tuple[dict[str, str], list[str], list[float] | None]:
     """Each written label's category, the categories in order, and their values if they have any."""
-    places = {each[4] or "": each[0] for each in reversed(entries)}
-    if failed := next((written for written in _SPREADSHEET_ERRORS if written in places), None):
-        raise places[failed].error(
-            f"its label {failed!r} is a spreadsheet's error; correct it, or leave it blank"
-        )
-    has_decimal_commas = any(
-        "," in written and as_number(written) is not None for written in places
-    )
-    for mark in ", ." if has_decimal_commas else ", ":
-        refuse_thousands(((each[0], each[4]) for each in entries), mark)
-    names = {written: _spelling(written) for written in places}
+    first_row = {rating.label: rating.row for rating in reversed(ratings)}
+    _refuse_spreadsheet_damage(ratings, first_row)
+    category_of = {label: normalise_label(label) for label in first_row}
     if order:
-        categories = list(dict.fromkeys(map(_spelling, order)))
-        if stray := next(
-            (written for written, name in names.items() if name not in categories), None
-        ):
-            raise places[stray].error(
-                f"its label {stray[:40]!r} is not in --order; add it there, or correct it"
-            )
+        categories = list(dict.fromkeys(map(normalise_label, order)))
+        for label, category in category_of.items():
+            if category not in categories:
+                raise first_row[label].error(
+                    f"its label {label[:40]!r} is not in --order; add it there, or correct it"
+                )
     else:
-        categories = sorted(set(names.values()), key=lambda name: (as_number(name) or 0, name))
-    numbers = [number for name in categories if (number := as_number(name)) is not None]
-    if len(numbers) == len(categories) and numbers == sorted(numbers):
-        values: list[float] | None = numbers
-    else:
-        values = [float(place) for place in range(1, len(categories) + 1)] if order else None
-    if values is None and level not in (None, "nominal"):
-        stray = next(written for written, name in names.items() if as_number(name) is None)
-        raise places[stray].error(
-            f"--level {level} needs an order, and {stray[:40]!r} is no number; pass --order"
+        categories = sorted(
+            set(category_of.values()), key=lambda category: (as_number(category) or 0, category)
         )
-    if level == "ratio" and values and values[0] < 0:
+
+    numbers = [number for number in map(as_number, categories) if number is not None]
+    if len(numbers) == len(categories) and numbers == sorted(numbers):
+        values = numbers
+    elif order:
+        values = [float(rank) for rank in range(1, len(categories) + 1)]
+    elif level in (None, "nominal"):
+        return category_of, categories, None
+    else:
+        label = next(label for label, name in category_of.items() if as_number(name) is None)
+        raise first_row[label].error(
+            f"--level {level} needs an order, and {label[:40]!r} is no number; pass --order"
+        )
+    if level == "ratio" and values[0] < 0:
         raise InputError(
             f"A ratio scale starts at 0, and one label is {values[0]:g}; pass --level interval."
         )
-    return names, categories, values
+    return category_of, categories, values
 
 
-def _turns(entries: Sequence[Entry], column: str | None, notes: list[str]) -> list[float]:
-    """By the time of each rating, or else by the order of the rows."""
-    if column:
-        with contextlib.suppress(KeyError, ValueError, OverflowError):
-            times = (row.cells[column] for row, *_ in entries)
-            return [
-                dt.datetime.fromisoformat(time.upper()).timestamp()
-                if (number := as_number(time)) is None
-                else number
-                for time in times
-            ]
-        notes.append(
-            f"Not every {column} is a number or an ISO time, so the rows are taken to be in order of work."
-        )
-    places = {id(row): place for place, (row, *_) in reversed(list(enumerate(entries)))}
-    return [float(places[id(row)]) for row, *_ in entries]
+def _refuse_spreadsheet_damage(
+    ratings: Sequence[_WrittenRating], first_row: Mapping[str, Row]
+) -> None:
+    """Refuse a label that is a formula's error, or that may have a thousands separator."""
+    for error in _SPREADSHEET_ERRORS:
+        if error in first_row:
+            raise first_row[error].error(
+                f"its label {error!r} is a spreadsheet's error; correct it, or leave it blank"
+            )
+    separators = [",", " "]
+    has_decimal_commas = any("," in label and as_number(label) is not None for label in first_row)
+    if has_decimal_commas:
+        separators.append(".")
+    for separator in separators:
+        refuse_thousands(((rating.row, rating.label) for rating in ratings), separator)
+
+
+def _order_of_work(
+    ratings: Sequence[_WrittenRating], time_column: str | None, notes: list[str]
+) -> list[float]:
+    """A number that puts each rating in order: its time if all have one, or else its row."""
+    if time_column:
+        try:
+            return [_parse_time(rating.row.cells[time_column]) for rating in ratings]
+        except (KeyError, ValueError, OverflowError):
+            notes.append(
+                f"Not every {time_column} is a number or an ISO time, "
+                "so the rows are taken to be in order of work."
+            )
+    # The ratings in one row share a position.
+    positions: dict[int, float] = {}
+    for position, rating in enumerate(ratings):
+        positions.setdefault(id(rating.row), float(position))
+    return [positions[id(rating.row)] for rating in ratings]
+
+
+def _parse_time(cell: str) -> float:
+    number = as_number(cell)
+    return dt.datetime.fromisoformat(cell.upper()).timestamp() if number is None else number

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pipelines.audits.agreement.ratings_file import is_blank, seconds_in
+from pipelines.audits.cells import is_blank, seconds_in
 from pipelines.audits.labels.rounds import (
     Round,
     SheetItem,

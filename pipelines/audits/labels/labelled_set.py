@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pipelines.audits.agreement.ratings_file import (
+from pipelines.audits.cells import (
     as_number,
-    chosen_rows,
-    column_of,
-    columns_of,
+    filled_columns,
+    filter_rows,
     is_blank,
+    require_column,
 )
 from pipelines.audits.labels.labellers import LabellerInput
 from pipelines.audits.labels.rounds import FixtureKind
@@ -69,8 +69,8 @@ def read_labelled_set(
         raise InputError(
             f"{path} has no rows; give one for each review, with its text and its labels."
         )
-    fields, label_columns = _find_columns(path, columns_of(rows), mapping, list(themes))
-    rows = chosen_rows(path, rows, where)
+    fields, label_columns = _find_columns(path, filled_columns(rows), mapping, list(themes))
+    rows = filter_rows(path, rows, where)
     with_text = [row for row in rows if fields["text"] in row.cells]
 
     cases = _read_cases(with_text, label_columns)
@@ -115,7 +115,7 @@ def _find_columns(
                 f"--map has {name!r}, which is no field or theme; "
                 f"choose among {', '.join(spellings)}."
             )
-        found[by_lower_case[name]] = column_of(path, mapped, columns)
+        found[by_lower_case[name]] = require_column(path, mapped, columns)
 
     fields: dict[str, str] = {}
     label_columns: dict[tuple[Task, str], str] = {}

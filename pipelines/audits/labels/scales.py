@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pipelines.audits.agreement.ratings_file import as_number
+from pipelines.audits.cells import as_number
 from pipelines.config.labels import Scale
 from pipelines.method.labels.sentiment import TONES
 

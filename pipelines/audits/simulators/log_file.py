@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pipelines.audits.agreement.ratings_file import as_number, column_of, columns_of, is_blank
+from pipelines.audits.cells import as_number, filled_columns, is_blank, require_column
 from pipelines.audits.simulators.trajectory import Event, UserTrajectory
 from pipelines.config.mistakes import cause
 from pipelines.errors import InputError
@@ -165,7 +165,7 @@ def _trajectory(row: Row) -> UserTrajectory:
 
 
 def _flat(path: Path, rows: Sequence[Row], options: LogOptions) -> Log:
-    columns = columns_of(rows)
+    columns = filled_columns(rows)
     found = {
         name: column
         for name, names in _COLUMNS.items()
@@ -177,7 +177,7 @@ def _flat(path: Path, rows: Sequence[Row], options: LogOptions) -> Log:
             raise InputError(
                 f"--map has {name!r}, which is no field; choose among {', '.join(_COLUMNS)}."
             )
-        found[name] = column_of(path, column, columns)
+        found[name] = require_column(path, column, columns)
     if lacking := next((name for name in ("user", "item", "time") if name not in found), None):
         raise InputError(
             f"{path} has no {lacking}; pass --map {lacking}=COLUMN with one of {', '.join(columns[:40])}."

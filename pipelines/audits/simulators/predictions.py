@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pipelines.audits.agreement.ratings_file import is_blank
+from pipelines.audits.cells import is_blank
 from pipelines.audits.simulators.log_file import explained, moment
 from pipelines.audits.simulators.protocol import Prediction
 from pipelines.audits.simulators.replay import OUTCOMES, Place, Said, Study, numbers
