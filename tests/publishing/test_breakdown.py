@@ -1,3 +1,5 @@
+"""The figures for groups of questions, and the charts' axes and lines."""
+
 import datetime as dt
 from statistics import fmean
 from types import SimpleNamespace

@@ -42,7 +42,8 @@ def model_run(store, audience="app", age=0, cutoff=None, silent=(), copying=None
         llm={"model": "m", "models": {"m": {"knowledge_cutoff": cutoff}}},
         questions={"max_per_family": 1},
     )
-    both = sides(store, chosen, audience, as_of := AS_OF - dt.timedelta(age))
+    as_of = AS_OF - dt.timedelta(age)
+    both = sides(store, chosen, audience, as_of)
     codebook = build_codebook(both.training, chosen)
     real = count_real_answers(both.heldout, codebook, chosen.questions)
     personas = build_personas(both.training, codebook, chosen.persona_count)
@@ -167,7 +168,8 @@ def test_a_run_in_the_released_shape_is_read_as_it_would_be_scored_today(hindcas
     load(store, app_reviews(800))
     run = model_run(store, silent=range(6, 10), copying="recent_prior")
     path, rest = store.for_audience("app").runs / f"{run.run_id}.json", as_released(run).removeprefix(b"{")
-    path.write_bytes(stored := b'{"checksum":"' + digest(rest).encode() + b'",' + rest)
+    stored = b'{"checksum":"' + digest(rest).encode() + b'",' + rest
+    path.write_bytes(stored)
     read = load_run(store.for_audience("app"), run.run_id)
     assert (read.leakage_safe, read.summary.versus["recent_prior"].verdict) == (None, "the same")
     assert read.summary.coverage["audience"] < 1

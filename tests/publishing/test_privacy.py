@@ -1,3 +1,5 @@
+"""What stays off the public site, and how it comes down if it was there."""
+
 import json
 import zipfile
 from pathlib import Path

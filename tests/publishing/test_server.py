@@ -85,7 +85,7 @@ def test_with_the_token_the_app_has_everything(home, store, hidden):
         assert (broken.status, f"{hidden.run_id}.json is missing or damaged" in broken.text) == (500, True)
 
 
-def test_signing_in_leads_only_into_the_app_and_signing_out_ends_the_visit(home, hidden):
+def test_signing_in_leads_only_into_the_app_and_signing_out_ends_the_session(home, hidden):
     with serving_site(home) as address:
         done = ask(address, "/app/sign-in", method="POST", form={"token": TOKEN, "next": "//example.com/"})
         cookie = {"Cookie": done.headers["Set-Cookie"].partition(";")[0]}
@@ -120,7 +120,7 @@ def test_wrong_guesses_are_limited_by_header_and_by_form_and_hold_up_nobody_else
         assert (by_header(TOKEN).status, by_form(TOKEN).status) == (200, 303)
 
 
-def test_one_address_shuts_out_no_other_and_many_gain_little():
+def test_one_address_cannot_lock_out_another_and_many_addresses_share_one_limit():
     limit = GuessLimit(lambda: 0.0)
     for _ in range(100):
         limit.attempt("one", lambda: False)

@@ -1,3 +1,5 @@
+"""Publishing the site, and what its pages say."""
+
 import datetime as dt
 import json
 import os
@@ -14,6 +16,7 @@ from pipelines.errors import InputError
 from pipelines.publishing import history, pages, site
 from pipelines.publishing.rendering import render
 from pipelines.publishing.site import publish
+from pipelines.publishing.terms import NDAM_EXPLAINED
 from pipelines.publishing.trend import trend
 from pipelines.publishing.wording import percent
 from pipelines.scoring.archive import store_outcome
@@ -103,6 +106,20 @@ def test_the_page_shows_the_stored_run_and_links_only_to_itself(home, store):
             target = (path.parent / file).resolve() if file else path
             assert target.is_file()
             assert not place or place in read[target].ids
+
+
+def test_every_page_says_what_ndam_means_where_it_first_shows_it(home, store):
+    run = small_run(store)
+    published(home)
+    explanations = {
+        "index.html": NDAM_EXPLAINED,
+        "audiences/app/index.html": NDAM_EXPLAINED,
+        f"runs/{run.run_id}.html": NDAM_EXPLAINED,
+        "methodology/index.html": "NDAM is the overlap of two distributions",
+    }
+    for path, explanation in explanations.items():
+        text = Page(home.site / "accuracy" / path).text
+        assert text.index("NDAM") == text.index(explanation)
 
 
 def test_users_words_stay_text_and_no_review_is_quoted(home, store):

@@ -1,3 +1,5 @@
+"""`hindcast verify`, which works out every stored and published figure again."""
+
 import io
 import json
 
@@ -11,7 +13,7 @@ from tests.builders import app_reviews, load
 from tests.publishing.reading import files, published, small_run, store_run
 
 
-def test_an_untouched_site_holds_on_any_later_day(hindcast, home, store):
+def test_an_untouched_site_verifies_on_any_later_day(hindcast, home, store):
     assert "has no site to verify" in hindcast("verify").last_words
     load(store, app_reviews())
     store_run(store), store_run(store, age=90)
@@ -37,7 +39,7 @@ def test_a_change_to_any_file_is_found_and_publishing_afresh_mends_it(hindcast, 
     assert hindcast("publish", "--afresh").status == hindcast("verify").status == 0
 
 
-def test_a_flattered_headline_is_named(hindcast, home, store):
+def test_an_edited_headline_is_reported_with_its_place(hindcast, home, store):
     small_run(store)
     report = published(home)
     report["headline"]["ndam"]["audience"] += 1e-6

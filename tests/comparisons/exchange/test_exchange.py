@@ -1,3 +1,5 @@
+"""Exporting a blind pack, and reading and scoring the answers that come back."""
+
 import csv
 import datetime as dt
 import json

@@ -68,7 +68,8 @@ def in_python(topics, reviews):
 
 
 def in_javascript(topics, reviews):
-    if not (node := shutil.which("node")):
+    node = shutil.which("node")
+    if not node:
         pytest.skip("Node.js is not installed")
     script = """
         const [topics, reviews] = JSON.parse(require("fs").readFileSync(0, "utf8"));

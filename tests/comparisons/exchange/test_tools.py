@@ -109,7 +109,7 @@ def test_qualtrics_headings_in_another_language_and_cut_short():
     assert read(as_csv(older_qualtrics())).answers[PAIRWISE].shares == pytest.approx([1, 0])
 
 
-def test_numbers_that_may_be_codes_are_never_taken_in_silence():
+def test_numbers_that_may_be_codes_are_refused_or_warned_of():
     assert read(as_csv(qualtrics())).warnings == []
     (warning,) = read(as_csv(qualtrics(statuses=[0]))).warnings
     assert "may be the choices' codes" in warning
@@ -167,7 +167,7 @@ def test_a_surveymonkey_export_gives_its_responses(container, rows):
     assert reading.answers[PREVALENCE].shares == pytest.approx([1, 0])
 
 
-def test_a_fence_or_a_dash_is_no_respondent():
+def test_a_code_fence_or_a_dash_is_no_respondent():
     assert_rating(read("```csv\nrespondent,rating\n-,\na,5\nb,5\nc,1\nd,5\ne,\n```\n"))
 
 
@@ -175,7 +175,7 @@ def test_a_first_respondent_with_no_id_is_not_taken_for_headings():
     assert_rating(read("respondent_id,rating\n,5\nb,5\nc,1\nd,5\ne,\n"))
 
 
-def test_a_status_that_only_contains_the_word_test_is_no_trial():
+def test_a_status_that_only_contains_the_word_test_is_a_real_response():
     assert_rating(read(as_csv([["response_id", "status", "rating"], *(["R_1", "latest", stars] for stars in STARS)])))
 
 

@@ -1,3 +1,5 @@
+"""Freezing a frame, and running on it."""
+
 import datetime as dt
 
 import polars as pl
@@ -74,15 +76,15 @@ def test_new_reviews_move_the_live_figures_and_not_the_frozen_ones(hindcast, hom
     assert (mentions(home, frozen["run_id"]), hindcast("verify").status) == ([], 0)
 
 
-def test_a_run_declares_its_slice(store):
+def test_a_run_records_which_reviews_it_was_measured_on(store):
     load(store, reviews((40, 100, 5, "a", "ios"), (5, 100, 1, "b"), (30, 1, 5, "a", "android"), (2, 0, 5, "a", "ios")))
-    taken = evaluate(store).slice
-    assert [tuple(dict(each).values()) for each in taken.platforms] == [
+    data_slice = evaluate(store).slice
+    assert [tuple(dict(each).values()) for each in data_slice.platforms] == [
         ("android", 0, 30),
         ("ios", 40, 2),
         (None, 5, 0),
     ]
-    assert (taken.timestamp, taken.questions) == (dt.datetime.combine(AS_OF, dt.time(12), dt.UTC), 1)
+    assert (data_slice.timestamp, data_slice.questions) == (dt.datetime.combine(AS_OF, dt.time(12), dt.UTC), 1)
 
 
 def test_a_change_is_a_new_version_and_no_number_is_used_twice(store):

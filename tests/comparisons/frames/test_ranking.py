@@ -1,3 +1,5 @@
+"""Comparing, ranking and gating runs."""
+
 import datetime as dt
 
 import numpy as np
@@ -20,8 +22,10 @@ from tests.builders import AS_OF, app_reviews, evaluate, load, only_patterns, re
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder := tmp_path_factory.mktemp("ranking"))
-        load(store := Store(folder / "store"), app_reviews(800))
+        folder = tmp_path_factory.mktemp("ranking")
+        patch.chdir(folder)
+        store = Store(folder / "store")
+        load(store, app_reviews(800))
         return evaluate(store), evaluate(store, as_of=AS_OF - dt.timedelta(30))
 
 
@@ -125,7 +129,8 @@ def test_runs_on_different_things_are_not_ranked(runs):
 def test_other_training_reviews_are_other_data_although_every_count_is_the_same(tmp_path):
     runs = []
     for text in ("good", "fine"):
-        load(store := Store(tmp_path / text), reviews((40, 100, 5, text), (30, 1, 5, "x")))
+        store = Store(tmp_path / text)
+        load(store, reviews((40, 100, 5, text), (30, 1, 5, "x")))
         runs.append(evaluate(store, only_patterns({}, families=["rating"])))
     with pytest.raises(RefusalError, match="different reviews"):
         paired_difference(*runs)

@@ -1,3 +1,5 @@
+"""Writing a snapshot to a bundle, and restoring it."""
+
 import hashlib
 import json
 import random
