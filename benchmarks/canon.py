@@ -20,17 +20,18 @@ def main() -> None:
         story = Story.of(planted.canon, planted.passages)
         found, verdicts = measure_consistency([story], judge, arguments.model, simulated=True)
         pairs = [(planted.truth[each.claim], each.verdict) for each in verdicts]
-        real, said = Counter(truth for truth, _ in pairs), Counter(verdict for _, verdict in pairs)
+        real = Counter(truth for truth, _ in pairs)
+        predicted = Counter(verdict for _, verdict in pairs)
         print(f"{title}: {len(pairs)} claims")
-        for ruling in sorted(real | said):
+        for ruling in sorted(real | predicted):
             right = pairs.count((ruling, ruling))
             print(
-                f"  {ruling}: precision {right} of {said[ruling]}, recall {right} of {real[ruling]}"
+                f"  {ruling}: precision {right} of {predicted[ruling]}, "
+                f"recall {right} of {real[ruling]}"
             )
         for name, figure in found.figures.items():
-            print(
-                f"  {name}: {figure.reason or f'{figure.value:.2f} of {figure.n}, passed: {figure.passed}'}"
-            )
+            result = figure.reason or f"{figure.value:.2f} of {figure.n}, passed: {figure.passed}"
+            print(f"  {name}: {result}")
         for each in verdicts:
             if each.verdict != planted.truth[each.claim]:
                 print(f"  wrongly {each.verdict}: {each.claim} [{each.entry}]")

@@ -1,21 +1,21 @@
-"""On many sliding windows: what each part of the forecast adds, what other ideas would, and how often ranges held."""
+"""Ablate the forecast on many sliding windows, and measure how often its 80% ranges held."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from tables import markdown, show
-from windows import MEMORIES, Window, by_corpus, forecast, from_command_line, with_memory
+from windows import MEMORIES, SlidingWindow, by_corpus, forecast, from_command_line, with_memory
 
 from pipelines.method.answerers.forecast.history import EVER, History, Writers, per_slot
 from pipelines.method.answerers.forecast.tuning import SHIPPED
 from pipelines.method.questions.family import Shares
 from pipelines.scoring.calibration import Calibration, calibration
 
-Variant = Callable[[Window], Shares]
+Variant = Callable[[SlidingWindow], Shares]
 
 
-def as_shipped(window: Window) -> Shares:
+def as_shipped(window: SlidingWindow) -> Shares:
     return np.asarray(forecast(window.history)[0])
 
 
@@ -24,13 +24,13 @@ def tuned(**constants: float) -> Variant:
 
 
 def _recounted(history: History, change: Callable[[Shares], Shares], steady: Shares) -> Shares:
+    """Forecast with `change` applied to the history's counts, and with these `steady` counts."""
     writers = Writers(change(history.writers.written), steady, history.writers.days)
-    return np.asarray(
-        forecast(dataclasses.replace(history, writers=writers, chosen=change(history.chosen)))[0]
-    )
+    changed = dataclasses.replace(history, writers=writers, chosen=change(history.chosen))
+    return np.asarray(forecast(changed)[0])
 
 
-def one_persona(window: Window) -> Shares:
+def one_persona(window: SlidingWindow) -> Shares:
     return _recounted(
         window.history,
         lambda counts: counts.sum(axis=2, keepdims=True),
@@ -38,30 +38,29 @@ def one_persona(window: Window) -> Shares:
     )
 
 
-def no_recency(window: Window) -> Shares:
+def no_recency(window: SlidingWindow) -> Shares:
     ever = [EVER] * len(window.history.chosen)
     return _recounted(
         window.history, lambda counts: counts[ever], window.history.writers.steady[ever]
     )
 
 
-def undamped(window: Window) -> Shares:
+def undamped(window: SlidingWindow) -> Shares:
     return _recounted(
         window.history, lambda counts: counts, window.history.writers.written.sum(axis=2)
     )
 
 
-def chosen_by_inner_backtests(window: Window) -> Shares:
-    """Each family takes the memory, shorter or longer, that did best on earlier windows of this audience."""
+def chosen_by_inner_backtests(window: SlidingWindow) -> Shares:
+    """Forecast each family with the memory that did best in this audience's inner backtests."""
     family_errors = window.inner_errors @ (window.families[:, None] == window.families)
     best = np.where(family_errors.any(axis=0), family_errors.argmin(axis=0), MEMORIES.index(1))
-    said = np.array([forecast(window.history, with_memory(factor))[0] for factor in MEMORIES])
-    return np.asarray(
-        np.choose(per_slot(best, window.history.starts, said.shape[1]).astype(int), said)
-    )
+    shares = np.array([forecast(window.history, with_memory(factor))[0] for factor in MEMORIES])
+    best_by_slot = per_slot(best, window.history.starts, shares.shape[1]).astype(int)
+    return np.asarray(np.choose(best_by_slot, shares))
 
 
-def with_the_trend_prior(window: Window) -> Shares:
+def with_the_trend_prior(window: SlidingWindow) -> Shares:
     trend = [
         each.answers["trend_prior"] or each.answers["audience"] or [] for each in window.questions
     ]
@@ -82,7 +81,7 @@ VARIANTS: dict[str, Variant] = {
 }
 
 
-def show_ranges(windows: Sequence[Window]) -> None:
+def show_ranges(windows: Sequence[SlidingWindow]) -> None:
     corpora = {
         name: Calibration.mean(
             [calibration(window.questions) for window in windows if window.corpus == name]

@@ -1,4 +1,4 @@
-"""How often a test window is refused as not covered: as the reviews are, and with its last days removed."""
+"""How often a test window is refused for a gap, both as it is and with its last days removed."""
 
 import argparse
 import datetime as dt
@@ -16,15 +16,15 @@ REMOVED_DAYS = (0, 30, 43)
 
 
 def refusals(reviews: pl.DataFrame, removed_days: int) -> list[bool]:
-    """For each window, a week apart, that still has enough reviews on both sides."""
+    """Whether each window is refused. Windows are a week apart, and need enough reviews."""
     first, last = reviews.select(first=pl.min("day"), last=pl.max("day")).row(0)
     refused = []
     for back in range(0, (last - first).days, 7):
         windows = Windows.ending(last - dt.timedelta(back), Settings().method())
-        kept = reviews.filter(pl.col("day") <= windows.test_end - dt.timedelta(removed_days))
-        held_out = kept.filter(pl.col("day") >= windows.test_start).height
-        if min(held_out, kept.height - held_out) >= MIN_ANSWERS:
-            refused.append(find_gap(kept, windows) is not None)
+        remaining = reviews.filter(pl.col("day") <= windows.test_end - dt.timedelta(removed_days))
+        held_out = remaining.filter(pl.col("day") >= windows.test_start).height
+        if min(held_out, remaining.height - held_out) >= MIN_ANSWERS:
+            refused.append(find_gap(remaining, windows) is not None)
     return refused
 
 
@@ -36,14 +36,11 @@ def main() -> None:
             [file], InputSettings(), ReadOptions(), dt.datetime.now(dt.UTC)
         ).exports
         reviews = export.reviews.select(known_from="created_at", day=pl.col("created_at").dt.date())
-        by_removal = {days: refusals(reviews, days) for days in REMOVED_DAYS}
-        print(
-            file.stem,
-            *(
-                f"| {days} days removed: {sum(each)} of {len(each)}"
-                for days, each in by_removal.items()
-            ),
-        )
+        cells = [file.stem]
+        for days in REMOVED_DAYS:
+            refused = refusals(reviews, days)
+            cells.append(f"{days} days removed: {sum(refused)} of {len(refused)}")
+        print(" | ".join(cells))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ def main() -> None:
         small = seconds(HINDCAST, "ingest", tenth, "--home", Path(name, "small"))
         large, memory = measure(HINDCAST, "ingest", whole, "--home", Path(name, "large"))
     print(
-        f"{count:,} rows take {large / small:.1f} times as long as {count // 10:,}, in {memory:.1f} GiB"
+        f"{count:,} rows take {large / small:.1f} times as long as {count // 10:,}, "
+        f"in {memory:.1f} GiB"
     )
 
 

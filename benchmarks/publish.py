@@ -1,6 +1,6 @@
-"""Time publishing one more run on a long history, in multiples of the time to import the libraries.
+"""Time publishing one more run on a long history, in floors: the time to import the libraries.
 
-The history is one real run of the file, copied to every audience and date with its figures jittered.
+The history is one real run of the file, copied to every audience and date with jittered figures.
 """
 
 import argparse
@@ -23,10 +23,9 @@ from pipelines.store.store import Store
 
 
 def copy_of(run: Run, audience: str, days_back: int) -> Run:
-    back, jitter = (
-        dt.timedelta(days_back),
-        random.Random(f"{audience} {days_back}").uniform(0.97, 1),
-    )
+    """The run, moved to another audience and an earlier date, with slightly lower scores."""
+    back = dt.timedelta(days_back)
+    jitter = random.Random(f"{audience} {days_back}").uniform(0.97, 1)
     days = {
         name: getattr(run.holdout, name) - back for name in ("train_end", "test_start", "test_end")
     }
@@ -67,25 +66,28 @@ def main() -> None:
                     store.for_audience(name), copy_of(run, name, days_back), experiment=False
                 )
 
-        whole, times = seconds(HINDCAST, "publish", "--home", folder), []
+        whole = seconds(HINDCAST, "publish", "--home", folder)
+        times = []
         for name in names[-3:]:
             store_outcome(store.for_audience(name), copy_of(run, name, 0), experiment=False)
-            for edition in home.root.glob(
-                ".sites/*"
-            ):  # As a night later, when the last but one is deleted too.
-                os.utime(edition, (0, 0))
+            # Age the earlier builds, so that publishing deletes them as it would a night later.
+            for build in home.root.glob(".sites/*"):
+                os.utime(build, (0, 0))
             times.append(seconds(HINDCAST, "publish", "--home", folder))
         floor = statistics.median(seconds(sys.executable, "-c", IMPORTS) for _ in range(3))
         size = sum(path.stat().st_size for path in home.site.rglob("*"))
         print(f"floor: {floor:.1f} s")
         print(
-            f"publishing {arguments.audiences * arguments.dates:,} runs for the first time: {whole / floor:.0f} floors"
+            f"publishing {arguments.audiences * arguments.dates:,} runs for the first time: "
+            f"{whole / floor:.0f} floors"
         )
         print(
-            f"publishing one more: {statistics.median(times) / floor:.1f} floors, and at most {max(times) / floor:.1f}"
+            f"publishing one more: {statistics.median(times) / floor:.1f} floors, "
+            f"and at most {max(times) / floor:.1f}"
         )
         print(
-            f"front page: {home.front_page.stat().st_size / 1000:.0f} kB; whole site: {size / 1e9:.1f} GB"
+            f"front page: {home.front_page.stat().st_size / 1000:.0f} kB; whole site: "
+            f"{size / 1e9:.1f} GB"
         )
 
 

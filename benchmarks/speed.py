@@ -1,4 +1,4 @@
-"""Time whole commands on a folder of reviews, in multiples of the time to import the libraries."""
+"""Time whole commands on a folder of reviews, in floors: the time to import the libraries."""
 
 import argparse
 import datetime as dt
@@ -17,16 +17,16 @@ LAST_DAY = dt.date(2024, 12, 31)
 
 
 def measure(*command: str | Path) -> tuple[float, float]:
-    """Seconds, and the GiB that its largest process needed."""
+    """Run a command, and return its time in seconds and the GiB that its largest process needed."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed, so it has no time.")
-    return time.perf_counter() - start, usage.ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    ) / 2**30
+    elapsed = time.perf_counter() - start
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return elapsed, usage.ru_maxrss * bytes_per_unit / 2**30
 
 
 def seconds(*command: str | Path) -> float:
@@ -34,7 +34,8 @@ def seconds(*command: str | Path) -> float:
 
 
 def write_many(files: list[Path], size: int, path: Path) -> None:
-    """Three years of reviews, each the start of a real one and the end of another with the same rating."""
+    """Write three years of reviews, each spliced from two real ones with the same rating."""
+    # Imported here to keep the parent small, since a command inherits its peak of memory.
     import numpy as np
     import polars as pl
 
@@ -84,9 +85,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
 
         def report(name: str, home: str, *command: str | Path) -> None:
-            taken, memory = measure(HINDCAST, *command, "--home", Path(folder, home))
+            elapsed, memory = measure(HINDCAST, *command, "--home", Path(folder, home))
             print(
-                f"{name}: {taken / floor:.1f} floors, {memory:.1f} GiB in its largest process",
+                f"{name}: {elapsed / floor:.1f} floors, {memory:.1f} GiB in its largest process",
                 flush=True,
             )
 
@@ -101,9 +102,8 @@ def main() -> None:
             )
         if arguments.many:
             many = Path(folder, "many.csv")
-            with multiprocessing.get_context("spawn").Pool(
-                1
-            ) as pool:  # A command would inherit this peak of memory.
+            # Write in another process, since a command would inherit this one's peak of memory.
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
                 pool.apply(write_many, (files, arguments.many, many))
             report(
                 f"first run on {arguments.many:,}",

@@ -1,4 +1,4 @@
-"""How near the ideal a run's calls come, against a server on loopback that takes a fixed time over each."""
+"""Measure a run's throughput of model calls, against a local server with a fixed latency."""
 
 import argparse
 import json
@@ -25,13 +25,10 @@ class Handler(BaseHTTPRequestHandler):
     server: Server
 
     def do_POST(self) -> None:
-        start, body = (
-            time.perf_counter(),
-            json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
-        )
-        letters = body["response_format"]["json_schema"]["schema"]["properties"]["shares"][
-            "required"
-        ]
+        start = time.perf_counter()
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        schema = body["response_format"]["json_schema"]["schema"]
+        letters = schema["properties"]["shares"]["required"]
         message = {"content": json.dumps({"shares": dict.fromkeys(letters, 1 / len(letters))})}
         reply = json.dumps(
             {
@@ -78,10 +75,11 @@ def main() -> None:
             env=os.environ | {"OPENAI_API_KEY": "none"},
         )
         server.shutdown()
-    taken = max(end for _, end in server.spans) - min(start for start, _ in server.spans)
+    elapsed = max(end for _, end in server.spans) - min(start for start, _ in server.spans)
     ideal = len(server.spans) * arguments.latency / arguments.concurrency
     print(
-        f"{len(server.spans):,} calls, from the first request to the last reply: {ideal / taken:.0%} of the ideal"
+        f"{len(server.spans):,} calls, from the first request to the last reply: "
+        f"{ideal / elapsed:.0%} of the ideal"
     )
 
 

@@ -1,4 +1,4 @@
-"""Search for the forecast's constants, and score each corpus with those that were found without it."""
+"""Search for the forecast's constants, with leave-one-corpus-out cross-validation."""
 
 import dataclasses
 import functools
@@ -14,12 +14,12 @@ from pipelines.scoring.metrics import Scores
 
 NAMES = [field.name for field in dataclasses.fields(Tuning)]
 START = Tuning(**{name: 16 if name.endswith("weight") else 1 / 8 for name in NAMES})
-"""Round numbers, since every corpus had a part in choosing the shipped ones."""
+"""The search starts from round numbers, since every corpus helped to choose the shipped ones."""
 _LEAST_GAIN = 1e-5
 
 
 def search(scores: Callable[[Tuning], Scores], among: NDArray[np.bool_]) -> Tuning:
-    """Double or halve one constant at a time, for as long as that raises the mean NDAM of these corpora."""
+    """Double or halve one constant at a time, while that raises the mean NDAM `among` corpora."""
     best, settled = START, False
     while not settled:
         settled = True
@@ -46,20 +46,19 @@ def main() -> None:
         return by_corpus(windows, lambda window: window.score(forecast(window.history, tuning)[0]))
 
     without = [search(scores, names != name) for name in names]
-    everyone = search(scores, np.ones(len(names), bool))
+    on_all = search(scores, np.ones(len(names), bool))
     rows = {
         "Trend prior": by_corpus(windows, lambda window: window.baseline("trend_prior")),
         "Constants found without the corpus": np.array(
             [scores(tuning)[at] for at, tuning in enumerate(without)]
         ),
-        "Constants found on all": scores(everyone),
+        "Constants found on all": scores(on_all),
         "Shipped constants": scores(SHIPPED),
     }
     show(rows, windows)
-    for name, tuning in zip(
-        [*(f"without {name}" for name in names), "on all"], [*without, everyone], strict=True
-    ):
-        print(f"{name}: {tuning}")
+    for name, tuning in zip(names, without, strict=True):
+        print(f"without {name}: {tuning}")
+    print(f"on all: {on_all}")
 
 
 if __name__ == "__main__":

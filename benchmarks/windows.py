@@ -1,4 +1,4 @@
-"""Many sliding windows of every corpus in a folder, prepared once so that a forecast can be scored in a second."""
+"""Sliding windows of each corpus in a folder, prepared once so that scoring is quick."""
 
 import argparse
 import dataclasses
@@ -41,16 +41,18 @@ from pipelines.store.store import Store
 
 LEAST_HELD_OUT, LEAST_TRAINING = 100, 200
 MEMORIES = (1 / 4, 1, 4)
-"""Multiples of the weights, among which an inner backtest may choose."""
+"""The multiples of the forecast's weights among which an inner backtest may choose."""
 
 
 @dataclass(frozen=True)
-class Window:
+class SlidingWindow:
+    """One corpus as of one date, with its real answers and all that a forecast needs."""
+
     corpus: str
     as_of: dt.date
     questions: list[ScoredQuestion]
     history: History
-    """As the cut-off sees it, without the inner backtests."""
+    """The history at the cut-off only, without the inner backtests."""
     inner_errors: Scores
     """`MEMORIES` × questions: the mean 1 − NDAM over the inner backtests."""
 
@@ -67,12 +69,13 @@ class Window:
     def real(self) -> Shares:
         return np.concatenate([question.real for question in self.questions])
 
-    def score(self, said: Shares) -> float:
-        return float(
-            np.add.reduceat(np.minimum(said, self.real), self.history.starts) @ self.weights
-        )
+    def score(self, shares: Shares) -> float:
+        """The mean NDAM of a forecast that has a share for each slot."""
+        ndams = np.add.reduceat(np.minimum(shares, self.real), self.history.starts)
+        return float(ndams @ self.weights)
 
     def baseline(self, name: str) -> float:
+        """The mean NDAM of the answerer with this name."""
         return float(
             np.array([question.ndam[name] or 0 for question in self.questions]) @ self.weights
         )
@@ -83,13 +86,13 @@ class Window:
 
 
 def forecast(history: History, tuning: Tuning = SHIPPED) -> Shares:
-    """Origins × slots."""
-    return mixture(
-        persona_answers(history, persona_shares(history.writers, tuning), tuning), history
-    )
+    """The audience's shares under these constants, as origins × slots."""
+    review_shares = persona_shares(history.writers, tuning)
+    return mixture(persona_answers(history, review_shares, tuning), history)
 
 
 def with_memory(factor: float) -> Tuning:
+    """The shipped constants, with the weights of the past multiplied by `factor`."""
     names = (
         "ratings_weight",
         "mood_weight",
@@ -101,13 +104,15 @@ def with_memory(factor: float) -> Tuning:
     return dataclasses.replace(SHIPPED, **{name: factor * getattr(SHIPPED, name) for name in names})
 
 
-def by_corpus(windows: Sequence[Window], measure: Callable[[Window], float]) -> Scores:
-    """Each corpus's mean, in order of name."""
+def by_corpus(
+    windows: Sequence[SlidingWindow], measure: Callable[[SlidingWindow], float]
+) -> Scores:
+    """The mean of a measure over each corpus's windows, in order of the corpus's name."""
     _, corpora = np.unique([window.corpus for window in windows], return_inverse=True)
     return np.bincount(corpora, [measure(window) for window in windows]) / np.bincount(corpora)
 
 
-def from_command_line(description: str | None) -> list[Window]:
+def from_command_line(description: str | None) -> list[SlidingWindow]:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="one CSV file for each corpus")
     parser.add_argument("--config", type=Path, help="settings, as in hindcast.toml")
@@ -132,25 +137,30 @@ def from_command_line(description: str | None) -> list[Window]:
         )
     )
     if arguments.keep and arguments.keep.exists():
-        if (kept := pickle.loads(arguments.keep.read_bytes()))[0] != made_from:
+        saved_from, saved = pickle.loads(arguments.keep.read_bytes())
+        if saved_from != made_from:
             sys.exit(f"{arguments.keep} is from other files, settings or constants; delete it.")
-        return list(kept[1])
+        return list(saved)
     with multiprocessing.get_context("spawn").Pool() as pool:
         corpora = pool.starmap(
             windows_of, [(file, settings, arguments.every) for file in files], chunksize=1
         )
-    if not (windows := [window for corpus in corpora for window in corpus]):
+    windows = [window for corpus in corpora for window in corpus]
+    if not windows:
         sys.exit(
-            f"No CSV file in {arguments.folder} has a window of {LEAST_HELD_OUT} reviews after {LEAST_TRAINING}."
+            f"No CSV file in {arguments.folder} has a window of {LEAST_HELD_OUT} reviews after "
+            f"{LEAST_TRAINING}."
         )
     if arguments.keep:
         arguments.keep.write_bytes(pickle.dumps((made_from, windows)))
     return windows
 
 
-def windows_of(file: Path, settings: Settings, every: int) -> list[Window]:
-    """Back from the newest review, wherever both sides have enough and training is as long as the test window."""
-    method, now, found = settings.method(), dt.datetime.now(dt.UTC), []
+def windows_of(file: Path, settings: Settings, every: int) -> list[SlidingWindow]:
+    """A file's windows, newest first, in which training is at least as long as the test window."""
+    method = settings.method()
+    now = dt.datetime.now(dt.UTC)
+    found = []
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
         ingest(store, "corpus", read_files([file], settings.input, ReadOptions(), now), now=now)
@@ -164,22 +174,21 @@ def windows_of(file: Path, settings: Settings, every: int) -> list[Window]:
     return found
 
 
-def prepare(name: str, sides: Split, method: Method) -> Window:
+def prepare(name: str, sides: Split, method: Method) -> SlidingWindow:
     training = sides.training
     codebook = build_codebook(training, method)
     personas = build_personas(training, codebook, method.persona_count)
     real = count_real_answers(sides.heldout, codebook, method.questions)
     ours = answer_as_audience(real.blind(), personas, codebook, training, method.retriever)
     baselines = answer_as_baselines(real.blind(), codebook, training)
-    given = ours.by_answerer | baselines.by_answerer
-    questions = [
-        score_question(
-            truth,
-            {key: said[truth.question.id] for key, said in given.items()},
-            baselines.training_counts[truth.question.id],
-        ).with_expected(ours.expected.get(truth.question.id), ours.no_expected_reason)
-        for truth in real.answers
-    ]
+    by_answerer = ours.by_answerer | baselines.by_answerer
+    questions = []
+    for truth in real.answers:
+        question_id = truth.question.id
+        answers = {name: given[question_id] for name, given in by_answerer.items()}
+        scored = score_question(truth, answers, baselines.training_counts[question_id])
+        expected = ours.expected.get(question_id)
+        questions.append(scored.with_expected(expected, ours.no_expected_reason))
     timeline = personas.timeline(training, method.test_days)
     history = retrieve(
         real.blind().questions, timeline, codebook, training, method.retriever
@@ -190,12 +199,12 @@ def prepare(name: str, sides: Split, method: Method) -> Window:
         chosen=history.chosen[:, :1].copy(),
     )
     errors = np.array([_inner_errors(history, with_memory(factor)) for factor in MEMORIES])
-    return Window(name, training.windows.test_end, questions, at_cut_off, errors)
+    return SlidingWindow(name, training.windows.test_end, questions, at_cut_off, errors)
 
 
 def _inner_errors(history: History, tuning: Tuning) -> Scores:
+    """Each question's mean 1 − NDAM over the inner backtests. One with under 10 answers adds 0."""
     n = totals(history.next_answers, history.starts)
-    missed = np.abs(forecast(history, tuning)[1:] - history.next_answers / np.maximum(n, 1)) * (
-        n >= 10
-    )
+    real = history.next_answers / np.maximum(n, 1)
+    missed = np.where(n >= 10, np.abs(forecast(history, tuning)[1:] - real), 0.0)
     return np.asarray(np.add.reduceat(missed.sum(axis=0), history.starts) / (2 * max(len(n), 1)))

@@ -51,7 +51,7 @@ class ByTime(Document):
     ndam: float
     noise_limit: float
     shared: BothSplits | None = None
-    """Null where the splits share no question, and in a run that was stored without it."""
+    """Null where the splits share no question, or an earlier release stored the run."""
 
 
 class RunBrief(Document):

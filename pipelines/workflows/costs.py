@@ -9,7 +9,7 @@ from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import prepare
 from pipelines.evaluation.surveys import SurveyScorer
 from pipelines.method.answerers.answers import PersonaReply
-from pipelines.method.answerers.llm_engine import convene
+from pipelines.method.answerers.llm_engine import build_panel
 from pipelines.method.llm.caller import CostEstimate, Request
 from pipelines.store.store import Store
 from pipelines.workflows.workspace import Workspace
@@ -52,7 +52,7 @@ def estimate_cost(
         requests: list[Request[PersonaReply]] = []
         for evaluation in _with_time_splits(evaluations):
             try:
-                panel, _ = convene(*prepare(evaluation, progress), llm)
+                panel, _ = build_panel(*prepare(evaluation, progress), llm)
             except RefusalError as refusal:
                 if len(days) == 1:
                     raise

@@ -40,12 +40,12 @@ def test_the_ceiling_is_the_mean_over_every_halving(counts):
     assert human_ceiling(counts) == pytest.approx(np.mean(overlaps))
 
 
-def test_the_limit_is_half_as_far_from_one_as_the_ceiling():
+def test_the_noise_limit_is_half_as_far_from_one_as_the_ceiling():
     counts = np.array([30_000, 5_000, 5_000, 10_000, 50_000])
     assert (1 - noise_limit(counts)) / (1 - human_ceiling(counts)) == pytest.approx(0.5, abs=1e-3)
 
 
-def test_families_weigh_equally_and_a_missing_score_sits_out():
+def test_families_weigh_equally_and_a_missing_score_is_ignored():
     scores = np.array([[1, 1, 1, 0.5], [1, np.nan, 0, np.nan]])
     assert family_mean(scores, np.array(["a", "a", "a", "b"])).tolist() == [0.75, 0.5]
 

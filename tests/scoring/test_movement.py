@@ -21,7 +21,7 @@ def test_an_unchanged_opinion_rarely_moves(earlier, later):
 
 
 @pytest.mark.parametrize("yes", range(60, 80, 2))
-def test_the_test_is_fishers(yes):
+def test_the_p_value_is_that_of_fishers_exact_test(yes):
     one_sided = fisher_exact([[yes, 100 - yes], [50, 50]], "greater").pvalue
     assert (movement_of([50, 50], [yes, 100 - yes]) == "moved") == (2 * one_sided < SIGNIFICANCE / 2)
 
@@ -31,7 +31,7 @@ def test_a_certain_but_tiny_shift_is_steady_and_a_short_past_is_thin():
     assert (movement_of([29, 0], [0, 99]), movement_of([30, 0], [0, 99])) == ("thin_history", "moved")
 
 
-def test_a_run_keeps_trainings_counts(store):
+def test_a_run_stores_the_training_counts(store):
     load(store, reviews((7, 180, 1, "a"), (40, 179, 5, "a"), (35, 1, 2, "a")))
     counts = by_id(evaluate(store))["rating"].training_counts
     assert (counts.last_window, counts.ever) == ([0, 0, 0, 0, 40], [7, 0, 0, 0, 40])

@@ -18,7 +18,9 @@ TRIALS = 300
 
 
 def window(random, mood_swings=0.35):
-    """Questions × weeks × stars. Every question shares its reviews with the first, and each week has its own mood."""
+    """Questions × weeks × stars. Every question shares its reviews with the first, and each week
+    has its own mood.
+    """
     shares = STARS * np.exp(random.normal(0, mood_swings, (13, 1)) * np.linspace(-1, 1, 5))
     everyone = random.multinomial(random.poisson(60, 13), shares / shares.sum(axis=1, keepdims=True))
     return np.array([everyone, *(random.binomial(everyone, rate) for rate in (0.5, 0.3, 0.2))])

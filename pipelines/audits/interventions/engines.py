@@ -13,7 +13,7 @@ from pipelines.config.retrieval import Retriever
 from pipelines.method.answerers.evidence import retrieve
 from pipelines.method.answerers.forecast.history import Timeline
 from pipelines.method.answerers.forecast.model import forecast_questions
-from pipelines.method.answerers.llm_engine import convene, open_question_panel
+from pipelines.method.answerers.llm_engine import build_panel, open_question_panel
 from pipelines.method.answerers.open_questions.engine import answer_openly
 from pipelines.method.answerers.open_questions.evidence import find_evidence
 from pipelines.method.answerers.panel import Panel
@@ -104,7 +104,7 @@ class ModelEngine:
 
     def answer(self, inputs: ProbeInputs) -> AnswersByQuestion:
         asked = Questionnaire(questions=list(inputs.questions))
-        panel, _ = convene(
+        panel, _ = build_panel(
             asked, inputs.personas, inputs.codebook, inputs.training, self.method, inputs.timeline
         )
         questions = [

@@ -1,4 +1,4 @@
-"""What an answerer hands in."""
+"""The types in which every answerer returns its answers."""
 
 import datetime as dt
 from collections import defaultdict
@@ -28,15 +28,17 @@ NOT_BACKTESTED = "only the local engine is tested on earlier windows"
 class Answer(Document):
     """A share for each option, or else the reason for abstaining."""
 
-    model_config = ConfigDict(allow_inf_nan=True)  # It is for the check to refuse these, by name.
+    # NaN is let through so that the check on answers can refuse it, and name the question.
+    model_config = ConfigDict(allow_inf_nan=True)
 
     shares: list[float] | None = None
     abstention: str | None = None
     abstained_weight: float = 0
-    """The share of an outside audience's respondents, by weight, who are not in `shares` because they gave none."""
+    """The weighted share of an outside audience's respondents who gave no answer."""
 
     @classmethod
     def of(cls, amounts: Shares) -> "Answer":
+        """The answer whose shares are in proportion to these amounts."""
         return cls(shares=(amounts / amounts.sum()).tolist())
 
 
@@ -47,7 +49,7 @@ class Answers(Document):
 
 
 class TrainingCounts(Document):
-    """How many training reviews picked each option: in the last `test_days` of training, and in all of it."""
+    """How many training reviews picked each option, in the last `test_days` and in all training."""
 
     last_window: list[int]
     ever: list[int]
@@ -58,11 +60,13 @@ class BaselineAnswers(Answers):
 
 
 class Evidence(Document):
-    """What was retrieved for one question: the reviews that answered it, and the versions that nearly matched."""
+    """What was retrieved for one question."""
 
     matches: int
+    """How many training reviews answer the question."""
     newest_match: dt.date | None
     near_matches: list[int]
+    """The review versions that search found on the question's subject, but its pattern missed."""
     quoted: list[int] = Field(default_factory=list)
     """The versions whose text a language model was shown."""
 
@@ -72,7 +76,7 @@ class Evidence(Document):
 
 
 class PersonaReply(Document):
-    """What a language model said for one persona, which is given by its position."""
+    """What a language model answered for one persona. `persona` is the persona's position."""
 
     answerer: str
     question: str
@@ -81,21 +85,20 @@ class PersonaReply(Document):
     order: list[int]
     """The positions of the options, in the order in which they were shown."""
     shares: list[float] | None
-    """In the question's own order."""
+    """The shares, in the question's own order of options."""
     abstention: str | None
 
 
 def abstained_weights(
     replies: Sequence[PersonaReply], weights: Sequence[float]
 ) -> dict[str, dict[str, float]]:
-    """By question and then by answerer, the share of the personas' weight that abstained, where any did.
+    """The share of the personas' weight that abstained, by question and then by answerer.
 
-    `weights` has one entry for each persona. A persona that abstained in some of its repeats counts in proportion.
+    Shares of 0 are left out. `weights` has one entry for each persona. A persona that abstained in
+    some of its repeats counts in proportion.
     """
-    asked, abstained = (
-        defaultdict[tuple[str, str], float](float),
-        defaultdict[tuple[str, str], float](float),
-    )
+    asked: dict[tuple[str, str], float] = defaultdict(float)
+    abstained: dict[tuple[str, str], float] = defaultdict(float)
     for reply in replies:
         asked[reply.question, reply.answerer] += weights[reply.persona]
         if not reply.shares:
@@ -108,9 +111,11 @@ def abstained_weights(
 
 
 class SyntheticAnswers(Answers):
+    """The answers of the audience and of its ungrounded baseline, and what they were based on."""
+
     expected: dict[str, Expected] = Field(default_factory=dict)
     no_expected_reason: str = NOT_BACKTESTED
-    """For the questions that are not in `expected`."""
+    """Why a question that is not in `expected` has no expected error."""
     evidence: dict[str, Evidence]
     personas: list[Persona]
     personas_built_through: dt.date

@@ -1,4 +1,4 @@
-"""What doing nothing clever would answer."""
+"""The baselines, which answer by counting the training reviews or by guessing evenly."""
 
 from collections import defaultdict
 
@@ -18,22 +18,24 @@ _NO_HISTORY = Answer(abstention="no training review answers this question")
 def answer_as_baselines(
     questionnaire: Questionnaire, codebook: Codebook, training: TrainingReviews
 ) -> BaselineAnswers:
-    windows, ages = training.windows, np.arange(training.ages.max() + 1)
-    recent = ages < (windows.test_start - windows.train_end).days + windows.test_days
-    tally = count_answers(
-        label(training, codebook), questionnaire.questions, training.ages, len(ages)
-    )
+    """Answer every question as each baseline that needs no personas."""
+    windows, questions = training.windows, questionnaire.questions
+    ages = np.arange(training.ages.max() + 1)
+    in_last_window = ages < (windows.test_start - windows.train_end).days + windows.test_days
+    tally = count_answers(label(training, codebook), questions, training.ages, len(ages))
+    # Each question gets a row of counts for the last window, then one for each weight of `fading`.
+    sums = tally.weighted(np.column_stack([in_last_window, fading(ages)]))
+
     answers: dict[str, dict[str, Answer]] = defaultdict(dict)
-    sums, counted = tally.weighted(np.column_stack([recent, fading(ages)])), {}
-    for question, counts in zip(questionnaire.questions, sums, strict=True):
-        lately, ever = counts[:2].astype(int).tolist()
-        counted[question.id] = TrainingCounts(last_window=lately, ever=ever)
-        trending = Answer.of(trend(counts[1:])) if any(ever) else _NO_HISTORY
-        for name, answer in (
-            plain_priors(counted[question.id]) | {"trend_prior": trending}
-        ).items():
+    training_counts = {}
+    for question, counts in zip(questions, sums, strict=True):
+        last_window, ever = counts[:2].astype(int).tolist()
+        training_counts[question.id] = TrainingCounts(last_window=last_window, ever=ever)
+        priors = plain_priors(training_counts[question.id])
+        priors["trend_prior"] = Answer.of(trend(counts[1:])) if any(ever) else _NO_HISTORY
+        for name, answer in priors.items():
             answers[name][question.id] = answer
-    return BaselineAnswers(by_answerer=answers, training_counts=counted)
+    return BaselineAnswers(by_answerer=answers, training_counts=training_counts)
 
 
 def plain_priors(counts: TrainingCounts) -> dict[str, Answer]:

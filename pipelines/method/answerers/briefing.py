@@ -1,4 +1,4 @@
-"""What a language model is shown of a persona's reviews: tallies of them all, and the text of a few."""
+"""What a language model is shown of a persona's reviews: tallies of all, and quotes from a few."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -25,24 +25,27 @@ class Quote:
 
 @dataclass(frozen=True)
 class Briefing:
-    """For one persona and one question."""
+    """The evidence that is shown for one persona and one question."""
 
     tallies: dict[str, NDArray[np.float64]]
-    """A count for each option, by what was counted."""
+    """A count for each option, under a caption that says what was counted."""
     quotes: list[Quote]
 
 
 def first_of_each(
     ranked: NDArray[np.intp], members: NDArray[np.intp], personas: int, count: int
 ) -> list[NDArray[np.intp]]:
-    """For each persona, the first few of these positions that are its own."""
+    """For each persona, the first `count` of the ranked positions that are its own reviews.
+
+    `members` has the persona of every review.
+    """
     return [ranked[members[ranked] == persona][:count] for persona in range(personas)]
 
 
 def quotes_at(
     positions: Sequence[NDArray[np.intp]], training: TrainingReviews, words: pl.Expr = WORDS
 ) -> dict[int, Quote]:
-    """By position, with contact details masked."""
+    """A quote of the review at each of these positions, with contact details masked."""
     wanted = np.unique(np.concatenate([np.array([], np.intp), *positions]))
     chosen = training.take(wanted)
     rows = zip(

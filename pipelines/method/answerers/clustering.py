@@ -18,20 +18,18 @@ _SEED = 0
 
 
 def points(reviews: TrainingReviews) -> NDArray[np.float32]:
-    """Each review's embedding and rating. All are small whole numbers, so distances are exact."""
-    rating = np.rint(
-        _RATING_WEIGHT * LENGTH * polarity(reviews.facts["rating"].to_numpy(), reviews.scale)
-    )
+    """Each review's embedding and rating as one vector. Whole numbers keep distances exact."""
+    polarities = polarity(reviews.facts["rating"].to_numpy(), reviews.scale)
+    rating = np.rint(_RATING_WEIGHT * LENGTH * polarities)
     return np.hstack([embeddings_of(reviews), rating[:, None].astype(np.float32)], dtype=np.float32)
 
 
 def find_centres(training: TrainingReviews, count: int) -> NDArray[np.float32]:
-    """Up to `count` k-means centres of the newest reviews, each the nearest to at least one of them."""
+    """Up to `count` k-means centres of the newest reviews. No cluster is empty."""
     sample = points(training.take(np.arange(len(training))[-_SAMPLE:]))
     count = max(1, min(count, len(sample) // _REVIEWS_PER_CLUSTER, len(np.unique(sample, axis=0))))
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # An empty cluster is dropped below.
+    # SciPy warns of an empty cluster, which is dropped below.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         found, _ = kmeans2(
             sample.astype(np.float64), count, iter=20, minit="++", rng=np.random.default_rng(_SEED)
         )
@@ -40,4 +38,5 @@ def find_centres(training: TrainingReviews, count: int) -> NDArray[np.float32]:
 
 
 def nearest(reviews: NDArray[np.float32], centres: NDArray[np.float32]) -> NDArray[np.intp]:
+    """For each review, the position of the nearest centre."""
     return np.asarray(np.argmax(2 * (reviews @ centres.T) - (centres**2).sum(axis=1), axis=1))

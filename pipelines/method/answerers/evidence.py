@@ -1,4 +1,4 @@
-"""What each question retrieves for each persona."""
+"""Retrieving, for each question and persona, the training reviews that answer it."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -20,15 +20,15 @@ from pipelines.reviews.training import TrainingReviews
 
 _NEAR_MATCHES = 50
 _THIN_BELOW = 100
-"""With more matches than this, near ones are not worth searching for."""
+"""Near matches are searched for only if a question has fewer answers than this."""
 
 
 @dataclass(frozen=True)
 class Retrieved:
     history: History
-    """Every review that answers each question. A top-k sample would be noisier than the whole gain from personas."""
+    """Counts of every review that answers. A top-k sample would be too noisy."""
     tallies: list[Counts]
-    """For each question, those reviews by the weights of `fading` × personas × options."""
+    """The same reviews for each question, as weights of `fading` × personas × options."""
     records: list[Evidence]
 
 
@@ -39,28 +39,37 @@ def retrieve(
     training: TrainingReviews,
     retriever: Retriever = DEFAULT_RETRIEVER,
 ) -> Retrieved:
-    labelled, ratings = label(training, codebook), len(codebook.scale)
+    """Count each question's answers in training, and search for near matches where they are few."""
+    labelled = label(training, codebook)
+    ratings = len(codebook.scale)
     tally = count_answers(labelled, questions, timeline.cohorts, timeline.cohort_count)
+    answered = [tally.cohorts_of(position) for position in range(len(questions))]
     thin = [
-        question for at, question in enumerate(questions) if tally.cohorts_of(at)[1] < _THIN_BELOW
+        question
+        for question, (_, answers) in zip(questions, answered, strict=True)
+        if answers < _THIN_BELOW
     ]
-    found = _near_matches(thin, labelled, codebook, training, retriever)
-    near, credit, records = np.zeros((ratings, tally.starts[-1])), [], []
-    for at, question in enumerate(questions):
-        family, matches = FAMILIES[question.family], labelled[found.get(question.id, [])]
+    near_positions = _near_matches(thin, labelled, codebook, training, retriever)
+
+    near = np.zeros((ratings, tally.starts[-1]))
+    credit, records = [], []
+    for position, question in enumerate(questions):
+        family = FAMILIES[question.family]
+        matches = labelled[near_positions.get(question.id, [])]
         options = matches.select(family.near_response(codebook)).to_series().to_numpy()
-        np.add.at(near, (matches["stars"].to_numpy(), tally.starts[at] + options), 1)
-        credit.append(
-            np.eye(ratings) if family.by_rating else np.ones((ratings, len(question.options)))
-        )
-        cohorts, answers = tally.cohorts_of(at)
-        age = dt.timedelta(int(timeline.ages_of(cohorts).min())) if answers else None
-        newest = None if age is None else training.windows.test_start - age
-        records.append(
-            Evidence(
-                matches=answers, newest_match=newest, near_matches=matches["version"].to_list()
-            )
-        )
+        np.add.at(near, (matches["stars"].to_numpy(), tally.starts[position] + options), 1)
+        if family.by_rating:
+            credit.append(np.eye(ratings))
+        else:
+            credit.append(np.ones((ratings, len(question.options))))
+
+        cohorts, answers = answered[position]
+        newest = None
+        if answers:
+            age = int(timeline.ages_of(cohorts).min())
+            newest = training.windows.test_start - dt.timedelta(age)
+        versions = matches["version"].to_list()
+        records.append(Evidence(matches=answers, newest_match=newest, near_matches=versions))
 
     starts, faded = tally.starts[:-1], timeline.faded(tally.counts)
     by_rating = np.array([FAMILIES[question.family].by_rating for question in questions])
@@ -73,7 +82,8 @@ def retrieve(
         next_answers=timeline.following(tally.counts),
         horizon=timeline.horizon,
     )
-    return Retrieved(history, np.split(faded[:, 0].sum(axis=-2), starts[1:], axis=-1), records)
+    at_cut_off = faded[:, 0].sum(axis=-2)
+    return Retrieved(history, np.split(at_cut_off, starts[1:], axis=-1), records)
 
 
 def _near_matches(
@@ -83,15 +93,16 @@ def _near_matches(
     training: TrainingReviews,
     retriever: Retriever,
 ) -> dict[str, NDArray[np.intp]]:
-    """Reviews that search finds about a question's subject although its pattern misses them."""
-    topics = (
-        (question, FAMILIES[question.family].search_for(codebook, *question.subjects))
-        for question in questions
-    )
-    queries = {question: topic.label for question, topic in topics if topic}
+    """By question id, the reviews that search finds on its subject but its pattern misses."""
+    queries = {}
+    for question in questions:
+        topic = FAMILIES[question.family].search_for(codebook, *question.subjects)
+        if topic:
+            queries[question] = topic.label
     if not queries:
         return {}
-    searcher, found = Searcher.over(training, list(queries.values())), {}
+    searcher = Searcher.over(training, list(queries.values()))
+    found = {}
     for at, question in enumerate(queries):
         missed = labelled.select(response(question).is_null()).to_series().to_numpy()
         found[question.id] = best(searcher.scores(at, retriever) * missed, _NEAR_MATCHES)

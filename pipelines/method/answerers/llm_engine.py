@@ -1,4 +1,4 @@
-"""The llm engine: a language model answers for each persona, with what was retrieved for it and without."""
+"""The llm engine: a language model answers for each persona, with and without its reviews."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,8 @@ def answer_by_model(
     method: LlmMethod,
     caller: Caller,
 ) -> SyntheticAnswers:
-    panel, evidence = convene(questionnaire, personas, codebook, training, method)
+    """Answer as the audience and as its ungrounded baseline, by asking the model."""
+    panel, evidence = build_panel(questionnaire, personas, codebook, training, method)
     answers, replies = panel.ask(caller)
     return SyntheticAnswers(
         by_answerer=answers,
@@ -48,7 +49,7 @@ def answer_by_model(
     )
 
 
-def convene(
+def build_panel(
     questionnaire: Questionnaire,
     personas: Personas,
     codebook: Codebook,
@@ -56,42 +57,45 @@ def convene(
     method: LlmMethod,
     timeline: Timeline | None = None,
 ) -> tuple[Panel, dict[str, Evidence]]:
-    """A persona weighs as it does in the local engine, so that the engines differ only in what it says."""
-    questions, size = questionnaire.questions, len(personas.personas)
+    """Prepare the questions for the model, and record the evidence that it will be shown.
+
+    Personas are weighted as in the local engine, so that the engines differ only in the answers.
+    """
+    questions = questionnaire.questions
+    size = len(personas.personas)
     profiles = tendencies([persona.profile for persona in personas.personas])
-    labelled, timeline = label(training, codebook), timeline or personas.timeline(training)
-    chosen = []
+    labelled = label(training, codebook)
+    timeline = timeline or personas.timeline(training)
+    to_quote = []  # For each question and persona, the positions of the reviews to quote.
     for question in questions:
         quotable = FAMILIES[question.family].quotable(*question.subjects) & pl.col("has_text")
-        newest_first = np.flatnonzero(
-            labelled.select(quotable.fill_null(False)).to_series().to_numpy()
-        )[::-1]
-        chosen.append(first_of_each(newest_first, timeline.members, size, method.quotes))
-    quotes = quotes_at([positions for each in chosen for positions in each], training)
+        is_quotable = labelled.select(quotable.fill_null(False)).to_series().to_numpy()
+        newest_first = np.flatnonzero(is_quotable)[::-1]
+        to_quote.append(first_of_each(newest_first, timeline.members, size, method.quotes))
+    quotes = quotes_at([positions for each in to_quote for positions in each], training)
 
-    sittings, evidence, found = [], {}, retrieve(questions, timeline, codebook, training)
-    forecast = forecast_questions(found.history, personas.weights)
-    for question, tally, record, outlook, picks in zip(
-        questions, found.tallies, found.records, forecast, chosen, strict=True
+    retrieved = retrieve(questions, timeline, codebook, training)
+    forecasts = forecast_questions(retrieved.history, personas.weights)
+    panel_questions, evidence = [], {}
+    for question, tally, record, forecast, picks in zip(
+        questions, retrieved.tallies, retrieved.records, forecasts, to_quote, strict=True
     ):
-        expected = FAMILIES[question.family].expectation(profiles, *question.subjects)
+        family = FAMILIES[question.family]
         briefings = [
-            Briefing(_tallies(tally[:, at]), [quotes[p] for p in picks[at]]) for at in range(size)
+            Briefing(_tallies(tally[:, persona]), [quotes[position] for position in picks[persona]])
+            for persona in range(size)
         ]
-        worded = question.model_copy(
-            update={"options": FAMILIES[question.family].wording(question, codebook)}
-        )
-        sittings.append(
-            PanelQuestion("audience", worded, outlook.persona_answers.sum(axis=1), briefings)
-        )
-        sittings.append(
-            PanelQuestion(
-                "ungrounded", worded, personas.weights * expected.sum(axis=1), [None] * size
-            )
-        )
+        worded = question.model_copy(update={"options": family.wording(question, codebook)})
+        weights = forecast.persona_answers.sum(axis=1)
+        chance_of_answering = family.expectation(profiles, *question.subjects).sum(axis=1)
+        ungrounded_weights = personas.weights * chance_of_answering
+        panel_questions += [
+            PanelQuestion("audience", worded, weights, briefings),
+            PanelQuestion("ungrounded", worded, ungrounded_weights, [None] * size),
+        ]
         quoted = [quote.version for briefing in briefings for quote in briefing.quotes]
         evidence[question.id] = record.model_copy(update={"near_matches": [], "quoted": quoted})
-    return Panel(training.audience, personas.personas, method, sittings), evidence
+    return Panel(training.audience, personas.personas, method, panel_questions), evidence
 
 
 def open_question_panel(
@@ -103,51 +107,43 @@ def open_question_panel(
     *,
     twin: bool,
 ) -> Panel:
-    """For questions outside the families, with the ungrounded twin or without."""
-    timeline, size, fades = (
-        personas.timeline(training),
-        len(personas.personas),
-        fading(training.ages),
-    )
-    members, weights, worded = (
-        timeline.members,
-        personas.weights,
-        training.facts["has_text"].to_numpy(),
-    )
-    chosen = [
-        first_of_each(each.positions[worded[each.positions]], members, size, method.quotes)
-        for each in evidence
-    ]
-    quotes = quotes_at([positions for each in chosen for positions in each], training)
-    sittings = []
-    for question, found, picks in zip(questions, evidence, chosen, strict=True):
+    """Prepare open questions for the model. With `twin`, the ungrounded baseline is asked too."""
+    size = len(personas.personas)
+    timeline = personas.timeline(training)
+    age_weights = fading(training.ages)
+    has_text = training.facts["has_text"].to_numpy()
+    to_quote = []
+    for found in evidence:
+        quotable = found.positions[has_text[found.positions]]
+        to_quote.append(first_of_each(quotable, timeline.members, size, method.quotes))
+    quotes = quotes_at([positions for each in to_quote for positions in each], training)
+
+    panel_questions = []
+    for question, found, picks in zip(questions, evidence, to_quote, strict=True):
         briefings = []
-        for at in range(size):
-            own = members[found.positions] == at
-            tallies = (
-                {}
-                if found.votes is None
-                else _tallies(fades[found.positions[own]].T @ found.votes[own])
-            )
-            briefings.append(Briefing(tallies, [quotes[position] for position in picks[at]]))
-        mixed = np.array(
-            [voice.weight for voice in answer_openly(found, timeline, personas).by_persona]
-        )
-        counted = found.votes is not None and len(found.positions) >= MIN_ANSWERS
-        sittings.append(
-            PanelQuestion("audience", question, mixed if counted else weights, briefings)
-        )
-        sittings += [PanelQuestion("ungrounded", question, weights, [None] * size)] * twin
-    return Panel(training.audience, personas.personas, method, sittings)
+        for persona in range(size):
+            tallies = {}
+            if found.votes is not None:
+                own = timeline.members[found.positions] == persona
+                tallies = _tallies(age_weights[found.positions[own]].T @ found.votes[own])
+            briefings.append(Briefing(tallies, [quotes[position] for position in picks[persona]]))
+        weights = personas.weights
+        if found.votes is not None and len(found.positions) >= MIN_ANSWERS:
+            local = answer_openly(found, timeline, personas)
+            weights = np.array([vote.weight for vote in local.by_persona])
+        panel_questions.append(PanelQuestion("audience", question, weights, briefings))
+        if twin:
+            ungrounded = PanelQuestion("ungrounded", question, personas.weights, [None] * size)
+            panel_questions.append(ungrounded)
+    return Panel(training.audience, personas.personas, method, panel_questions)
 
 
 def _tallies(counts: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
-    """From counts under each weight of `fading`."""
-    if not counts[0].any():
+    """The two tallies that a model is shown, picked from counts under each weight of `fading`."""
+    ever, recent = counts[0], counts[1 + HALF_LIVES.index(_HALF_LIFE)]
+    if not ever.any():
         return {}
     return {
-        "How all the group's past reviews answered": counts[0],
-        f"The same, with a review's weight halved every {_HALF_LIFE} days": counts[
-            1 + HALF_LIVES.index(_HALF_LIFE)
-        ],
+        "How all the group's past reviews answered": ever,
+        f"The same, with a review's weight halved every {_HALF_LIFE} days": recent,
     }

@@ -22,32 +22,30 @@ def answer_as_audience(
     training: TrainingReviews,
     retriever: Retriever = DEFAULT_RETRIEVER,
 ) -> SyntheticAnswers:
-    """The personas' mixture, by weight and by how likely each is to answer at all; and its twin with no reviews."""
+    """Answer as the audience, and as its ungrounded baseline, which has only the profiles.
+
+    An answer is the mixture of the personas, by weight and by how likely each is to answer at all.
+    """
     questions, windows = questionnaire.questions, training.windows
-    ids, gap = (
-        [question.id for question in questions],
-        (windows.test_start - windows.train_end).days > 1,
-    )
-    timeline = personas.timeline(training, None if gap else windows.test_days)
+    has_gap = (windows.test_start - windows.train_end).days > 1
+    timeline = personas.timeline(training, None if has_gap else windows.test_days)
     retrieved = retrieve(questions, timeline, codebook, training, retriever)
-    forecast = dict(zip(ids, forecast_questions(retrieved.history, personas.weights), strict=True))
+    forecasts = forecast_questions(retrieved.history, personas.weights)
     profiles = tendencies([persona.profile for persona in personas.personas])
-    unaided = {
-        each.id: FAMILIES[each.family].expectation(profiles, *each.subjects) for each in questions
-    }
+
+    audience, ungrounded, expected, evidence = {}, {}, {}, {}
+    for question, forecast, record in zip(questions, forecasts, retrieved.records, strict=True):
+        audience[question.id] = Answer.of(forecast.persona_answers.sum(axis=0))
+        from_profiles = FAMILIES[question.family].expectation(profiles, *question.subjects)
+        ungrounded[question.id] = Answer.of(personas.weights @ from_profiles)
+        evidence[question.id] = record
+        if forecast.expected:
+            expected[question.id] = forecast.expected
     return SyntheticAnswers(
-        by_answerer={
-            "audience": {
-                key: Answer.of(outlook.persona_answers.sum(axis=0))
-                for key, outlook in forecast.items()
-            },
-            "ungrounded": {
-                key: Answer.of(personas.weights @ said) for key, said in unaided.items()
-            },
-        },
-        expected={key: outlook.expected for key, outlook in forecast.items() if outlook.expected},
-        no_expected_reason=_GAP if gap else TOO_LITTLE_HISTORY,
-        evidence=dict(zip(ids, retrieved.records, strict=True)),
+        by_answerer={"audience": audience, "ungrounded": ungrounded},
+        expected=expected,
+        no_expected_reason=_GAP if has_gap else TOO_LITTLE_HISTORY,
+        evidence=evidence,
         personas=personas.personas,
         personas_built_through=personas.built_through,
     )

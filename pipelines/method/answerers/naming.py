@@ -1,4 +1,4 @@
-"""Putting personas into words. Nothing here affects a figure."""
+"""Names and descriptions for personas. Nothing here affects the local engine's figures."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,11 @@ _LEAST_LIFT = 2.0
 
 
 def distinctive_words(texts: pl.Series, members: NDArray[np.intp], count: int) -> list[list[str]]:
-    """For each persona, the words that most set it apart: p × log(p ÷ q), its share of reviews against everyone's."""
+    """For each persona, the five words that most set it apart.
+
+    Words rank by p × log(p ÷ q), where p is the share of the persona's reviews that use the word,
+    and q is the share of all reviews.
+    """
     if texts.is_empty():
         return [[] for _ in range(count)]
     words, language = word_table(texts)
@@ -52,27 +56,25 @@ def name_personas(
     words: Sequence[Sequence[str]],
     codebook: Codebook,
 ) -> list[str]:
-    """A different name for each persona, from its mood and whatever it talks about more than others do."""
+    """A distinct name for each persona, from its ratings and from what it talks about."""
     names: list[str] = []
-    for profile, its_words in zip(profiles, words, strict=True):
-        unused = [
-            word for word in its_words if not any(_quoted([word]) in name for name in names)
-        ] or its_words
-        names.append(
-            next(name for name in _names(profile, everyone, unused, codebook) if name not in names)
-        )
+    for profile, own_words in zip(profiles, words, strict=True):
+        unused = [word for word in own_words if not any(_quoted([word]) in name for name in names)]
+        candidates = _names(profile, everyone, unused or own_words, codebook)
+        names.append(next(name for name in candidates if name not in names))
     return names
 
 
 def _names(
     profile: Profile, everyone: Profile, words: Sequence[str], codebook: Codebook
 ) -> Iterator[str]:
-    """Names for one persona, the most telling first."""
+    """An endless series of names for one persona, the most informative first."""
     height = (profile.mean_rating - codebook.scale[0]) / (codebook.scale[-1] - codebook.scale[0])
     who = next(who for below, who in _MOODS if height < below)
     if 2 * profile.with_text < profile.reviews:
         yield f"{who} who only leave a rating"
-    if subject := _own_subject(profile, everyone, codebook):
+    subject = _own_subject(profile, everyone, codebook)
+    if subject:
         yield f"{who} who mention {subject}"
     for length in range(min(3, len(words)) or 1, len(words) + 1):
         yield f"{who} who say {_quoted(words[:length])}"
@@ -81,21 +83,25 @@ def _names(
 
 
 def _own_subject(profile: Profile, everyone: Profile, codebook: Codebook) -> str | None:
-    """The theme that the persona mentions most, among those that it mentions often and far more than others do."""
-    marked = [
-        (rate, theme.label)
-        for theme in codebook.themes
-        if (rate := profile.themes[theme.name] / profile.reviews) >= _LEAST_RATE
-        and rate >= _LEAST_LIFT * everyone.themes[theme.name] / everyone.reviews
-    ]
-    return max(marked)[1] if marked else None
+    """The persona's commonest theme, of those that it mentions often and far more than others."""
+    distinctive = []
+    for theme in codebook.themes:
+        rate = profile.themes[theme.name] / profile.reviews
+        threshold = _LEAST_LIFT * everyone.themes[theme.name] / everyone.reviews
+        if rate >= _LEAST_RATE and rate >= threshold:
+            distinctive.append((rate, theme.label))
+    if not distinctive:
+        return None
+    _, label = max(distinctive)
+    return label
 
 
 def describe(profile: Profile, words: Sequence[str], codebook: Codebook) -> str:
     sentences = [f"Wrote {profile.reviews:,} reviews, rating {profile.mean_rating:.1f} on average."]
     commonest = sorted(codebook.themes, key=lambda theme: -profile.themes[theme.name])[:3]
     shares = {theme.label: profile.themes[theme.name] / profile.reviews for theme in commonest}
-    if mentioned := [f"{label} ({share:.0%})" for label, share in shares.items() if share >= 0.03]:
+    mentioned = [f"{label} ({share:.0%})" for label, share in shares.items() if share >= 0.03]
+    if mentioned:
         sentences.append(f"Mentions {'; '.join(mentioned)}.")
     if len(profile.platforms) > 1:
         platform, count = max(profile.platforms.items(), key=lambda item: item[1])

@@ -18,7 +18,11 @@ class Submission(Document):
 def answer_from_outside(
     submission: Submission, questionnaire: Questionnaire, ours: SyntheticAnswers
 ) -> SyntheticAnswers:
-    """Hindcast's own personas stay as the ungrounded baseline, so that every audience faces the same five."""
+    """Take the submission as the audience's answers.
+
+    Hindcast's own personas stay as the ungrounded baseline, so that every audience is compared with
+    the same five baselines.
+    """
     answers = {
         question.id: submission.answers.get(question.id, _UNANSWERED)
         for question in questionnaire.questions

@@ -1,4 +1,4 @@
-"""Putting questions to each persona through a language model, and mixing what they say."""
+"""Putting questions to each persona through a language model, and mixing their answers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,6 +32,8 @@ class PanelQuestion:
 
 @dataclass(frozen=True)
 class Panel:
+    """The personas, and every question that a model will be asked on their behalf."""
+
     audience: str
     personas: Sequence[Persona]
     method: LlmMethod
@@ -40,18 +42,20 @@ class Panel:
     """Every persona sees the options in the same order, so that their answers can be compared."""
 
     def requests(self) -> list[Request[PersonaReply]]:
-        """Persona by persona, since each one's prompts begin alike."""
+        """Every request, grouped by persona, so that a server can reuse their shared beginning."""
+        most_options = MODES[self.method.mode].most_options
+        askable = [each for each in self.questions if len(each.question.options) <= most_options]
         return [
-            self._request(sitting, persona, repeat)
+            self._request(asked, persona, repeat)
             for persona in range(len(self.personas))
-            for sitting in self.questions
-            if len(sitting.question.options) <= MODES[self.method.mode].most_options
+            for asked in askable
             for repeat in range(self.method.repeats)
         ]
 
     def ask(self, caller: Caller) -> tuple[dict[str, dict[str, Answer]], list[PersonaReply]]:
         """The answers by answerer and question, and the replies that they are mixed from."""
-        replies, gathered = caller.ask(self.requests()), defaultdict(list)
+        replies = caller.ask(self.requests())
+        gathered = defaultdict(list)
         for reply in replies:
             gathered[reply.answerer, reply.question].append(reply)
         answers: dict[str, dict[str, Answer]] = defaultdict(dict)
@@ -61,16 +65,17 @@ class Panel:
             )
         return dict(answers), replies
 
-    def _request(self, sitting: PanelQuestion, persona: int, repeat: int) -> Request[PersonaReply]:
-        question, mode = sitting.question, MODES[self.method.mode](self.method)
+    def _request(self, asked: PanelQuestion, persona: int, repeat: int) -> Request[PersonaReply]:
+        question = asked.question
+        mode = MODES[self.method.mode](self.method)
         count = len(question.options)
-        # By a hash, so that an order depends neither on the other questions nor on a library's generator.
-        seat = 0 if self.one_order else persona
+        # Shuffle by a hash, so that the order depends on no other question and no random generator.
+        persona_seed = 0 if self.one_order else persona
         order = sorted(
             range(count),
-            key=lambda at: digest(question.id, f"{self.method.seed} {seat} {repeat} {at}"),
+            key=lambda at: digest(question.id, f"{self.method.seed} {persona_seed} {repeat} {at}"),
         )
-        task = prompts.task(question, order, sitting.briefings[persona], letters=mode.letters)
+        task = prompts.task(question, order, asked.briefings[persona], letters=mode.letters)
         body = {
             "model": self.method.model,
             "messages": [
@@ -87,7 +92,7 @@ class Panel:
         def read(reply: Reply) -> PersonaReply:
             shown = mode.read(reply, [question.options[at] for at in order])
             return PersonaReply(
-                answerer=sitting.answerer,
+                answerer=asked.answerer,
                 question=question.id,
                 persona=persona,
                 repeat=repeat,
@@ -100,16 +105,16 @@ class Panel:
 
 
 def mix(replies: Sequence[PersonaReply], weights: NDArray[np.float64]) -> Answer:
-    """The weighted mean of those that answered, provided that they hold more than half of the weight."""
+    """The weighted mean of the replies, or an abstention unless most of the weight answered."""
     if not replies:
         return Answer(abstention="it has more options than a model gives log-probabilities for")
     answered = [reply for reply in replies if reply.shares]
-    held, whole = (sum(weights[reply.persona] for reply in each) for each in (answered, replies))
-    if 2 * held <= whole:
+    answered_weight = sum(weights[reply.persona] for reply in answered)
+    total_weight = sum(weights[reply.persona] for reply in replies)
+    if 2 * answered_weight <= total_weight:
         reasons = sorted({reply.abstention for reply in replies if reply.abstention})
-        return Answer(
-            abstention=f"{' or '.join(reasons)}, for {1 - held / whole:.0%} of the audience"
-        )
+        abstained = 1 - answered_weight / total_weight
+        return Answer(abstention=f"{' or '.join(reasons)}, for {abstained:.0%} of the audience")
     return Answer.of(
         np.sum([weights[reply.persona] * np.array(reply.shares) for reply in answered], axis=0)
     )

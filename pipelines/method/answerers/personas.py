@@ -1,4 +1,4 @@
-"""Personas: clusters of training reviews, each with a name, a profile, a weight and typical reviews."""
+"""Personas: clusters of training reviews, each with a name, profile, weight and typical reviews."""
 
 import datetime as dt
 
@@ -17,7 +17,7 @@ from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import Document
 
 _TYPICAL = 3
-_PORTRAIT_SAMPLE = 3_000
+_NAMING_SAMPLE = 3_000
 
 
 class TypicalReview(Document):
@@ -33,7 +33,7 @@ class Persona(Document):
     name: str
     description: str
     weight: float
-    """The share of the coming window's reviews that it is expected to write."""
+    """The share of the coming window's reviews that the persona is expected to write."""
     profile: Profile
     typical_reviews: list[TypicalReview]
 
@@ -48,25 +48,26 @@ class Personas(Document):
         return np.array([persona.weight for persona in self.personas])
 
     def timeline(self, reviews: TrainingReviews, horizon: int | None = None) -> Timeline:
-        """The reviews, each with the position of its nearest persona."""
+        """Assign each review to its nearest persona, for a forecast."""
         members = nearest(points(reviews), np.array(self.centres, np.float32))
         return Timeline(reviews, members, len(self.personas), horizon)
 
 
 def build_personas(training: TrainingReviews, codebook: Codebook, count: int) -> Personas:
-    centres, located = find_centres(training, count), points(training)
-    members = nearest(located, centres)
-    weights = persona_shares(Timeline(training, members, len(centres)).writers(), SHIPPED)[0].sum(
-        axis=1
-    )
+    """Cluster the training reviews into at most `count` personas, the heaviest first."""
+    centres = find_centres(training, count)
+    vectors = points(training)
+    members = nearest(vectors, centres)
+    writers = Timeline(training, members, len(centres)).writers()
+    weights = persona_shares(writers, SHIPPED)[0].sum(axis=1)
     labelled = label(training, codebook).with_columns(persona=members)
     profiles = [profile(labelled.filter(persona=at), codebook) for at in range(len(centres))]
 
-    sample = training.newest_with_text(_PORTRAIT_SAMPLE)
-    portrait = training.take(sample)
-    words = distinctive_words(portrait.texts(), members[sample], len(centres))
+    sampled = training.newest_with_text(_NAMING_SAMPLE)
+    sample = training.take(sampled)
+    words = distinctive_words(sample.texts(), members[sampled], len(centres))
     names = name_personas(profiles, profile(labelled, codebook), words, codebook)
-    typical = _typical(portrait, members[sample], located[sample], centres)
+    typical = _typical_reviews(sample, members[sampled], vectors[sampled], centres)
     personas = [
         Persona(
             name=names[at],
@@ -85,18 +86,18 @@ def build_personas(training: TrainingReviews, codebook: Codebook, count: int) ->
     )
 
 
-def _typical(
+def _typical_reviews(
     reviews: TrainingReviews,
     members: NDArray[np.intp],
-    located: NDArray[np.float32],
+    vectors: NDArray[np.float32],
     centres: NDArray[np.float32],
 ) -> list[list[TypicalReview]]:
-    """The reviews nearest each centre. Equal distances nearly always mean equal words, so they count once."""
+    """The reviews nearest each centre. Reviews at one distance are taken for duplicates."""
     chosen = (
         reviews.facts.with_columns(
             position=pl.int_range(pl.len()),
             persona=members,
-            distance=((located - centres[members]) ** 2).sum(axis=1),
+            distance=((vectors - centres[members]) ** 2).sum(axis=1),
         )
         .unique(["persona", "distance"], keep="last", maintain_order=True)
         .sort("persona", "distance")

@@ -11,7 +11,7 @@ from pipelines.store.files import Document
 
 
 class Profile(Document):
-    """How many reviews a persona wrote, and how many of them had each rating, theme, feature and platform."""
+    """A persona's number of reviews, in all and with each rating, theme, feature and platform."""
 
     reviews: int
     with_text: int
@@ -42,7 +42,7 @@ def profile(labelled: pl.DataFrame, codebook: Codebook) -> Profile:
 
 
 def tendencies(profiles: Sequence[Profile]) -> Tendencies:
-    """The counts as shares, each moved a little off the edges so that nothing is taken to be impossible."""
+    """Turn the profiles' counts into shares, smoothed so that none is exactly 0 or 1."""
     reviews = np.array([profile.reviews for profile in profiles])
 
     def rates(counts: Sequence[dict[str, int]]) -> dict[str, Shares]:

@@ -21,61 +21,58 @@ _VECTOR_WEIGHT = 0.5
 
 
 class Searcher:
-    """Searches for a fixed set of queries. Every statistic, document frequencies included, comes from these reviews."""
+    """Scores reviews against a fixed set of queries. Every statistic comes from these reviews."""
 
     def __init__(
         self, term_lists: pl.Series, embeddings: NDArray[np.int8], queries: Sequence[str]
     ) -> None:
         words = split_words(pl.Series(queries, dtype=pl.String))
         self._keyword_scores = bm25(term_lists, terms(words))
-        self._queries, self._reviews = (
-            embed(words).astype(np.float32),
-            embeddings.astype(np.float32),
-        )
+        self._queries = embed(words).astype(np.float32)
+        self._reviews = embeddings.astype(np.float32)
 
     @classmethod
     def over(cls, training: TrainingReviews, queries: Sequence[str]) -> Self:
         return cls(terms_of(training), embeddings_of(training), queries)
 
     def scores(self, query: int, retriever: Retriever) -> Relevance:
-        """For the query at this position. Hybrid is BM25 ÷ its highest + ½ × the cosine.
+        """Each review's relevance to the query at this position.
 
-        Fusing ranks would throw away how far ahead a keyword match is, and does worse than keywords alone.
+        The hybrid score is BM25 ÷ the highest BM25 + ½ × the cosine. Fusing ranks instead would
+        lose how far ahead a keyword match is, and does worse than keywords alone.
         """
         if retriever == "vector":
-            return (
-                np.asarray(np.maximum(self._reviews @ self._queries[query], 0), np.float64)
-                / LENGTH**2
-            )
+            products = np.maximum(self._reviews @ self._queries[query], 0)
+            return np.asarray(products, np.float64) / LENGTH**2
         keyword = self._keyword_scores[[query]].toarray()[0]
         keyword /= keyword.max() or 1
-        return np.asarray(
-            keyword
-            if retriever == "keyword"
-            else keyword + _VECTOR_WEIGHT * self.scores(query, "vector")
-        )
+        if retriever == "keyword":
+            return np.asarray(keyword)
+        return np.asarray(keyword + _VECTOR_WEIGHT * self.scores(query, "vector"))
 
 
 def bm25(documents: pl.Series, queries: pl.Series) -> sparse.csr_array:
-    """Queries × documents: Σ idf × tf ÷ (tf + k₁(1 − b + b × length ÷ mean length)), with Lucene's idf.
+    """BM25 scores as queries × documents, from the lists of terms of both.
 
-    Only the queries' terms are counted, so no index is built for each as-of date.
+    A score is Σ idf × tf ÷ (tf + k₁(1 − b + b × length ÷ mean length)), with Lucene's idf. Only the
+    queries' terms are counted, so no index has to be built for each as-of date.
     """
-    asked, askers = flatten(queries)
-    wanted, columns = np.unique(asked, return_inverse=True)
-    written, writers = flatten(documents)
-    hits = pl.Series(written).is_in(pl.Series(wanted).implode()).to_numpy()
-    where = (np.searchsorted(wanted, written[hits]), writers[hits])
-    weights = sparse.csr_array((np.ones(hits.sum()), where), shape=(len(wanted), len(documents)))
+    query_terms, query_of_term = flatten(queries)
+    vocabulary, columns = np.unique(query_terms, return_inverse=True)
+    document_terms, document_of_term = flatten(documents)
+    hits = pl.Series(document_terms).is_in(pl.Series(vocabulary).implode()).to_numpy()
+    cells = (np.searchsorted(vocabulary, document_terms[hits]), document_of_term[hits])
+    shape = (len(vocabulary), len(documents))
+    weights = sparse.csr_array((np.ones(hits.sum()), cells), shape=shape)
     lengths = documents.list.len().to_numpy()
-    holders = np.diff(weights.indptr)
-    idf = np.log1p((len(documents) - holders + 0.5) / (holders + 0.5))
+    frequencies = np.diff(weights.indptr)  # How many documents have each term.
+    idf = np.log1p((len(documents) - frequencies + 0.5) / (frequencies + 0.5))
     damping = _K1 * (1 - _B + _B * lengths[weights.indices] / (lengths.mean() or 1))
-    weights.data = np.repeat(idf, holders) * weights.data / (weights.data + damping)
-    uses = sparse.csr_array(
-        (np.ones(len(asked)), (askers, columns)), shape=(len(queries), len(wanted))
+    weights.data = np.repeat(idf, frequencies) * weights.data / (weights.data + damping)
+    terms_by_query = sparse.csr_array(
+        (np.ones(len(query_terms)), (query_of_term, columns)), shape=(len(queries), len(vocabulary))
     )
-    return sparse.csr_array(uses @ weights)
+    return sparse.csr_array(terms_by_query @ weights)
 
 
 def best(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:

@@ -16,7 +16,8 @@ _TEMPERATURE = 0.1
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _RATING = re.compile(
     rf"(?<![\d./])(?<!out of )\b(\d+|{'|'.join(_NUMBERS)})(?:[ -]?(?:stars?\b|★)| ?/ ?\d| out of)"
-    r"|\b(?:answer|rating|(?:rate|give) (?:it|the app|this app))(?: is| an?| as an?|:)? \W?(\d+)\b(?!\.\d)"
+    r"|\b(?:answer|rating|(?:rate|give) (?:it|the app|this app))(?: is| an?| as an?|:)? "
+    r"\W?(\d+)\b(?!\.\d)"
 )
 _SCALE = (
     "terrible awful useless, I hate it",
@@ -32,23 +33,25 @@ _ANCHORS = {
     "mentions it": "yes, I would definitely mention it",
     "does not": "no, I would not mention it",
 }
-"""Options whose own words say too little to embed."""
+"""The phrases to embed in place of options whose own words say too little."""
 
 
 def named_option(text: str, options: Sequence[str]) -> str | None:
-    """The option that the text is, or the one rating that it gives. An embedding takes "1 star" for praise."""
-    said = " ".join(re.findall(r"\w+", text.casefold()))
-    named = {
-        option
-        for option in options
-        if " ".join(re.findall(r"\w+", option.casefold())) == said != ""
-    }
+    """The option that the text repeats, or the one rating that it gives, if there is one.
+
+    This is tried before similarity, because an embedding takes "1 star" for praise.
+    """
+    words = _words(text)
+    named = {option for option in options if words and _words(option) == words}
     if not named and all(option.isdecimal() for option in options):
-        numbers = (first or second for first, second in _RATING.findall(text.casefold()))
-        named = {str(_NUMBERS.index(each)) if each in _NUMBERS else each for each in numbers} & set(
-            options
-        )
+        numbers = [first or second for first, second in _RATING.findall(text.casefold())]
+        digits = {str(_NUMBERS.index(each)) if each in _NUMBERS else each for each in numbers}
+        named = digits & set(options)
     return named.pop() if len(named) == 1 else None
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 def shares_by_similarity(text: str, options: Sequence[str]) -> Shares:
@@ -58,14 +61,13 @@ def shares_by_similarity(text: str, options: Sequence[str]) -> Shares:
 
 
 def _anchors(options: Sequence[str]) -> NDArray[np.float64]:
-    """Numbers are taken as a scale from worst to best, and placed between five phrases."""
+    """A vector for each option. Numbers are interpolated between five phrases, worst to best."""
     if not all(option.isdecimal() for option in options):
         return _directions([_ANCHORS.get(option, option.replace("-", " ")) for option in options])
     numbers = np.array(options, np.float64)
     places = (len(_SCALE) - 1) * (numbers - numbers.min()) / (np.ptp(numbers) or 1)
-    return np.asarray(
-        np.maximum(0, 1 - np.abs(places[:, None] - np.arange(len(_SCALE)))) @ _directions(_SCALE)
-    )
+    interpolation = np.maximum(0, 1 - np.abs(places[:, None] - np.arange(len(_SCALE))))
+    return np.asarray(interpolation @ _directions(_SCALE))
 
 
 def _directions(texts: Sequence[str]) -> NDArray[np.float64]:

@@ -15,7 +15,10 @@ def fading(ages: NDArray[np.integer]) -> NDArray[np.float64]:
 
 
 def trend(counts: NDArray[np.float64]) -> Shares:
-    """From counts under each weight of `fading`: start at the counts plus ½, update by each half-life, average."""
+    """The trend prior's shares, from a row of counts for each weight of `fading`.
+
+    Start from all-time counts plus ½, update with each half-life in turn, and average the updates.
+    """
     steps = [(counts[0] + 0.5) / (counts[0] + 0.5).sum()]
     for step in counts[1:]:
         steps.append((step + _SHRINKAGE * steps[-1]) / (step.sum() + _SHRINKAGE))

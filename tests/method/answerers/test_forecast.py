@@ -57,7 +57,7 @@ def test_a_lasting_shift_that_keeps_the_mood_is_followed(store):
     assert by_id(evaluate(store, RATINGS_ONLY))["rating"].answers["audience"][1] > 0.4
 
 
-def test_a_wobble_within_the_noise_is_ignored(store):
+def test_a_change_within_sampling_noise_is_ignored(store):
     said = one_star(store, *daily(range(90, 500), 1, 1), (2, 90, 1, "x"))
     assert 0 < said["audience"] - said["corpus_prior"] + 0.01 < 0.012
     assert said["audience"] < said["trend_prior"]
@@ -80,7 +80,7 @@ def app(store):
 
 
 def test_no_answer_depends_on_which_other_questions_are_asked(app):
-    """The hidden reviews decide that."""
+    """The hidden reviews decide which questions are asked, so any dependence would be a leak."""
     questions, *given = app
     whole, part = (answer_as_audience(Questionnaire(questions=some), *given) for some in (questions, questions[1::7]))
     for key, answer in part.by_answerer["audience"].items():

@@ -120,12 +120,12 @@ def test_reviews_vote_as_a_reader_would_count_them_in_any_option_order(audience,
         ("", "|"),
     ],
 )
-def test_it_abstains_where_reviews_do_not_answer(audience, text, options):
+def test_the_engine_abstains_where_reviews_do_not_answer(audience, text, options):
     evidence = audience.evidence(text, options)
     said = audience.answer(evidence)
     assert (evidence.votes, evidence.family, said.answer.shares) == (None, None, None)
     assert "30 needed" in said.answer.abstention
-    assert all(voice.answer.shares is None for voice in said.by_persona)
+    assert all(persona.answer.shares is None for persona in said.by_persona)
 
 
 def test_too_few_reviews_are_counted_in_the_reason(audience):
@@ -135,11 +135,13 @@ def test_too_few_reviews_are_counted_in_the_reason(audience):
 def test_a_question_that_cannot_be_answered_still_has_its_reviews_to_quote(audience):
     related = audience.evidence("Do you use the widget?", YES_NO)
     assert audience.training.take(related.positions).texts().str.contains("widget").to_list() == [True] * 40
-    assert sum(voice.weight for voice in audience.answer(related).by_persona) == pytest.approx(1)
+    assert sum(persona.weight for persona in audience.answer(related).by_persona) == pytest.approx(1)
 
     unrelated = audience.evidence("Do you sleep well in hot weather?", YES_NO)
     assert not len(unrelated.positions)
-    assert [voice.weight for voice in audience.answer(unrelated).by_persona] == [0] * len(audience.personas.personas)
+    assert [persona.weight for persona in audience.answer(unrelated).by_persona] == [0] * len(
+        audience.personas.personas
+    )
 
 
 def test_other_questions_change_nothing(audience):
@@ -149,13 +151,13 @@ def test_other_questions_change_nothing(audience):
         np.testing.assert_equal(dataclasses.asdict(alone), dataclasses.asdict(together))
 
 
-def test_the_answer_is_the_mixture_of_the_voices(audience):
+def test_the_answer_is_the_mixture_of_the_personas(audience):
     said = audience.answer(audience.evidence("How satisfied are you?", "Dissatisfied|Neutral|Satisfied|Not sure"))
-    mixture = sum(voice.weight * np.array(voice.answer.shares) for voice in said.by_persona)
+    mixture = sum(persona.weight * np.array(persona.answer.shares) for persona in said.by_persona)
     assert said.answer.shares == pytest.approx(mixture)
     assert said.answer.shares == pytest.approx([0.45, 0.05, 0.5, 0], abs=0.01)
     assert said.answer.shares[-1] == 0
-    assert sum(voice.reviews for voice in said.by_persona) == 200
+    assert sum(persona.reviews for persona in said.by_persona) == 200
 
 
 def test_recent_reviews_count_for_more(store):

@@ -34,7 +34,7 @@ def test_built_in_themes(theme, found, not_found):
     assert pl.DataFrame({"t": [found, not_found]}).select(topic.found_in(pl.col("t")))["t"].to_list() == [True, False]
 
 
-def test_a_review_that_reads_like_a_patterns_finds_counts_too(store):
+def test_a_review_that_resembles_a_patterns_matches_counts_as_a_mention(store):
     training = [(60, 100, 1, "the upload crashes and hangs, a total malfunction"), (200, 100, 5, "lovely recipes")]
     load(store, reviews(*training, (1, 3, 1, "upload hangs"), (1, 2, 5, "tasty recipes"), (1, 1, 1, "")))
     both = sides(store)
@@ -44,7 +44,7 @@ def test_a_review_that_reads_like_a_patterns_finds_counts_too(store):
     assert not label(both.heldout, redefined)["theme:problem-reports"].any()
 
 
-def test_the_regression_is_scikit_learns():
+def test_the_logistic_regression_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     features = random.normal(size=(300, 5))
     found = features[:, 0] + random.normal(size=300) > 1

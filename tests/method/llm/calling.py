@@ -7,7 +7,7 @@ from pipelines.method.llm.reply import CutOffError, InvalidReplyError
 
 PRICES = "[llm.models.m]\ninput_price = 1000\noutput_price = 10000\n"
 COST, DEAREST = 0.2, 0.402
-"""Of 100 tokens in and 10 out; and of the bound for a request, 202 in and 20 out."""
+"""The cost of 100 tokens in and 10 out, and of a request's upper bound, 202 in and 20 out."""
 
 
 class FakeClock:

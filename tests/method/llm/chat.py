@@ -1,4 +1,6 @@
-"""A chat-completions server whose model repeats the tally in its prompt, in whichever form it is asked for."""
+"""A chat-completions server whose model repeats the tally in its prompt, in whichever form it is
+asked for.
+"""
 
 import json
 import math
@@ -16,7 +18,7 @@ def completion(content, finish="stop", usage=(100, 10), logprobs=None, **message
 
 
 def positions(*tokens):
-    """Each is a token's chances at one position."""
+    """Build a reply's log-probabilities, from the tokens' chances at each position."""
     tops = ([{"token": token, "logprob": math.log(p)} for token, p in each.items() if p] for each in tokens)
     return {"content": [{"top_logprobs": top} for top in tops]}
 
@@ -41,7 +43,8 @@ class ChatServer(Server):
         assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
         body, words = json.loads(request.body), prompt(request)
         counts = dict.fromkeys(re.findall(r"(?m)^([A-Y])\. ", words), 1.0)
-        if tally := re.search(r"past reviews answered: (.*)", words):
+        tally = re.search(r"past reviews answered: (.*)", words)
+        if tally:
             counts = {letter: float(count) for letter, count in re.findall(r"([A-Y]) \(“.*?”\) = ([\d.]+)", tally[1])}
         shares = {letter: count / sum(counts.values()) for letter, count in counts.items()}
         if "response_format" in body:

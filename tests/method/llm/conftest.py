@@ -17,7 +17,9 @@ def clock(model):
 
 @pytest.fixture
 def caller(home, store, model, clock):
-    """Builds a caller with these `[llm]` settings, whose model repeats the first two characters of its prompt."""
+    """Builds a caller with these `[llm]` settings, whose model repeats the first two characters of
+    its prompt.
+    """
     model.answer = lambda request: completion(prompt(request)[:2])
 
     def build(settings="", purpose="run", resource=None):

@@ -1,4 +1,6 @@
-"""A real llama.cpp server on loopback. Its model is small enough to prove the protocol, and too small to be right."""
+"""A real llama.cpp server on loopback. Its model is small enough to prove the protocol, and too
+small to be right.
+"""
 
 import contextlib
 import json

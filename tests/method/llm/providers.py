@@ -73,7 +73,8 @@ FILTERED = {
 CUT_OFF = {
     "OpenAI": openai_error(
         400,
-        "Could not finish the message because max_tokens or model output limit was reached. Please try again with "
+        "Could not finish the message because max_tokens or model output limit was reached. "
+        "Please try again with "
         "higher max_tokens.",
         None,
     ),

@@ -68,7 +68,7 @@ def test_a_retry_after_is_waited_for_or_else_reported(caller, model):
         (failure(400, "Unsupported: temperature"), InputError, "Unsupported: temperature"),
     ],
 )
-def test_a_fault_that_cannot_pass_costs_one_call(caller, model, fault, kind, words):
+def test_a_permanent_fault_costs_one_call(caller, model, fault, kind, words):
     model.fail(fault, times=50)
     with pytest.raises(kind, match=words) as raised:
         caller().ask(requests(20))
@@ -105,7 +105,7 @@ def test_a_refusal_is_a_reply_and_is_kept(caller, model, reply):
     assert (caller().ask(requests()), caller().ask(requests()), len(model.requests)) == (["refused"], ["refused"], 1)
 
 
-def test_unknown_usage_is_null_and_counts_against_the_budget_at_its_dearest(caller, model):
+def test_unknown_usage_is_null_and_counts_against_the_budget_at_its_upper_bound(caller, model):
     model.fail(completion("00", usage=None), times=9)
     with pytest.raises(ModelError, match="budget of 1 is reached"):
         caller("budget = 1").ask(requests(9))

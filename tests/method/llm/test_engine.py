@@ -174,7 +174,8 @@ def test_a_filter_fails_a_run_when_it_blocks_the_audience_and_abstains_when_it_b
 @pytest.mark.slow
 def test_the_defaults_suit_a_reasoning_model_that_puts_prose_around_its_json(hindcast, model):
     def answer(request, plain=model.answer):
-        if (limit := json.loads(request.body)["max_tokens"]) < 1_500:
+        limit = json.loads(request.body)["max_tokens"]
+        if limit < 1_500:
             return completion("", "length", usage=(100, limit))
         said = plain(request).body["choices"][0]["message"]["content"]
         return completion(f"```json\n{said}\n```\n\nThese follow the tallies.", usage=(100, 1_500))

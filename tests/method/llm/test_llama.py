@@ -1,4 +1,4 @@
-"""A real server and a real model, which prove the protocol. The model is far too small to prove accuracy."""
+"""A real server and model test the protocol. The model is far too small to test accuracy."""
 
 import pytest
 

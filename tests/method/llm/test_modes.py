@@ -48,7 +48,7 @@ def test_stated_shares_are_read(content):
         "{",
     ],
 )
-def test_anything_else_is_invalid(shares):
+def test_malformed_stated_shares_are_invalid(shares):
     with pytest.raises(InvalidReplyError):
         read("shares", f'{{"shares": {shares}}}')
 

@@ -93,7 +93,7 @@ def test_a_rejection_in_any_shape_is_a_readable_error_and_no_abstention(caller, 
     )
 
 
-def test_a_reply_may_have_the_word_that_stands_in_for_a_key(caller, model, monkeypatch):
+def test_a_reply_may_contain_the_text_of_a_placeholder_api_key(caller, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "irrelevant")
     model.fail(completion("irrelevant"))
     assert caller().ask(requests()) == ["irrelevant"]
@@ -135,7 +135,7 @@ def test_a_rate_limit_that_never_ends_is_a_failure(caller, model):
     assert len(model.requests) == 5
 
 
-def test_a_call_that_others_get_ahead_of_keeps_its_attempts():
+def test_a_rate_limit_uses_no_attempt_while_other_calls_succeed():
     retrier, stopped = Retrier(LlmSettings(attempts=2), FakeClock()), threading.Event()
     faults = [Fault.RATE_LIMIT] * 6
 

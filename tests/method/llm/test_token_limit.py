@@ -1,4 +1,4 @@
-"""The limit on a reply's tokens: its name, its growth, and the replies that were stored under another."""
+"""The limit on a reply's tokens: its name, its growth, and replies stored under older limits."""
 
 import json
 
@@ -20,7 +20,9 @@ def limits(model, name=NEW):
 
 
 def needing(tokens, name=NEW):
-    """A model that takes this many tokens to reply, on a server that knows the limit by this name alone."""
+    """A model that takes this many tokens to reply, on a server that knows the limit by this name
+    alone.
+    """
 
     def answer(request):
         limit = json.loads(request.body).get(name, tokens)
@@ -98,7 +100,7 @@ def test_a_growing_limit_stays_within_the_budget(caller, model):
 
 
 @pytest.mark.parametrize("provider", CUT_OFF)
-def test_a_cut_off_that_comes_as_an_error_grows_the_limit_and_is_charged_at_its_dearest(caller, model, provider):
+def test_a_cut_off_that_comes_as_an_error_grows_the_limit_and_is_charged_at_its_upper_bound(caller, model, provider):
     model.fail(CUT_OFF[provider])
     assert caller().ask(requests(2, limit=None)) == ["00", "01"]
     usage = caller().usage()
@@ -159,7 +161,9 @@ def test_a_judge_that_is_cut_off_has_not_answered(caller, model, said):
     ("limit", "results"), [(500, ["a", "b"]), (None, ["a", "b"]), (4_000, ["a", "b"]), (900, ["c", "b"])]
 )
 def test_replies_that_the_first_release_stored_are_found(caller, store, limit, results):
-    """Its code made these keys: three under its default limit of 500, with one reply cut off, and one under 900."""
+    """That release made these keys: three under its default limit of 500, with one reply cut off, and
+    one under 900.
+    """
     stored = {
         "8b3805590731cb07cd9a": ("a", False),
         "22306175929c35ee2071": ("", True),

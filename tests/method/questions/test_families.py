@@ -31,7 +31,7 @@ def run(store):
         ("platform:web", ["1", "2", "3", "4", "5"], [0, 0, 0, 0, 30]),
     ],
 )
-def test_who_answers_and_how(run, question, options, counts):
+def test_each_family_counts_the_right_reviews_and_options(run, question, options, counts):
     asked = by_id(run)[question]
     assert (asked.options, np.sum(asked.weekly_counts, axis=0).tolist(), asked.n) == (options, counts, sum(counts))
 
@@ -52,7 +52,7 @@ def test_history_abstains_on_a_platform_that_it_never_saw(run):
     assert web.answers["corpus_prior"] is web.ndam["corpus_prior"] is None
 
 
-def test_the_limit_is_decided_by_training_and_is_not_silent(store):
+def test_max_per_family_ranks_by_training_and_reports_what_it_left_out(store):
     load(store, reviews(*TRAINING, (99, 1, 5, "zebra")))
     run = evaluate(store, only_patterns(PATTERNS, max_per_family=2, families=["theme_rating", "theme_prevalence"]))
     assert list(by_id(run)) == ["theme_prevalence:ads", "theme_prevalence:price"]

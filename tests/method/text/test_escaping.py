@@ -26,7 +26,7 @@ def hostile_reviews():
     )
 
 
-def test_controls_go_and_honest_text_stays():
+def test_control_characters_are_removed_and_ordinary_text_is_unchanged():
     text = f"a{HOSTILE}\x0c{HONEST} \\u001b"
     cleaned = f"a[2J {HONEST} \\u001b"
     assert without_controls(text) == cleaned

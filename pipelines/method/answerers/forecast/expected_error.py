@@ -1,4 +1,4 @@
-"""How far off an answer is likely to be, from how the same forecast did on earlier windows within training."""
+"""The expected error of an answer, from how the same forecast did in the inner backtests."""
 
 from dataclasses import dataclass
 
@@ -16,65 +16,72 @@ TOO_LITTLE_HISTORY = (
 )
 
 RANGE_WIDTH = 1.6
-"""In expected misses to either side. It is what holds four times in five; `benchmarks/forecast.py` measures that."""
+"""The half-width of an 80% range, in expected misses. `benchmarks/forecast.py` measures it."""
 _LEAST_ANSWERS = 10
-_USUAL_MISS, _USUAL_WEIGHT = 1.2, 16
-"""In standard errors of sampling, and how many backtests that counts as. They overlap, so twelve are not many."""
+_USUAL_MISS = 1.2
+"""The prior for the size of a miss, in standard errors of sampling."""
+_USUAL_WEIGHT = 16
+"""How many backtests the prior counts as. Backtests overlap, so twelve are weak evidence."""
 
 
 class Expected(Document):
+    """How far an answer is expected to be from the real one."""
+
     error: float
     """The expected 1 − NDAM against the coming window's reviews."""
     low: list[float]
+    """The lower end of the 80% range of each option's real share."""
     high: list[float]
-    """The 80% range of each option's real share."""
+    """The upper end of that range."""
     backtests: int
     answers: float
-    """How many are expected. The figures above are for 30 at least, since fewer are never scored."""
+    """How many answers are expected. The error assumes at least 30, as fewer are never scored."""
 
 
 @dataclass(frozen=True)
 class Misses:
-    """For each slot. Misses are in arcsin √share, where sampling noise is 1 ÷ 2√n whatever the share."""
+    """For each slot, the expected size of a miss, and the numbers of backtests and of answers.
+
+    A miss is measured in arcsin √share, where sampling noise is 1 ÷ 2√n whatever the share.
+    """
 
     size: Shares
     backtests: NDArray[np.int64]
     answers: Shares
 
 
-def expected_misses(history: History, shares: Shares, said: Shares) -> Misses:
-    """The backtests' mean miss in standard errors, times the standard error of as many answers as are coming."""
+def expected_misses(history: History, shares: Shares, amounts: Shares) -> Misses:
+    """The backtests' mean miss in standard errors, times the coming window's standard error.
+
+    `amounts` is the result of `persona_answers`, and `shares` is their `mixture`.
+    """
     real = history.next_answers
     n = totals(real, history.starts)
-    known = totals(
-        (history.chosen[EVER, 1:].sum(axis=-3) * history.credit).sum(axis=-2), history.starts
-    )
-    usable = (n >= _LEAST_ANSWERS) & (known >= _LEAST_ANSWERS)
-    missed = np.abs(angle(real / np.maximum(n, 1)) - angle(shares[1:])) * 2 * np.sqrt(n) * usable
-    usual = (missed.sum(axis=0) + _USUAL_MISS * _USUAL_WEIGHT) / (
-        usable.sum(axis=0) + _USUAL_WEIGHT
-    )
-    coming = (
-        history.writers.pace[QUARTER, 0]
-        * history.horizon
-        * totals(said[0].sum(axis=0), history.starts)
-    )
-    return Misses(
-        usual / (2 * np.sqrt(np.maximum(coming, MIN_ANSWERS))), usable.sum(axis=0), coming
-    )
+    earlier = (history.chosen[EVER, 1:].sum(axis=-3) * history.credit).sum(axis=-2)
+    usable = (n >= _LEAST_ANSWERS) & (totals(earlier, history.starts) >= _LEAST_ANSWERS)
+    backtests = usable.sum(axis=0)
+
+    misses = np.abs(angle(real / np.maximum(n, 1)) - angle(shares[1:]))
+    in_standard_errors = np.where(usable, misses * 2 * np.sqrt(n), 0.0)
+    total_miss = in_standard_errors.sum(axis=0) + _USUAL_MISS * _USUAL_WEIGHT
+    mean_miss = total_miss / (backtests + _USUAL_WEIGHT)
+
+    coming_reviews = history.writers.pace[QUARTER, 0] * history.horizon
+    coming_answers = coming_reviews * totals(amounts[0].sum(axis=0), history.starts)
+    size = mean_miss / (2 * np.sqrt(np.maximum(coming_answers, MIN_ANSWERS)))
+    return Misses(size, backtests, coming_answers)
 
 
 def expect(shares: Shares, misses: Misses, slots: NDArray[np.intp]) -> Expected | None:
-    """For one question."""
-    shares, size, backtests = shares[slots], misses.size[slots], int(misses.backtests[slots[0]])
+    """The expected error of the question with these slots. None if it has too few backtests."""
+    backtests = int(misses.backtests[slots[0]])
     if backtests < LEAST_BACKTESTS:
         return None
-    low, high = (
-        _share(angle(shares) - RANGE_WIDTH * size),
-        _share(angle(shares) + RANGE_WIDTH * size),
-    )
-    error = (_share(angle(shares) + size) - _share(angle(shares) - size)).sum() / 4
-    high *= shares > 0  # No review can choose it.
+    centre, size = angle(shares[slots]), misses.size[slots]
+    low = _share(centre - RANGE_WIDTH * size)
+    high = _share(centre + RANGE_WIDTH * size)
+    high[shares[slots] == 0] = 0  # A share of 0 means that no review can choose the option.
+    error = (_share(centre + size) - _share(centre - size)).sum() / 4
     answers = round(misses.answers[slots[0]], 1)
     return Expected(
         error=error, low=low.tolist(), high=high.tolist(), backtests=backtests, answers=answers
@@ -82,6 +89,7 @@ def expect(shares: Shares, misses: Misses, slots: NDArray[np.intp]) -> Expected 
 
 
 def angle(shares: Shares) -> Shares:
+    """The arcsine transform, arcsin √share, which stabilises the variance of a share."""
     return np.asarray(np.arcsin(np.sqrt(np.clip(shares, 0, 1))))
 
 

@@ -1,4 +1,4 @@
-"""The whole forecast, question by question."""
+"""The whole forecast: each persona's share of the reviews, its answers, and the expected error."""
 
 from dataclasses import dataclass
 
@@ -20,13 +20,17 @@ class Forecast:
 
 
 def forecast_questions(history: History, weights: Shares) -> list[Forecast]:
-    """The weights are the personas' own, which differ from this turnout only if they were built on other reviews."""
-    writing = persona_shares(history.writers, SHIPPED)
-    writing[0] *= (weights / writing[0].sum(axis=-1))[:, None]
-    said = persona_answers(history, writing, SHIPPED)
-    shares = mixture(said, history)
-    misses = expected_misses(history, shares, said)
+    """Forecast every question in the history.
+
+    `weights` are the personas' stored weights, which are used at the cut-off. They differ from the
+    shares that are forecast here only if the personas were built on other reviews.
+    """
+    review_shares = persona_shares(history.writers, SHIPPED)
+    review_shares[0] *= (weights / review_shares[0].sum(axis=-1))[:, None]
+    amounts = persona_answers(history, review_shares, SHIPPED)
+    shares = mixture(amounts, history)
+    misses = expected_misses(history, shares, amounts)
     return [
-        Forecast(said[0][:, slots], expect(shares[0], misses, slots))
+        Forecast(amounts[0][:, slots], expect(shares[0], misses, slots))
         for slots in np.split(np.arange(shares.shape[-1]), history.starts[1:])
     ]

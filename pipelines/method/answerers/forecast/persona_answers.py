@@ -1,8 +1,8 @@
-"""What each persona will say.
+"""Forecasting what each persona will answer.
 
-The chance that a review gives an answer is its persona's lift × its rating's rate. Each factor is fitted by ratios of
-(observed + weight) ÷ (expected + weight), from old reviews to recent ones, so a thin theme borrows from the reviews
-of the same persona and of neighbouring ratings.
+The chance that a review gives an answer is its persona's lift × its rating's rate. Each factor is
+fitted by ratios of (observed + weight) ÷ (expected + weight), from old reviews to recent ones. So a
+theme with few reviews borrows from the reviews of the same persona and of neighbouring ratings.
 """
 
 import numpy as np
@@ -16,16 +16,20 @@ _UNSEEN = 0.3
 _NEAR_WEIGHT = 5
 
 
-def persona_answers(history: History, turnout: Shares, tuning: Tuning) -> Shares:
-    """Origins × personas × slots: the share of the coming reviews that the persona writes and that give the answer."""
+def persona_answers(history: History, review_shares: Shares, tuning: Tuning) -> Shares:
+    """The share of the coming reviews that each persona writes and that give each answer.
+
+    The result is origins × personas × slots. `review_shares` is the result of `persona_shares`.
+    """
     lift = _lift(history, tuning)
-    return np.asarray(lift * (turnout @ (_rates(history, lift, tuning) * history.credit)))
+    rates = _rates(history, lift, tuning) * history.credit
+    return np.asarray(lift * (review_shares @ rates))
 
 
-def mixture(said: Shares, history: History) -> Shares:
-    """Origins × slots: the audience's shares."""
-    amounts = said.sum(axis=-2)
-    return np.asarray(amounts / totals(amounts, history.starts))
+def mixture(amounts: Shares, history: History) -> Shares:
+    """Sum the result of `persona_answers` into the audience's shares, as origins × slots."""
+    summed = amounts.sum(axis=-2)
+    return np.asarray(summed / totals(summed, history.starts))
 
 
 def _lift(history: History, tuning: Tuning) -> Shares:
@@ -36,32 +40,36 @@ def _lift(history: History, tuning: Tuning) -> Shares:
 
 
 def _rates(history: History, lift: Shares, tuning: Tuning) -> Shares:
-    """Origins × ratings × slots."""
+    """The chance that a review with each rating gives each answer, as origins × ratings × slots."""
     written = history.writers.written[: QUARTER + 1]
-    chosen, exposure = history.chosen[: QUARTER + 1].sum(axis=-3), written.swapaxes(-1, -2) @ lift
+    chosen = history.chosen[: QUARTER + 1].sum(axis=-3)
+    exposure = written.swapaxes(-1, -2) @ lift  # The reviews, weighted by their persona's lift.
     places = np.linspace(-1, 1, written.shape[-1])
     neighbours = np.exp(-np.abs(places[:, None] - places) / tuning.rating_reach)
 
-    def levelled(rates: Shares, at: int, weight: float) -> Shares:
-        return (
-            rates
-            * _ratio(chosen[at].sum(axis=-2), (rates * exposure[at]).sum(axis=-2), weight)[:, None]
-        )
+    def fit_level(rates: Shares, period: int, weight: float) -> Shares:
+        """Move all the ratings' rates together, toward the period's number of answers."""
+        expected = (rates * exposure[period]).sum(axis=-2)
+        return rates * _ratio(chosen[period].sum(axis=-2), expected, weight)[:, None]
 
-    def shaped(rates: Shares, at: int, weight: float) -> Shares:
-        return rates * _ratio(neighbours @ chosen[at], neighbours @ (rates * exposure[at]), weight)
+    def fit_shape(rates: Shares, period: int, weight: float) -> Shares:
+        """Move each rating's rate toward the period's answers at and around that rating."""
+        expected = neighbours @ (rates * exposure[period])
+        return rates * _ratio(neighbours @ chosen[period], expected, weight)
 
-    rates = np.ones_like(chosen[EVER])
-    rates[0] = _near_shape(history) ** tuning.near_power
-    rates *= ((chosen[EVER].sum(axis=-2) + _UNSEEN) / (rates * exposure[EVER]).sum(axis=-2))[
-        :, None
-    ]
-    steps = [shaped(shaped(rates, EVER, tuning.shape_weight), EVER, tuning.shape_weight)]
-    for at in (YEAR, QUARTER):
-        steps.append(
-            shaped(levelled(steps[-1], at, tuning.level_weight), at, tuning.shape_drift_weight)
-        )
-    return np.asarray((steps[YEAR] + 3 * steps[QUARTER]) / 4)
+    def update(rates: Shares, period: int) -> Shares:
+        levelled = fit_level(rates, period, tuning.level_weight)
+        return fit_shape(levelled, period, tuning.shape_drift_weight)
+
+    ever = np.ones_like(chosen[EVER])
+    ever[0] = _near_shape(history) ** tuning.near_power
+    level = (chosen[EVER].sum(axis=-2) + _UNSEEN) / (ever * exposure[EVER]).sum(axis=-2)
+    ever *= level[:, None]
+    for _ in range(2):
+        ever = fit_shape(ever, EVER, tuning.shape_weight)
+    year = update(ever, YEAR)
+    quarter = update(year, QUARTER)
+    return np.asarray((year + 3 * quarter) / 4)
 
 
 def _near_shape(history: History) -> Shares:

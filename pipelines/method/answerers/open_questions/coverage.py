@@ -1,4 +1,4 @@
-"""Whether a search finds most of the reviews on a subject. One that does not would give a falsely small count."""
+"""Whether a search finds most reviews on a subject. If not, its count would be falsely small."""
 
 import re
 from collections import Counter
@@ -21,8 +21,8 @@ from pipelines.method.text.words import split_words, stem
 from pipelines.reviews.training import TrainingReviews
 
 HOW_TO_FIX = (
-    "Reword it as a theme's name or a noun that reviews use for it, or define it as a theme under [themes.patterns] "
-    "in hindcast.toml and ask by that name."
+    "Reword it as a theme's name or a noun that reviews use for it, "
+    "or define it as a theme under [themes.patterns] in hindcast.toml and ask by that name."
 )
 
 _SAMPLE = 5_000
@@ -37,10 +37,10 @@ class _Standard:
     least_coverage: float
     """The share that a search must find of the reviews with its words or similar ones."""
     least_noun_cosine: float
-    """How near in meaning a commoner noun must be to count as similar. Other words need `_LEAST_COSINE`."""
+    """How similar a commoner noun must be to count. Other words need `_LEAST_COSINE`."""
 
 
-# Every missed review lowers a count. Reviews that are only selected, to read their stars, can be a sample.
+# Every missed review lowers a count. But a sample is enough if only its stars are read.
 _TO_COUNT = _Standard(least_coverage=2 / 3, least_noun_cosine=0.5)
 _TO_SELECT = _Standard(least_coverage=1 / 2, least_noun_cosine=_LEAST_COSINE)
 
@@ -48,7 +48,7 @@ _TO_SELECT = _Standard(least_coverage=1 / 2, least_noun_cosine=_LEAST_COSINE)
 @dataclass(frozen=True)
 class _Vocabulary:
     words: list[str]
-    """The commonest first, without stop words."""
+    """The reviews' words, commonest first, without stop words."""
     vectors: NDArray[np.float32]
     uses: Counter[str]
     """How often each stem occurs."""
@@ -62,7 +62,7 @@ _vocabularies: WeakKeyDictionary[TrainingReviews, _Vocabulary] = WeakKeyDictiona
 def fault_in_counting(
     words: Sequence[str], topic: Topic, codebook: Codebook, training: TrainingReviews
 ) -> str | None:
-    """Why the topic's mentions cannot stand for how many reviews speak of what these words name; None if they can."""
+    """Why the topic's mentions are no fair count of the reviews on these words, or None."""
     if topic.source == "configured":
         return None
     found = mentions(training, topic).to_numpy()
@@ -76,46 +76,57 @@ def fault_in_counting(
 def fault_in_selecting(
     words: Sequence[str], found: NDArray[np.bool_], training: TrainingReviews
 ) -> str | None:
-    """Why the reviews found by these words cannot stand for all those on the subject; None if they can."""
+    """Why the reviews that were found are no fair sample of those on these words, or None."""
     return _said_in_other_words(words, found, _TO_SELECT, training)
 
 
 def _meant_otherwise(
     words: Sequence[str], topic: Topic, found: NDArray[np.bool_], training: TrainingReviews
 ) -> str | None:
-    """A built-in topic's name can mean something else in these reviews, as "support" does for a therapy app."""
-    if any(
-        word in SIGNS for word in words
-    ):  # All that is left of "hard to use" is "hard", which names nothing.
+    """Detect a built-in topic's name that has another meaning here, as "support" has in therapy."""
+    if any(word in SIGNS for word in words):
+        # All that is left of "hard to use" is "hard", which names nothing.
         return None
     missed = mentions(training, literal_topic(words)).to_numpy() & ~found
     if _covers(found, missed, _TO_COUNT):
         return None
-    return f"it is read as {topic.label}, which misses {missed.sum():,} reviews that use the same words"
+    return (
+        f"it is read as {topic.label}, "
+        f"which misses {missed.sum():,} reviews that use the same words"
+    )
 
 
 def _unusual_name(
     words: Sequence[str], found: NDArray[np.bool_], training: TrainingReviews
 ) -> str | None:
-    """Rare words may be rare words for a common subject. A thing has fewer names than an action or a quality has."""
+    """Detect words that may be a rare way to name a common subject.
+
+    A noun is trusted more, since a thing has fewer names than an action or a quality has.
+    """
     share = found.sum() / max(training.facts["has_text"].to_numpy().sum(), 1)
     is_common = share >= _COMMON_SHARE
     wider = [
         topic for topic in (*builtin.THEMES, *builtin.FEATURES) if finds(topic, " ".join(words))
     ]
     if wider and not is_common:
-        return f"it is rare, and may be only one of the ways in which reviews speak of “{usual_name(wider[0])}”"
+        return (
+            "it is rare, and may be only one of the ways in which reviews speak of "
+            f"“{usual_name(wider[0])}”"
+        )
     if share < _LEAST_SHARE_OF_NOUN:
         return f"only {found.sum():,} reviews use those words, and many more may say it in others"
     if (is_common and len(words) == 1) or tuple(map(stem, words)) in _vocabulary(training).nouns:
         return None
-    return f"reviews seldom use it as the name of a thing, so many more than the {found.sum():,} found may mean it"
+    return (
+        "reviews seldom use it as the name of a thing, "
+        f"so many more than the {found.sum():,} found may mean it"
+    )
 
 
 def _said_in_other_words(
     words: Sequence[str], found: NDArray[np.bool_], standard: _Standard, training: TrainingReviews
 ) -> str | None:
-    """Compares what was found with the reviews that have each word, or one near it in meaning, anywhere in them."""
+    """Detect that too many other reviews have all these words, or similar ones, somewhere."""
     similar = [_similar_words(word, standard, training) for word in words]
     loosely_found = np.ones(len(training), bool)
     for word, others in zip(words, similar, strict=True):
@@ -129,7 +140,10 @@ def _said_in_other_words(
         return None
     examples = ", ".join(f"“{other}”" for others in similar for other in others[:_WORDS_SHOWN])
     such_as = f", such as {examples}" if examples else ""
-    return f"{found.sum():,} reviews use those words, and {missed.sum():,} more use similar ones{such_as}"
+    return (
+        f"{found.sum():,} reviews use those words, "
+        f"and {missed.sum():,} more use similar ones{such_as}"
+    )
 
 
 def _covers(found: NDArray[np.bool_], missed: NDArray[np.bool_], standard: _Standard) -> bool:
@@ -137,8 +151,8 @@ def _covers(found: NDArray[np.bool_], missed: NDArray[np.bool_], standard: _Stan
 
 
 def _similar_words(word: str, standard: _Standard, training: TrainingReviews) -> list[str]:
-    """The reviews' other words with this one's stem or near its meaning, commonest first. The vectors are English."""
-    if not word.isascii():
+    """The reviews' other words that share this word's stem or meaning, commonest first."""
+    if not word.isascii():  # The embeddings are English.
         return []
     vocabulary, own_forms = _vocabulary(training), literal_topic([word])
 
@@ -162,10 +176,8 @@ def _vocabulary(training: TrainingReviews) -> _Vocabulary:
         texts = training.take(training.newest_with_text(_SAMPLE)).texts()
         table, _ = word_table(texts)
         content = table.filter("content")
-        counts, uses = (
-            content["word"].value_counts(),
-            Counter(dict(content["stem"].value_counts().iter_rows())),
-        )
+        counts = content["word"].value_counts()
+        uses = Counter(dict(content["stem"].value_counts().iter_rows()))
         words = counts.sort("count", "word", descending=[True, False])["word"].to_list()
         noun_stems = {tuple(map(stem, label.split())) for label in nouns(texts)["label"]}
         _vocabularies[training] = _Vocabulary(words, _unit_vectors(words), uses, noun_stems)

@@ -1,4 +1,4 @@
-"""The local engine's answer to an open question: each persona's own votes, forecast as the scored questions' are."""
+"""The local engine's answer to an open question: a forecast of each persona's votes."""
 
 from dataclasses import dataclass
 
@@ -18,11 +18,11 @@ from pipelines.method.questions.registry import FAMILIES
 
 @dataclass(frozen=True)
 class PersonaVote:
-    """One persona. With too few reviews to show an answer of its own, it still counts in the mixture."""
+    """One persona's part in an answer. It counts even if it has too few reviews to answer alone."""
 
     answer: Answer
     weight: float
-    """Its share of the mixture. The weights sum to 1, or are all 0 when there is no evidence."""
+    """The persona's share of the mixture. The weights sum to 1, or are all 0 without evidence."""
     reviews: int
 
 
@@ -35,33 +35,38 @@ class OpenAnswer:
 
 
 def answer_openly(evidence: OpenEvidence, timeline: Timeline, personas: Personas) -> OpenAnswer:
-    """The personas' mixture, by weight and by how likely each is to write about the question at all."""
+    """Mix the personas, by weight and by how likely each is to write about the question at all."""
     found, size = len(evidence.positions), len(personas.personas)
     counts = np.bincount(timeline.members[evidence.positions], minlength=size)
-    said, expected = np.zeros((size, 1)), None
+    amounts = np.zeros((size, 1))
     if found:
-        (outlook,) = forecast_questions(_history(evidence, timeline), personas.weights)
-        said = outlook.persona_answers
-    weights = said.sum(axis=1) / (said.sum() or 1)
+        (forecast,) = forecast_questions(_history(evidence, timeline), personas.weights)
+        amounts = forecast.persona_answers
+    weights = amounts.sum(axis=1) / (amounts.sum() or 1)
 
-    if evidence.votes is None or found < MIN_ANSWERS:
-        answer = _too_few(found) if evidence.votes is not None else _unreadable(evidence)
-        own = [answer if evidence.votes is None else _too_few(count) for count in counts]
+    expected = None
+    if evidence.votes is None:
+        answer = _unreadable(evidence)
+        own_answers = [answer] * size
+    elif found < MIN_ANSWERS:
+        answer = _too_few(found)
+        own_answers = [_too_few(count) for count in counts]
     else:
-        answer, expected = Answer.of(said.sum(axis=0)), outlook.expected
-        own = [
-            Answer.of(said[at]) if counts[at] >= MIN_ANSWERS else _too_few(counts[at])
-            for at in range(size)
+        answer = Answer.of(amounts.sum(axis=0))
+        expected = forecast.expected
+        own_answers = [
+            Answer.of(own) if count >= MIN_ANSWERS else _too_few(count)
+            for own, count in zip(amounts, counts, strict=True)
         ]
-    return OpenAnswer(
-        answer,
-        [PersonaVote(own[at], float(weights[at]), int(counts[at])) for at in range(size)],
-        expected,
-    )
+    by_persona = [
+        PersonaVote(own, float(weight), int(count))
+        for own, weight, count in zip(own_answers, weights, counts, strict=True)
+    ]
+    return OpenAnswer(answer, by_persona, expected)
 
 
 def _history(evidence: OpenEvidence, timeline: Timeline) -> History:
-    """What nobody chose stays at 0, since there may be no way for a review to choose it."""
+    """The votes as the history of one question. Without votes, it has a single option."""
     votes: NDArray[np.float64] = (
         np.ones((len(evidence.positions), 1)) if evidence.votes is None else evidence.votes
     )
@@ -73,11 +78,15 @@ def _history(evidence: OpenEvidence, timeline: Timeline) -> History:
     faded, starts = timeline.faded(answers), np.zeros(1, np.int64)
     by_rating = evidence.family is not None and FAMILIES[evidence.family].by_rating
     ever = faded[EVER, 0].sum(axis=0)
-    voted = ever / np.maximum(ever.sum(axis=1, keepdims=True), 1e-9)
+    if by_rating:
+        credit = ever / np.maximum(ever.sum(axis=1, keepdims=True), 1e-9)
+    else:
+        # An option that nobody chose stays at 0, since no review may be able to choose it.
+        credit = np.where(ever.any(axis=0), np.ones_like(ever), 0.0)
     return History(
         writers=timeline.writers(),
         chosen=pooled(faded, starts, np.array([by_rating])),
-        credit=voted if by_rating else np.ones_like(ever) * ever.any(axis=0),
+        credit=credit,
         near=np.zeros_like(ever),
         starts=starts,
         next_answers=timeline.following(answers),
@@ -90,5 +99,7 @@ def _too_few(count: int) -> Answer:
 
 
 def _unreadable(evidence: OpenEvidence) -> Answer:
-    counts = f"Related reviews: {len(evidence.positions):,} found, 0 that answer it, {MIN_ANSWERS} needed."
-    return Answer(abstention=f"{evidence.reading} {counts}")
+    return Answer(
+        abstention=f"{evidence.reading} Related reviews: {len(evidence.positions):,} found, "
+        f"0 that answer it, {MIN_ANSWERS} needed."
+    )

@@ -19,7 +19,7 @@ from pipelines.method.answerers.open_questions.vocabulary import (
 )
 
 Kind = Literal["merit", "truth", "likelihood", "amount"]
-"""What rises along a scale: how good the thing is, how true or likely the claim is, or just a number or degree."""
+"""What rises along a scale: how good a thing is, how true or likely a claim is, or an amount."""
 
 _HEADS: dict[str, tuple[Kind, float]] = {
     **{word: ("merit", sign) for word, sign in SIGNS.items()},
@@ -33,6 +33,7 @@ _HEADS: dict[str, tuple[Kind, float]] = {
     "likely": ("likelihood", 1),
     "unlikely": ("likelihood", -1),
 }
+"""The main word of an option, with its kind of scale and its level on that scale."""
 _DEGREES = {
     "": 1.0,
     "not at all": -2,
@@ -47,6 +48,7 @@ _DEGREES = {
     **dict.fromkeys(("very", "strongly", "definitely", "highly"), 2),
     **dict.fromkeys(("extremely", "completely", "totally"), 2.8),
 }
+"""The words that can qualify a main word, with the factor by which they multiply its level."""
 _MIDDLE = word_set("neutral neither mixed average fair ok okay undecided maybe")
 _NUMBERED = re.compile(r"(\d+)(?: ?(?:stars?|★))?(?:\s*[-–—=:.(]?\s+\(?(\D+?)\)?|[=:](\D+))?")
 _ANCHOR = re.compile(
@@ -54,7 +56,8 @@ _ANCHOR = re.compile(
     r"(?= and \d| to \d|[,;.?:()]|$| \d|(?<=\)))"
 )
 _RANGE = re.compile(
-    r"\b(?:(?:on|using) an? )?(?:scale )?(?:of |from )?\d+ ?(?:to|-|–) ?\d+(?: scale)?|\bout of \d+"
+    r"\b(?:(?:on|using) an? )?(?:scale )?(?:of |from )?\d+ ?(?:to|-|–) ?\d+(?: scale)?"
+    r"|\bout of \d+"
 )
 
 
@@ -73,11 +76,15 @@ class OptionScale:
 
     @property
     def has_only_sides(self) -> bool:
-        """Whether it asks for and against, and not how strongly."""
+        """Whether the options say only for, against or neutral, and not how strongly."""
         return not self.even and len(set(np.sign(self.steps))) == len(self.steps)
 
     def spread(self, points: int) -> NDArray[np.float64]:
-        """Points of another scale, low to high, × options: the share of each point's band that lies in the option's."""
+        """Map another scale onto this one, as its points (low to high) × these options.
+
+        Points and options are bands on one line. A cell is the share of a point's band that lies in
+        an option's.
+        """
         edges, own = np.arange(points + 1.0), self._edges(points)
         overlap = np.minimum(edges[1:, None], own[1:]) - np.maximum(edges[:-1, None], own[:-1])
         by_level = dict(zip(self.steps, np.maximum(overlap, 0).T, strict=True))
@@ -86,40 +93,42 @@ class OptionScale:
         )
 
     def _edges(self, points: int) -> NDArray[np.float64]:
+        """The boundaries of the options' bands, on a line from 0 to `points`."""
         signs = np.sign(self.steps)
         if self.even or (len(signs) == points and not self.has_only_sides):
             return np.linspace(0, points, len(signs) + 1)
-        middle = (0.5 if points % 2 else 1.0) if 0 in signs and points > 2 else 0.0
+        middle = 0.0  # Half the width of the neutral option's band.
+        if 0 in signs and points > 2:
+            middle = 0.5 if points % 2 else 1.0
         below = np.linspace(0, points / 2 - middle, (signs < 0).sum() + 1)
         above = np.linspace(points / 2 + middle, points, (signs > 0).sum() + 1)
         return np.concatenate([below, above if 0 in signs else above[1:]])
 
 
 def read_scale(text: str, options: Sequence[str]) -> OptionScale | None:
-    """The scale that the options form, in whatever order they come. The question may say what its ends mean."""
+    """The scale that the options form, in any order, or None. The text may label its ends."""
     named = {option: plain(option) for option in options if not is_no_answer(option)}
     if len(named) < 2 or len(set(options)) < len(options):
         return None
-    numbered = {
-        option: found for option, name in named.items() if (found := _NUMBERED.fullmatch(name))
-    }
+    matches = {option: _NUMBERED.fullmatch(name) for option, name in named.items()}
+    numbered = {option: match for option, match in matches.items() if match}
     if len(numbered) == len(named):
-        return _of_numbers(text, options, numbered)
-    read = {option: step for option, name in named.items() if (step := _step(name))}
-    levels = [step.level for step in read.values()]
+        return _numeric_scale(text, options, numbered)
+    parsed = {option: _step(name) for option, name in named.items()}
+    steps = {option: step for option, step in parsed.items() if step}
+    levels = [step.level for step in steps.values()]
     if len(set(levels)) < len(named) or not min(levels) < 0 < max(levels):
         return None
-    one_sided = len({step.head for step in read.values() if step.level}) == 1 and len(levels) > 2
-    return _scale(
-        [*read.values()], [read[o].level if o in read else None for o in options], one_sided
-    )
+    one_sided = len({step.head for step in steps.values() if step.level}) == 1 and len(levels) > 2
+    option_levels = [steps[option].level if option in steps else None for option in options]
+    return _scale(list(steps.values()), option_levels, even=one_sided)
 
 
 def without_scale(text: str) -> str:
     """A plain question without its description of the scale."""
-    return _RANGE.sub(
-        " ", re.sub(r"(?:\bwhere |\bwith |\band )?§", " ", _ANCHOR.sub(_keep_range, text))
-    )
+    # Anchors such as "1 = poor" are first marked with §, so that a word before them goes too.
+    marked = _ANCHOR.sub(_keep_range, text)
+    return _RANGE.sub(" ", re.sub(r"(?:\bwhere |\bwith |\band )?§", " ", marked))
 
 
 def _keep_range(anchor: re.Match[str]) -> str:
@@ -128,6 +137,8 @@ def _keep_range(anchor: re.Match[str]) -> str:
 
 @dataclass(frozen=True)
 class _Step:
+    """One option of a scale. `head` is its main word, such as "satisfied" in "very satisfied"."""
+
     kind: Kind | None
     level: float
     head: str = ""
@@ -160,30 +171,32 @@ def _step(name: str) -> _Step | None:
     return _Step("amount", _DEGREES[phrase]) if phrase in _DEGREES else None
 
 
-def _of_numbers(
+def _numeric_scale(
     text: str, options: Sequence[str], numbered: dict[str, re.Match[str]]
 ) -> OptionScale | None:
+    """The scale of consecutive numbers. Labels, in the options or the text, give its direction."""
     numbers = {option: int(found[1]) for option, found in numbered.items()}
     low, high = min(numbers.values()), max(numbers.values())
     if sorted(numbers.values()) != list(range(low, low + len(numbers))):
         return None
-    labels = [
-        (int(found[1]), label) for found in numbered.values() if (label := found[2] or found[3])
-    ]
+    middle = (low + high) / 2
+    labels = [(int(found[1]), found[2] or found[3]) for found in numbered.values()]
     labels += [(int(number), label) for number, label in _ANCHOR.findall(plain(text))]
     ends = {"lowest": "worst", "highest": "best"}
-    anchors = [
-        (number - (low + high) / 2, step)
-        for number, name in labels
-        if (step := _step(ends.get(name, name)))
-    ]
+    anchors = []
+    for number, label in labels:
+        if not label:
+            continue
+        step = _step(ends.get(label, label))
+        if step is None:
+            return None
+        anchors.append((number - middle, step))
     directions = {np.sign(place * step.level) for place, step in anchors} - {0}
-    if len(anchors) < len(labels) or len(directions) > 1:
+    if len(directions) > 1:
         return None
     direction = float(directions.pop()) if directions else 1.0
     levels = [
-        direction * (numbers[option] - (low + high) / 2) if option in numbers else None
-        for option in options
+        direction * (numbers[option] - middle) if option in numbers else None for option in options
     ]
     return _scale([step for _, step in anchors], levels, even=True)
 

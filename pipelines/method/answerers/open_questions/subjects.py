@@ -15,7 +15,7 @@ from pipelines.method.text.words import stem
 
 PLATFORMS = {"ios": "ios", "iphone": "ios", "android": "android"}
 
-# A theme's pattern is wider than its name: "refunds" match pricing, but a question on refunds is not one on prices.
+# Other names for whole topics. Patterns are wider: "refunds" match pricing, but do not name it.
 _OTHER_NAMES = {
     "problem-reports": ("bugs", "technical problems", "technical issues"),
     "feature-requests": ("missing",),
@@ -28,7 +28,7 @@ _OTHER_NAMES = {
     "ads": ("adverts", "advertising"),
     "interface": ("ui", "user interface"),
 }
-# These are often asked about, and each is too small a part of its built-in theme to be counted as that theme.
+# These are often asked about, and each is too narrow to be counted as its built-in theme.
 _PARTS_OF_THEMES = tuple(
     Topic(name=name, label=name, pattern=builtin.any_of(alternatives), source="builtin")
     for name, alternatives in {
@@ -54,25 +54,22 @@ _GAP = r"(?:[ '’-]+[^\s.,;!?]+){0,2}?[ -]+"
 
 
 def without_particle(word: str) -> str:
+    """The word without the Korean particle at its end, if it has one."""
     return _PARTICLE.sub("", word)
 
 
 def known_topic(
     words: Sequence[str], codebook: Codebook, *, feature_first: bool = False
 ) -> Topic | None:
-    """The theme or feature that these words name, whole."""
-    own = (
-        [*codebook.features, *codebook.themes]
-        if feature_first
-        else [*codebook.themes, *codebook.features]
-    )
+    """The theme or feature whose name is exactly these words, apart from filler and endings."""
+    own = [*codebook.themes, *codebook.features]
+    if feature_first:
+        own = [*codebook.features, *codebook.themes]
     wanted = _key(" ".join(words))
     for topic in (*own, *builtin.THEMES, *builtin.FEATURES, *_PARTS_OF_THEMES):
-        names = (
-            topic.name,
-            topic.label,
-            *(_OTHER_NAMES.get(topic.name, ()) if topic.source != "discovered" else ()),
-        )
+        names = [topic.name, topic.label]
+        if topic.source != "discovered":
+            names += _OTHER_NAMES.get(topic.name, ())
         if wanted and any(_key(name) == wanted for name in names):
             return topic
     return None
@@ -81,13 +78,14 @@ def known_topic(
 def topic_for(
     words: Sequence[str], codebook: Codebook, *, feature_first: bool = False
 ) -> Topic | None:
-    """A known topic, or else all these words close together. None where they could not name a subject."""
-    if known := known_topic(words, codebook, feature_first=feature_first):
+    """The known topic with this name, or else a literal one. None if the words name no subject."""
+    known = known_topic(words, codebook, feature_first=feature_first)
+    if known:
         return known
     vague = ENGLISH.vague | KOREAN.vague | set(PLATFORMS)
-    if not 0 < len(words) <= _LONGEST or any(
-        word in ENGLISH.stopwords or word.isdigit() for word in words
-    ):
+    if not 0 < len(words) <= _LONGEST:
+        return None
+    if any(word in ENGLISH.stopwords or word.isdigit() for word in words):
         return None
     if all(word in vague or word.removesuffix("s") in vague for word in words):
         return None
@@ -95,7 +93,7 @@ def topic_for(
 
 
 def literal_topic(words: Sequence[str]) -> Topic:
-    """All these words close together, in any order and with their usual endings."""
+    """A topic that matches these words close together, in any order and with any usual ending."""
     gap = r"[^.!?\n]{0,6}" if _UNSPACED.search("".join(words)) else _GAP
     pattern = "|".join(gap.join(order) for order in itertools.permutations(map(_forms, words)))
     return Topic(
@@ -114,18 +112,16 @@ def usual_name(topic: Topic) -> str:
 
 
 def _key(name: str) -> tuple[str, ...]:
+    """A name in the form in which names are compared: its stems, without filler."""
     words = [word for word in words_of(plain(name)) if word not in FILLER]
-    parts = [
-        part
-        for word in words
-        for part in word.split("-")
-        if part != "of" and part not in ("use", "feature")
-    ]
+    parts = [part for word in words for part in word.split("-")]
+    parts = [part for part in parts if part not in ("of", "use", "feature")]
     # Korean stems are cut to two syllables, which would make one name of two.
     return tuple(part if _UNSPACED.search(part) else stem(part) for part in parts)
 
 
 def _forms(word: str) -> str:
+    """A pattern for the word with each of the usual endings that leave its stem the same."""
     if _UNSPACED.search(word):
         return word
     spelt = {word[: len(word) - cut] + ending for cut in range(4) for ending in _ENDINGS}

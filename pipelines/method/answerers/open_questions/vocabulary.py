@@ -1,4 +1,4 @@
-"""The words that the local engine understands in a question. A word that is not here must name the subject."""
+"""The words that the local engine understands in a question. Any other must name the subject."""
 
 import re
 from dataclasses import dataclass
@@ -14,14 +14,18 @@ def word_set(words: str) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Quality:
-    """Something that reviews claim and deny in so many words, so that their stars need not stand in for it."""
+    """Something that reviews praise and fault in words, so that stars need not stand in for it."""
 
     name: str
     theme: str
     asked_well: frozenset[str]
+    """The positive words by which a question asks about the quality."""
     asked_badly: frozenset[str]
+    """The negative words by which a question asks about the quality."""
     praise: str
+    """A pattern for the reviews that praise the quality."""
     blame: str
+    """A pattern for the reviews that fault the quality."""
 
 
 # Reliability is left out: people write that an app crashes, and hardly ever that it does not.
@@ -31,9 +35,12 @@ QUALITIES = (
         "pricing",
         word_set("cheap affordable inexpensive"),
         word_set("expensive overpriced pricey costly unaffordable"),
-        r"cheap|affordable|inexpensive|(?:reasonabl[ey]|fair(?:ly)?|good|great|low) (?:price[sd]?|value)"
-        r"|worth (?:the (?:money|price|cost|subscription)|every (?:penny|cent)|paying)|value for money",
-        r"expensive|over.?priced|price?y|costly|unaffordable|rip.?off|costs? (?:way )?too much|high prices?"
+        r"cheap|affordable|inexpensive"
+        r"|(?:reasonabl[ey]|fair(?:ly)?|good|great|low) (?:price[sd]?|value)"
+        r"|worth (?:the (?:money|price|cost|subscription)|every (?:penny|cent)|paying)"
+        r"|value for money",
+        r"expensive|over.?priced|price?y|costly|unaffordable|rip.?off"
+        r"|costs? (?:way )?too much|high prices?"
         r"|prices? (?:is|are) (?:\w+ ){0,2}(?:high|steep)|(?:can.?t|cannot) afford|waste of money",
     ),
     Quality(
@@ -41,8 +48,10 @@ QUALITIES = (
         "ease-of-use",
         word_set("easy simple intuitive user-friendly"),
         word_set("difficult hard confusing complicated unintuitive"),
-        r"(?:easy|simple) to (?:use|navigate|understand|set ?up)|user.?friendly|intuitive|ease of use",
-        r"(?:hard|difficult|impossible) to (?:use|navigate|understand|set ?up)|confusing|complicated|unintuitive"
+        r"(?:easy|simple) to (?:use|navigate|understand|set ?up)|user.?friendly"
+        r"|intuitive|ease of use",
+        r"(?:hard|difficult|impossible) to (?:use|navigate|understand|set ?up)"
+        r"|confusing|complicated|unintuitive"
         r"|clunky",
     ),
     Quality(
@@ -56,19 +65,20 @@ QUALITIES = (
 )
 
 _GOOD = word_set(
-    "good great excellent satisfied satisfactory happy pleased positive useful helpful like love enjoy enjoyable "
-    "recommend favourable favorable"
+    "good great excellent satisfied satisfactory happy pleased positive useful helpful like love "
+    "enjoy enjoyable recommend favourable favorable"
 )
 _BAD = word_set(
-    "bad poor terrible awful dissatisfied unsatisfied unsatisfactory unhappy displeased negative useless unhelpful "
-    "dislike hate annoying frustrating disappointing disappointed unfavourable unfavorable"
+    "bad poor terrible awful dissatisfied unsatisfied unsatisfactory unhappy displeased negative "
+    "useless unhelpful dislike hate annoying frustrating disappointing disappointed unfavourable "
+    "unfavorable"
 )
 QUALITY_OF = {
     word: quality for quality in QUALITIES for word in quality.asked_well | quality.asked_badly
 }
-SIGNS = dict.fromkeys(
-    _GOOD.union(*(quality.asked_well for quality in QUALITIES)), 1
-) | dict.fromkeys(_BAD.union(*(quality.asked_badly for quality in QUALITIES)), -1)
+_POSITIVE = _GOOD.union(*(quality.asked_well for quality in QUALITIES))
+_NEGATIVE = _BAD.union(*(quality.asked_badly for quality in QUALITIES))
+SIGNS = dict.fromkeys(_POSITIVE, 1) | dict.fromkeys(_NEGATIVE, -1)
 """Words that pass judgement, and in which direction."""
 
 RATING = word_set(
@@ -80,9 +90,10 @@ APP = word_set("app application it us product service experience 앱 어플 서�
 
 # Stop-word lists will not do: "than", "if", "should" and "before" all change what is being asked.
 FILLER = word_set(
-    "a an the this that its our your my i you me am is are was be do does would will how what to of with about on "
-    "in for and or overall general generally very really so too extremely quite think find feel say give describe "
-    "use using please likely unlikely level quality feature features following far much"
+    "a an the this that its our your my i you me am is are was be do does would will how what to "
+    "of with about on in for and or overall general generally very really so too extremely quite "
+    "think find feel say give describe use using please likely unlikely level quality feature "
+    "features following far much"
 )
 
 _SPELLINGS = (

@@ -1,4 +1,7 @@
-"""Accounting for every word of a question. One that is left over could change its meaning, so it stops the answer."""
+"""Accounting for every word of a question.
+
+A word that is not understood could change the meaning, so it makes the question unanswerable.
+"""
 
 import re
 from collections.abc import Collection
@@ -34,18 +37,19 @@ _LEAST_SHARE = 0.002
 
 
 @dataclass(frozen=True)
-class Ballots:
-    """How reviews answer a question, in order of time. `about` holds the words by which to rank them."""
+class ReviewVotes:
+    """How reviews answer a question. The fields are as in `OpenEvidence`, but oldest first."""
 
     positions: NDArray[np.intp]
     votes: NDArray[np.float64]
     reading: str
     family: FamilyName | None
     about: str = ""
+    """The words by which to rank the reviews for relevance."""
 
 
 def wording(text: str, training: TrainingReviews) -> str:
-    """The plain question, in which the app's own name reads "the app" and "the app's" reads "its"."""
+    """The `plain` text, with the app's own name as "the app", and "the app's" as "its"."""
     text = plain(text)
     name = "[ -]?".join(re.split(r"[\W_]+", training.app))
     if name != "app":
@@ -67,7 +71,7 @@ def find_subject(
     rated: bool = False,
     feature_first: bool = False,
 ) -> Topic | None:
-    """The part of the app that the remaining words name; None when no word remains."""
+    """The part of the app that is named by the words that are not `understood`, or None."""
     left = [
         at for at, word in enumerate(words) if word not in understood and word not in FILLER | APP
     ]
@@ -86,7 +90,7 @@ def find_subject(
     known = known_topic(named, codebook, feature_first=feature_first)
     if known and known.source != "discovered":
         return known
-    # "The music" is the app's. "Music", "your sleep" and "Spotify" are not, however often reviews mention them.
+    # "The music" is part of the app. "Music", "your sleep" and "Spotify" are not.
     before = next((word for word in reversed(words[: left[0]]) if word not in _TRANSPARENT), "")
     proper = any(
         re.search(rf"(?<=\w )\b{re.escape(word.capitalize())}", original) for word in named
@@ -94,20 +98,15 @@ def find_subject(
     if known and before not in _PERSONAL and (before in _DEFINITE or rated or not phrase.isascii()):
         return known
     topic = topic_for(named, codebook)
-    setting = left[0] > 1 and words[left[0] - 2] in ("in", "on", "for")
-    if (
-        not topic
-        or before not in _DEFINITE
-        or proper
-        or setting
-        or {"and", "or"} & set(words_of(phrase))
-    ):
+    names_a_setting = left[0] > 1 and words[left[0] - 2] in ("in", "on", "for")
+    names_several = {"and", "or"} & set(words_of(phrase))
+    if not topic or before not in _DEFINITE or proper or names_a_setting or names_several:
         raise unclear
     return topic
 
 
 def mentioning(subject: Topic, codebook: Codebook, training: TrainingReviews) -> NDArray[np.bool_]:
-    """Which reviews mention a subject. Words that are no known topic must be a usual way to name it."""
+    """Which reviews mention a subject. An unknown subject is refused unless its name is usual."""
     found = mentions(training, subject).to_numpy()
     needed = least_mentions(_LEAST_SHARE, training)
     known = subject.source != "discovered" or subject in (*codebook.themes, *codebook.features)
@@ -115,10 +114,11 @@ def mentioning(subject: Topic, codebook: Codebook, training: TrainingReviews) ->
         return np.asarray(found)
     if found.sum() < needed:
         raise UnanswerableError(
-            f"Reviews mention {subject.label} too seldom to rule out chance: {found.sum():,} do, of {needed:,} needed. "
-            f"{HOW_TO_FIX}"
+            f"Reviews mention {subject.label} too seldom to rule out chance: "
+            f"{found.sum():,} do, of {needed:,} needed. {HOW_TO_FIX}"
         )
-    if fault := fault_in_selecting(words_of(subject.label), found, training):
+    fault = fault_in_selecting(words_of(subject.label), found, training)
+    if fault:
         raise UnanswerableError(
             f"{subject.label} cannot be looked for properly: {fault}. {HOW_TO_FIX}"
         )
