@@ -29,7 +29,7 @@ class ModelError(HindcastError):
     """A language model gave no answer, or the budget is used up. Earlier replies stay cached."""
 
 
-def unusable(error: OSError) -> InputError:
+def as_input_error(error: OSError) -> InputError:
     """Turn an error such as a full disk or a denied permission into a message for the user."""
     place = error.filename or "The home"
     return InputError(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from pipelines.errors import HindcastError, RefusalError, unusable
+from pipelines.errors import HindcastError, RefusalError, as_input_error
 
 REFUSED = "refused"
 """The metadata key that marks a failure as a refusal by a check."""
@@ -21,4 +21,5 @@ def as_dagster_failure(**metadata: str) -> Iterator[None]:
             metadata = {REFUSED: "yes", **metadata}
         raise dg.Failure(str(error), metadata, allow_retries=False) from error
     except OSError as error:
-        raise dg.Failure(str(unusable(error))) from unusable(error)
+        cause = as_input_error(error)
+        raise dg.Failure(str(cause)) from cause

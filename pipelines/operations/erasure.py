@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from pipelines.comparisons.frames.erasing import erase_from_frame
-from pipelines.comparisons.frames.record import record_shelf
+from pipelines.comparisons.frames.record import record_store
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
@@ -208,7 +208,7 @@ class ReviewEraser:
             return
         for name, copies in copies_by_audience.items():
             self._erase_from_runs(frame.store.for_audience(name), copies)
-            self._erase_from_runs(record_shelf(frame, name), copies)
+            self._erase_from_runs(record_store(frame, name), copies)
         erase_from_frame(frame, copies_by_audience)
         self.erased_frames.append(frame.label)
 

@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
-from pipelines.errors import HindcastError, unusable
+from pipelines.errors import HindcastError, as_input_error
 from pipelines.publishing.auth import APP_FRONT_PAGE, Authenticator
 from pipelines.publishing.documents import (
     Documents,
@@ -43,7 +43,7 @@ def private_app(home: Home, settings: Callable[[], Settings], token: str | None)
         try:
             return _serve_document(whole_view(home, settings(), dt.datetime.now(dt.UTC)), path)
         except (HindcastError, OSError) as error:
-            cause = unusable(error) if isinstance(error, OSError) else error
+            cause = as_input_error(error) if isinstance(error, OSError) else error
             return HTMLResponse(notice_page("The report cannot be drawn.", str(cause)), 500)
 
     return Starlette(

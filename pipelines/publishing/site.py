@@ -58,7 +58,7 @@ def publish(
 ) -> Publication:
     """Render what has changed, or with `afresh` everything, and swap in the new site."""
     store = Store(home.store)
-    with taking_down(home, settings), store.lock("publish"):
+    with take_down_on_failure(home, settings), store.lock("publish"):
         remember_privacy(store, settings)
         require_settled_privacy(store, settings)
         state = content_digest(store, settings, now)
@@ -79,7 +79,7 @@ def publish(
 
 
 @contextlib.contextmanager
-def taking_down(home: Home, settings: Settings) -> Iterator[None]:
+def take_down_on_failure(home: Home, settings: Settings) -> Iterator[None]:
     """If the block fails, still take off the site whatever may no longer be public."""
     try:
         yield

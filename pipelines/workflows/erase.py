@@ -23,7 +23,7 @@ from pipelines.comparisons.frames.erasing import finish_erasure, is_half_erased
 from pipelines.operations import erasure
 from pipelines.operations.erasure import ErasureResult, ReviewEraser
 from pipelines.publishing.exposure import has_quotes
-from pipelines.publishing.site import take_down, taking_down
+from pipelines.publishing.site import take_down, take_down_on_failure
 from pipelines.reviews.ingestion.removal import exclusive_access
 from pipelines.scoring.frame import frames_of
 from pipelines.store.files import write_atomically
@@ -51,7 +51,7 @@ def erase_review(
     `on_erased` is called before publishing, so the user learns of the erasure even if that fails.
     """
     name = audience_with_any_reviews(audience, workspace.store, in_frames=True)
-    with taking_down(workspace.home, workspace.settings):
+    with take_down_on_failure(workspace.home, workspace.settings):
         with workspace.reporter.working("Erasing"):
             result = erase_from_store(workspace, name, review_id, platform)
             from pipelines.workflows.launcher import Launcher  # Dagster is slow to import.

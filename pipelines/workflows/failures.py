@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from pipelines.errors import HindcastError, InputError, unusable
+from pipelines.errors import HindcastError, InputError, as_input_error
 
 
 def as_expected_error(error: Exception) -> HindcastError | None:
@@ -10,7 +10,7 @@ def as_expected_error(error: Exception) -> HindcastError | None:
     if isinstance(error, HindcastError):
         return error
     if isinstance(error, OSError):
-        return unusable(error)
+        return as_input_error(error)
     database_error = _database_error_behind(error)
     if database_error:
         return InputError(

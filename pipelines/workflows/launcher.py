@@ -16,7 +16,7 @@ from pipelines.definitions import build_definitions
 from pipelines.errors import HindcastError, InputError
 from pipelines.method.llm.meter import MeteredCall
 from pipelines.publishing.privacy import remember_privacy, unexplained_privacy
-from pipelines.publishing.site import taking_down
+from pipelines.publishing.site import take_down_on_failure
 from pipelines.resources.instance import open_instance
 from pipelines.resources.language_model import LanguageModel
 from pipelines.resources.liveness import end_dead_runs
@@ -108,7 +108,7 @@ class Launcher:
 
     def publish(self, *, afresh: bool = False) -> None:
         """Draw the site from the stored runs, and make it the current one."""
-        with self.working("Publishing"), taking_down(self.home, self.settings):
+        with self.working("Publishing"), take_down_on_failure(self.home, self.settings):
             self.execute("publish", None, ops={"accuracy_report": {"config": {"afresh": afresh}}})
         self.workspace.reporter.warn(unexplained_privacy(self.store, self.settings))
 

@@ -4,7 +4,7 @@ import datetime as dt
 
 from pipelines.errors import InputError
 from pipelines.publishing.privacy import unknown_experiments
-from pipelines.publishing.site import is_current, take_down, taking_down
+from pipelines.publishing.site import is_current, take_down, take_down_on_failure
 from pipelines.reviews.audiences import unmatched_settings
 from pipelines.workflows.workspace import Workspace
 
@@ -12,7 +12,7 @@ from pipelines.workflows.workspace import Workspace
 def publish_site(workspace: Workspace, *, afresh: bool = False) -> None:
     """Draw the site from the stored runs, and warn of settings that have no effect."""
     store, settings = workspace.store, workspace.settings
-    with taking_down(workspace.home, settings):
+    with take_down_on_failure(workspace.home, settings):
         _run_publish_job(workspace, afresh=afresh)
     workspace.reporter.warn(
         [*unmatched_settings(store, settings), *unknown_experiments(store, settings)]

@@ -20,7 +20,7 @@ from pipelines.publishing.privacy import (
     private_in_frame,
     require_settled_privacy,
 )
-from pipelines.publishing.site import taking_down
+from pipelines.publishing.site import take_down_on_failure
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.frame import SNAPSHOT, Frame, find_frame
@@ -161,6 +161,6 @@ def frame_to_drop(workspace: Workspace, label: str) -> Frame:
 
 def drop_frame(workspace: Workspace, frame: Frame) -> None:
     """Delete a frame with its reviews and runs, and take its pages off the site."""
-    with taking_down(workspace.home, workspace.settings):
+    with take_down_on_failure(workspace.home, workspace.settings):
         freezing.drop(workspace.store, frame)
         Launcher(workspace).publish()

@@ -14,7 +14,7 @@ the site, so it needs none of this care.
 
 from collections.abc import Callable
 
-from pipelines.publishing.site import taking_down
+from pipelines.publishing.site import take_down_on_failure
 from pipelines.reviews.audiences import refuse_borrower
 from pipelines.reviews.ingestion.register import Register, read_register
 from pipelines.scoring import retraction
@@ -42,7 +42,7 @@ def undo_ingest(
     `on_undone` is called before publishing, so the user learns of the undo even if that fails.
     """
     audience_store = _audience_store(workspace, audience)
-    with taking_down(workspace.home, workspace.settings):
+    with take_down_on_failure(workspace.home, workspace.settings):
         with workspace.reporter.working("Undoing"):
             from pipelines.workflows.launcher import Launcher  # Dagster is slow to import.
 

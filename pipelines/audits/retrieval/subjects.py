@@ -23,7 +23,7 @@ from pipelines.store.files import Document, read_document
 from pipelines.store.store import AudienceStore
 
 
-class Bench(Document):
+class FrozenRetrieval(Document):
     """The concepts and judgements that a frame freezes, so that its audit can be repeated."""
 
     concepts: Concepts
@@ -54,7 +54,7 @@ class RetrievalSubject:
         return list(self.collections.values())
 
 
-def bench_path(audience_store: AudienceStore) -> Path:
+def frozen_retrieval_path(audience_store: AudienceStore) -> Path:
     return audience_store.frozen / "retrieval.json"
 
 
@@ -76,7 +76,7 @@ def load_audience(
                 "A frame fixes its concepts and judgements; "
                 "audit with these files first, then freeze."
             )
-        frozen = read_document(bench_path(evaluation.audience_store), Bench)
+        frozen = read_document(frozen_retrieval_path(evaluation.audience_store), FrozenRetrieval)
         return RetrievalSubject(
             evaluation.audience, collections, frozen.concepts, frozen.judgements, evaluation
         )

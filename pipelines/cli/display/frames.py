@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from pipelines.audits.retrieval.subjects import Bench, bench_path
+from pipelines.audits.retrieval.subjects import FrozenRetrieval, frozen_retrieval_path
 from pipelines.cli.display.terminal import NDAM_EXPLAINED, Fact, emit_json, note, say, show_facts
 from pipelines.comparisons.frames.bundle import BundleManifest
 from pipelines.publishing import wording
@@ -46,7 +46,9 @@ def show_frame(frame: Frame, *, as_json: bool) -> None:
 def _contents_of(frame: Frame) -> list[_AudienceContents]:
     audiences = []
     for name in frame.audiences():
-        retrieval = read_document(bench_path(frame.store.for_audience(name)), Bench)
+        retrieval = read_document(
+            frozen_retrieval_path(frame.store.for_audience(name)), FrozenRetrieval
+        )
         real = frame.real_answers(name)
         if not real.census:
             continue

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pipelines.audits.retrieval.subjects import Bench, bench_path
+from pipelines.audits.retrieval.subjects import FrozenRetrieval, frozen_retrieval_path
 from pipelines.comparisons.frames.record import (
     record_ids,
-    record_shelf,
+    record_store,
     run_of_record,
     scores_follow_from_counts,
     settings_toml,
@@ -107,7 +107,7 @@ def write_bundle(frame: Frame, path: Path) -> BundleManifest:
         frame.manifest_path,
         frame.root / "record.json",
         *sorted(frame.root.glob("audiences/*/replies/*/[!.]*")),
-        *(record_shelf(frame, run.audience).runs / f"{run.run_id}.json" for run in runs),
+        *(record_store(frame, run.audience).runs / f"{run.run_id}.json" for run in runs),
     ]
     names = list(frame.manifest.files)
     names += [extra.relative_to(frame.root).as_posix() for extra in extra_paths]
@@ -286,7 +286,7 @@ def _check_audience(
     # Reading each remaining document raises an error if it is damaged.
     frame.codebook(audience)
     frame.real_answers(audience)
-    read_document(bench_path(audience_store), Bench)
+    read_document(frozen_retrieval_path(audience_store), FrozenRetrieval)
 
 
 def _compute_seal(path: Path) -> bytes:

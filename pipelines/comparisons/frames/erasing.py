@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pipelines.audits.retrieval.subjects import Bench, bench_path
+from pipelines.audits.retrieval.subjects import FrozenRetrieval, frozen_retrieval_path
 from pipelines.reviews.corpus import LABELS, Corpus, read_catalogue
 from pipelines.reviews.ingestion.known_reviews import among
 from pipelines.reviews.split import split
@@ -106,7 +106,7 @@ def _stage_audience(frame: Frame, staged: AudienceStore, erased: pl.DataFrame) -
 
 def _stage_judgements(current: AudienceStore, staged: AudienceStore, erased: pl.DataFrame) -> None:
     """Stage the frame's retrieval judgements without those of the erased reviews."""
-    frozen = read_document(bench_path(current), Bench)
+    frozen = read_document(frozen_retrieval_path(current), FrozenRetrieval)
     if not frozen.judgements:
         return
     erased_keys = set(erased["version"].cast(pl.String))
@@ -114,7 +114,9 @@ def _stage_judgements(current: AudienceStore, staged: AudienceStore, erased: pl.
     for concept, judged in frozen.judgements.grades.items():
         grades[concept] = {key: grade for key, grade in judged.items() if key not in erased_keys}
     judgements = frozen.judgements.model_copy(update={"grades": grades})
-    write_document(bench_path(staged), frozen.model_copy(update={"judgements": judgements}))
+    write_document(
+        frozen_retrieval_path(staged), frozen.model_copy(update={"judgements": judgements})
+    )
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pipelines.comparisons.frames.record import record_ids, record_shelf
+from pipelines.comparisons.frames.record import record_ids, record_store
 from pipelines.errors import InputError
 from pipelines.reviews.readers.sheets import read_text
 from pipelines.scoring.archive import load_run
@@ -20,7 +20,7 @@ def all_run_stores(store: Store) -> list[AudienceStore]:
     stores = list(store.audience_stores())
     for frame in frames_of(store):
         stores += frame.store.audience_stores()
-        stores += [record_shelf(frame, audience) for audience in record_ids(frame)]
+        stores += [record_store(frame, audience) for audience in record_ids(frame)]
     return stores
 
 

@@ -18,7 +18,7 @@ import polars as pl
 from pipelines.audits.retrieval.archive import newest_audit
 from pipelines.audits.retrieval.collection import Collection
 from pipelines.audits.retrieval.seeding import seed_concepts
-from pipelines.audits.retrieval.subjects import Bench, bench_path
+from pipelines.audits.retrieval.subjects import FrozenRetrieval, frozen_retrieval_path
 from pipelines.config.settings import METHOD_VERSION
 from pipelines.errors import InputError, RefusalError
 from pipelines.evaluation.context import Evaluation
@@ -175,19 +175,23 @@ def _freeze_audience(live: Evaluation, target: AudienceStore) -> Fixed:
     write_document(target.frozen / CODEBOOK, codebook)
     write_document(target.frozen / REAL_ANSWERS, real)
     collection = Collection.of(split(Corpus(target, catalogue), live.windows).training)
-    write_document(bench_path(target), _freeze_retrieval(live.audience_store, codebook, collection))
+    write_document(
+        frozen_retrieval_path(target), _freeze_retrieval(live.audience_store, codebook, collection)
+    )
     settings = {name: getattr(method, name) for name in Fixed.model_fields if name != "as_of"}
     return Fixed(as_of=live.as_of, **settings)
 
 
-def _freeze_retrieval(live: AudienceStore, codebook: Codebook, collection: Collection) -> Bench:
+def _freeze_retrieval(
+    live: AudienceStore, codebook: Codebook, collection: Collection
+) -> FrozenRetrieval:
     """The concepts of the newest retrieval audit, with its judgements of the frame's reviews.
 
     An audience that has no audit gets seeded concepts, which nobody has judged.
     """
     newest = newest_audit(live)
     if newest is None:
-        return Bench(concepts=seed_concepts(codebook.themes, collection), judgements=None)
+        return FrozenRetrieval(concepts=seed_concepts(codebook.themes, collection), judgements=None)
     judgements = None
     if newest.judgements:
         keys = set(collection.keys)
@@ -196,7 +200,7 @@ def _freeze_retrieval(live: AudienceStore, codebook: Codebook, collection: Colle
             grades[concept] = {key: judged[key] for key in sorted(keys.intersection(judged))}
         if any(grades.values()):
             judgements = newest.judgements.model_copy(update={"grades": grades})
-    return Bench(concepts=newest.audit.concepts, judgements=judgements)
+    return FrozenRetrieval(concepts=newest.audit.concepts, judgements=judgements)
 
 
 def _next_version(store: Store, name: str) -> int:

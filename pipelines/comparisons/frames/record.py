@@ -25,7 +25,7 @@ class RecordedRuns(Document):
 def write_record(frame: Frame, runs: Sequence[Run]) -> None:
     """Store the runs of record apart from other runs, so that a restored home must score again."""
     for run in runs:
-        write_run(record_shelf(frame, run.audience), run)
+        write_run(record_store(frame, run.audience), run)
     run_ids = {run.audience: run.run_id for run in runs}
     write_document(frame.root / "record.json", RecordedRuns(run_ids=run_ids))
 
@@ -36,14 +36,14 @@ def record_ids(frame: Frame) -> dict[str, str]:
     return read_document(path, RecordedRuns).run_ids if path.exists() else {}
 
 
-def record_shelf(frame: Frame, audience: str) -> AudienceStore:
+def record_store(frame: Frame, audience: str) -> AudienceStore:
     """The store that holds an audience's run of record."""
     return Store(frame.root / "record").for_audience(audience)
 
 
 def run_of_record(frame: Frame, audience: str) -> Run | None:
     run_id = record_ids(frame).get(audience)
-    return load_run(record_shelf(frame, audience), run_id) if run_id else None
+    return load_run(record_store(frame, audience), run_id) if run_id else None
 
 
 def first_difference(run: Run, recorded: Run) -> str | None:
