@@ -4,9 +4,9 @@ import argparse
 from collections import Counter
 
 from pipelines.audits.canon.claims import Story
+from pipelines.audits.canon.consistency import measure_consistency
 from pipelines.audits.canon.inference import inference_judge, load_classifier
-from pipelines.audits.canon.invented import FAULTS, invented_story
-from pipelines.audits.canon.reporting import measure_consistency
+from pipelines.audits.canon.sample_story import FAULTS, sample_story
 
 
 def main() -> None:
@@ -16,7 +16,7 @@ def main() -> None:
     arguments = parser.parse_args()
     judge = inference_judge(load_classifier(arguments.model))
     for title, faults in (("With every fault", FAULTS), ("With none", ())):
-        planted = invented_story(faults, arguments.seed)
+        planted = sample_story(faults, arguments.seed)
         story = Story.of(planted.canon, planted.passages)
         found, verdicts = measure_consistency([story], judge, arguments.model, simulated=True)
         pairs = [(planted.truth[each.claim], each.verdict) for each in verdicts]

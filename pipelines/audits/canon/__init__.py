@@ -1,1 +1,1 @@
-"""Whether generated text keeps to what was established."""
+"""Checking whether generated text contradicts a canon, the facts that were established."""

@@ -1,4 +1,4 @@
-"""What the consistency check finds."""
+"""The stored results of the consistency check."""
 
 from typing import Literal
 
@@ -9,15 +9,17 @@ Ruling = Literal["supported", "contradicted", "explained", "unsupported", "unjud
 
 
 class Verdict(Document):
+    """The ruling on one claim."""
+
     passage: int
-    """From 1."""
+    """The passage's number, counting from 1."""
     claim: str
     read_as: str | None
-    """With its pronoun as a name, which is what was judged."""
+    """The sentence that was judged, if the claim's opening pronoun was replaced by a name."""
     verdict: Ruling
-    """A claim is `explained` when all that it contradicts had been changed by an event."""
+    """A claim is `explained` if everything that it contradicts had been replaced by an event."""
     entry: str | None
-    """The canon's entry that decided it."""
+    """The canon's entry that decided the verdict."""
     major: bool
 
 

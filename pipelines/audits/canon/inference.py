@@ -5,65 +5,73 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.audits.canon.judges import RELATIONS, Judge, Pair, Relation
+from pipelines.audits.canon.judges import RELATIONS, Judge, Relation, SentencePair
 from pipelines.errors import InputError
 from pipelines.method.text.words import split_words, term, terms
 
-Chances = dict[Relation, float]
-Classifier = Callable[[Sequence[Pair]], list[Chances]]
+RelationProbabilities = dict[Relation, float]
+Classifier = Callable[[Sequence[SentencePair]], list[RelationProbabilities]]
 
-_SURE = 0.9
+_CONTRADICTION_THRESHOLD = 0.9
 
 
 def inference_judge(classify: Classifier, *, one_subject: bool = False) -> Judge:
-    """Such a model calls most unrelated sentences a contradiction. So one counts only if the model is sure of it both
-    ways round, and if the two share a word or are known to have one subject."""
+    """A judge that asks an inference model.
 
-    def judge(pairs: Sequence[Pair]) -> list[Relation | None]:
-        said = dict(zip(pairs, classify(pairs), strict=True))
-        clashes = [
+    Such a model calls most unrelated sentences a contradiction. So a contradiction counts only if
+    the model is sure of it in both directions, and the two sentences share a word. `one_subject`
+    drops the need for a shared word, for sentences that are known to be about the same person.
+    """
+
+    def judge(pairs: Sequence[SentencePair]) -> list[Relation | None]:
+        forward = dict(zip(pairs, classify(pairs), strict=True))
+        suspected = [
             pair
             for pair in pairs
-            if said[pair]["contradiction"] >= _SURE and (one_subject or _share(pair))
+            if forward[pair]["contradiction"] >= _CONTRADICTION_THRESHOLD
+            and (one_subject or _share_a_word(pair))
         ]
-        back = classify([(hypothesis, premise) for premise, hypothesis in clashes])
-        sure = {
+        backward = classify([(hypothesis, premise) for premise, hypothesis in suspected])
+        confirmed = {
             pair
-            for pair, chances in zip(clashes, back, strict=True)
-            if chances["contradiction"] >= _SURE
+            for pair, probabilities in zip(suspected, backward, strict=True)
+            if probabilities["contradiction"] >= _CONTRADICTION_THRESHOLD
         }
-        return [
-            "contradiction"
-            if pair in sure
-            else "entailment"
-            if said[pair]["entailment"] > 0.5
-            else "neutral"
-            for pair in pairs
-        ]
+
+        def relation(pair: SentencePair) -> Relation:
+            if pair in confirmed:
+                return "contradiction"
+            return "entailment" if forward[pair]["entailment"] > 0.5 else "neutral"
+
+        return [relation(pair) for pair in pairs]
 
     return judge
 
 
 def load_classifier(model: str, progress: Callable[[str], None] = lambda _: None) -> Classifier:
-    """A folder, or a name on the Hugging Face hub, which is then downloaded. No code in it is run."""
-    pipeline = _pipeline(model)
+    """Load a model from a folder, or download it from Hugging Face. None of its code is run."""
+    pipeline = _load_pipeline(model)
     if {name.lower() for name in pipeline.model.config.id2label.values()} != RELATIONS.keys():
         raise InputError(
-            f"{model} does not label {', '.join(RELATIONS)}; give one like facebook/bart-large-mnli."
+            f"{model} does not label {', '.join(RELATIONS)}; "
+            "give one like facebook/bart-large-mnli."
         )
 
-    def classify(pairs: Sequence[Pair]) -> list[Chances]:
-        chances: list[Chances] = []
+    def classify(pairs: Sequence[SentencePair]) -> list[RelationProbabilities]:
+        if not pairs:
+            return []
+        results = []
         inputs = ({"text": premise, "text_pair": hypothesis} for premise, hypothesis in pairs)
-        for labels in pipeline(inputs, batch_size=8, truncation=True, top_k=None) if pairs else ():
-            chances.append({RELATIONS[each["label"].lower()]: each["score"] for each in labels})
-            progress(f"Judging ({len(chances):,} of {len(pairs):,})")
-        return chances
+        for labels in pipeline(inputs, batch_size=8, truncation=True, top_k=None):
+            results.append({RELATIONS[each["label"].lower()]: each["score"] for each in labels})
+            progress(f"Judging ({len(results):,} of {len(pairs):,})")
+        return results
 
     return classify
 
 
-def _pipeline(model: str) -> Any:
+def _load_pipeline(model: str) -> Any:
+    # These are optional, and slow to import.
     try:
         import torch  # noqa: F401  Without it, transformers imports and then fails obscurely.
         import transformers
@@ -81,6 +89,8 @@ def _pipeline(model: str) -> Any:
         ) from None
 
 
-def _share(pair: Pair) -> bool:
-    one, other = terms(split_words(pl.Series(pair))).to_list()
-    return bool(set(one) & set(other) - {term("no"), term("not")})
+def _share_a_word(pair: SentencePair) -> bool:
+    """Whether two sentences have a search term in common, other than "no" and "not"."""
+    premise_terms, hypothesis_terms = terms(split_words(pl.Series(pair))).to_list()
+    shared = set(premise_terms) & set(hypothesis_terms)
+    return bool(shared - {term("no"), term("not")})

@@ -1,6 +1,6 @@
-"""What a language model says as each persona, with that persona's profile as the canon."""
+"""Interviewing a language model as each persona, with the persona's profile as the canon."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from pipelines.audits.canon.canon import Canon
@@ -20,62 +20,58 @@ _QUESTIONS = (
     "What is using it like from day to day?",
     "What would you tell its makers?",
 )
-_MANNER = "\n\nAnswer the question as one person from the group, in one or two short sentences, in the first person."
+_INSTRUCTION = (
+    "\n\nAnswer the question as one person from the group, in one or two short sentences, "
+    "in the first person."
+)
 
 
 def interview(
     audience: str, personas: Sequence[Persona], model: str, caller: Caller
 ) -> list[Story]:
-    """A story for each persona. A passage is one reply."""
-    asked = [(at, question) for question in _QUESTIONS for at in range(len(personas))]
-    replies = caller.ask(
-        [
-            caller.build_request(
-                model, role(audience, personas[at]) + _MANNER, {"question": q}, _spoken
+    """Ask each persona five questions. Its replies are the passages of its story."""
+    speakers, requests = [], []
+    for question in _QUESTIONS:
+        for number, persona in enumerate(personas):
+            instructions = role(audience, persona) + _INSTRUCTION
+            speakers.append(number)
+            requests.append(
+                caller.build_request(model, instructions, {"question": question}, _read_reply)
             )
-            for at, q in asked
-        ]
-    )
+    replies = caller.ask(requests)
+
     stories = [Story(Canon(facts=tuple(_facts(persona))), [], [], []) for persona in personas]
-    for passage, ((at, _), reply) in enumerate(zip(asked, replies, strict=True), 1):
-        if reply:
-            if stories[
-                at
-            ].canon.facts:  # With nothing to contradict, its claims would only flatter the rate.
-                stories[at].claims.extend(claims_in(passage, reply, stories[at].canon))
-            stories[at].lines.append(SpokenLine(passage, str(at), reply))
+    for passage, (speaker, reply) in enumerate(zip(speakers, replies, strict=True), 1):
+        if not reply:
+            continue
+        story = stories[speaker]
+        story.lines.append(SpokenLine(passage, str(speaker), reply))
+        # With no fact to contradict, a persona's claims would only lower the contradiction rate.
+        if story.canon.facts:
+            story.claims.extend(claims_in(passage, reply, story.canon))
     return stories
 
 
-def _spoken(text: str) -> str:
-    if not (words := text.strip().strip('"“”').strip()):
+def _read_reply(text: str) -> str:
+    words = text.strip().strip('"“”').strip()
+    if not words:
         raise InvalidReplyError("had no words")
     return words
 
 
-def _facts(persona: Persona) -> Iterator[str]:
-    """Only what holds for four in five of its reviews, since it speaks as any one of them."""
+def _facts(persona: Persona) -> list[str]:
+    """What is true of four in five of a persona's reviews, since it may speak as any of them."""
     profile = persona.profile
 
-    def usual(counts: Mapping[T, int]) -> list[T]:
+    def nearly_all(counts: Mapping[T, int]) -> list[T]:
         return [name for name, count in counts.items() if count >= _NEARLY_ALL * profile.reviews]
 
-    middle = (min(profile.ratings) + max(profile.ratings)) / 2
-    feelings = {
-        "I like the app.": sum(
-            count for rating, count in profile.ratings.items() if rating > middle
-        ),
-        "I am unhappy with the app.": sum(
-            count for rating, count in profile.ratings.items() if rating < middle
-        ),
-    }
-    yield from usual(feelings)
-    yield from (
-        f"I rated the app {rating} out of {max(profile.ratings)}."
-        for rating in usual(profile.ratings)
-    )
-    yield from (
-        f"I use the app on {platform}."
-        for platform in usual(profile.platforms)
-        if platform != "unknown"
-    )
+    top = max(profile.ratings)
+    middle = (min(profile.ratings) + top) / 2
+    happy = sum(count for rating, count in profile.ratings.items() if rating > middle)
+    unhappy = sum(count for rating, count in profile.ratings.items() if rating < middle)
+    facts = nearly_all({"I like the app.": happy, "I am unhappy with the app.": unhappy})
+    facts += [f"I rated the app {rating} out of {top}." for rating in nearly_all(profile.ratings)]
+    platforms = nearly_all(profile.platforms)
+    facts += [f"I use the app on {platform}." for platform in platforms if platform != "unknown"]
+    return facts

@@ -1,4 +1,4 @@
-"""Whether a speaker's new lines sound like their own earlier ones."""
+"""Measuring whether a speaker's new lines sound like their own earlier ones."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,32 +8,34 @@ from pipelines.audits.canon.claims import SpokenLine
 from pipelines.audits.cases import Case
 
 
-def nearest_own(voices: Mapping[str, Sequence[str]], lines: Sequence[SpokenLine]) -> list[Case]:
-    """For each line: whether the nearest earlier one is its speaker's, and the chance of that at random.
+def match_speakers(
+    canon_lines: Mapping[str, Sequence[str]], lines: Sequence[SpokenLine]
+) -> list[Case]:
+    """Score whether each line's most similar earlier line is by the same speaker.
 
-    A voice is in small words and endings, which search drops, so nearness is by runs of two to four characters.
-    A speaker whom the canon gives lines is held to those alone, or a voice that is wrong throughout would pass.
+    The baseline is the probability of that for an earlier line picked at random. Style shows in
+    small words and endings, which search drops, so similarity is by character n-grams.
     """
+    # scikit-learn is slow to import, and only this figure needs it.
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    given = [SpokenLine(0, speaker, text) for speaker, texts in voices.items() for text in texts]
-    every = [*given, *lines]
-    if len({line.speaker for line in every}) < 2:
+    given = [SpokenLine(0, name, text) for name, texts in canon_lines.items() for text in texts]
+    all_lines = [*given, *lines]
+    if len({line.speaker for line in all_lines}) < 2:
         return []
-    vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4)).fit_transform(
-        [line.text for line in every]
-    )
+    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4))
+    vectors = vectoriser.fit_transform([line.text for line in all_lines])
+
     cases: list[Case] = []
-    for at, line in enumerate(lines, len(given)):
-        earlier = [i for i in range(at) if i < len(given) or not voices.get(every[i].speaker)]
-        own = np.array([every[i].speaker == line.speaker for i in earlier], bool)
-        if own.any() and not own.all():
-            nearness = (vectors[earlier] @ vectors[at].T).toarray()[:, 0]
-            cases.append(
-                (
-                    line.passage,
-                    float(own[np.isclose(nearness, nearness.max())].mean()),
-                    float(own.mean()),
-                )
-            )
+    references = list(range(len(given)))
+    for position, line in enumerate(lines, len(given)):
+        is_own = np.array([all_lines[each].speaker == line.speaker for each in references], bool)
+        if is_own.any() and not is_own.all():
+            similarity = (vectors[references] @ vectors[position].T).toarray()[:, 0]
+            is_nearest = np.isclose(similarity, similarity.max())
+            cases.append((line.passage, float(is_own[is_nearest].mean()), float(is_own.mean())))
+        # A speaker who has lines in the canon is compared with those alone. Otherwise a style that
+        # is wrong throughout would pass.
+        if not canon_lines.get(line.speaker):
+            references.append(position)
     return cases

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pipelines.audits.canon.canon_files import read_canon, read_passages
 from pipelines.audits.canon.claims import Story
+from pipelines.audits.canon.consistency import measure_consistency
 from pipelines.audits.canon.findings import Consistency, Verdict
 from pipelines.audits.canon.inference import inference_judge, load_classifier
-from pipelines.audits.canon.invented import invented_story
 from pipelines.audits.canon.judges import Judge, model_judge
 from pipelines.audits.canon.personas import interview
-from pipelines.audits.canon.reporting import measure_consistency
+from pipelines.audits.canon.sample_story import sample_story
 from pipelines.audits.figures import figure_rows, probe_rows
 from pipelines.audits.interface import AssetSummary, AuditContext, AuditResult
 from pipelines.audits.interventions.sandbox import sufficient_training
@@ -130,7 +130,7 @@ def _load_stories(
             personas = build_personas(training, codebook, evaluation.method.persona_count)
         return interview(evaluation.audience, personas.personas, model or "", caller)
     if request.sample:
-        sample = invented_story(())
+        sample = sample_story(())
         return [Story.of(sample.canon, sample.passages)]
     return []
 
