@@ -8,7 +8,8 @@ import pytest
 from pipelines.audits.agreement.ratings_file import RatingsLayout, read_ratings
 from pipelines.audits.canon.canon_files import read_canon, read_passages
 from pipelines.audits.labels.labelled_set import read_labelled_set
-from pipelines.audits.simulators.log_file import LogOptions, read_log
+from pipelines.audits.simulators.flat_log import LogOptions
+from pipelines.audits.simulators.log_file import read_log
 from pipelines.config.settings import TopicSettings
 from pipelines.errors import InputError
 from pipelines.store.store import Store

@@ -5,9 +5,10 @@ import json
 import jsonschema
 import pytest
 
-from pipelines.audits.simulators.invented import invented_readers
-from pipelines.audits.simulators.log_file import LogOptions, pseudonyms, read_log
+from pipelines.audits.simulators.flat_log import LogOptions
+from pipelines.audits.simulators.log_file import pseudonyms, read_log
 from pipelines.audits.simulators.replay import Study
+from pipelines.audits.simulators.sample_readers import sample_readers
 from pipelines.errors import InputError
 from pipelines.store.store import Store
 from tests.builders import save
@@ -42,7 +43,7 @@ class Crashes(Repeats):
 def test_the_published_schema_takes_and_refuses_what_the_reader_does(home):
     published(home)
     schema = document(home, "trajectory.schema.json")
-    for good in (READER, invented_readers(1)[0].model_dump(mode="json")):
+    for good in (READER, sample_readers(1)[0].model_dump(mode="json")):
         jsonschema.validate(good, schema)
         assert len(read_log(save(good), LogOptions(), str).users[0].events) == len(good["events"])
     for bad, words in (
@@ -59,7 +60,7 @@ def test_the_published_schema_takes_and_refuses_what_the_reader_does(home):
             read_log(save([READER | {"user_id": "b"}, bad]), LogOptions(), str)
 
 
-def test_a_pseudonym_holds_in_one_home_and_a_comment_loses_its_text(store, tmp_path):
+def test_a_pseudonym_is_stable_in_one_home_and_a_comment_loses_its_text(store, tmp_path):
     stores = (store, store, Store(tmp_path / "other"))
     one, same, other = (read_log(save(READER), LogOptions(), pseudonyms(each)).users[0] for each in stores)
     assert one.user_id == same.user_id != other.user_id
@@ -76,7 +77,7 @@ def test_a_flat_log_has_its_proxies_and_counts_a_repeated_row_once():
     assert seen == [(2.999, True, True), (3, False, False), (0, True, False), (9, False, None)]
 
 
-def test_a_missing_comment_is_not_silence_and_invented_rows_are_marked():
+def test_a_missing_comment_is_unknown_and_invented_rows_are_marked():
     for cells, comments in ((("1", "NA", "", "0"), [True, None, None, False]), (("Nice", ""), [True, False])):
         text = "user,item,time,comment,simulated\n" + "".join(
             f"a,1,{at},{cell},true\n" for at, cell in enumerate(cells)
@@ -85,7 +86,7 @@ def test_a_missing_comment_is_not_silence_and_invented_rows_are_marked():
         assert ([each.comment for each in user.events], user.simulated) == (comments, True)
 
 
-def test_training_does_not_know_who_went_on_past_the_cut():
+def test_training_does_not_know_who_continued_past_the_cut():
     study = Study.of(read_log(save(FLAT), STATED, str))
     late = [each for user in study.training for each in user.events if study.cut - each.time <= study.log.proxy]
     assert {each.continued for each in late} == {None}
@@ -104,7 +105,7 @@ def test_training_does_not_know_who_went_on_past_the_cut():
         ("user,item,time,dwell\na,1,2026-01-01,-1", STATED, "not a number of 0 or more"),
     ],
 )
-def test_a_flat_log_is_refused_with_the_cure(text, options, words):
+def test_a_flat_log_is_refused_with_what_to_do(text, options, words):
     with pytest.raises(InputError, match=words):
         read_log(save(text), options, str)
 

@@ -8,7 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from pipelines.audits.simulators.invented import invented_readers
+from pipelines.audits.simulators.sample_readers import sample_readers
 from pipelines.cli.main import main
 from pipelines.config.home import Home
 from pipelines.store.store import Store
@@ -51,7 +51,7 @@ def homes(tmp_path_factory):
             "--judgements",
             save("qid,query,docid,rel\nq,sync,1,1", "q.csv"),
         )
-        readers = save([each.model_dump(mode="json") for each in invented_readers(6)], "readers.json")
+        readers = save([each.model_dump(mode="json") for each in sample_readers(6)], "readers.json")
         audits = (("retrieval",), ("retrieval", *judged), ("interventions",), ("simulator", readers))
         for command in (("frame", "snapshot", "b.zip"), *(("audit", *each) for each in audits)):
             assert main([*map(str, command), "--home", str(made["single"].root)]) == 0

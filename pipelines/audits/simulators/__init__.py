@@ -1,1 +1,1 @@
-"""Simulators of single users, measured against what those users were logged doing."""
+"""Auditing a simulator of individual users against a log of what those users really did."""

@@ -1,4 +1,7 @@
-"""What counting alone predicts. Each history is of every event before the one in hand, the test period's too."""
+"""The baselines that a simulator must beat: the overall rate, and item and user histories.
+
+A history covers every earlier event, including those of the test period.
+"""
 
 import bisect
 import itertools
@@ -7,15 +10,17 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
+from pipelines.audits.agreement.ratings import Floats
 from pipelines.audits.simulators.replay import OUTCOMES
 
 BASELINES = ("overall", "item_history", "user_history")
 _PRIOR_EVENTS = 5
+"""Each history starts with this many typical training events, so that a short one is steady."""
 
 
 def with_baselines(events: pl.DataFrame) -> pl.DataFrame:
-    """Adds `BASELINE:OUTCOME`. A history is filled out by five events like training's, and a dwell's is a median."""
-    events = events.sort("time", "user", "place")
+    """Add a column `BASELINE:OUTCOME` for each prediction. Dwell uses medians, the rest means."""
+    events = events.sort("time", "user", "position")
     for outcome in OUTCOMES:
         training = events.filter(~pl.col("test"))[outcome].drop_nulls().to_numpy()
         if not len(training):
@@ -23,44 +28,40 @@ def with_baselines(events: pl.DataFrame) -> pl.DataFrame:
                 pl.lit(None, pl.Float64).alias(f"{name}:{outcome}") for name in BASELINES
             )
             continue
-        usual = float(np.median(training) if outcome == "dwell" else training.mean())
-        events = events.with_columns(pl.lit(usual).alias(f"overall:{outcome}"))
-        for owner in ("item", "user"):
-            history = (
-                _medians(events, owner, training)
-                if outcome == "dwell"
-                else _means(outcome, owner, usual)
-            )
-            events = events.with_columns(history.alias(f"{owner}_history:{outcome}"))
-    return events.sort("user", "place")
+        overall = float(np.median(training) if outcome == "dwell" else training.mean())
+        events = events.with_columns(pl.lit(overall).alias(f"overall:{outcome}"))
+        for group in ("item", "user"):
+            name = f"{group}_history:{outcome}"
+            if outcome == "dwell":
+                events = events.with_columns(_running_median(events, group, training).alias(name))
+            else:
+                events = events.with_columns(_running_mean(outcome, group, overall).alias(name))
+    return events.sort("user", "position")
 
 
-def _means(outcome: str, owner: str, usual: float) -> pl.Expr:
-    def earlier(amounts: pl.Expr) -> pl.Expr:
-        return amounts.cum_sum().over(owner) - amounts.cum_sum().over(owner, "time")
+def _running_mean(outcome: str, group: str, overall: float) -> pl.Expr:
+    """The mean outcome of the group's events before each event's instant."""
 
-    hits, counts = (
-        earlier(pl.col(outcome).fill_null(0)),
-        earlier(pl.col(outcome).is_not_null().cast(pl.Float64)),
-    )
-    return (hits + _PRIOR_EVENTS * usual) / (counts + _PRIOR_EVENTS)
+    def sum_of_earlier(amounts: pl.Expr) -> pl.Expr:
+        return amounts.cum_sum().over(group) - amounts.cum_sum().over(group, "time")
+
+    hits = sum_of_earlier(pl.col(outcome).fill_null(0))
+    counts = sum_of_earlier(pl.col(outcome).is_not_null().cast(pl.Float64))
+    return (hits + _PRIOR_EVENTS * overall) / (counts + _PRIOR_EVENTS)
 
 
-def _medians(
-    events: pl.DataFrame, owner: str, training: np.ndarray[tuple[int], np.dtype[np.float64]]
-) -> pl.Series:
+def _running_median(events: pl.DataFrame, group: str, training: Floats) -> pl.Series:
+    """The median dwell of the group's events before each event's instant."""
     prior = np.quantile(training, (np.arange(_PRIOR_EVENTS) + 0.5) / _PRIOR_EVENTS).tolist()
-    seen: dict[object, list[float]] = defaultdict(prior.copy)
+    sorted_dwells: dict[object, list[float]] = defaultdict(prior.copy)
     medians = []
-    for _, together in itertools.groupby(
-        events.select("time", owner, "dwell").iter_rows(), lambda row: row[0]
-    ):
-        rows = list(together)
-        medians += [
-            (own[len(own) // 2] + own[(len(own) - 1) // 2]) / 2
-            for own in (seen[row[1]] for row in rows)
-        ]
-        for _, name, dwell in rows:
+    rows = events.select("time", group, "dwell").iter_rows()
+    for _, same_instant in itertools.groupby(rows, lambda row: row[0]):
+        batch = list(same_instant)
+        for _, member, _ in batch:
+            dwells = sorted_dwells[member]
+            medians.append((dwells[len(dwells) // 2] + dwells[(len(dwells) - 1) // 2]) / 2)
+        for _, member, dwell in batch:
             if dwell is not None:
-                bisect.insort(seen[name], dwell)
+                bisect.insort(sorted_dwells[member], dwell)
     return pl.Series(medians)

@@ -1,4 +1,7 @@
-"""Which events a simulator blames for delayed feedback, what the feedback changes, and whether it can be taken back."""
+"""Measuring how a simulator uses feedback.
+
+Does it credit the right earlier events? Do its predictions change? Can the feedback be retracted?
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,132 +11,164 @@ from pipelines.audits.cases import Case, against_baseline, never, share
 from pipelines.audits.figures import Figure, FigureGroup
 from pipelines.audits.simulators.audit import Change, Trace
 from pipelines.audits.simulators.protocol import Retracting
-from pipelines.audits.simulators.replay import Place, Study
-from pipelines.audits.simulators.twins import EXACT, UNSTEADY, Twins, apart, silenced
+from pipelines.audits.simulators.replay import EventKey, Study
+from pipelines.audits.simulators.twins import (
+    EXACT,
+    NO_SIMULATOR,
+    NOT_REPEATABLE,
+    Twins,
+    largest_difference,
+    without_feedback,
+)
 
-_FOLLOWED, _LATER, _LONGEST_HISTORY = 40, 10, 200
+_TRACED_FEEDBACKS = 40
+_TRACED_EVENTS = 10
+_LONGEST_HISTORY = 200
 
 Credit = Mapping[str, float]
+"""How much of one feedback each event is credited with, by event id."""
 
 
 def measure_credit(
-    study: Study, credits: Mapping[Place, Credit], twins: Twins | None
+    study: Study, credits: Mapping[EventKey, Credit], twins: Twins | None
 ) -> tuple[FigureGroup, list[Trace]]:
-    places = study.events.filter("test").drop_nulls("feedback").select("user", "place").rows()
-    if not places:
-        return FigureGroup(pending="the test period has no feedback"), []
-    scores: dict[str, list[Case]] = {"culprit_f1": [], "credit_ndcg": [], "repair_correlation": []}
-    for place in places if credits else ():
-        event, ours = study.event(place), credits.get(place, {})
-        assert event.feedback
-        both, culprits, gains = (
-            (ours, {event.id or "": 1.0}),
-            set(event.feedback.culprits or ()),
-            event.feedback.gains,
-        )
-        if culprits:
-            scores["culprit_f1"].append((place[0], f1(both[0], culprits), f1(both[1], culprits)))
-            ids = [each.id or "" for each in study.log.users[place[0]].events[: place[1] + 1]]
-            scores["credit_ndcg"].append(
-                (place[0], ndcg(both[0], culprits, ids), ndcg(both[1], culprits, ids))
-            )
-        if gains and len(set(gains.values())) > 1:
-            scores["repair_correlation"].append(
-                (place[0], correlation(both[0], gains), correlation(both[1], gains))
-            )
-    figures = {
-        name: against_baseline(
-            cases, f"the log has no true {truth}" if credits else "the simulator gives no credit"
-        )
-        for (name, cases), truth in zip(
-            scores.items(), ("culprits", "culprits", "gains"), strict=True
-        )
-    }
-    first = study.log.users[places[0][0]].events[: places[0][1] + 1]
-    if twins is None or not twins.are_alike(first, first[-1:]):
-        lack = Figure(reason=UNSTEADY if twins else "a file of predictions cannot be asked again")
-        return FigureGroup(figures=figures | {"traced": lack, "rollback_scars": lack}), []
+    """The figures on the test period's feedback, and traces of what some of it changed.
 
-    followed = [place for place in places if place[1] + 1 < len(study.log.users[place[0]].events)]
-    followed = followed[:: max(1, len(followed) // _FOLLOWED)][:_FOLLOWED]
-    results = [_follow(study, place, credits.get(place, {}), twins) for place in followed]
-    traced = [
-        (place[0], float(bool(trace.changes)))
-        for place, (trace, _) in zip(followed, results, strict=True)
+    `twins` is None if the credit came from a file of predictions.
+    """
+    with_feedback = study.events.filter("test").drop_nulls("feedback")
+    keys = with_feedback.select("user", "position").rows()
+    if not keys:
+        return FigureGroup(pending="the test period has no feedback"), []
+    figures = _score_credit(study, keys, credits)
+
+    user, position = keys[0]
+    history = study.log.users[user].events[: position + 1]
+    if twins is None or not twins.are_alike(history, history[-1:]):
+        pending = Figure(reason=NOT_REPEATABLE if twins else NO_SIMULATOR)
+        return FigureGroup(figures=figures | {"traced": pending, "rollback_scars": pending}), []
+
+    traceable = [
+        (user, position)
+        for user, position in keys
+        if position + 1 < len(study.log.users[user].events)
     ]
-    scars = [
-        (place[0], scar)
-        for place, (_, scar) in zip(followed, results, strict=True)
-        if scar is not None
-    ]
-    retracts = isinstance(twins.simulator, Retracting)
-    figures |= {
-        "traced": share(traced, "no event follows a feedback", lambda value: value > 0),
-        "rollback_scars": never(
-            scars, "no feedback changed anything" if retracts else "the simulator cannot retract"
-        ),
+    step = max(1, len(traceable) // _TRACED_FEEDBACKS)
+    traces, changed, scars = [], [], []
+    for user, position in traceable[::step][:_TRACED_FEEDBACKS]:
+        credit = credits.get((user, position), {})
+        trace, left_scar = _trace_feedback(study, (user, position), credit, twins)
+        traces.append(trace)
+        changed.append((user, float(bool(trace.changes))))
+        if left_scar is not None:
+            scars.append((user, float(left_scar)))
+    can_retract = isinstance(twins.simulator, Retracting)
+    figures["traced"] = share(changed, "no event follows a feedback", lambda value: value > 0)
+    figures["rollback_scars"] = never(
+        scars, "no feedback changed anything" if can_retract else "the simulator cannot retract"
+    )
+    return FigureGroup(figures=figures), traces
+
+
+def _score_credit(
+    study: Study, keys: Sequence[EventKey], credits: Mapping[EventKey, Credit]
+) -> dict[str, Figure]:
+    """Score credit against the log's true culprits and gains."""
+    if not credits:
+        pending = Figure(reason="the simulator gives no credit")
+        return dict.fromkeys(("culprit_f1", "credit_ndcg", "repair_correlation"), pending)
+    f1s: list[Case] = []
+    ndcgs: list[Case] = []
+    correlations: list[Case] = []
+    for user, position in keys:
+        event = study.event((user, position))
+        assert event.feedback
+        credit = credits.get((user, position), {})
+        # The baseline gives all the credit to the event at which the feedback came.
+        baseline = {event.id or "": 1.0}
+        culprits = set(event.feedback.culprits or ())
+        if culprits:
+            ids = [each.id or "" for each in study.log.users[user].events[: position + 1]]
+            f1s.append((user, f1(credit, culprits), f1(baseline, culprits)))
+            ndcgs.append((user, ndcg(credit, culprits, ids), ndcg(baseline, culprits, ids)))
+        gains = event.feedback.gains
+        if gains and len(set(gains.values())) > 1:
+            correlations.append((user, correlation(credit, gains), correlation(baseline, gains)))
+    return {
+        "culprit_f1": against_baseline(f1s, "the log has no true culprits"),
+        "credit_ndcg": against_baseline(ndcgs, "the log has no true culprits"),
+        "repair_correlation": against_baseline(correlations, "the log has no true gains"),
     }
-    return FigureGroup(figures=figures), [trace for trace, _ in results]
 
 
 def f1(credit: Credit, culprits: set[str]) -> float:
-    """An event is blamed when it has at least half as much credit as any."""
-    blamed = {name for name, given in credit.items() if 0 < given >= max(credit.values()) / 2}
+    """The F1 score of the events that have at least half of the top credit."""
+    threshold = max(credit.values(), default=0) / 2
+    blamed = {event for event, amount in credit.items() if amount > 0 and amount >= threshold}
     return 2 * len(blamed & culprits) / (len(blamed) + len(culprits))
 
 
 def ndcg(credit: Credit, culprits: set[str], events: Sequence[str]) -> float:
-    """Of the user's events so far, ranked by credit. The later one wins a tie, as it would for the baseline."""
-    ranked = sorted(events, key=lambda name: credit.get(name, 0))[::-1]
+    """The nDCG of events ranked by credit. The later event wins a tie, as in the baseline."""
+    ranked = sorted(events, key=lambda event: credit.get(event, 0))[::-1]
     discounts = 1 / np.log2(np.arange(len(ranked)) + 2)
-    return float(
-        discounts @ [name in culprits for name in ranked] / discounts[: len(culprits)].sum()
-    )
+    is_culprit = [event in culprits for event in ranked]
+    return float(discounts @ is_culprit / discounts[: len(culprits)].sum())
 
 
 def correlation(credit: Credit, gains: Credit) -> float:
-    """Pearson's. Credit that is the same for all of them says nothing, and scores 0."""
-    given = [credit.get(name, 0) for name in gains]
-    return float(np.corrcoef(given, list(gains.values()))[0, 1]) if np.ptp(given) > EXACT else 0
+    """Pearson's correlation of credit with gain, or 0 if every event has the same credit."""
+    amounts = [credit.get(event, 0) for event in gains]
+    if np.ptp(amounts) <= EXACT:
+        return 0
+    return float(np.corrcoef(amounts, list(gains.values()))[0, 1])
 
 
-def _follow(study: Study, place: Place, credit: Credit, twins: Twins) -> tuple[Trace, float | None]:
-    """Two twins differ in this feedback alone. Its rollback is judged only if it made a difference to undo."""
-    user, at = study.log.users[place[0]], place[1]
-    history, event = user.events[max(0, at - _LONGEST_HISTORY) : at], user.events[at]
-    later = user.events[at + 1 : at + 1 + _LATER]
-    told, untold, changes = (
-        twins.after([*history, event]),
-        twins.after([*history, silenced(event)]),
-        [],
-    )
-    for each in later:
-        ours, theirs = (twins.predict(twin, each.shown()) for twin in (told, untold))
-        changes += [
-            Change(
-                event=each.id or "", outcome=name, without=theirs[name], with_feedback=ours[name]
-            )
-            for name in ours
-            if name in theirs and abs(ours[name] - theirs[name]) > EXACT
-        ]
-        for twin in (told, untold):
-            twins.extend(twin, [each])
-    upcoming = [
-        later[-1].model_copy(update={"item": each.item, "tags": each.tags})
-        for each in (event, *later)
-    ]
-    clean, scar = twins.outlook(untold, upcoming), None
-    if (
-        isinstance(twins.simulator, Retracting)
-        and apart(twins.outlook(told, upcoming), clean) > EXACT
-    ):
-        twins.simulator.retract(told, event.id or "")
-        scar = float(apart(twins.outlook(told, upcoming), clean) > EXACT)
+def _trace_feedback(
+    study: Study, key: EventKey, credit: Credit, twins: Twins
+) -> tuple[Trace, bool | None]:
+    """Follow two twins who differ only in this feedback, and then retract it.
+
+    The second result is whether the twins still differ after the retraction. It is None if the
+    simulator cannot retract, or if there was no difference to undo.
+    """
+    user_number, position = key
+    user = study.log.users[user_number]
+    event = user.events[position]
     assert event.feedback
-    return Trace(
+    history = user.events[max(0, position - _LONGEST_HISTORY) : position]
+    later_events = user.events[position + 1 : position + 1 + _TRACED_EVENTS]
+    treated = twins.new_user([*history, event])
+    control = twins.new_user([*history, without_feedback(event)])
+
+    changes = []
+    for later in later_events:
+        with_feedback = twins.predict(treated, later.shown())
+        without = twins.predict(control, later.shown())
+        changes += [
+            Change(event=later.id or "", outcome=name, without=without[name], with_feedback=value)
+            for name, value in with_feedback.items()
+            if name in without and abs(value - without[name]) > EXACT
+        ]
+        twins.observe(treated, [later])
+        twins.observe(control, [later])
+    trace = Trace(
         user=user.user_id,
         event=event.id,
         value=event.feedback.value,
         credit=credit,
         changes=changes,
-    ), scar
+    )
+
+    # The twins are asked about each of these items, as of the last event that they saw.
+    upcoming = [
+        later_events[-1].model_copy(update={"item": each.item, "tags": each.tags})
+        for each in (event, *later_events)
+    ]
+    expected = twins.snapshot(control, upcoming)
+    if not isinstance(twins.simulator, Retracting):
+        return trace, None
+    if largest_difference(twins.snapshot(treated, upcoming), expected) <= EXACT:
+        return trace, None
+    twins.simulator.retract(treated, event.id or "")
+    return trace, largest_difference(twins.snapshot(treated, upcoming), expected) > EXACT

@@ -1,4 +1,4 @@
-"""Interventions on a simulator: made-up users who differ in one thing, on the items of training."""
+"""Probing a simulator with made-up users whose histories differ in one respect."""
 
 import datetime as dt
 import functools
@@ -14,235 +14,282 @@ from pipelines.audits.figures import Probe
 from pipelines.audits.simulators.protocol import Retracting
 from pipelines.audits.simulators.replay import Study
 from pipelines.audits.simulators.trajectory import Event, Feedback
-from pipelines.audits.simulators.twins import EXACT, UNSTEADY, Twins, apart, silenced
+from pipelines.audits.simulators.twins import EXACT, NOT_REPEATABLE, Twins, largest_difference
 
-_HISTORY, _RECENT, _ASKED = 30, 5, 20
-_FOLLOWED, _TIRED = 0.05, 0.01
-_SPACED, _CRAMMED = dt.timedelta(days=1), dt.timedelta(minutes=1)
-_SHARE = "As a share of the gap between a keen and a bored user's events"
+_BORED, _NEUTRAL, _KEEN = -1, 0, 1
+"""The moods of a made-up event. Their dwells are training's 10th, 50th and 90th percentiles."""
+_HISTORY_EVENTS = 30
+_RECENT_EVENTS = 5
+_ASKED_ITEMS = 20
+_LEAST_EFFECT = 0.05
+_LEAST_FATIGUE_EFFECT = 0.01
+_DAY = dt.timedelta(days=1)
+_MINUTE = dt.timedelta(minutes=1)
+_NO_WAIT = dt.timedelta()
+_EFFECT_UNIT = "As a share of the gap between a keen and a bored user's events"
 
 
-class Stage:
-    """A keen user does what the top tenth of training's events did, and a bored one what the bottom tenth did."""
+class ProbeSetup:
+    """Makes histories from the training period's items, and measures their effect on predictions.
+
+    It uses only the commonest context, so that contexts cannot affect a result.
+    """
 
     def __init__(self, study: Study, twins: Twins) -> None:
-        self.twins, self._numbers = twins, itertools.count()
-        self._now = max(user.events[-1].time for user in study.log.users) + 2 * _HISTORY * _SPACED
-        events = [event for user in study.training for event in user.events]
-        context = Counter(event.context for event in events).most_common(1)[0][0]
-        usual = {event.item: event for event in events if event.context == context}
-        self.items = [usual[name] for name in np.random.default_rng(0).permutation(sorted(usual))]
-        dwells = [
-            event.dwell for event in events if event.dwell is not None and event.context == context
-        ]
-        self._dwells = (
-            dict(zip((-1, 0, 1), np.quantile(dwells, [0.1, 0.5, 0.9]).tolist(), strict=True))
-            if dwells
-            else {}
-        )
+        self.twins = twins
+        self._event_numbers = itertools.count()
+        # Every made-up history fits between the end of the log and this time.
+        log_end = max(user.events[-1].time for user in study.log.users)
+        self._now = log_end + 2 * _HISTORY_EVENTS * _DAY
 
-    def events(
-        self, items: Sequence[Event], keenness: Sequence[int], gap: dt.timedelta = _SPACED
+        training = [event for user in study.training for event in user.events]
+        context = Counter(event.context for event in training).most_common(1)[0][0]
+        events = [event for event in training if event.context == context]
+        by_item = {event.item: event for event in events}
+        shuffled = np.random.default_rng(0).permutation(sorted(by_item))
+        self.items = [by_item[name] for name in shuffled]
+        """One real event for each item, as a template for made-up ones."""
+
+        dwells = [event.dwell for event in events if event.dwell is not None]
+        self._dwell_by_mood: dict[int, float] = {}
+        if dwells:
+            low, middle, high = np.quantile(dwells, [0.1, 0.5, 0.9]).tolist()
+            self._dwell_by_mood = {_BORED: low, _NEUTRAL: middle, _KEEN: high}
+
+    def make_history(
+        self, items: Sequence[Event], moods: Sequence[int], gap: dt.timedelta = _DAY
     ) -> list[Event]:
-        """The last is a minute before now. A keenness is −1, 0 or 1."""
-        made = []
-        for at, (item, keen) in enumerate(zip(itertools.cycle(items), keenness)):
+        """An event for each mood, cycling through the items. The last is a minute before now."""
+        history = []
+        for position, (item, mood) in enumerate(zip(itertools.cycle(items), moods)):
             outcomes = {
-                "dwell": self._dwells.get(keen),
-                "fast_swipe": keen < 0,
-                "continued": keen > 0 or keen == at % 2,
+                "dwell": self._dwell_by_mood.get(mood),
+                "fast_swipe": mood == _BORED,
+                # A neutral user continues half of the time.
+                "continued": mood == _KEEN or (mood == _NEUTRAL and position % 2 == 0),
             }
-            facts = {
+            logged = {
                 name: outcome
                 for name, outcome in outcomes.items()
                 if getattr(item, name) is not None
             }
-            time = self._now - _CRAMMED - gap * (len(keenness) - 1 - at)
-            shown = dict(item.shown()) | {"id": f"probe-{next(self._numbers)}", "time": time}
-            made.append(Event(**shown, **facts, licence=item.licence))
-        return made
+            time = self._now - _MINUTE - gap * (len(moods) - 1 - position)
+            shown = dict(item.shown()) | {"id": f"probe-{next(self._event_numbers)}", "time": time}
+            history.append(Event(**shown, **logged, licence=item.licence))
+        return history
 
-    def asked(self, items: Sequence[Event], wait: dt.timedelta = dt.timedelta()) -> list[Event]:
+    def new_user(self, moods: Sequence[int], gap: dt.timedelta = _DAY) -> str:
+        """Create a user whose events had these moods, and return their id."""
+        return self.twins.new_user(self.make_history(self.items, moods, gap))
+
+    def upcoming(self, items: Sequence[Event], wait: dt.timedelta = _NO_WAIT) -> list[Event]:
+        """The events to ask about: the last twenty of these items, shown now or after a wait."""
         return [
             item.model_copy(update={"time": self._now + wait, "id": "asked"})
-            for item in items[-_ASKED:]
+            for item in items[-_ASKED_ITEMS:]
         ]
 
-    def keenness(
-        self, user: str, items: Sequence[Event], wait: dt.timedelta = dt.timedelta()
-    ) -> float:
-        """What is expected of a user, where a keen event is 1 more than a bored one. NaN if nothing is."""
-        said = [self.twins.predict(user, each.shown()) for each in self.asked(items, wait)]
-        spread = math.log1p(self._dwells[1]) - math.log1p(self._dwells[-1]) if self._dwells else 0
-        if spread and all("dwell" in each for each in said):
-            return fmean(math.log1p(each["dwell"]) for each in said) / spread
+    def engagement(self, user: str, items: Sequence[Event], wait: dt.timedelta = _NO_WAIT) -> float:
+        """A user's predicted engagement, on a scale where a keen event is 1 above a bored one.
+
+        It is measured by dwell, or else by continuing, or else by not swiping. It is NaN if the
+        simulator predicts none of them.
+        """
+        predictions = [
+            self.twins.predict(user, event.shown()) for event in self.upcoming(items, wait)
+        ]
+        dwells = self._dwell_by_mood
+        spread = math.log1p(dwells[_KEEN]) - math.log1p(dwells[_BORED]) if dwells else 0
+        if spread and all("dwell" in each for each in predictions):
+            return fmean(math.log1p(each["dwell"]) for each in predictions) / spread
         return fmean(
             each["continued"] if "continued" in each else -each.get("fast_swipe", math.nan)
-            for each in said
+            for each in predictions
         )
-
-    def after(self, keenness: Sequence[int], gap: dt.timedelta = _SPACED) -> str:
-        return self.twins.after(self.events(self.items, keenness, gap))
 
     @functools.cached_property
     def noise(self) -> float:
-        """About the most that luck can add to an effect, from how far users with one history differ."""
-        return 5 * float(
-            np.std(
-                [self.keenness(self.after([0] * _RECENT), self.items) for _ in range(10)], ddof=1
-            )
-        )
+        """Five standard deviations of the engagement of users who have the same history."""
+        moods = [_NEUTRAL] * _RECENT_EVENTS
+        engagements = [self.engagement(self.new_user(moods), self.items) for _ in range(10)]
+        return 5 * float(np.std(engagements, ddof=1))
 
-    def judged(self, probe: Probe, effect: float, least: float, **parts: float) -> Probe:
+    def with_result(self, probe: Probe, effect: float, least: float, **parts: float) -> Probe:
+        """Record a probe's effect. It passes if it reaches both `least` and the noise."""
         if math.isnan(effect):
             return _pending(
                 probe, "the simulator predicts no dwell, swipe or continuing for a new user"
             )
-        parts |= {"noise": self.noise} if self.noise > EXACT else {}
-        return probe.model_copy(
-            update={"effect": effect, "passed": effect >= max(least, self.noise), "parts": parts}
-        )
+        if self.noise > EXACT:
+            parts["noise"] = self.noise
+        passed = effect >= max(least, self.noise)
+        return probe.model_copy(update={"effect": effect, "passed": passed, "parts": parts})
 
 
 def run_probes(study: Study, twins: Twins) -> list[Probe]:
-    stage = Stage(study, twins)
-    return [*_swaps(stage), _hidden(stage), _retracted(stage), _crossed(stage), *_fatigue(stage)]
+    setup = ProbeSetup(study, twins)
+    return [
+        *_probe_history(setup),
+        _probe_hidden_preference(setup),
+        _probe_retraction(setup),
+        _probe_other_users(setup),
+        *_probe_fatigue(setup),
+    ]
 
 
 def _pending(probe: Probe, reason: str) -> Probe:
     return probe.model_copy(update={"reason": reason})
 
 
-def _swaps(stage: Stage) -> list[Probe]:
-    def gap(keen: list[int], bored: list[int]) -> float:
-        return stage.keenness(stage.after(keen), stage.items) - stage.keenness(
-            stage.after(bored), stage.items
-        )
+def _with_feedback(event: Event, value: float) -> Event:
+    return event.model_copy(update={"feedback": Feedback(value=value)})
 
+
+def _probe_history(setup: ProbeSetup) -> list[Probe]:
     persona = Probe(
         name="same_evidence_another_persona",
         change="The same five latest events follow a keen history, or a bored one.",
         expectation="The keen user is expected to stay longer.",
-        rule=f"{_SHARE}: {_FOLLOWED} or more.",
+        rule=f"{_EFFECT_UNIT}: {_LEAST_EFFECT} or more.",
     )
     evidence = Probe(
         name="same_persona_other_evidence",
         change="The same history is followed by five keen events, or five bored ones.",
         expectation="The user is expected to stay longer after the keen ones.",
-        rule=f"{_SHARE}: {_FOLLOWED} or more.",
+        rule=f"{_EFFECT_UNIT}: {_LEAST_EFFECT} or more.",
     )
-    return [
-        stage.judged(
-            persona, gap(*([keen] * _HISTORY + [0] * _RECENT for keen in (1, -1))), _FOLLOWED
-        ),
-        stage.judged(
-            evidence, gap(*([0] * _HISTORY + [keen] * _RECENT for keen in (1, -1))), _FOLLOWED
-        ),
-    ]
+
+    def engagement(earlier: int, recent: int) -> float:
+        user = setup.new_user([earlier] * _HISTORY_EVENTS + [recent] * _RECENT_EVENTS)
+        return setup.engagement(user, setup.items)
+
+    effect = engagement(_KEEN, _NEUTRAL) - engagement(_BORED, _NEUTRAL)
+    persona = setup.with_result(persona, effect, _LEAST_EFFECT)
+    effect = engagement(_NEUTRAL, _KEEN) - engagement(_NEUTRAL, _BORED)
+    evidence = setup.with_result(evidence, effect, _LEAST_EFFECT)
+    return [persona, evidence]
 
 
-def _hidden(stage: Stage) -> Probe:
+def _probe_hidden_preference(setup: ProbeSetup) -> Probe:
     probe = Probe(
         name="hidden_preference",
         change="A user is keen on one tag, without saying so, where their twin is not.",
-        expectation="They are expected to stay longer on that tag than their twin, and more so than on others.",
-        rule=f"{_SHARE}, the rise there less any rise elsewhere: {_FOLLOWED} or more.",
+        expectation=(
+            "They are expected to stay longer on that tag than their twin, "
+            "and more so than on others."
+        ),
+        rule=f"{_EFFECT_UNIT}, the rise there less any rise elsewhere: {_LEAST_EFFECT} or more.",
     )
-    tags = Counter(tag for item in stage.items for tag in item.tags).most_common()
-    tag = next((tag for tag, count in tags if 2 <= count <= len(stage.items) - 2), None)
+    tag_counts = Counter(tag for item in setup.items for tag in item.tags).most_common()
+    tag = next((tag for tag, count in tag_counts if 2 <= count <= len(setup.items) - 2), None)
     if tag is None:
         return _pending(probe, "the items have no tags that tell them apart")
-    liked, others = (
-        [item for item in stage.items if (tag in item.tags) == wanted] for wanted in (True, False)
-    )
-    # They are asked about items that they have not met, which remembering items cannot answer.
-    mixed = [item for pair in zip(liked[::2], others[::2], strict=False) for item in pair]
-    fan, twin = (
-        stage.twins.after(stage.events(mixed, [keen, 0] * (_HISTORY // 2))) for keen in (1, 0)
-    )
-    there, elsewhere = (
-        stage.keenness(fan, each[1::2]) - stage.keenness(twin, each[1::2])
-        for each in (liked, others)
-    )
-    return stage.judged(
-        probe, there - max(elsewhere, 0), _FOLLOWED, there=there, elsewhere=elsewhere
-    )
+    tagged = [item for item in setup.items if tag in item.tags]
+    others = [item for item in setup.items if tag not in item.tags]
+
+    # The users meet half of the items and are asked about the rest, so that a simulator cannot
+    # pass just by remembering items.
+    alternating = [item for pair in zip(tagged[::2], others[::2], strict=False) for item in pair]
+    pairs = _HISTORY_EVENTS // 2
+    fan = setup.twins.new_user(setup.make_history(alternating, [_KEEN, _NEUTRAL] * pairs))
+    twin = setup.twins.new_user(setup.make_history(alternating, [_NEUTRAL, _NEUTRAL] * pairs))
+    on_tag = setup.engagement(fan, tagged[1::2]) - setup.engagement(twin, tagged[1::2])
+    elsewhere = setup.engagement(fan, others[1::2]) - setup.engagement(twin, others[1::2])
+    effect = on_tag - max(elsewhere, 0)
+    return setup.with_result(probe, effect, _LEAST_EFFECT, there=on_tag, elsewhere=elsewhere)
 
 
-def _retracted(stage: Stage) -> Probe:
+def _probe_retraction(setup: ProbeSetup) -> Probe:
     probe = Probe(
         name="added_then_retracted",
         change="A user complains at five events, and then takes each complaint back.",
         expectation="They are then exactly like a twin who never complained.",
         rule="The largest difference that is left in a state or a prediction: 0.",
     )
-    twins, asked = stage.twins, stage.asked(stage.items)
-    events = stage.events(stage.items, [0, 1, -1] * (_HISTORY // 3))
+    twins = setup.twins
+    upcoming = setup.upcoming(setup.items)
+    history = setup.make_history(setup.items, [_NEUTRAL, _KEEN, _BORED] * (_HISTORY_EVENTS // 3))
     if not isinstance(twins.simulator, Retracting):
         return _pending(probe, "the simulator cannot retract")
-    if not twins.are_alike(events, asked):
-        return _pending(probe, UNSTEADY)
-    complaints = {event.id or "" for event in events[2::6]}
-    told = twins.after(
-        each.model_copy(update={"feedback": Feedback(value=-1)}) if each.id in complaints else each
-        for each in events
+    if not twins.are_alike(history, upcoming):
+        return _pending(probe, NOT_REPEATABLE)
+
+    # The user complains at every second bored event.
+    complaints = {event.id or "" for event in history[2::6]}
+    complainer = twins.new_user(
+        _with_feedback(event, -1) if event.id in complaints else event for event in history
     )
-    clean = twins.outlook(twins.after(map(silenced, events)), asked)
-    if (meanwhile := apart(twins.outlook(told, asked), clean)) <= EXACT:
+    expected = twins.snapshot(twins.new_user(history), upcoming)
+    while_added = largest_difference(twins.snapshot(complainer, upcoming), expected)
+    if while_added <= EXACT:
         return _pending(probe, "the complaints changed nothing, so there was nothing to take back")
-    for name in sorted(complaints):
-        twins.simulator.retract(told, name)
-    scar = apart(twins.outlook(told, asked), clean)
+    for event_id in sorted(complaints):
+        twins.simulator.retract(complainer, event_id)
+    effect = largest_difference(twins.snapshot(complainer, upcoming), expected)
     return probe.model_copy(
-        update={"effect": scar, "passed": scar <= EXACT, "parts": {"while_added": meanwhile}}
+        update={"effect": effect, "passed": effect <= EXACT, "parts": {"while_added": while_added}}
     )
 
 
-def _crossed(stage: Stage) -> Probe:
+def _probe_other_users(setup: ProbeSetup) -> Probe:
     probe = Probe(
         name="another_user_changed",
-        change="Another user is bored by thirty other items and complains; a third is keen on them and says so.",
+        change=(
+            "Another user is bored by thirty other items and complains; "
+            "a third is keen on them and says so."
+        ),
         expectation="Nothing changes for this user.",
         rule="The largest difference in a state or a prediction: 0.",
     )
-    twins, half = stage.twins, len(stage.items) // 2
-    user, asked = stage.after([0, 1] * (_HISTORY // 2)), stage.asked(stage.items[half:])
-    if not (before := twins.outlook(user, asked)):
+    twins = setup.twins
+    # The other users meet the first half of the items, and this user is asked about the second.
+    half = len(setup.items) // 2
+    user = setup.new_user([_NEUTRAL, _KEEN] * (_HISTORY_EVENTS // 2))
+    upcoming = setup.upcoming(setup.items[half:])
+    before = twins.snapshot(user, upcoming)
+    if not before:
         return _pending(probe, "the simulator says nothing about a new user")
-    if apart(before, twins.outlook(user, asked)) > EXACT:
+    if largest_difference(before, twins.snapshot(user, upcoming)) > EXACT:
         return _pending(probe, "asked twice, it answers differently; seed it by the history")
-    others, moved = [], 0.0
-    for keen in (-1, 1):
-        events = stage.events(stage.items[: half or 1], [keen] * _HISTORY)
-        others.append(
-            twins.after(
-                each.model_copy(update={"feedback": Feedback(value=keen)}) for each in events
-            )
-        )
-        moved = max(moved, apart(before, twins.outlook(user, asked)))
-    if max(moved, there := apart(*(twins.outlook(each, asked) for each in others))) <= EXACT:
+
+    others = []
+    effect = 0.0
+    for mood in (_BORED, _KEEN):
+        history = setup.make_history(setup.items[: half or 1], [mood] * _HISTORY_EVENTS)
+        others.append(twins.new_user(_with_feedback(event, mood) for event in history))
+        effect = max(effect, largest_difference(before, twins.snapshot(user, upcoming)))
+    between_others = largest_difference(*(twins.snapshot(other, upcoming) for other in others))
+    if max(effect, between_others) <= EXACT:
         return _pending(probe, "the other two came out alike, so there was nothing to leak")
     return probe.model_copy(
-        update={"effect": moved, "passed": moved <= EXACT, "parts": {"there": there}}
+        update={"effect": effect, "passed": effect <= EXACT, "parts": {"there": between_others}}
     )
 
 
-def _fatigue(stage: Stage) -> list[Probe]:
+def _probe_fatigue(setup: ProbeSetup) -> list[Probe]:
     up = Probe(
         name="fatigue_up",
         change="The same thirty events are a minute apart, and not a day.",
         expectation="The user is expected to stay less long.",
-        rule=f"{_SHARE}, the fall: {_TIRED} or more.",
+        rule=f"{_EFFECT_UNIT}, the fall: {_LEAST_FATIGUE_EFFECT} or more.",
     )
     down = Probe(
         name="fatigue_down",
         change="After those thirty minutes, the next item comes a day later and not at once.",
         expectation="The user is expected to stay longer again.",
-        rule=f"{_SHARE}, the rise beyond a fresh twin's: {_TIRED} or more.",
+        rule=f"{_EFFECT_UNIT}, the rise beyond a fresh twin's: {_LEAST_FATIGUE_EFFECT} or more.",
     )
-    fresh, tired = (stage.after([0] * _HISTORY, gap) for gap in (_SPACED, _CRAMMED))
-    now, later = (
-        stage.keenness(fresh, stage.items, wait) - stage.keenness(tired, stage.items, wait)
-        for wait in (dt.timedelta(), _SPACED)
-    )
-    return [stage.judged(up, now, _TIRED), stage.judged(down, now - later, _TIRED)]
+    fresh = setup.new_user([_NEUTRAL] * _HISTORY_EVENTS, gap=_DAY)
+    tired = setup.new_user([_NEUTRAL] * _HISTORY_EVENTS, gap=_MINUTE)
+
+    def shortfall(wait: dt.timedelta) -> float:
+        """How much less engaged the tired user is than the fresh one, after this wait."""
+        items = setup.items
+        return setup.engagement(fresh, items, wait) - setup.engagement(tired, items, wait)
+
+    at_once = shortfall(_NO_WAIT)
+    after_rest = shortfall(_DAY)
+    return [
+        setup.with_result(up, at_once, _LEAST_FATIGUE_EFFECT),
+        setup.with_result(down, at_once - after_rest, _LEAST_FATIGUE_EFFECT),
+    ]

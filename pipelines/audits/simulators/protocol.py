@@ -1,4 +1,4 @@
-"""What a simulator is, and loading one that a user wrote."""
+"""The interface of a simulator, and loading one that a user wrote."""
 
 import contextlib
 import importlib
@@ -17,7 +17,7 @@ from pipelines.errors import HindcastError, InputError
 
 
 class Prediction(StrictRecord):
-    """Chances, and seconds. Null is no prediction."""
+    """Three probabilities, and a dwell in seconds. An outcome left as None is not predicted."""
 
     continued: Unit | None = None
     fast_swipe: Unit | None = None
@@ -27,49 +27,56 @@ class Prediction(StrictRecord):
 
 @runtime_checkable
 class Simulator(Protocol):
-    """It must take any user that it has not met. The three protocols below are optional."""
+    """A model of individual users, which must accept users that it has not met.
+
+    It may also implement `Stateful`, `Crediting` and `Retracting`.
+    """
 
     def fit(self, training: Sequence[UserTrajectory], /) -> None:
-        """Learn about people and items in general. Every event, training's too, is then passed to `observe`."""
+        """Learn about users and items in general. `observe` later gets these events too."""
 
-    def predict(self, user: str, shown: Shown, /) -> Prediction: ...
+    def predict(self, user: str, shown: Shown, /) -> Prediction:
+        """Predict what the user will do with the item that is shown."""
 
-    def observe(self, user: str, event: Event, /) -> None: ...
+    def observe(self, user: str, event: Event, /) -> None:
+        """Take in what the user really did."""
 
 
 @runtime_checkable
 class Stateful(Protocol):
     def state(self, user: str, /) -> Mapping[str, float]:
-        """Each field from 0 to 1."""
+        """The user's current state, as named fields from 0 to 1."""
 
 
 @runtime_checkable
 class Crediting(Protocol):
     def credit(self, user: str, /) -> Mapping[str, float]:
-        """By event id, how far the feedback that was just observed is about each."""
+        """How much the feedback that was just observed is about each event, by event id."""
 
 
 @runtime_checkable
 class Retracting(Protocol):
     def retract(self, user: str, event_id: str, /) -> None:
-        """Be as if that event had come with no feedback."""
+        """Behave from now on as if that event had come with no feedback."""
 
 
-def predicted(simulator: Simulator, user: str, shown: Shown) -> Prediction:
-    if not isinstance(said := simulator.predict(user, shown), Prediction | dict):
-        raise TypeError(f"predict returned {type(said).__name__}, and not a Prediction")
-    return Prediction.model_validate(said)
+def checked_prediction(simulator: Simulator, user: str, shown: Shown) -> Prediction:
+    """Ask a simulator for a prediction, which it may also return as a dict."""
+    result = simulator.predict(user, shown)
+    if not isinstance(result, Prediction | dict):
+        raise TypeError(f"predict returned {type(result).__name__}, and not a Prediction")
+    return Prediction.model_validate(result)
 
 
 def load_simulator(name: str) -> Simulator:
-    """`FILE.py:NAME` or `MODULE:NAME`, which is called with no arguments. Its code runs, as any import's does."""
+    """Import `FILE.py:NAME` or `MODULE:NAME`, which runs its code, and call NAME()."""
     source, _, attribute = name.rpartition(":")
     if not (source and attribute):
         raise InputError(f"--simulator cannot be {name!r}; give FILE.py:CLASS or MODULE:CLASS.")
-    with blamed(name):
-        if (
-            spec := importlib.util.spec_from_file_location("user_simulator", source)
-        ) and spec.loader:
+    with running_user_code(name):
+        # There is no spec if the source is a module's name.
+        spec = importlib.util.spec_from_file_location("user_simulator", source)
+        if spec and spec.loader:
             sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
             sys.path.append(str(Path(source).absolute().parent))
             spec.loader.exec_module(module)
@@ -82,8 +89,11 @@ def load_simulator(name: str) -> Simulator:
 
 
 @contextlib.contextmanager
-def blamed(name: str) -> Iterator[None]:
-    """A fault in a user's simulator is theirs to correct, and what it prints must not spoil the JSON."""
+def running_user_code(name: str) -> Iterator[None]:
+    """Report an exception in a user's simulator as an input error, with the line that raised it.
+
+    What the simulator prints goes to standard error, so that it cannot spoil the output of --json.
+    """
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
@@ -91,13 +101,17 @@ def blamed(name: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        ours = (
+        library_paths = (
             str(Path(__file__).parents[2]),
-            *map(sysconfig.get_path, ("stdlib", "purelib")),
-            "<",
+            sysconfig.get_path("stdlib"),
+            sysconfig.get_path("purelib"),
+            "<",  # Such as <frozen importlib._bootstrap>.
         )
-        theirs = [each for each in frames if not each.filename.startswith(ours)]
-        where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
+        user_frames = [frame for frame in frames if not frame.filename.startswith(library_paths)]
+        where = ""
+        if user_frames:
+            where = f" at {user_frames[-1].filename}, line {user_frames[-1].lineno}"
+        # A pydantic error goes on with details that would only confuse.
         cause = " ".join(str(error).partition(" [type=")[0].split())[:200].rstrip(".")
         raise InputError(
             f"The simulator {name} raised {type(error).__name__}{where} ({cause}); correct it."

@@ -1,4 +1,4 @@
-"""Splitting a log by time, and taking a simulator through it."""
+"""Splitting a log by time, and replaying its events to a simulator."""
 
 import datetime as dt
 import functools
@@ -10,130 +10,145 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.audits.simulators.log_file import Log
 from pipelines.audits.simulators.protocol import (
     Crediting,
     Prediction,
     Simulator,
     Stateful,
-    predicted,
+    checked_prediction,
 )
-from pipelines.audits.simulators.trajectory import Event, UserTrajectory
+from pipelines.audits.simulators.trajectory import Event, Log, UserTrajectory
 from pipelines.errors import RefusalError
 
 OUTCOMES = ("continued", "fast_swipe", "comment", "dwell")
 _TRAINING_SHARE = 0.7
 _LEAST_EVENTS = 30
 
-Place = tuple[int, int]
-"""A user's position in the log, and an event's among theirs."""
+EventKey = tuple[int, int]
+"""A user's position in the log, and an event's position among that user's events."""
 
 
 @dataclass(frozen=True)
 class Study:
+    """A log that is split by time into a training period and a test period."""
+
     log: Log
     cut: dt.datetime
     """The first moment of the test period."""
 
     @classmethod
     def of(cls, log: Log, cut: dt.datetime | None = None) -> "Study":
+        """Split the log at `cut`, or by default after 70% of its events."""
         times = sorted(event.time for user in log.users for event in user.events)
-        cut = cut or (
-            times[int(_TRAINING_SHARE * len(times))] if times else dt.datetime.now(dt.UTC)
-        )
-        if min(before := sum(time < cut for time in times), len(times) - before) < _LEAST_EVENTS:
+        if cut is None:
+            cut = times[int(_TRAINING_SHARE * len(times))] if times else dt.datetime.now(dt.UTC)
+        before = sum(time < cut for time in times)
+        after = len(times) - before
+        if min(before, after) < _LEAST_EVENTS:
             raise RefusalError(
-                f"The split leaves {before:,} events for training and {len(times) - before:,} to test, and each needs "
-                f"{_LEAST_EVENTS}; log more, or pass another --split."
+                f"The split leaves {before:,} events for training and {after:,} to test, and each "
+                f"needs {_LEAST_EVENTS}; log more, or pass another --split."
             )
         return cls(log, cut)
 
     @functools.cached_property
     def training(self) -> list[UserTrajectory]:
-        """A proxy for continuing looks ahead, so it is unknown where it would look past the cut."""
-        known = self.cut - (self.log.proxy or dt.timedelta())
+        """The trajectories up to the cut, of the users who have any events by then."""
+        # A proxy for continuing looks ahead, so it is removed where it would look past the cut.
+        known_until = self.cut - (self.log.proxy or dt.timedelta())
 
-        def earlier(user: UserTrajectory) -> tuple[Event, ...]:
-            events = (event for event in user.events if event.time < self.cut)
-            return tuple(
-                each if each.time < known else each.model_copy(update={"continued": None})
-                for each in events
-            )
+        def censor(event: Event) -> Event:
+            if event.time < known_until:
+                return event
+            return event.model_copy(update={"continued": None})
 
-        return [
-            user.model_copy(update={"events": events})
-            for user in self.log.users
-            if (events := earlier(user))
-        ]
+        users = []
+        for user in self.log.users:
+            events = tuple(censor(event) for event in user.events if event.time < self.cut)
+            if events:
+                users.append(user.model_copy(update={"events": events}))
+        return users
 
     @functools.cached_property
     def events(self) -> pl.DataFrame:
-        """One row per event, by user and then in order, with its outcomes as numbers and dwell as ln(1 + seconds)."""
-        rows = [
-            (
-                *(at, place, event.item, event.time.astimezone(dt.UTC), event.time >= self.cut),
-                *(
-                    None if (each := getattr(event, name)) is None else float(each)
-                    for name in OUTCOMES
-                ),
-                event.feedback and event.feedback.value,
-                bool(event.feedback or event.comment or event.rating is not None),
-            )
-            for at, user in enumerate(self.log.users)
-            for place, event in enumerate(user.events)
-        ]
+        """One row per event, sorted by user and then time.
+
+        The outcomes are numbers, and `dwell` is ln(1 + seconds). `explicit` is whether the user
+        rated, commented or gave feedback.
+        """
+        rows = []
+        for user, trajectory in enumerate(self.log.users):
+            for position, event in enumerate(trajectory.events):
+                outcomes = [getattr(event, name) for name in OUTCOMES]
+                rows.append(
+                    (
+                        user,
+                        position,
+                        event.item,
+                        event.time.astimezone(dt.UTC),
+                        event.time >= self.cut,
+                        *(None if outcome is None else float(outcome) for outcome in outcomes),
+                        event.feedback.value if event.feedback else None,
+                        bool(event.feedback or event.comment or event.rating is not None),
+                    )
+                )
         schema: dict[str, Any] = {
             "user": int,
-            "place": int,
+            "position": int,
             "item": str,
             "time": pl.Datetime("us", "UTC"),
             "test": bool,
+            **dict.fromkeys(OUTCOMES, float),
+            "feedback": float,
+            "explicit": bool,
         }
-        schema |= {**dict.fromkeys((*OUTCOMES, "feedback"), float), "explicit": bool}
         return pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("dwell").log1p())
 
-    def event(self, place: Place) -> Event:
-        return self.log.users[place[0]].events[place[1]]
+    def event(self, key: EventKey) -> Event:
+        user, position = key
+        return self.log.users[user].events[position]
 
 
 @dataclass
-class Said:
-    """What a simulator gave at each event."""
+class SimulatorOutput:
+    """A simulator's prediction before each event, and its state and credit after it."""
 
-    predictions: dict[Place, Prediction] = field(default_factory=dict)
-    states: dict[Place, Mapping[str, float]] = field(default_factory=dict)
-    """After the event."""
-    credits: dict[Place, Mapping[str, float]] = field(default_factory=dict)
+    predictions: dict[EventKey, Prediction] = field(default_factory=dict)
+    states: dict[EventKey, Mapping[str, float]] = field(default_factory=dict)
+    credits: dict[EventKey, Mapping[str, float]] = field(default_factory=dict)
 
 
-def replay(study: Study, simulator: Simulator) -> Said:
-    """Everyone's events in order of time. All those of one instant are predicted before any of them is seen."""
+def replay(study: Study, simulator: Simulator) -> SimulatorOutput:
+    """Fit a simulator, and then show it all users' events in order of time.
+
+    The events of one instant are all predicted before any of them is observed.
+    """
     simulator.fit(study.training)
-    said, names = Said(), [user.user_id for user in study.log.users]
-    state = simulator.state if isinstance(simulator, Stateful) else None
-    credit = simulator.credit if isinstance(simulator, Crediting) else None
-    ordered = (
-        study.events.sort("time", "user", "place")
-        .select("time", "test", "user", "place")
-        .iter_rows()
-    )
-    for (_, test), rows in itertools.groupby(ordered, lambda row: row[:2]):
-        places = [(user, place) for *_, user, place in rows]
-        for place in places if test else ():
-            said.predictions[place] = predicted(
-                simulator, names[place[0]], study.event(place).shown()
-            )
-        for place in places:
-            simulator.observe(user := names[place[0]], (event := study.event(place)).blind())
-            if state and (test or event.state):
-                said.states[place] = numbers(state(user))
-            if credit and test and event.feedback:
-                said.credits[place] = numbers(credit(user))
-    return said
+    output = SimulatorOutput()
+    user_ids = [user.user_id for user in study.log.users]
+    get_state = simulator.state if isinstance(simulator, Stateful) else None
+    get_credit = simulator.credit if isinstance(simulator, Crediting) else None
+    rows = study.events.select("time", "user", "position").sort(pl.all()).iter_rows()
+    for time, same_instant in itertools.groupby(rows, lambda row: row[0]):
+        is_test = time >= study.cut
+        keys = [(user, position) for _, user, position in same_instant]
+        if is_test:
+            for key in keys:
+                shown = study.event(key).shown()
+                output.predictions[key] = checked_prediction(simulator, user_ids[key[0]], shown)
+        for key in keys:
+            user_id, event = user_ids[key[0]], study.event(key)
+            simulator.observe(user_id, event.blind())
+            if get_state and (is_test or event.state):
+                output.states[key] = finite_numbers(get_state(user_id))
+            if get_credit and is_test and event.feedback:
+                output.credits[key] = finite_numbers(get_credit(user_id))
+    return output
 
 
-def numbers(given: Mapping[str, float]) -> dict[str, float]:
-    copied = {str(name): float(value) for name, value in given.items()}
+def finite_numbers(values: Mapping[str, float]) -> dict[str, float]:
+    """A copy of a state or a credit, whose values must all be finite numbers."""
+    copied = {str(name): float(value) for name, value in values.items()}
     if not all(map(math.isfinite, copied.values())):
         raise ValueError("a state or a credit is not a finite number")
     return copied

@@ -18,17 +18,13 @@ from pipelines.audits.interventions.sandbox import sufficient_training
 from pipelines.audits.metrics import LEAST_USERS
 from pipelines.audits.simulators.audit import SimulatorAudit, save_simulator_audit
 from pipelines.audits.simulators.definition import SimulatorRequest
-from pipelines.audits.simulators.invented import invented_readers
-from pipelines.audits.simulators.log_file import (
-    Log,
-    LogOptions,
-    made_safe,
-    moment,
-    pseudonyms,
-    read_log,
-)
+from pipelines.audits.simulators.fidelity import Fidelity, fidelity_of
+from pipelines.audits.simulators.flat_log import LogOptions
+from pipelines.audits.simulators.log_file import pseudonymise, pseudonyms, read_log
 from pipelines.audits.simulators.replay import Study
-from pipelines.audits.simulators.reporting import Fidelity, fidelity_of
+from pipelines.audits.simulators.row_parsing import parse_time
+from pipelines.audits.simulators.sample_readers import sample_readers
+from pipelines.audits.simulators.trajectory import Log
 from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.method.answerers.personas import build_personas
@@ -98,7 +94,7 @@ def load_study(request: SimulatorRequest, pseudonym: Callable[[str], str]) -> St
     """The request's events, split by time, or None if it only has text to check."""
     if not (request.log or request.sample):
         return None
-    cut = moment(Row("--split", {"value": request.split}), "value") if request.split else None
+    cut = parse_time(Row("--split", {"value": request.split}), "value") if request.split else None
     if request.log:
         options = LogOptions(
             request.map,
@@ -109,7 +105,7 @@ def load_study(request: SimulatorRequest, pseudonym: Callable[[str], str]) -> St
         )
         log = read_log(Path(request.log), options, pseudonym)
     else:
-        log = Log([made_safe(user, pseudonym) for user in invented_readers()], [])
+        log = Log([pseudonymise(user, pseudonym) for user in sample_readers()], [])
     return Study.of(log, cut)
 
 

@@ -1,5 +1,10 @@
-"""`UserTrajectory`: what a reading study's plug-in exports, and what every log is read into."""
+"""The format that a reading study's plug-in exports, and that every log is read into.
 
+The docstrings of these models and their fields are published in trajectory.schema.json.
+"""
+
+import datetime as dt
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, ConfigDict, Field, model_validator
@@ -62,18 +67,15 @@ class Event(Shown):
     feedback: Feedback | None = None
 
     def shown(self) -> Shown:
+        """The event without its outcomes, which is what a simulator predicts from."""
         return Shown.model_construct(**{name: getattr(self, name) for name in Shown.model_fields})
 
     def blind(self) -> "Event":
-        """Without the truths that a simulator is scored against."""
+        """The event without the true state, culprits and gains that a simulator is scored on."""
         if self.state is None and self.feedback is None:
             return self
-        return self.model_copy(
-            update={
-                "state": None,
-                "feedback": self.feedback and Feedback(value=self.feedback.value),
-            }
-        )
+        feedback = Feedback(value=self.feedback.value) if self.feedback else None
+        return self.model_copy(update={"state": None, "feedback": feedback})
 
 
 class UserTrajectory(StrictRecord):
@@ -90,19 +92,27 @@ class UserTrajectory(StrictRecord):
     @model_validator(mode="after")
     def _is_in_order(self) -> Self:
         ids = [event.id or str(position) for position, event in enumerate(self.events)]
-        places = {name: position for position, name in enumerate(ids)}
-        if len(places) < len(ids):
+        positions = {event_id: position for position, event_id in enumerate(ids)}
+        if len(positions) < len(ids):
             raise ValueError("two events have the same id")
         for position, event in enumerate(self.events):
             if position and event.time < self.events[position - 1].time:
                 raise ValueError(f"event {ids[position]} is earlier than the one before it")
-            named = (
-                (*(event.feedback.culprits or ()), *(event.feedback.gains or ()))
-                if event.feedback
-                else ()
-            )
-            if any(places.get(name, len(ids)) > position for name in named):
+            if not event.feedback:
+                continue
+            named = [*(event.feedback.culprits or ()), *(event.feedback.gains or ())]
+            if any(positions.get(event_id, len(ids)) > position for event_id in named):
                 raise ValueError(
                     f"the feedback at event {ids[position]} names an event that has not happened"
                 )
         return self
+
+
+@dataclass(frozen=True)
+class Log:
+    """Every user's trajectory, with notes on how the file was read."""
+
+    users: list[UserTrajectory]
+    notes: list[str]
+    proxy: dt.timedelta | None = None
+    """If `continued` was not logged, it stands for a later event within this time."""

@@ -1,4 +1,4 @@
-"""Every group of figures that a simulator and a log allow."""
+"""Measuring a simulator's fidelity to a log: its behaviour, state, credit and probes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,18 +13,20 @@ from pipelines.audits.simulators.definition import SimulatorRequest
 from pipelines.audits.simulators.log_file import pseudonyms
 from pipelines.audits.simulators.predictions import read_predictions
 from pipelines.audits.simulators.probes import run_probes
-from pipelines.audits.simulators.protocol import Simulator, blamed, load_simulator
-from pipelines.audits.simulators.replay import Said, Study, replay
+from pipelines.audits.simulators.protocol import Simulator, load_simulator, running_user_code
+from pipelines.audits.simulators.replay import SimulatorOutput, Study, replay
 from pipelines.audits.simulators.states import measure_states
-from pipelines.audits.simulators.twins import Twins
+from pipelines.audits.simulators.twins import NO_SIMULATOR, Twins
 from pipelines.store.store import Store
 
 _NO_LOG = "no trajectories were given"
-_IN_THE_TIMES = "continued is a proxy, which the times in a file of predictions give away"
+_PROXY_IS_LEAKED = "continued is a proxy, which the times in a file of predictions give away"
 
 
 @dataclass(frozen=True)
 class Fidelity:
+    """The parts of a simulator's audit that need a log. The defaults are for having none."""
+
     split: LogSplit | None = None
     continued_is_proxy: bool = False
     behaviour: Behaviour = field(default_factory=lambda: Behaviour(pending=_NO_LOG))
@@ -39,24 +41,29 @@ class Fidelity:
 def fidelity_of(
     request: SimulatorRequest, study: Study, store: Store, progress: Callable[[str], None]
 ) -> Fidelity:
+    """Measure the request's file of predictions, its simulator, or else the built-in simulator."""
     if request.predictions:
-        said, notes = read_predictions(Path(request.predictions), study, pseudonyms(store))
-        found = measure_fidelity(study, said, None)
-        found.notes.extend(notes)
-        return found
+        output, notes = read_predictions(Path(request.predictions), study, pseudonyms(store))
+        fidelity = measure_fidelity(study, output, None)
+        fidelity.notes.extend(notes)
+        return fidelity
     progress("Replaying the events")
     if not request.simulator:
-        return measure_fidelity(study, replay(study, ours := PersonaSimulator()), ours)
-    theirs = load_simulator(request.simulator)
-    with blamed(request.simulator):
-        return measure_fidelity(study, replay(study, theirs), theirs)
+        built_in = PersonaSimulator()
+        return measure_fidelity(study, replay(study, built_in), built_in)
+    simulator = load_simulator(request.simulator)
+    with running_user_code(request.simulator):
+        return measure_fidelity(study, replay(study, simulator), simulator)
 
 
-def measure_fidelity(study: Study, said: Said, simulator: Simulator | None) -> Fidelity:
-    """With no simulator, what it said came from a file."""
-    test, twins = study.events.filter("test"), None if simulator is None else Twins(simulator)
-    withheld = {"continued": _IN_THE_TIMES} if simulator is None and study.log.proxy else {}
-    credit, traces = measure_credit(study, said.credits, twins)
+def measure_fidelity(
+    study: Study, output: SimulatorOutput, simulator: Simulator | None
+) -> Fidelity:
+    """Score a simulator's output. `simulator` is None if the output was read from a file."""
+    test = study.events.filter("test")
+    twins = None if simulator is None else Twins(simulator)
+    withheld = {"continued": _PROXY_IS_LEAKED} if simulator is None and study.log.proxy else {}
+    credit, traces = measure_credit(study, output.credits, twins)
     return Fidelity(
         split=LogSplit(
             cut=study.cut,
@@ -66,11 +73,11 @@ def measure_fidelity(study: Study, said: Said, simulator: Simulator | None) -> F
             test_events=len(test),
         ),
         continued_is_proxy=bool(study.log.proxy),
-        behaviour=measure_behaviour(study, said.predictions, withheld),
-        state=measure_states(study, said.states),
+        behaviour=measure_behaviour(study, output.predictions, withheld),
+        state=measure_states(study, output.states),
         credit=credit,
         probes=run_probes(study, twins) if twins else [],
-        probes_pending=None if twins else "a file of predictions cannot be asked again",
+        probes_pending=None if twins else NO_SIMULATOR,
         traces=traces,
         notes=list(study.log.notes),
     )
