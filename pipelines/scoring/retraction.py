@@ -75,7 +75,9 @@ def undo_ingest(
                 total=count_reviews(audience_store),
             )
         chosen = _find_ingest(audience_store, register, ingest_id)
-        undone = undoing.set_aside(audience_store, register, chosen, now or dt.datetime.now(dt.UTC))
+        undone = undoing.save_for_redo(
+            audience_store, register, chosen, now or dt.datetime.now(dt.UTC)
+        )
         register = register.model_copy(
             update={"undone": (*register.undone, undone), "last_action": "undo"}
         )

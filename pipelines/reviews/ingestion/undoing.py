@@ -60,7 +60,7 @@ def plan_undo(audience_store: AudienceStore, register: Register, chosen: Ingest)
     return Undo(chosen, leaving, register.with_ingests(remaining, pulled={}))
 
 
-def set_aside(
+def save_for_redo(
     audience_store: AudienceStore, register: Register, ingest: Ingest, now: dt.datetime
 ) -> UndoneIngest:
     """Copy every version that an ingest brought, new or not, so that it can be redone alone."""
