@@ -1,7 +1,8 @@
 """Prove that the dependencies come as wheels on every platform and Python that the README promises.
 
-They are taken both as locked and as an installer would resolve them today, which is to the newest release even if it
-has no wheel. Each set is then installed, for each platform and Python, in a dry run that may build nothing.
+They are taken both as locked and as an installer would resolve them today, which is to the newest
+release even if it has no wheel. Each set is then installed, for each platform and Python, in a dry
+run that may build nothing.
 """
 
 import argparse
@@ -39,7 +40,7 @@ INSTALLS = {
 
 
 def faults(project: Path, resolve: tuple[str, ...], platforms: tuple[str, ...]) -> Iterator[str]:
-    """Each platform and Python on which the dependencies that `resolve` gives would have to be built."""
+    """Each platform and Python on which some dependency from `resolve` would have to be built."""
     with tempfile.TemporaryDirectory() as folder:
         pins = f"{folder}/pylock.toml"
         subprocess.run([UV, "--quiet", *resolve, "--output-file", pins], cwd=project, check=True)

@@ -22,7 +22,7 @@ class StepInputs:
     lineage: Lineage
 
     @property
-    def shortage(self) -> Insufficient | None:
+    def upstream_insufficient(self) -> Insufficient | None:
         """The outcome of an earlier step that found too few reviews, if one did."""
         return next((each for each in self.values.values() if isinstance(each, Insufficient)), None)
 

@@ -36,7 +36,7 @@ class StepResult:
     """None if the step failed, was only checked, or was reused and its working file is gone."""
     checks: dict[str, CheckResult] = field(default_factory=dict)
     reused_run: Run | None = None
-    """The stored run that made it needless to compute the step again."""
+    """The stored run that was reused, if the step was not computed."""
 
     @property
     def is_materialised(self) -> bool:
@@ -106,7 +106,7 @@ def prepare(evaluation: Evaluation, progress: Progress) -> Preparation:
 def _make(evaluation: Evaluation, step: Step, checks: dict[str, CheckResult]) -> StepValue:
     """Compute a step's result and, if its checks pass, make it the current one."""
     inputs = load_inputs(evaluation, step)
-    value: StepValue = inputs.shortage or call_with(step.compute, inputs.values)
+    value: StepValue = inputs.upstream_insufficient or call_with(step.compute, inputs.values)
     _check(evaluation, step, value, inputs, checks)
     if step is steps.scores:
         assert isinstance(value, Run | Insufficient)

@@ -60,14 +60,17 @@ def training_reviews(
 def heldout_reviews(
     raw_reviews: Corpus, windows: Windows, method: Method, is_frozen: bool
 ) -> HeldOutReviews | Insufficient:
-    """One row per review first written in the test window. No answerer sees these."""
+    """One row per review dated in the test window that training lacks. No answerer sees these."""
     sides = split(raw_reviews, windows)
     if len(sides.heldout) < method.questions.min_answers:
         return too_few_reviews(sides, method)
     if is_frozen:
-        # A frame's window was judged when it was frozen, on reviews of which it keeps only some.
+        # The window was checked for gaps at freezing. A frame keeps too few reviews to check again.
         return sides.heldout
-    return uncovered_window(sides) or sides.heldout
+    uncovered = uncovered_window(sides)
+    if uncovered:
+        return uncovered
+    return sides.heldout
 
 
 @step("Finding themes and features")
@@ -124,7 +127,7 @@ def synthetic_answers(
     connect_model: Callable[[], Caller],
     submission: Submission | None,
 ) -> SyntheticAnswers:
-    """One row per question for the personas with retrieved training reviews, and one without."""
+    """One row per question and answerer: personas that read training reviews, and profiles alone."""
     if method.llm:
         return answer_by_model(
             questions, personas, themes, training_reviews, method.llm, connect_model()
@@ -139,7 +142,7 @@ def synthetic_answers(
 def baseline_answers(
     questions: Questionnaire, themes: Codebook, training_reviews: TrainingReviews
 ) -> BaselineAnswers:
-    """One row per question for each of the flat guess and the corpus, recent and trend priors."""
+    """One row per question and baseline: a flat guess, and three ways of repeating history."""
     return answer_as_baselines(questions, themes, training_reviews)
 
 

@@ -17,6 +17,8 @@ To add a section to a page:
 3. A macro reads its figures from a `pages.Page`. Work out a new figure in `breakdown.py` or
    `report.py`, so that the JSON has it too. A sentence that the terminal also prints belongs in
    `wording.py`.
+4. An audience's page is reused while its fingerprint is unchanged. If the section shows anything
+   that is not in that audience's JSON, add it to `shown` in `pages.audience_page`.
 
 To add a file to the site, add its path and a function that returns its bytes to
 `documents.changing_documents`, and a new extension to `media.py`. It is then published, served and

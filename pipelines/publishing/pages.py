@@ -50,7 +50,7 @@ class Page:
         return self.path == "index.html"
 
     @property
-    def borrowers(self) -> list[str]:
+    def audiences_sharing_reviews(self) -> list[str]:
         """Audiences that may share reviews with another on this page."""
         apps = {
             run.audience: (run.method.get("scope") or {}).get("app") or run.audience

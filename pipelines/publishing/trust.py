@@ -115,7 +115,7 @@ def audience_trust(
 
 
 def _standing(task: Task, audit: LabelAudit | None, run: Run | None, min_kappa: float) -> Standing:
-    families = [name for name, family in FAMILIES.items() if family.rests_on == task]
+    families = [name for name, family in FAMILIES.items() if family.required_label == task]
     fixtures = audit.fixtures if audit else {}
     scores = {kind: each.tasks[task] for kind, each in fixtures.items() if task in each.tasks}
     if not (audit and scores):
@@ -190,4 +190,4 @@ def _why_inconclusive(
 
 def _label_task(family: str) -> Task | None:
     """The kind of label by which a family's real answers are counted, if it needs any."""
-    return next((each.rests_on for name, each in FAMILIES.items() if name == family), None)
+    return next((each.required_label for name, each in FAMILIES.items() if name == family), None)

@@ -96,7 +96,8 @@ def plan_run(workspace: Workspace, request: RunRequest) -> RunPlan:
         if not frame:
             check_surveys(settings, audience)
         if request.as_of:
-            Windows.ending(request.as_of, method)  # This refuses an impossible training window.
+            # The windows are worked out now only to refuse impossible ones before any loading.
+            Windows.ending(request.as_of, method)
     return RunPlan(workspace, loads, audiences, request.as_of, frame, overrides, model)
 
 

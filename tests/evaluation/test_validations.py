@@ -17,7 +17,7 @@ from pipelines.definitions import build_definitions
 from pipelines.evaluation.checks.suite import Expectation, Suite
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import run_steps
-from pipelines.evaluation.steps import SCORING, personas
+from pipelines.evaluation.steps import SCORING, personas, production_personas
 from pipelines.method.answerers.personas import Personas
 from pipelines.operations.cleanup import collect_garbage
 from pipelines.reviews.ingestion import ingest
@@ -133,6 +133,7 @@ def test_the_examples_in_the_docs_work(store, capsys):
 
     names = {"pl": pl, "Personas": Personas, "Suite": Suite, "Expectation": Expectation}
     exec(new_check, names)
-    checked = dataclasses.replace(personas, checks=[names["personas_have_weight"]])
-    (result,) = run_steps(evaluation, [checked], [], print)
-    assert result.checks["personas_have_weight"].message == "2 expectations hold on 10 rows."
+    for step in (personas, production_personas):
+        checked = dataclasses.replace(step, checks=[names["personas_have_weight"]])
+        (result,) = run_steps(evaluation, [checked], [], print)
+        assert result.checks["personas_have_weight"].message == "2 expectations hold on 10 rows."

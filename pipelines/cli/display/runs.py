@@ -132,7 +132,8 @@ def show_backtest(runs: Sequence[Run]) -> None:
         table.add_row(*_backtest_row(run))
     out.print(table)
     say(
-        "Each row is on its own questions, which both answered. The limit is the noise limit.",
+        "Each row counts only the questions that both the audience and the baseline answered. "
+        "The limit is the noise limit.",
         "dim",
     )
     calibration = Calibration.mean([run.summary.calibration for run in runs])

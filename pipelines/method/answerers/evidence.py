@@ -28,7 +28,7 @@ class Retrieved:
     history: History
     """Counts of every review that answers. A top-k sample would be too noisy."""
     tallies: list[Counts]
-    """The same reviews for each question, as weights of `fading` × personas × options."""
+    """For each question, those counts by rate of decay (see `fading`), persona and option."""
     records: list[Evidence]
 
 

@@ -65,7 +65,7 @@ class Family(ABC):
     """The first part of its questions' ids."""
     title: ClassVar[str]
     """The family's heading in the report."""
-    rests_on: ClassVar[Literal["themes", "tone"] | None] = None
+    required_label: ClassVar[Literal["themes", "tone"] | None] = None
     """The kind of label by which its answers are counted, if they depend on labels."""
     by_rating: ClassVar[bool] = False
     """Whether a review's answer is its rating."""

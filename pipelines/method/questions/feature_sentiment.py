@@ -17,7 +17,7 @@ _OFF_TONE = 0.3
 class FeatureSentiment(Family):
     name = "feature_sentiment"
     title = "Feeling about a feature"
-    rests_on = "tone"
+    required_label = "tone"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         for feature in codebook.features:

@@ -13,7 +13,7 @@ from pipelines.method.questions.family import Candidate, Family, Question, Share
 class Pairwise(Family):
     name = "pairwise"
     title = "One theme or another"
-    rests_on = "themes"
+    required_label = "themes"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         themes = sorted(codebook.themes, key=lambda theme: theme.name)

@@ -12,7 +12,7 @@ from pipelines.method.questions.family import Candidate, Family, Shares, Tendenc
 class ThemePrevalence(Family):
     name = "theme_prevalence"
     title = "How often a theme comes up"
-    rests_on = "themes"
+    required_label = "themes"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         # These questions all have the same number of answers, so they are ranked by mentions.

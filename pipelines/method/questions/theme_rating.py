@@ -12,7 +12,7 @@ from pipelines.method.questions.family import Candidate, Family, Shares, Tendenc
 class ThemeRating(Family):
     name = "theme_rating"
     title = "Rating by theme"
-    rests_on = "themes"
+    required_label = "themes"
     by_rating = True
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
