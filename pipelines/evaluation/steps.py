@@ -127,7 +127,7 @@ def synthetic_answers(
     connect_model: Callable[[], Caller],
     submission: Submission | None,
 ) -> SyntheticAnswers:
-    """One row per question and answerer: personas that read training reviews, and profiles alone."""
+    """One row per question and answerer: personas that read reviews, and their profiles alone."""
     if method.llm:
         return answer_by_model(
             questions, personas, themes, training_reviews, method.llm, connect_model()
