@@ -55,7 +55,8 @@ def checked_budget(value: float | None) -> float | None:
 def checked_path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value):
         raise InputError(f"{name} cannot be {value!r:.60}; give a path.")
-    return Path(value).expanduser()
+    # Unlike Path.expanduser, this leaves an unknown "~name" as it is.
+    return Path(os.path.expanduser(value))  # noqa: PTH111
 
 
 def check_text(**arguments: object) -> None:

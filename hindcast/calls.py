@@ -11,6 +11,7 @@ from pipelines.config.input import ReadOptions
 from pipelines.errors import HindcastError
 from pipelines.method.llm.meter import MeteredCall, Usage
 from pipelines.publishing.wording import usage_sentence
+from pipelines.workflows.calling_program import keeping_sigterm_handler
 from pipelines.workflows.failures import as_expected_error
 from pipelines.workflows.workspace import Reporter, Workspace
 
@@ -49,7 +50,8 @@ def clear_errors(function: Callable[..., object], messages: Messages) -> Iterato
     There is then no result to hold the messages, so they become notes on the error.
     """
     try:
-        yield
+        with keeping_sigterm_handler():
+            yield
     except Exception as error:
         expected = as_expected_error(error)
         if expected is None:

@@ -1,6 +1,7 @@
 """Turning whatever is given as reviews into paths, or into one Polars frame."""
 
 import collections
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -21,7 +22,7 @@ Reviews: TypeAlias = "PathLike | Iterable[PathLike] | pl.DataFrame | pl.LazyFram
 
 def review_source(reviews: Reviews) -> ReviewSource:
     if isinstance(reviews, pl.LazyFrame):
-        reviews = reviews.collect()
+        reviews = _collect(reviews)
     if isinstance(reviews, pl.DataFrame):
         return _without_objects(reviews)
     # pandas is slow to import, and whoever has one of its frames has already imported it.
@@ -31,13 +32,21 @@ def review_source(reviews: Reviews) -> ReviewSource:
 
     if isinstance(reviews, str | os.PathLike):
         return [checked_path("reviews", reviews)]
-    is_list = isinstance(reviews, Iterable) and not isinstance(reviews, dict | bytes)
+    is_list = isinstance(reviews, Iterable) and not isinstance(reviews, dict | bytes | io.IOBase)
     paths = list(reviews) if is_list else [reviews]
     if not paths:
         raise InputError("reviews is empty; give at least one file or folder.")
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("reviews must be a path, a list of paths, or a Polars or pandas frame.")
     return [checked_path("reviews", path) for path in paths]
+
+
+def _collect(query: pl.LazyFrame) -> pl.DataFrame:
+    try:
+        return query.collect()
+    except (OSError, pl.exceptions.PolarsError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"The lazy frame cannot be collected ({cause}); correct it.") from error
 
 
 def _without_objects(frame: pl.DataFrame) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from pipelines.audits.simulators.trajectory import Event, Shown, UserTrajectory
 from pipelines.config.limits import EARLIEST
 from pipelines.errors import HindcastError, InputError
 from pipelines.method.questions.family import Question
+from pipelines.workflows.calling_program import keeping_sigterm_handler
 from pipelines.workflows.exchange import Answerer, Exchange, collect_answers, score_answers
 from pipelines.workflows.workspace import Reporter, Workspace
 
@@ -60,4 +61,5 @@ def score(
     if type(day) is not dt.date or not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
         raise InputError(f"as_of cannot be {day!r}; give a datetime.date up to today.")
     answers = collect_answers(answerer, exchange.prepare(day))
-    return score_answers(exchange, name, answers, day).model_dump(mode="json")
+    with keeping_sigterm_handler():
+        return score_answers(exchange, name, answers, day).model_dump(mode="json")

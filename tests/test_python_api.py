@@ -2,7 +2,10 @@
 
 import asyncio
 import datetime as dt
+import io
+import logging
 import re
+import signal
 import subprocess
 import sys
 import uuid
@@ -231,6 +234,43 @@ def test_a_frame_of_two_apps_makes_two_audiences_and_run_stores_neither(store):
 FRAME = pl.DataFrame({"date": ["02/05/2025"], "rating": [5]})
 
 
+def test_wide_integers_and_empty_objects_in_a_frame_are_no_obstacle(home):
+    rows = {"date": ["2024-01-01"], "rating": [1]}
+    api.ingest(pd.DataFrame(rows | {"extra": [{}]}), audience="empty")
+    api.ingest(pl.DataFrame(rows | {"review_id": pl.Series([2**100], dtype=pl.Int128)}), audience="wide")
+    assert stored_reviews(home.root, "empty")["rating"].to_list() == [1]
+    assert stored_reviews(home.root, "wide")["review_id"].to_list() == [str(2**100)]
+
+
+def test_the_callers_log_file_and_sigterm_handler_are_left_alone(app_file):
+    log = logging.Logger("caller")
+    log.addHandler(logging.FileHandler("my.log", mode="w"))
+    original = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        log.error("before")
+        api.ingest(app_file)
+        log.error("after")
+        assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    finally:
+        signal.signal(signal.SIGTERM, original)
+        log.handlers[0].close()
+    assert Path("my.log").read_text().split() == ["before", "after"]
+
+
+@pytest.mark.slow
+def test_calls_from_several_threads_each_get_their_own_result(store):
+    load(store, app_reviews(800))
+    script = """
+import hindcast, sys
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(4) as threads:
+    print(*(result.as_of for result in threads.map(lambda day: hindcast.run(as_of=day), sys.argv[1:])))
+"""
+    days = [day(age) for age in range(4)]
+    done = subprocess.run([sys.executable, "-c", script, *days], capture_output=True, text=True, timeout=300)
+    assert (done.stdout.split(), done.stderr) == (days, "")
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -238,6 +278,13 @@ FRAME = pl.DataFrame({"date": ["02/05/2025"], "rating": [5]})
         (lambda: api.ingest(""), "give a path"),
         (lambda: api.ingest([]), "at least one"),
         (lambda: api.ingest([{"rating": 5}]), "Polars or pandas frame"),
+        (lambda: api.ingest("~no-such-user/x.csv"), "does not exist"),
+        (lambda: api.ingest(io.StringIO("date,rating\n")), "must be a path"),
+        (lambda: api.ingest(pl.scan_csv("missing.csv"), audience="app"), "lazy frame cannot be collected"),
+        (
+            lambda: api.ingest(FRAME.with_columns(x=pl.Series([[{}]]).first()), audience="app"),
+            "a type that cannot be read",
+        ),
         (lambda: api.ingest(None), "Polars or pandas frame"),
         (lambda: api.ingest(FRAME, date_order="dmy"), 'audience="NAME"'),
         (lambda: api.ingest(FRAME, audience="app"), "--date-order is the argument date_order."),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pipelines.evaluation.checks.suite import NotTestable, Suite
-from pipelines.evaluation.step_settings import SETTINGS
+from pipelines.evaluation.step_settings import FROM_HIDDEN_REVIEWS, SETTINGS
 
 Check = Callable[..., Suite | NotTestable]
 """A function that takes any of its step's parameters, and the step's result.
@@ -30,6 +30,15 @@ class Step:
     progress: str
     """What the terminal shows while the step runs."""
     checks: Sequence[Check]
+
+    def __post_init__(self) -> None:
+        hidden_settings = FROM_HIDDEN_REVIEWS.intersection(self.parameters)
+        has_edge = "heldout_reviews" in self.parameters or "real_answers" in self.parameters
+        if hidden_settings and not has_edge:
+            raise TypeError(
+                f"{self.name} takes {min(hidden_settings)}, which comes from the hidden reviews, "
+                "but the graph would show no edge from them."
+            )
 
     @property
     def name(self) -> str:

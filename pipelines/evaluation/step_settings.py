@@ -1,4 +1,8 @@
-"""What a step may take besides other assets. None of these gives access to any review."""
+"""What a step may take besides other assets.
+
+`frozen_real_answers` and `run_labels` come from the hidden reviews, so a step may take them only if
+it has an edge from `heldout_reviews` or `real_answers`. The other values hold no reviews.
+"""
 
 from collections.abc import Callable
 from typing import TypedDict
@@ -30,7 +34,7 @@ def _frozen_codebook(evaluation: Evaluation) -> Codebook | None:
 
 
 def _frozen_real_answers(evaluation: Evaluation) -> RealAnswers | None:
-    """The real answers that a frame fixes, or None outside a frame. No answerer may take these."""
+    """The real answers that a frame fixes, or None outside a frame."""
     return evaluation.frame.real_answers(evaluation.audience) if evaluation.frame else None
 
 
@@ -53,6 +57,8 @@ def _run_labels(evaluation: Evaluation) -> RunLabels:
         by_time=by_time.stored_run() if by_time else None,
     )
 
+
+FROM_HIDDEN_REVIEWS = {"frozen_real_answers", "run_labels"}
 
 SETTINGS: dict[str, Callable[[Evaluation], object]] = {
     "method": lambda evaluation: evaluation.method,

@@ -23,6 +23,7 @@ from pipelines.resources.liveness import end_dead_runs
 from pipelines.resources.sources import ExportFiles
 from pipelines.reviews.ingestion.pulling import Pull
 from pipelines.reviews.ingestion.receipt import Receipt
+from pipelines.workflows.calling_program import keeping_log_handlers
 from pipelines.workflows.loads import Load
 from pipelines.workflows.workspace import Workspace
 
@@ -138,7 +139,10 @@ class Launcher:
         definitions = self._current_definitions()
         try:
             definition = definitions.resolve_job_def(job)
-            with contextlib.redirect_stderr(cast(TextIO, _WithoutSql(sys.stderr))):
+            with (
+                keeping_log_handlers(),
+                contextlib.redirect_stderr(cast(TextIO, _WithoutSql(sys.stderr))),
+            ):
                 return definition.execute_in_process(
                     config, instance=self.instance, partition_key=partition, tags=tags
                 )

@@ -13,6 +13,7 @@ from pipelines.evaluation import steps
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.inputs import load_inputs
 from pipelines.evaluation.runner import run_steps
+from pipelines.evaluation.step import step as declare_step
 from pipelines.reviews.corpus import Corpus
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.selection import Selection
@@ -61,6 +62,14 @@ def test_only_a_step_with_an_edge_from_raw_reviews_can_reach_the_corpus(evaluati
         if step in LEARNING_STEPS:
             assert not reachable & {HeldOutReviews, RealAnswers}
             assert not values.keys() & {"frozen_real_answers", "run_labels"}
+
+
+def test_a_step_cannot_take_a_frames_real_answers_without_an_edge():
+    def peeking(questions, frozen_real_answers):
+        return frozen_real_answers
+
+    with pytest.raises(TypeError, match="peeking takes frozen_real_answers"):
+        declare_step("Peeking")(peeking)
 
 
 def test_surveys_wait_for_scores_from_the_same_reviews(evaluation, store):

@@ -21,7 +21,7 @@ from pipelines.evaluation.steps import SCORING, personas, production_personas
 from pipelines.method.answerers.personas import Personas
 from pipelines.operations.cleanup import collect_garbage
 from pipelines.reviews.ingestion import ingest
-from tests.builders import AS_OF, NOW, app_reviews, load, save
+from tests.builders import AS_OF, NOW, app_reviews, erase, load, save
 
 
 def validate(store, overrides=None):
@@ -60,6 +60,17 @@ def test_clean_up_removes_the_results_of_experiments_alone(home, store):
     assert experiment.validations.is_dir()
     collect_garbage(home, NOW)
     assert list(store.for_audience("app").validations.iterdir()) == [partition.validations]
+
+
+def test_an_erasure_removes_the_results_since_they_can_quote_a_reviews_time(home, store, app_file):
+    run_ingest(home, paths=[str(app_file)])
+    validate(store)
+    newest = app_reviews().sort("created_at").row(-1, named=True)
+    folder = store.for_audience("app").validations
+    (of_batch,) = (folder / "ingest").iterdir()
+    assert str(newest["created_at"])[11:19] in of_batch.read_text()
+    erase(store, newest["review_id"])
+    assert not folder.exists()
 
 
 def spoil_batches(monkeypatch, change):

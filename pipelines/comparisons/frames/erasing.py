@@ -67,7 +67,12 @@ def finish_erasure(frame: Frame) -> None:
             for batch in audience_store.batches.glob("*"):
                 if batch.relative_to(frame.root).as_posix() not in staged.manifest.files:
                     batch.unlink()
-            for folder in (audience_store.derived, audience_store.steps, audience_store.work):
+            for folder in (
+                audience_store.derived,
+                audience_store.steps,
+                audience_store.work,
+                audience_store.validations,
+            ):
                 shutil.rmtree(folder, ignore_errors=True)
         staged.manifest_path.replace(frame.manifest_path)
     shutil.rmtree(staged.root, ignore_errors=True)

@@ -36,8 +36,9 @@ def replace_register(audience_store: AudienceStore, register: Register) -> None:
     """
     unlisted_rejects = read_register(audience_store).rejects - register.rejects
     # Intermediate results refer to reviews by their position in the batches, which will change.
+    # The checks' results describe reviews that are going, and can quote their times.
     for affected in audience_store.with_borrowers():
-        for folder in (affected.steps, affected.work):
+        for folder in (affected.steps, affected.work, affected.validations):
             if folder.exists():
                 shutil.rmtree(folder)
     write_register(audience_store, register)

@@ -38,5 +38,15 @@ def read_data_frame(
 
 def _as_parquet(reviews: pl.DataFrame) -> bytes:
     content = io.BytesIO()
-    reviews.write_parquet(content, compression="lz4", statistics=False)
+    # Parquet has no type for a 128-bit integer, or for a struct with no fields.
+    writable = reviews.cast({pl.Int128: pl.String, pl.UInt128: pl.String}).drop(
+        name for name, dtype in reviews.schema.items() if dtype == pl.Struct([])
+    )
+    try:
+        writable.write_parquet(content, compression="lz4", statistics=False)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"{DATA_FRAME} has a column of a type that cannot be read; "
+            "select only the columns that Hindcast needs."
+        ) from error
     return content.getvalue()
