@@ -88,6 +88,7 @@ assert not multiprocessing.active_children() and not psutil.Process().children()
 
 
 @pytest.mark.parametrize("module", ["hindcast", "pipelines.api"])
+@pytest.mark.slow
 def test_importing_it_does_not_import_the_cli(module):
     program = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
@@ -95,6 +96,7 @@ def test_importing_it_does_not_import_the_cli(module):
     assert "pipelines.cli" not in loaded
 
 
+@pytest.mark.slow
 def test_a_run_in_an_event_loop_is_the_commands_run_and_prints_nothing(hindcast, home, app_file, capsys, recwarn):
     async def notebook_cell():
         return api.run(app_file)
@@ -213,6 +215,7 @@ def pandas_with_mixed_columns(path):
         pandas_with_mixed_columns,
     ],
 )
+@pytest.mark.slow
 def test_a_data_frame_is_stored_as_a_file_of_the_same_rows_is(read, store):
     path = save(ROWS, "app.csv")
     load(store, ROWS)

@@ -9,6 +9,7 @@ from tests.builders import evaluate, load
     ("app", "themes", "families"),
     [("monzo", {"account", "card", "pots", "customer-support"}, 6), ("laftel", {"광고", "결제", "멤버십", "판권"}, 3)],
 )
+@pytest.mark.slow
 def test_themes_and_personas_make_sense(store, real_data, app, themes, families):
     receipt = load(store, (real_data / "reviews" / f"{app}.csv").read_bytes())
     run = evaluate(store, as_of=receipt.last.date())

@@ -152,6 +152,7 @@ def facts_of(request):
     return json.loads(json.loads(request.body)["messages"][1]["content"])
 
 
+@pytest.mark.slow
 def test_a_language_model_judges_a_story_whose_words_stay_off_the_site(hindcast, model, monkeypatch, home):
     planted = sample_story(("statuses",))
     judge = judge_knowing(planted.contradictions, planted.entailments)
@@ -168,6 +169,7 @@ def test_a_language_model_judges_a_story_whose_words_stay_off_the_site(hindcast,
     assert not mentions(home, broken)
 
 
+@pytest.mark.slow
 def test_a_persona_that_praises_what_it_rated_low_contradicts_its_profile(hindcast, model, monkeypatch, home, store):
     def answer(request):
         facts = facts_of(request)

@@ -87,10 +87,12 @@ def probes(store, engine):
         (LeaksBetweenAudiences, {"another_audience_changed"}),
     ],
 )
+@pytest.mark.slow
 def test_a_broken_engine_fails_its_own_probe_and_no_other(store, engine, failing):
     assert {name for name, probe in probes(store, engine()).items() if not probe.passed} == failing
 
 
+@pytest.mark.slow
 def test_a_constant_or_abstaining_engine_passes_only_the_reordering_probe(store):
     class Constant(Broken):
         share = 1
@@ -108,6 +110,7 @@ def test_a_constant_or_abstaining_engine_passes_only_the_reordering_probe(store)
         assert (found["added_then_retracted"].effect, bool(found["added_then_retracted"].reason)) == (None, True)
 
 
+@pytest.mark.slow
 def test_the_local_engine_passes_and_the_store_is_as_it_was(hindcast, home, store):
     load(store, app_reviews(700, bad_release=10))
     before = {path: path.read_bytes() for path in store.for_audience("app").root.rglob("*.*") if path.is_file()}
@@ -121,6 +124,7 @@ def test_the_local_engine_passes_and_the_store_is_as_it_was(hindcast, home, stor
     assert not mentions(home, "Planted preference")
 
 
+@pytest.mark.slow
 def test_a_model_that_only_repeats_its_tally_ignores_the_persona(hindcast, model, monkeypatch, home, store):
     load(store, app_reviews(700, bad_release=10))
     save("[personas]\ncount = 3\n[questions]\nfamilies = ['rating', 'theme_prevalence']", home.settings)

@@ -118,6 +118,7 @@ def test_a_seed_gives_the_same_round_and_another_gives_other_reviews(sample, hin
     assert "not an empty folder" in hindcast("audit", "labels", "sample", "--out", "again").last_words
 
 
+@pytest.mark.slow
 def test_each_fixture_is_scored_separately_and_a_reused_hold_out_is_retired(sample, home, store):
     folders = [sample("--fixture", kind)["folder"] for kind in ("holdout", "regression")]
     for folder in folders:
@@ -363,6 +364,7 @@ def test_a_pattern_that_cannot_read_a_language_does_not_say_no(store):
         ("aware_social_networking", {"app!": "discord"}, {"tone": 0.5}),
     ],
 )
+@pytest.mark.slow
 def test_the_default_labeller_on_apps_that_it_was_not_tuned_on(store, real_data, file, where, least):
     subject = read_labelled_set(store, real_data / f"labelled/{file}.csv", "holdout", {}, where, TopicSettings())
     cases = pl.concat(map(default_labeller(1), subject.batches))

@@ -127,6 +127,7 @@ def failing(kind):
 TASTES = {f"direction:taste:{genre}" for genre in ("mystery", "romance", "war")}
 
 
+@pytest.mark.slow
 def test_the_built_in_simulator_passes_everything_but_the_direction_of_tastes():
     assert failing(Sound) <= TASTES
 
@@ -146,6 +147,7 @@ def test_a_simulator_that_ignores_the_user_fails_every_figure_about_users():
         (BlamesTheLatest, {"culprit_f1", "credit_ndcg", "repair_correlation"}),
     ],
 )
+@pytest.mark.slow
 def test_wrong_credit_fails_just_its_own_figures(kind, faults):
     assert failing(kind) - TASTES == faults
 

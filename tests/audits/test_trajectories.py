@@ -110,6 +110,7 @@ def test_a_flat_log_is_refused_with_what_to_do(text, options, words):
         read_log(save(text), options, str)
 
 
+@pytest.mark.slow
 def test_a_python_simulator_and_its_file_of_predictions_score_alike(hindcast, home, store):
     log = ("audit", "simulator", save(FLAT, "private-log.csv"), "--consent", "--licence", "licensed")
     (own,) = hindcast(*log, "--simulator", f"{save(OWN, 'own.py')}:Repeats", "--json").documents

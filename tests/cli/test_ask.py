@@ -9,6 +9,7 @@ RATE = ("ask", "How would you rate the app?", *(f"--option={stars}" for stars in
 PETS = ("ask", "Do you own a [red]cat?", "--option", "Yes", "--option", "No")
 
 
+@pytest.mark.slow
 def test_an_answer_comes_with_its_personas_reviews_and_measured_accuracy(hindcast, store):
     load(store, app_reviews(800))
     assert "no track record for this kind of question" in hindcast(*RATE).out

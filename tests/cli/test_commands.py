@@ -100,6 +100,7 @@ def test_a_backtest_goes_on_past_a_date_with_no_training(hindcast, home, app_fil
     assert len(report(home)["audiences"][0]["track_record"]["as_of_dates"]) == 3
 
 
+@pytest.mark.slow
 def test_the_sample_keeps_to_its_own_home_and_says_that_it_is_simulated(hindcast, home, store, app_file):
     load(store, reviews((1, 1, 5, "real")))
     done = hindcast("run", "--sample", "--home", home.root)

@@ -84,6 +84,7 @@ def test_an_id_must_name_one_review(store):
 
 
 @pytest.mark.parametrize(("age", "side"), [(100, "train_reviews"), (5, "test_reviews")])
+@pytest.mark.slow
 def test_a_frame_loses_the_review_and_is_counted_as_if_frozen_without_it(store, home, age, side):
     with_secret(store, age)
     before, _ = freeze(store)
@@ -224,6 +225,7 @@ def test_an_erased_review_stays_out_of_a_new_audience_and_undo_does_not_follow_i
 @pytest.mark.parametrize(
     "step", ["erase_rejected_rows", "erase_model_replies", "erase_from_frames", "erase_from_audiences"]
 )
+@pytest.mark.slow
 def test_an_erasure_that_is_interrupted_before_any_step_is_finished_by_the_next(store, home, monkeypatch, step):
     with_secret(store)
     load(store, f"{HEADER}copy,{day(100)}T10:00:05Z,5,{SECRET},ios\nx,{day(9)},5,a,ios\ny,soon,5,{SECRET},ios", "twin")

@@ -138,6 +138,7 @@ def test_users_words_stay_text_and_no_review_is_quoted(home, store):
     assert not any(b"full of bugs" in content for content in files(home).values())
 
 
+@pytest.mark.slow
 def test_a_track_record_counts_only_separate_windows_of_one_method(home, store):
     load(store, app_reviews())
     runs = {age: store_run(store, age=age) for age in (0, 89, 90, 270)}
@@ -181,6 +182,7 @@ def test_a_share_is_never_rounded_to_all_or_nothing():
     ]
 
 
+@pytest.mark.slow
 def test_a_second_copy_of_an_audience_adds_no_certainty(home, store):
     for name in ("app", "copy"):
         load(store, app_reviews(), name)

@@ -13,6 +13,7 @@ from tests.builders import app_reviews, load
 from tests.publishing.reading import files, published, small_run, store_run
 
 
+@pytest.mark.slow
 def test_an_untouched_site_verifies_on_any_later_day(hindcast, home, store):
     assert "has no site to verify" in hindcast("verify").last_words
     load(store, app_reviews())
@@ -61,6 +62,7 @@ def test_an_edited_headline_is_reported_with_its_place(hindcast, home, store):
         (("questions", 0, "answers", "audience"), [0.5, 0.5], "questions"),
     ],
 )
+@pytest.mark.slow
 def test_a_stored_figure_that_does_not_follow_from_its_counts_fails(hindcast, home, store, keys, value, where):
     part = run = small_run(store).model_dump()
     published(home)

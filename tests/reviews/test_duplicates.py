@@ -72,6 +72,7 @@ RESAVED = {
 
 
 @pytest.mark.parametrize("form", RESAVED)
+@pytest.mark.slow
 def test_reviews_saved_another_way_add_nothing_in_any_order(store, form):
     load(store, ORIGINAL.head(50), "first")
     assert counts(load(store, RESAVED[form], "first")) == (10, 0, 60)

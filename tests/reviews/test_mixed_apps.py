@@ -59,6 +59,7 @@ def test_one_apps_files_are_pooled(store, kind):
 
 
 @pytest.mark.parametrize("kind", TWO_APPS)
+@pytest.mark.slow
 def test_two_apps_files_are_refused_together_and_in_turn(store, kind):
     first, second = TWO_APPS[kind].values()
     with pytest.raises(InputError, match=r"a\.csv and .*b\.csv both have reviews from"):

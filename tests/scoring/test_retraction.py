@@ -112,6 +112,7 @@ def test_an_undo_that_is_killed_after_its_pointer_moves_can_be_repeated(store, m
 
 @pytest.mark.parametrize("undos", [(1, 2), (2, 1)])
 @pytest.mark.parametrize("redos", [(1, 2), (2, 1)])
+@pytest.mark.slow
 def test_redo_restores_the_reviews_and_the_runs_in_any_order(store, undos, redos):
     audience_store, unnamed = store.for_audience("app"), app_reviews(600).drop("review_id")
     load(store, unnamed.head(500))

@@ -48,6 +48,7 @@ def coverage(intervals, truth):
 
 # A true coverage of 95% falls under 92% in 300 trials about one time in a hundred.
 @pytest.mark.parametrize(("answerer", "said"), [("audience", STARS), ("recent_prior", HARSHER)])
+@pytest.mark.slow
 def test_a_scores_interval_covers_its_expectation(answerer, said):
     intervals = [summary.interval[answerer] for summary in summaries()]
     assert coverage(intervals, expected_score(said, np.random.default_rng(1))) >= 0.92

@@ -67,6 +67,7 @@ def test_a_night_scores_every_audience_though_a_store_fails_and_one_is_small(dae
     assert dates_in(store.for_audience("small").insufficient) == [AS_OF]
 
 
+@pytest.mark.slow
 def test_the_next_night_makes_up_a_killed_one_and_a_day_without_any(daemon, home, store):
     load(store, ENOUGH)
     daemon.launch("ingest", *daemon.begin_night(2))  # The daemon then dies.

@@ -122,6 +122,7 @@ def test_syntax_that_the_languages_do_not_share_is_not_translated(pattern):
 
 
 @pytest.mark.parametrize("vendor", [in_python, in_javascript])
+@pytest.mark.slow
 def test_a_pack_gives_the_training_counts_whatever_its_patterns_miss(hindcast, home, store, monkeypatch, vendor):
     monkeypatch.setattr(patterns, "_SECONDS_PER_BATCH", 0.1)
     own = {"helpdesk": r"\bhelpdesk\b", "korean": "광고", "script": r"\p{Hangul}", "endless": r"(\w+\s?)+광고"}

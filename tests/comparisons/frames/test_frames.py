@@ -87,6 +87,7 @@ def test_a_run_records_which_reviews_it_was_measured_on(store):
     assert (data_slice.timestamp, data_slice.questions) == (dt.datetime.combine(AS_OF, dt.time(12), dt.UTC), 1)
 
 
+@pytest.mark.slow
 def test_a_change_is_a_new_version_and_no_number_is_used_twice(store):
     load(store, app_reviews(600))
     first, _ = freeze(store)

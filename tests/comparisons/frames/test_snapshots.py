@@ -51,6 +51,7 @@ def rewritten(source, change):
     return Path("made.zip")
 
 
+@pytest.mark.slow
 def test_a_restored_snapshot_reproduces_every_figure_and_says_where(hindcast, home, origin):
     (manifest,) = hindcast("frame", "restore", origin[1], "--json").documents
     done = hindcast("run", "--json")

@@ -48,6 +48,7 @@ def _reviews(home, store):
     load(store, app_reviews(800))
 
 
+@pytest.mark.slow
 def test_a_run_undoes_the_shuffle_costs_what_was_foreseen_and_replays_offline(hindcast, home, model, monkeypatch):
     (plan,) = hindcast(*LLM, "--dry-run").documents
     assert (model.requests, home.site.exists()) == ([], False)

@@ -73,6 +73,7 @@ def test_the_published_surveys_are_read(real_data):
         assert sum(len(each.real) for each in found.items) == len(path.read_text().splitlines()) - 1
 
 
+@pytest.mark.slow
 def test_adding_surveys_leaves_the_headline_exactly_as_it_was(hindcast, home, store):
     load(store, app_reviews())
     (alone,), before = hindcast("run", "--json").documents, document(home, "report.json")
