@@ -50,10 +50,10 @@ def is_listening(port):
 
 
 @contextlib.contextmanager
-def serving(command):
-    """The address of `hindcast serve` or `hindcast ui`, which Ctrl-C must then stop, with all that it started."""
+def serving(*command, program=HINDCAST, **options):
+    """The address of a server such as `hindcast ui`, which Ctrl-C must then stop, with all that it started."""
     port = free_port()
-    process = subprocess.Popen([HINDCAST, command, "--port", str(port)])
+    process = subprocess.Popen([program, *command, "--port", str(port)], **options)
     try:
         eventually(lambda: process.poll() is not None or is_listening(port))
         assert process.poll() is None

@@ -2,23 +2,22 @@
 
 import contextlib
 import datetime as dt
-import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pipelines.audits.simulators.sample_readers import sample_readers
 from pipelines.cli.main import main
 from pipelines.config.home import Home
 from pipelines.store.store import Store
+from tests.browser import chromium
 from tests.builders import NOW, app_reviews, load, method, save
 from tests.publishing.reading import SECRET, published, small_run, store_run
 from tests.servers import TOKEN, serving_site
 
 pytestmark = pytest.mark.browser
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 SCREENS = {"phone, dark": (390, "dark"), "desktop, light": (1280, "light")}
 ROWS = "#question-list > tbody > tr:not([hidden])"
 
@@ -26,10 +25,8 @@ ROWS = "#question-list > tbody > tr:not([hidden])"
 @pytest.fixture(scope="module")
 def browser(homes):
     """After the homes, since Dagster cannot run inside Playwright's event loop without a warning."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "these tests need Chromium on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
