@@ -1,14 +1,37 @@
-"""Turning Hindcast's own errors into Dagster failures."""
+"""Showing Hindcast's own errors and messages in the Dagster UI."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import dagster as dg
 
+from pipelines.config.rewording import for_launchpad
 from pipelines.errors import HindcastError, RefusalError, as_input_error
 
 REFUSED = "refused"
 """The metadata key that marks a failure as a refusal by a check."""
+
+
+class ExpectedFailure(dg.Failure):
+    """A step's failure that one sentence explains. Raise it `from None`.
+
+    Dagster prints the stack of each exception in a chain, which would bury that sentence.
+    """
+
+    def __init__(
+        self,
+        error: HindcastError,
+        metadata: Mapping[str, Any],
+        *,
+        description: str | None = None,
+        allow_retries: bool = False,
+    ) -> None:
+        if isinstance(error, RefusalError):
+            metadata = {REFUSED: "yes", **metadata}
+        super().__init__(for_ui(description or error), metadata, allow_retries)
+        self.error = error
+        """The error as it was raised, for a command to show in the terminal."""
 
 
 @contextlib.contextmanager
@@ -17,9 +40,32 @@ def as_dagster_failure(**metadata: str) -> Iterator[None]:
     try:
         yield
     except HindcastError as error:
-        if isinstance(error, RefusalError):
-            metadata = {REFUSED: "yes", **metadata}
-        raise dg.Failure(str(error), metadata, allow_retries=False) from error
+        raise ExpectedFailure(error, metadata) from None
     except OSError as error:
-        cause = as_input_error(error)
-        raise dg.Failure(str(cause)) from cause
+        raise ExpectedFailure(as_input_error(error), metadata, allow_retries=True) from None
+
+
+def for_ui(message: str | HindcastError) -> str:
+    """An error, reason, warning or note, with a cure that can be followed in the UI.
+
+    A flag becomes the running op's field of that name, or else the partition or the setting.
+    """
+    try:
+        context = dg.OpExecutionContext.get()
+    except dg.DagsterInvariantViolationError:  # No op is running, as in a sensor.
+        return for_launchpad(str(message), {})
+    return for_launchpad(str(message), launchpad_fields(context.job_def, context.op_def))
+
+
+def launchpad_fields(job: dg.JobDefinition, op: dg.OpDefinition) -> dict[str, str]:
+    """The section of the run config that holds each field of the op and of its resources."""
+    schemas = {
+        f"resources.{key}.config": job.resource_defs[key].config_schema
+        for key in sorted(op.required_resource_keys)
+    }
+    schemas[f"ops.{op.name}.config"] = op.config_schema
+    return {
+        name: section
+        for section, schema in schemas.items()
+        for name in getattr(schema.config_type, "fields", ())
+    }

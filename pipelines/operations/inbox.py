@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pipelines.config.home import Home
 from pipelines.config.input import ReadOptions
 from pipelines.config.names import RESERVED, slugify
+from pipelines.config.rewording import for_inbox
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
 from pipelines.reviews.audiences import refuse_borrower
@@ -86,7 +87,7 @@ class Inbox:
                 try:
                     exports[path] = self._read(path, now)
                 except InputError as error:
-                    errors[path] = _inbox_message(error)
+                    errors[path] = for_inbox(str(error))
 
             # A file that changed while it was being read is left for a later attempt.
             after = self.waiting_files(now)
@@ -135,7 +136,7 @@ class Inbox:
             try:
                 self._ingest(accepted | {path: file_exports}, now, dry_run=True)
             except InputError as error:
-                errors[path] = _inbox_message(error)
+                errors[path] = for_inbox(str(error))
             else:
                 accepted[path] = file_exports
         return self._ingest(accepted, now, dry_run=False), errors
@@ -147,9 +148,10 @@ class Inbox:
             return None
         all_exports = [export for file_exports in exports.values() for export in file_exports]
         delivery = Delivery(all_exports, [])
-        return ingest(
+        receipt = ingest(
             self._store, self.audience, delivery, dry_run=dry_run, check=self.check, now=now
         )
+        return receipt.model_copy(update={"notes": [for_inbox(note) for note in receipt.notes]})
 
     def _file_states(self) -> dict[Path, _FileState]:
         states = {}
@@ -197,13 +199,6 @@ class Inbox:
     @property
     def _settings_digest(self) -> str:
         return digest(self.settings.model_dump_json(include={"input", "audiences"}))
-
-
-def _inbox_message(error: InputError) -> str:
-    """The error's message. If it suggests a flag, add where the inbox takes its options from."""
-    if " --" in str(error):
-        return f"{error} For the inbox, set such flags under [input] in hindcast.toml."
-    return str(error)
 
 
 def inbox_folders(home: Home) -> dict[str, list[Path]]:

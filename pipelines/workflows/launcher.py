@@ -10,10 +10,11 @@ from typing import Any, TextIO, cast
 
 import dagster as dg
 
+from pipelines.assets.failures import ExpectedFailure
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.config.sources import Source
 from pipelines.definitions import build_definitions
-from pipelines.errors import HindcastError, InputError
+from pipelines.errors import InputError
 from pipelines.method.llm.meter import MeteredCall
 from pipelines.publishing.privacy import remember_privacy, unexplained_privacy
 from pipelines.publishing.site import take_down_on_failure
@@ -146,10 +147,8 @@ class Launcher:
                 return definition.execute_in_process(
                     config, instance=self.instance, partition_key=partition, tags=tags
                 )
-        except dg.Failure as failure:
-            if isinstance(failure.__cause__, HindcastError):
-                raise failure.__cause__ from None
-            raise
+        except ExpectedFailure as failure:
+            raise failure.error from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
 

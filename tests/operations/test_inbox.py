@@ -53,7 +53,7 @@ def test_a_refused_file_stops_no_other_and_is_tried_again_under_new_settings(inb
     save([{"voted_up": True, "timestamp_created": 1752505355}], home.inbox / "app/steam.json")
     receipt, errors = inbox.load(later())
     assert receipt.total == 1
-    assert ["--map created_at=Wann" in errors[0], "on the scale 0-1" in errors[1]] == [True, True]
+    assert ['`map = {created_at = "Wann"}`' in errors[0], "on the scale 0-1" in errors[1]] == [True, True]
     assert (inbox.refusals(), inbox.waiting_files(later())) == (errors, {})
     with_mapping = Inbox(home, Settings.model_validate({"input": {"map": {"created_at": "Wann"}}}), "app")
     assert (with_mapping.load(later())[0].total, len(with_mapping.refusals())) == (2, 1)
