@@ -7,11 +7,16 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
+from pipelines.assets import columns
+from pipelines.assets.details import asset_details, code_of
 from pipelines.assets.evaluation import GROUP
 from pipelines.assets.failures import as_dagster_failure
-from pipelines.assets.metadata import ROWS, Metadata
+from pipelines.assets.metadata import ROWS, Cell, Metadata, preview
+from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
+from pipelines.assets.site_links import SiteLinks
 from pipelines.audits.registry import AUDITS
 from pipelines.publishing.freshness import report_is_fresh
+from pipelines.publishing.report import AudienceReport, Report
 from pipelines.publishing.site import publish
 from pipelines.resources.home import HomeResource
 
@@ -33,6 +38,7 @@ class PublishConfig(dg.Config):
     group_name=GROUP,
     check_specs=[_FRESHNESS_CHECK],
     io_manager_key="published_report",
+    **asset_details({"python", "json", "report"}, columns.REPORT, code_of(publish)),
 )
 def accuracy_report(
     config: PublishConfig, home: HomeResource
@@ -40,25 +46,63 @@ def accuracy_report(
     """One row per public audience, from its newest scored run: `report.json` and the site."""
     with as_dagster_failure():
         now = dt.datetime.now(dt.UTC)
-        report, private_audiences = publish(home.folder, home.settings(), now, afresh=config.afresh)
-    metadata: Metadata = {
-        ROWS: len(report.audiences),
-        "status": report.status,
-        "simulated": report.simulated,
-        "private_audiences": len(private_audiences),
-        "page": dg.MetadataValue.path(home.folder.front_page),
+        settings = home.settings()
+        report, private_audiences = publish(home.folder, settings, now, afresh=config.afresh)
+    charts = {
+        f"{SCORE_OVER_TIME}/{entry.audience}": score_over_time(
+            home.store.for_audience(entry.audience)
+        )
+        for entry in (*report.audiences, *private_audiences)
     }
-    headline = report.headline
-    if headline:
-        metadata |= {
-            "verdict": headline.verdict,
-            "ndam": headline.ndam["audience"],
-            "stale": headline.stale,
-            "leakage_safe": headline.leakage_safe,
-            "leakage_reason": headline.leakage_reason,
-        }
+    metadata = {
+        **charts,
+        **_links(report, SiteLinks(home.folder, settings)),
+        **_summary(report),
+        "private_audiences": ", ".join(entry.audience for entry in private_audiences) or "none",
+    }
     yield dg.MaterializeResult(value=report.model_dump(mode="json"), metadata=metadata)
     freshness = report_is_fresh([*report.audiences, *private_audiences])
     yield dg.AssetCheckResult(
         passed=freshness.passed, description=freshness.message, severity=dg.AssetCheckSeverity.WARN
     )
+
+
+def _links(report: Report, site: SiteLinks) -> Metadata:
+    """The front page, and the page of each public audience's newest run."""
+    run_pages = {
+        f"run_page/{entry.audience}": site.run_page(entry.audience, entry.run.run_id)
+        for entry in report.audiences
+        if entry.run
+    }
+    return site.front_page() | run_pages
+
+
+def _summary(report: Report) -> Metadata:
+    metadata: Metadata = {
+        ROWS: len(report.audiences),
+        "status": report.status,
+        "simulated": report.simulated,
+    }
+    headline = report.headline
+    if headline:
+        metadata |= {
+            "verdict": headline.verdict,
+            # Dagster would plot a number by the time of publishing, which says nothing of a trend.
+            "ndam": f"{headline.ndam['audience']:.3f}",
+            "stale": headline.stale,
+            "leakage_safe": headline.leakage_safe,
+            "leakage_reason": headline.leakage_reason,
+        }
+    return metadata | preview([_audience_row(entry) for entry in report.audiences])
+
+
+def _audience_row(entry: AudienceReport) -> dict[str, Cell]:
+    ndam = entry.run.summary.ndam if entry.run else {}
+    return {
+        "audience": entry.audience,
+        "status": entry.status,
+        "as_of": str(entry.run.as_of) if entry.run else None,
+        "ndam": ndam.get("audience"),
+        "trend_prior": ndam.get("trend_prior"),
+        "stale": entry.stale,
+    }

@@ -1,14 +1,17 @@
 """The audits as Dagster assets. Each audit is one op, which takes its request as configuration."""
 
 import datetime as dt
+import importlib.util
 from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
 
+from pipelines.assets.details import asset_details
 from pipelines.assets.experiment import ExperimentResource
 from pipelines.assets.failures import as_dagster_failure
-from pipelines.assets.metadata import ROWS, table
+from pipelines.assets.metadata import ROWS, preview, table
+from pipelines.assets.site_links import SiteLinks
 from pipelines.audits.interface import AuditContext, AuditDefinition
 from pipelines.evaluation.runner import Progress
 from pipelines.resources.home import HomeResource
@@ -17,12 +20,14 @@ from pipelines.resources.language_model import LanguageModel
 
 def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinition:
     """The op that runs this audit and materialises its assets."""
+    code = _code_of(audit)
     specs = [
         dg.AssetSpec(
             asset.key,
             deps=asset.deps,
             description=asset.description,
             group_name=audit.op,
+            **asset_details({"python"}, asset.columns, code),
         )
         for asset in audit.assets
     ]
@@ -46,11 +51,14 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
                 meter_prefix=audit.meter_prefix,
             )
             result = audit.run(config, context)
+            site = SiteLinks(context.home, context.settings)
             for key, summary in result.summaries.items():
                 metadata = {
                     ROWS: summary.rows,
                     "path": dg.MetadataValue.path(result.path),
+                    **site.front_page(),
                     **summary.values,
+                    **preview(summary.preview, summary.grouped_by),
                     **{name: table(rows) for name, rows in summary.tables.items()},
                 }
                 yield dg.MaterializeResult(asset_key=key, metadata=metadata)
@@ -58,3 +66,11 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
                 raise result.error
 
     return run_audit
+
+
+def _code_of(audit: AuditDefinition) -> dg.LocalFileCodeReference:
+    """The file that runs the audit. It is found without importing it, which would be slow."""
+    module = importlib.util.find_spec(audit.module)
+    if module is None or module.origin is None:
+        raise ModuleNotFoundError(audit.module)
+    return dg.LocalFileCodeReference(file_path=module.origin, label=audit.op)

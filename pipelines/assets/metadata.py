@@ -12,6 +12,15 @@ Metadata = dict[str, Any]
 Cell = str | int | float | None
 
 ROWS = "dagster/row_count"
+PREVIEW_ROWS = 5
+
+_LONGEST_PREVIEW_CELL = 200
+
+
+def preview(rows: Sequence[Mapping[str, Cell]], grouped_by: str | None = None) -> Metadata:
+    """Some of an asset's rows, or else totals for groups of them, under a key that says which."""
+    key = f"preview_by_{grouped_by}" if grouped_by else "preview"
+    return {key: table([{name: _shorten(cell) for name, cell in row.items()} for row in rows])}
 
 
 def table(rows: Sequence[Mapping[str, Cell]]) -> dg.TableMetadataValue | str:
@@ -45,6 +54,14 @@ def _expectation_row(result: Mapping[str, Any]) -> dict[str, Cell]:
         "observed": observed,
         "result": "passed" if result["success"] else "failed",
     }
+
+
+def _shorten(cell: Cell) -> Cell:
+    if isinstance(cell, float):
+        return round(cell, 3)
+    if isinstance(cell, str) and len(cell) > _LONGEST_PREVIEW_CELL:
+        return cell[:_LONGEST_PREVIEW_CELL] + "…"
+    return cell
 
 
 def _plain(cell: Cell) -> Cell:

@@ -1,11 +1,15 @@
 """What the Dagster UI shows about each step's result."""
 
 import functools
+from collections.abc import Iterable
 
-from pipelines.assets.metadata import ROWS, Cell, Metadata, table
+from pipelines.assets.metadata import PREVIEW_ROWS, ROWS, Cell, Metadata, preview
+from pipelines.assets.review_metadata import review_metadata
+from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
+from pipelines.assets.site_links import SiteLinks
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import StepResult
-from pipelines.method.answerers.answers import Answers, SyntheticAnswers
+from pipelines.method.answerers.answers import ANSWERERS, Answer, Answers, SyntheticAnswers
 from pipelines.method.answerers.personas import Personas
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Questionnaire
@@ -18,8 +22,28 @@ from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.scores import ExternalScores
 
 
-def step_metadata(evaluation: Evaluation, result: StepResult) -> Metadata:
-    metadata = describe(result.value)
+def step_metadata(
+    evaluation: Evaluation,
+    result: StepResult,
+    *,
+    site: SiteLinks | None = None,
+    with_chart: bool = False,
+) -> Metadata:
+    """The metadata of one materialisation, with links to the site if it is given.
+
+    `with_chart` adds the audience's score over time to a scored run. The chart reads other dates'
+    runs, so ask for it once in a Dagster run and not for every date.
+    """
+    metadata: Metadata = {}
+    scored = result.value if isinstance(result.value, Run) else None
+    if scored and with_chart:
+        metadata[SCORE_OVER_TIME] = score_over_time(evaluation.audience_store)
+    if site and not isinstance(result.value, Insufficient):
+        run_id = scored.run_id if scored else evaluation.run_id
+        metadata["run_page"] = site.run_page(evaluation.audience, run_id)
+    if site and scored:
+        metadata |= site.audience_page(evaluation.audience)
+    metadata |= describe(result.value)
     if evaluation.store.manifest.simulated:
         metadata["simulated"] = True
     run = result.reused_run
@@ -46,49 +70,70 @@ def _shortage(outcome: Insufficient) -> Metadata:
 def _reviews(reviews: Selection) -> Metadata:
     facts = reviews.facts
     return {
-        ROWS: len(reviews),
         "first_day": str(facts["day"].min()),
         "last_day": str(facts["day"].max()),
         "with_text": int(facts["has_text"].sum()),
         "mean_rating": facts["rating"].mean(),
+        **review_metadata(facts),
     }
 
 
 @describe.register
 def _codebook(codebook: Codebook) -> Metadata:
-    columns = {"name", "source", "training_mentions", "pattern"}
+    rows: list[dict[str, Cell]] = [
+        {
+            "name": topic.name,
+            "kind": kind,
+            "source": topic.source,
+            "training_mentions": topic.training_mentions,
+            "pattern": topic.pattern,
+        }
+        for kind, topics in (("theme", codebook.themes), ("feature", codebook.features))
+        for topic in topics
+    ]
     return {
-        ROWS: len(codebook.themes) + len(codebook.features),
-        "themes": table([theme.model_dump(include=columns) for theme in codebook.themes]),
-        "features": table([feature.model_dump(include=columns) for feature in codebook.features]),
+        ROWS: len(rows),
+        "themes": _listed(theme.name for theme in codebook.themes) or "none",
+        "features": _listed(feature.name for feature in codebook.features) or "none",
+        **preview(rows[:PREVIEW_ROWS]),
     }
 
 
 @describe.register
 def _personas(personas: Personas) -> Metadata:
-    rows = [
-        {"name": persona.name, "weight": f"{persona.weight:.1%}", "profile": persona.description}
+    rows: list[dict[str, Cell]] = [
+        {"name": persona.name, "weight": persona.weight, "description": persona.description}
         for persona in personas.personas
     ]
-    return {ROWS: len(rows), "built_through": str(personas.built_through), "personas": table(rows)}
+    return {ROWS: len(rows), "built_through": str(personas.built_through), **preview(rows)}
 
 
 @describe.register
 def _real_answers(real: RealAnswers) -> Metadata:
+    rows: list[dict[str, Cell]] = [
+        {
+            "question": answer.question.id,
+            "options": _listed(answer.question.options),
+            "counts": _listed(answer.counts),
+            "n": int(answer.counts.sum()),
+        }
+        for answer in real.answers[:PREVIEW_ROWS]
+    ]
     return {
         ROWS: len(real.answers),
         "fewest_answers": min(int(answer.counts.sum()) for answer in real.answers),
-        "skipped": table([{"id": skipped.id, "n": skipped.n} for skipped in real.skipped]),
+        "skipped": _listed(skipped.id for skipped in real.skipped) or "none",
+        **preview(rows),
     }
 
 
 @describe.register
 def _questions(questionnaire: Questionnaire) -> Metadata:
     rows = [
-        {"id": question.id, "text": question.text, "options": ", ".join(question.options)}
-        for question in questionnaire.questions
+        {"question": question.id, "text": question.text, "options": _listed(question.options)}
+        for question in questionnaire.questions[:PREVIEW_ROWS]
     ]
-    return {ROWS: len(rows), "questions": table(rows)}
+    return {ROWS: len(questionnaire.questions), **preview(rows)}
 
 
 @describe.register
@@ -97,7 +142,22 @@ def _answers(answers: Answers) -> Metadata:
     for answerer, given in answers.by_answerer.items():
         abstentions = [answer for answer in given.values() if answer.shares is None]
         metadata[f"abstentions/{answerer}"] = len(abstentions)
-    return metadata
+    question_ids = list(next(iter(answers.by_answerer.values())))
+    rows = [
+        _answer_row(question_id, answerer, given[question_id])
+        for question_id in question_ids[:PREVIEW_ROWS]
+        for answerer, given in answers.by_answerer.items()
+    ]
+    return metadata | preview(rows[:PREVIEW_ROWS])
+
+
+def _answer_row(question_id: str, answerer: str, answer: Answer) -> dict[str, Cell]:
+    return {
+        "question": question_id,
+        "answerer": answerer,
+        "shares": _listed(answer.shares, ".3f") if answer.shares else None,
+        "abstention": answer.abstention,
+    }
 
 
 @describe.register
@@ -112,6 +172,14 @@ def _synthetic_answers(answers: SyntheticAnswers) -> Metadata:
 @describe.register
 def _run(run: Run) -> Metadata:
     summary = run.summary
+    rows: list[dict[str, Cell]] = [
+        {
+            "question": question.id,
+            "n": question.n,
+            **{answerer: question.ndam.get(answerer) for answerer in ANSWERERS},
+        }
+        for question in run.questions[:PREVIEW_ROWS]
+    ]
     return {
         ROWS: summary.questions,
         "outcome": run.status,
@@ -128,6 +196,7 @@ def _run(run: Run) -> Metadata:
         "leak_alarm": run.leak_alarm.status,
         "warnings": without_controls(" ".join(run.warnings)) or "none",
         "run_id": run.run_id,
+        **preview(rows),
     }
 
 
@@ -142,4 +211,8 @@ def _surveys(external: ExternalScores) -> Metadata:
         }
         for survey in external.surveys
     ]
-    return {ROWS: len(rows), "surveys": table(rows)}
+    return {ROWS: len(rows), **preview(rows)}
+
+
+def _listed(values: Iterable[object], style: str = "") -> str:
+    return without_controls(", ".join(format(value, style) for value in values))

@@ -15,6 +15,7 @@ from pipelines.config.settings import Settings
 from pipelines.errors import HindcastError
 from pipelines.evaluation.context import Evaluation
 from pipelines.method.llm.caller import Caller
+from pipelines.store.columns import Column
 from pipelines.store.store import AudienceStore, Store
 
 TableRows = Sequence[Mapping[str, str | int | float | None]]
@@ -84,6 +85,10 @@ class AssetSummary:
     """What the Dagster UI shows for one of an audit's assets."""
 
     rows: int
+    preview: TableRows
+    """Rows in the asset's columns, or else totals. Nothing in it may tell of a single review."""
+    grouped_by: str | None = None
+    """What the totals are grouped by, if the preview holds totals."""
     values: Mapping[str, str | int | float | list[str]] = field(default_factory=dict)
     tables: Mapping[str, TableRows] = field(default_factory=dict)
 
@@ -105,6 +110,7 @@ class AuditAsset:
 
     key: str
     description: str
+    columns: Sequence[Column]
     deps: tuple[str, ...] = ()
     """The keys of the assets that it reads."""
 

@@ -4,6 +4,8 @@ The points are cached, so a run is read in full only when it is new or its file 
 """
 
 import contextlib
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,6 +101,21 @@ def readable_history_of(audience_store: AudienceStore) -> RunHistory:
             changed=set(),
             unreadable=True,
         )
+
+
+def points_of(audience_store: AudienceStore, run_ids: Sequence[str]) -> list[Point]:
+    """The points of just these runs, without looking at any other run's file."""
+    cached = _read_cache(audience_store)
+    return [
+        cached[run_id][1] if run_id in cached else _unpublished_point(audience_store, run_id)
+        for run_id in run_ids
+    ]
+
+
+# Only publishing saves the cache, and a long backtest asks for the same runs again and again.
+@functools.lru_cache(maxsize=1024)
+def _unpublished_point(audience_store: AudienceStore, run_id: str) -> Point:
+    return Point.of(load_run(audience_store, run_id))
 
 
 def _file_stamp(path: Path) -> FileStamp:

@@ -31,6 +31,8 @@ class Point(Document):
     test_reviews: int
     questions: int
     ndam: float
+    trend_prior_ndam: float | None
+    """The NDAM of recency-weighted history. Null if the run did not have that baseline."""
     coverage: float
     noise_limit: float
     above_ceiling: bool
@@ -56,6 +58,7 @@ class Point(Document):
             test_reviews=run.holdout.test_reviews,
             questions=run.summary.questions,
             ndam=run.summary.ndam["audience"],
+            trend_prior_ndam=run.summary.ndam.get("trend_prior"),
             coverage=run.summary.coverage["audience"],
             noise_limit=run.summary.noise_limit,
             above_ceiling=run.summary.above_ceiling,

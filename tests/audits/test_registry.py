@@ -12,6 +12,7 @@ from pipelines.audits.interface import (
     AuditResult,
 )
 from pipelines.definitions import build_definitions
+from pipelines.store.columns import Column
 
 
 class WordsRequest(AuditRequest):
@@ -26,12 +27,13 @@ WORDS_AUDIT = AuditDefinition(
     description="Count words.",
     task="Counting",
     meter_prefix="words",
-    assets=(AuditAsset("word_counts", "One row per word."),),
+    assets=(AuditAsset("word_counts", "One row per word.", [Column("word", "string", "The word.")]),),
 )
 
 
 def run_audit(request, context):
-    summary = AssetSummary(rows=len(request.text.split()))
+    words = [{"word": word} for word in request.text.split()]
+    summary = AssetSummary(rows=len(words), preview=words)
     return AuditResult(context.home.root, {"word_counts": summary})
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from pipelines.audits import columns
 from pipelines.audits.interface import AuditAsset, AuditDefinition, AuditRequest
 
 
@@ -29,11 +30,13 @@ INTERVENTIONS_AUDIT = AuditDefinition(
         AuditAsset(
             "intervention_personas",
             "One row per persona, from a throwaway copy of the training window.",
+            columns.PERSONAS,
             deps=("raw_reviews",),
         ),
         AuditAsset(
             "intervention_probes",
             "One row per probe: its effect, and whether it passed.",
+            columns.PROBES,
             deps=("raw_reviews", "intervention_personas"),
         ),
     ),

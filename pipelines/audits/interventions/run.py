@@ -38,12 +38,16 @@ def run_audit(request: InterventionsRequest, context: AuditContext) -> AuditResu
         )
         path = save_interventions(evaluation.audience_store, audit)
 
+    personas = [
+        persona.model_dump(include={"name", "weight", "description"})
+        for persona in inputs.personas.personas
+    ]
     summaries = {
         "intervention_personas": AssetSummary(
-            rows=audit.personas, values={"reviews": audit.reviews}
+            rows=audit.personas, preview=personas, values={"reviews": audit.reviews}
         ),
         "intervention_probes": AssetSummary(
-            rows=len(audit.probes), tables={"probes": probe_rows(audit.probes)}
+            rows=len(audit.probes), preview=probe_rows(audit.probes)
         ),
     }
     return AuditResult(path, summaries)

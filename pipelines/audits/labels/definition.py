@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from pipelines.audits import columns
 from pipelines.audits.interface import AuditAsset, AuditDefinition, AuditRequest
 
 
@@ -45,21 +46,25 @@ LABEL_AUDIT = AuditDefinition(
         AuditAsset(
             "label_ratings",
             "One row per rater and item, from the filled sheets or a labelled set.",
+            columns.RATINGS,
             deps=("raw_reviews",),
         ),
         AuditAsset(
             "label_consensus",
             "One row per review and topic: the raters' consensus label.",
+            columns.CONSENSUS,
             deps=("label_ratings",),
         ),
         AuditAsset(
             "label_predictions",
             "One row per rated review and topic: the labeller's label, or unknown.",
+            columns.PREDICTIONS,
             deps=("raw_reviews", "label_ratings"),
         ),
         AuditAsset(
             "label_scores",
             "One row per fixture and task, with its figures.",
+            columns.LABEL_SCORES,
             deps=("raw_reviews", "label_ratings", "label_consensus", "label_predictions"),
         ),
     ),

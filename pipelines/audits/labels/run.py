@@ -155,23 +155,36 @@ def _summarise(
     audit: LabelAudit, subject: LabelSubject, cases: pl.DataFrame, notes: list[str]
 ) -> dict[str, AssetSummary]:
     figures = [
-        {"fixture": kind, "task": task, "kappa": score.kappa.value}
+        {"fixture": kind, "task": task}
         | score.model_dump(include={"reviews", "coverage", "accuracy", "end_to_end"})
+        | {"kappa": score.kappa.value}
         for kind, fixture in audit.fixtures.items()
         for task, score in fixture.tasks.items()
     ]
     ratings = sum(task.table.n_unique(["item", "rater"]) for task in subject.rated_tasks)
+    by_round = cases.group_by("round", "fixture").agg(items=pl.n_unique("item")).sort("round")
+    by_task = cases.group_by("task")
+    decided = by_task.agg(rows=pl.count("real"), undecided=pl.col("real").null_count())
+    labelled = by_task.agg(rows=pl.len(), unknown=pl.col("said").null_count())
     return {
         "label_ratings": AssetSummary(
             # A labelled set has no raters, and counts as one rating for each item.
             rows=ratings or cases["item"].n_unique(),
+            preview=by_round.to_dicts(),
+            grouped_by="round",
             values={"subject": subject.name, "notes": notes},
         ),
         "label_consensus": AssetSummary(
-            rows=cases["real"].count(), values={"undecided": cases["real"].null_count()}
+            rows=cases["real"].count(),
+            preview=decided.sort("task").to_dicts(),
+            grouped_by="task",
+            values={"undecided": cases["real"].null_count()},
         ),
         "label_predictions": AssetSummary(
-            rows=len(cases), values={"unknown": cases["said"].null_count()}
+            rows=len(cases),
+            preview=labelled.sort("task").to_dicts(),
+            grouped_by="task",
+            values={"unknown": cases["said"].null_count()},
         ),
-        "label_scores": AssetSummary(rows=len(figures), tables={"figures": figures}),
+        "label_scores": AssetSummary(rows=len(figures), preview=figures),
     }

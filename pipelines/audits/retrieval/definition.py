@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from pipelines.audits import columns
 from pipelines.audits.interface import AuditAsset, AuditDefinition, AuditRequest
 
 
@@ -38,21 +39,25 @@ RETRIEVAL_AUDIT = AuditDefinition(
         AuditAsset(
             "retrieval_concepts",
             "One row per concept: seeded from the training window, or supplied.",
+            columns.CONCEPTS,
             deps=("raw_reviews",),
         ),
         AuditAsset(
             "retrieval_rankings",
             "One row per retriever and concept: its top five reviews.",
+            columns.RANKINGS,
             deps=("raw_reviews", "retrieval_concepts"),
         ),
         AuditAsset(
             "retrieval_judgements",
             "One row per concept and review that people or a model judged.",
+            columns.JUDGEMENTS,
             deps=("raw_reviews", "retrieval_concepts", "retrieval_rankings"),
         ),
         AuditAsset(
             "retrieval_scores",
             "One row per retriever, with its metrics.",
+            columns.RETRIEVAL_SCORES,
             deps=(
                 "raw_reviews",
                 "retrieval_concepts",

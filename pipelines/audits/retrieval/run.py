@@ -170,14 +170,41 @@ def _summarise(audit: RetrievalAudit, judgements: Judgements | None) -> dict[str
     metrics = audit.retrievers[audit.default].model_dump(
         include=_HEADLINE_METRICS, exclude_none=True
     )
-    dropped = [{"id": drop.concept.id, "reason": drop.reason} for drop in audit.concepts.dropped]
     concepts = len(audit.concepts.kept)
-    judged_pairs = sum(map(len, judgements.grades.values())) if judgements else 0
+    # A concept's id and text may be a phrase from a review, so only their types are shown.
+    types = Counter(concept.type or "unknown" for concept in audit.concepts.kept)
+    by_concept = judgements.grades.values() if judgements else []
+    grades = Counter(grade for by_review in by_concept for grade in by_review.values())
     return {
-        "retrieval_concepts": AssetSummary(rows=concepts, tables={"dropped": dropped}),
-        "retrieval_rankings": AssetSummary(rows=len(audit.retrievers) * concepts),
-        "retrieval_judgements": AssetSummary(rows=judged_pairs),
+        "retrieval_concepts": AssetSummary(
+            rows=concepts,
+            preview=[{"type": name, "rows": count} for name, count in sorted(types.items())],
+            grouped_by="type",
+            values={"dropped": len(audit.concepts.dropped)},
+        ),
+        "retrieval_rankings": AssetSummary(
+            rows=len(audit.retrievers) * concepts,
+            preview=[
+                {
+                    "retriever": name,
+                    "rows": report.concepts,
+                    "ms_per_concept": report.ms_per_concept,
+                }
+                for name, report in audit.retrievers.items()
+            ],
+            grouped_by="retriever",
+        ),
+        "retrieval_judgements": AssetSummary(
+            rows=grades.total(),
+            preview=[{"grade": grade, "rows": count} for grade, count in sorted(grades.items())],
+            grouped_by="grade",
+        ),
         "retrieval_scores": AssetSummary(
-            rows=len(audit.retrievers), values={"default": audit.default, **metrics}
+            rows=len(audit.retrievers),
+            preview=[
+                {"retriever": name} | report.model_dump(include=_HEADLINE_METRICS)
+                for name, report in audit.retrievers.items()
+            ],
+            values={"default": audit.default, **metrics},
         ),
     }

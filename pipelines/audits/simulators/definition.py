@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from pipelines.audits import columns
 from pipelines.audits.interface import AuditAsset, AuditDefinition, AuditRequest
 from pipelines.audits.simulators.audit import Kind
 from pipelines.errors import InputError
@@ -128,21 +129,25 @@ SIMULATOR_AUDIT = AuditDefinition(
         AuditAsset(
             "trajectories",
             "One row per event of a consenting user. They are read, and never stored.",
+            columns.TRAJECTORIES,
         ),
         AuditAsset(
             "simulator_fidelity",
             "One row per figure of behaviour, state and credit.",
+            columns.FIGURES,
             deps=("trajectories",),
         ),
         AuditAsset(
             "simulator_probes",
             "One row per probe: its effect, and whether it passed.",
+            columns.PROBES,
             deps=("trajectories",),
         ),
         # With `audience`, the text comes from personas that are built from its reviews.
         AuditAsset(
             "canon_verdicts",
             "One row per claim in generated text: whether the canon supports or contradicts it.",
+            columns.VERDICTS,
             deps=("raw_reviews",),
         ),
     ),

@@ -1,8 +1,11 @@
 """Running a simulator's audit: its fidelity to a log of events, and its text against a canon."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+
+import polars as pl
 
 from pipelines.audits.canon.canon_files import read_canon, read_passages
 from pipelines.audits.canon.claims import Story
@@ -13,7 +16,7 @@ from pipelines.audits.canon.judges import Judge, model_judge
 from pipelines.audits.canon.personas import interview
 from pipelines.audits.canon.sample_story import sample_story
 from pipelines.audits.figures import figure_rows, probe_rows
-from pipelines.audits.interface import AssetSummary, AuditContext, AuditResult
+from pipelines.audits.interface import AssetSummary, AuditContext, AuditResult, TableRows
 from pipelines.audits.interventions.sandbox import sufficient_training
 from pipelines.audits.metrics import LEAST_USERS
 from pipelines.audits.simulators.audit import SimulatorAudit, save_simulator_audit
@@ -87,7 +90,7 @@ def run_audit(request: SimulatorRequest, context: AuditContext) -> AuditResult:
         verdicts=verdicts,
     )
     path = save_simulator_audit(store, audit)
-    return AuditResult(path, _summarise(audit, events=len(study.events) if study else 0))
+    return AuditResult(path, _summarise(audit, study))
 
 
 def load_study(request: SimulatorRequest, pseudonym: Callable[[str], str]) -> Study | None:
@@ -139,17 +142,28 @@ def _is_experiment(evaluation: Evaluation | None, model: str | None) -> bool:
     return model != configured
 
 
-def _summarise(audit: SimulatorAudit, events: int) -> dict[str, AssetSummary]:
+def _summarise(audit: SimulatorAudit, study: Study | None) -> dict[str, AssetSummary]:
     figures = {**audit.behaviour.figures, **audit.state.figures, **audit.credit.figures}
+    verdicts = Counter(each.verdict for each in audit.verdicts)
     return {
-        "trajectories": AssetSummary(rows=events, values={"notes": audit.notes}),
-        "simulator_fidelity": AssetSummary(
-            rows=len(figures), tables={"figures": figure_rows(figures)}
+        "trajectories": AssetSummary(
+            rows=len(study.events) if study else 0,
+            preview=_totals_by_period(study) if study else [],
+            grouped_by="period",
+            values={"notes": audit.notes},
         ),
-        "simulator_probes": AssetSummary(
-            rows=len(audit.probes), tables={"probes": probe_rows(audit.probes)}
-        ),
+        "simulator_fidelity": AssetSummary(rows=len(figures), preview=figure_rows(figures)),
+        "simulator_probes": AssetSummary(rows=len(audit.probes), preview=probe_rows(audit.probes)),
         "canon_verdicts": AssetSummary(
-            rows=len(audit.verdicts), tables={"figures": figure_rows(audit.consistency.figures)}
+            rows=len(audit.verdicts),
+            preview=[{"verdict": name, "rows": count} for name, count in verdicts.most_common()],
+            grouped_by="verdict",
+            tables={"figures": figure_rows(audit.consistency.figures)},
         ),
     }
+
+
+def _totals_by_period(study: Study) -> TableRows:
+    period = pl.when("test").then(pl.lit("test")).otherwise(pl.lit("training"))
+    totals = study.events.group_by(period=period).agg(rows=pl.len(), users=pl.n_unique("user"))
+    return totals.sort("period", descending=True).to_dicts()
