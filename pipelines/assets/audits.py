@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from pipelines.assets.details import asset_details
+from pipelines.assets.details import CodeLocation, asset_details
 from pipelines.assets.experiment import ExperimentResource
 from pipelines.assets.failures import as_dagster_failure
 from pipelines.assets.metadata import ROWS, preview, table
@@ -68,9 +68,9 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
     return run_audit
 
 
-def _code_of(audit: AuditDefinition) -> dg.LocalFileCodeReference:
+def _code_of(audit: AuditDefinition) -> CodeLocation:
     """The file that runs the audit. It is found without importing it, which would be slow."""
     module = importlib.util.find_spec(audit.module)
     if module is None or module.origin is None:
         raise ModuleNotFoundError(audit.module)
-    return dg.LocalFileCodeReference(file_path=module.origin, label=audit.op)
+    return CodeLocation(module.origin, line_number=None, label=audit.op)

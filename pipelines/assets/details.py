@@ -3,8 +3,9 @@
 None of this changes from run to run, so it is kept out of the events.
 """
 
+import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import dagster as dg
 
@@ -33,6 +34,12 @@ _STEPS = {
 """Each step's kinds, which are what computes it and what it is stored as, and its columns."""
 
 
+class CodeLocation(NamedTuple):
+    file_path: str
+    line_number: int | None
+    label: str
+
+
 class AssetDetails(TypedDict):
     """Keyword arguments for `dg.AssetSpec` or `dg.asset`."""
 
@@ -41,13 +48,13 @@ class AssetDetails(TypedDict):
 
 
 def asset_details(
-    kinds: set[str], asset_columns: Sequence[Column], code: dg.LocalFileCodeReference
+    kinds: set[str], asset_columns: Sequence[Column], code: CodeLocation
 ) -> AssetDetails:
     schema = dg.TableSchema([dg.TableColumn(*column) for column in asset_columns])
-    metadata = {
-        "dagster/column_schema": schema,
-        "dagster/code_references": dg.CodeReferencesMetadataValue(code_references=[code]),
-    }
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        reference = dg.LocalFileCodeReference(**code._asdict())
+        references = dg.CodeReferencesMetadataValue(code_references=[reference])
+    metadata = {"dagster/column_schema": schema, "dagster/code_references": references}
     return AssetDetails(kinds=kinds, metadata=metadata)
 
 
@@ -67,9 +74,7 @@ def raw_reviews_details() -> AssetDetails:
     return asset_details({"polars", "parquet"}, columns.REVIEWS, code_of(ingest))
 
 
-def code_of(function: Callable[..., Any]) -> dg.LocalFileCodeReference:
+def code_of(function: Callable[..., Any]) -> CodeLocation:
     """The place where a function is defined."""
     code = function.__code__
-    return dg.LocalFileCodeReference(
-        file_path=code.co_filename, line_number=code.co_firstlineno, label=function.__name__
-    )
+    return CodeLocation(code.co_filename, code.co_firstlineno, function.__name__)
