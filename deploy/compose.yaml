@@ -24,7 +24,6 @@ x-hindcast: &hindcast
     POSTGRES_PORT: "5432"
     CELERY_BROKER_URL: redis://:${REDIS_PASSWORD:?choose a password of letters and digits}@redis:6379/0
     CELERY_RESULT_BACKEND: redis://:${REDIS_PASSWORD}@redis:6379/1
-    HINDCAST_UI_URL: http://webserver:3000
     OPENAI_API_KEY: ${OPENAI_API_KEY:-}
     OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
   volumes:

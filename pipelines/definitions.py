@@ -1,5 +1,6 @@
 """The Dagster entry point. `workspace.yaml`, the CLI and the tests all build the graph here."""
 
+import datetime as dt
 import os
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from pipelines.assets.accuracy_report import accuracy_report
 from pipelines.assets.audits import audit_assets
 from pipelines.assets.evaluation import evaluation_assets
 from pipelines.assets.experiment import ExperimentResource
+from pipelines.assets.lineage import version_assets
 from pipelines.assets.partitions import evaluations
-from pipelines.assets.raw_reviews import raw_reviews
+from pipelines.assets.raw_reviews import check_stored_reviews, raw_reviews
 from pipelines.audits.registry import AUDITS
 from pipelines.config.home import Home
 from pipelines.evaluation.runner import Progress
@@ -24,6 +26,7 @@ from pipelines.sensors.inbox import ingest_the_inbox
 from pipelines.sensors.nightly import evaluate_the_night, nightly_schedule
 from pipelines.sensors.publishing import publish_new_runs
 from pipelines.sensors.ratings import audit_new_ratings
+from pipelines.sensors.stale_dates import mark_stale_dates
 from pipelines.sensors.upkeep import load_time_state, upkeep_sensor
 
 
@@ -32,23 +35,30 @@ def build_definitions(
     settings: Path | None = None,
     progress: Progress = lambda _: None,
     files: ExportFiles | None = None,
+    first_date: dt.date | None = None,
 ) -> dg.Definitions:
-    """The assets, jobs, sensors and resources of one home."""
+    """The assets, jobs, sensors and resources of one home.
+
+    A command gives `first_date`, since it can score dates that are too old for the UI's calendar.
+    """
     resource = HomeResource(
         path=str(home.root), settings_path=str(settings.absolute()) if settings else None
     )
     loaded = load_time_state(resource)
-    partitions = evaluations(resource.store)
+    partitions = evaluations(first_date or resource.calendar_start())
     return dg.Definitions(
         assets=[
             raw_reviews,
+            *version_assets(partitions),
             evaluation_assets(partitions, progress),
             accuracy_report,
             *(audit_assets(audit, progress) for audit in AUDITS),
         ],
+        asset_checks=[check_stored_reviews],
         jobs=[
             jobs.ingest,
             jobs.evaluate,
+            jobs.refresh(progress),
             jobs.publish,
             *jobs.audits.values(),
             jobs.experiment(progress),
@@ -59,6 +69,7 @@ def build_definitions(
             evaluate_the_night,
             audit_new_ratings,
             publish_new_runs,
+            mark_stale_dates,
             alert_on_failure,
             alert_on_staleness,
             upkeep_sensor(loaded),

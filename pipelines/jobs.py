@@ -7,15 +7,19 @@ another's report.
 import dagster as dg
 
 from pipelines.assets.experiment import experiment_op
+from pipelines.assets.ingest import load_reviews
+from pipelines.assets.partitions import audiences
+from pipelines.assets.refresh import refresh_op
 from pipelines.audits.registry import AUDITS
 from pipelines.evaluation.runner import Progress
 from pipelines.evaluation.steps import SCORING
 
-ingest = dg.define_asset_job(
-    "ingest",
-    ["raw_reviews"],
-    description="Merge files, or pull from the stores, into one audience.",
-)
+
+@dg.job(partitions_def=audiences)
+def ingest() -> None:
+    """Merge files, or pull from the stores, into one audience."""
+    load_reviews()
+
 
 evaluate = dg.define_asset_job(
     "evaluate",
@@ -37,6 +41,15 @@ audits = {
     for audit in AUDITS
 }
 audit_labels = audits["audit_labels"]
+
+
+def refresh(progress: Progress) -> dg.JobDefinition:
+    @dg.job(name="refresh")
+    def job() -> None:
+        """Score every date that is stale, or that a night missed. It needs no configuration."""
+        refresh_op(progress)()
+
+    return job
 
 
 def experiment(progress: Progress) -> dg.JobDefinition:

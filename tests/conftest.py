@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("HOME", "CONFIG", "WEBHOOK", "UI_URL", "APP_TOKEN"):
+    for name in ("HOME", "CONFIG", "WEBHOOK", "APP_TOKEN"):
         monkeypatch.delenv(f"HINDCAST_{name}", raising=False)
     for name in ("DAGSTER_HOME", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)

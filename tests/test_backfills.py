@@ -21,7 +21,7 @@ def launch(home, store):
     load(store, app_reviews(800))
     definitions = build_definitions(home)
     with dg.DagsterInstance.ephemeral() as instance:
-        instance.add_dynamic_partitions(AUDIENCES, ["app"])
+        instance.add_dynamic_partitions(AUDIENCES, ["app", "other"])
 
         def launch(job="evaluate", tags=RANGE, **config):
             job = definitions.resolve_job_def(job)

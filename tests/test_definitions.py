@@ -6,8 +6,10 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from pipelines.assets.lineage import IMPLIED_EDGES
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.definitions import build_definitions
+from pipelines.evaluation.steps import STEPS
 from tests.builders import AS_OF, app_reviews, load, reviews
 
 ROOT = Path(__file__).parent.parent
@@ -36,9 +38,13 @@ def test_held_out_reviews_reach_the_answerers_only_as_blind_questions(home):
         parents = {key.to_user_string() for key in graph.get(dg.AssetKey(name)).parent_keys} - {stop}
         return parents.union(*(ancestors(parent, stop) for parent in parents))
 
-    assert ancestors("personas") == {"themes", "training_reviews", "raw_reviews"}
+    assert ancestors("personas") == {"themes", "training_reviews", "reviews_as_of", "raw_reviews"}
     for answers in ("synthetic_answers", "baseline_answers"):
         assert not ancestors(answers, stop="questions") & {"heldout_reviews", "real_answers", "production_personas"}
+    for start, end in IMPLIED_EDGES:
+        assert start in ancestors(end)
+        holds_hidden_reviews = start == "reviews_as_of" or "heldout_reviews" in {start, *ancestors(start)}
+        assert not holds_hidden_reviews or "scores" in ancestors(end), "an edge that could leak must be drawn"
 
 
 def test_every_asset_is_described_and_reports_its_rows(home, store):
@@ -47,10 +53,13 @@ def test_every_asset_is_described_and_reports_its_rows(home, store):
     assert all("row per" in spec.description for spec in definitions.resolve_all_asset_specs())
     with dg.DagsterInstance.ephemeral() as instance:
         instance.add_dynamic_partitions(AUDIENCES, ["app"])
-        partitioned = [
-            asset for asset in definitions.assets if isinstance(asset.partitions_def, dg.MultiPartitionsDefinition)
-        ]
-        result = dg.materialize(partitioned, partition_key=KEY, instance=instance, resources=definitions.resources)
+        result = dg.materialize(
+            definitions.assets,
+            selection=[step.name for step in STEPS],
+            partition_key=KEY,
+            instance=instance,
+            resources=definitions.resources,
+        )
     rows = {
         e.asset_key.to_user_string(): e.materialization.metadata["dagster/row_count"].value
         for e in result.get_asset_materialization_events()
@@ -66,6 +75,9 @@ def test_too_few_reviews_is_an_outcome_so_a_backfill_goes_on(home, store):
         instance.add_dynamic_partitions(AUDIENCES, ["app"])
         job = build_definitions(home).resolve_job_def("evaluate")
         result = job.execute_in_process(instance=instance, partition_key=KEY)
-    metadata = result.asset_materializations_for_node("evaluation")[-1].metadata
+    made = [each.asset_key.to_user_string() for each in result.asset_materializations_for_node("evaluation")]
+    assert (result.success, made) == (True, ["training_reviews", "themes", "personas"])
+    observed = {each.asset_key.to_user_string(): each for each in result.asset_observations_for_node("evaluation")}
+    metadata = observed["scores"].metadata
     assert (metadata["outcome"].value, metadata["test_reviews"].value) == ("insufficient", 29)
     assert [check.check_name for check in result.get_asset_check_evaluations()] == ["windows_do_not_overlap"]

@@ -9,18 +9,16 @@ from pydantic import Field
 
 from pipelines.assets import columns
 from pipelines.assets.details import asset_details, code_of
-from pipelines.assets.evaluation import GROUP
 from pipelines.assets.failures import as_dagster_failure
+from pipelines.assets.lineage import GROUP, REPORT_DEPS
 from pipelines.assets.metadata import ROWS, Cell, Metadata, preview
 from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
 from pipelines.assets.site_links import SiteLinks
-from pipelines.audits.registry import AUDITS
 from pipelines.publishing.freshness import report_is_fresh
 from pipelines.publishing.report import AudienceReport, Report
 from pipelines.publishing.site import publish
 from pipelines.resources.home import HomeResource
 
-_AUDIT_ASSETS = [asset.key for audit in AUDITS for asset in audit.assets]
 _FRESHNESS_CHECK = dg.AssetCheckSpec(
     report_is_fresh.__name__, asset="accuracy_report", description=report_is_fresh.__doc__
 )
@@ -33,8 +31,8 @@ class PublishConfig(dg.Config):
 
 
 @dg.asset(
-    # From `raw_reviews` the site takes each audience's counts, and the reviews that it quotes.
-    deps=["scores", "external_scores", "raw_reviews", *_AUDIT_ASSETS],
+    # The site also shows the audits. With edges from them, selecting the pipeline would run them.
+    deps=REPORT_DEPS,
     group_name=GROUP,
     check_specs=[_FRESHNESS_CHECK],
     io_manager_key="published_report",

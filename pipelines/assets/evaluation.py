@@ -1,53 +1,35 @@
 """The steps in `evaluation/steps.py`, presented as Dagster assets and asset checks."""
 
-import dataclasses
 import datetime as dt
 import inspect
-import typing
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
 
 import dagster as dg
 
+from pipelines.assets.data_versions import CODE_VERSION
 from pipelines.assets.failures import as_dagster_failure
-from pipelines.assets.metadata import check_metadata
-from pipelines.assets.partitions import (
-    AUDIENCES,
-    MODEL_STOPPED,
-    NIGHT_BEGAN,
-    NIGHTLY,
-    partition_key,
-    partitions_of,
+from pipelines.assets.lineage import deps_of, group_of
+from pipelines.assets.partition_scorer import PartitionScorer
+from pipelines.assets.partitions import AUDIENCES, has_partition, partition_key, partitions_of
+from pipelines.assets.step_events import (
+    CheckSummaryReporter,
+    Event,
+    EventReporter,
+    RangeOutputReporter,
+    ResultReporter,
 )
-from pipelines.assets.step_metadata import step_metadata
-from pipelines.errors import EndpointError, HindcastError, ModelError
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.runner import Progress, StepResult, run_steps
+from pipelines.evaluation.outdated import has_stored_results
+from pipelines.evaluation.runner import Progress
 from pipelines.evaluation.step import Check, Step
 from pipelines.evaluation.steps import STEPS
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
-from pipelines.scoring.run import Run
+from pipelines.reviews.audiences import all_audiences
+from pipelines.scoring.archive import dates_in
 
-GROUP = "accuracy"
-"""One group, so that the UI shows the whole lineage at once. It is the evidence against leakage."""
-
-_CHECK_NAMES = dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
-
-# Dagster exports `AssetCheckEvaluation`, but not the type of this one of its arguments.
-_TargetMaterialization: Any
-_TargetMaterialization, _ = typing.get_args(
-    typing.get_type_hints(dg.AssetCheckEvaluation)["target_materialization_data"]
-)
-
-Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
-
-
-class _FailedPartition(NamedTuple):
-    audience: str
-    as_of: dt.date
-    error: HindcastError
+Partitions = Sequence[tuple[str, dt.date]]
 
 
 def evaluation_assets(
@@ -57,10 +39,12 @@ def evaluation_assets(
     specs = [
         dg.AssetSpec(
             step.name,
-            deps=list(step.inputs),
+            deps=deps_of(step),
             description=inspect.getdoc(step.compute),
-            group_name=GROUP,
+            group_name=group_of(step),
             partitions_def=partitions,
+            code_version=CODE_VERSION,
+            skippable=True,
         )
         for step in STEPS
     ]
@@ -70,8 +54,6 @@ def evaluation_assets(
         for check in step.checks
     ]
 
-    # The op yields events and no outputs. An output would stand for every date of a range, and so
-    # would a failure, whereas each date has to have its own figures and be able to fail alone.
     @dg.multi_asset(
         specs=specs,
         check_specs=check_specs,
@@ -82,27 +64,21 @@ def evaluation_assets(
         context: dg.AssetExecutionContext, home: HomeResource, language_model: LanguageModel
     ) -> Iterator[Event]:
         to_make, to_check = _selected_steps(context)
-        tags = context.run.tags
-        failures = []
         with as_dagster_failure():
-            dates = partitions_of(tags, context.instance.get_dynamic_partitions(AUDIENCES))
-            for audience, as_of in dates:
-                try:
-                    settings = home.settings()
-                    current = Evaluation.of(home.store, audience, as_of, settings)
-                    night = tags.get(NIGHT_BEGAN)
-                    current = language_model.attach_to(current, settings.llm, progress, night)
-                    if tags.get(NIGHTLY) == str(as_of):
-                        current = dataclasses.replace(current, occasion="night")
-                    for result in run_steps(current, to_make, to_check, progress):
-                        yield from _events(context, current, result)
-                except HindcastError as error:
-                    context.log.error("%s as of %s: %s", audience, as_of, error)
-                    failures.append(_FailedPartition(audience, as_of, error))
-                    if isinstance(error, ModelError | EndpointError):
-                        context.instance.add_run_tags(context.run.run_id, {MODEL_STOPPED: "yes"})
-        if failures:
-            _fail_run(failures, len(dates))
+            dates: Partitions
+            reporter: EventReporter
+            if to_make or has_partition(context.run.tags):
+                audiences = context.instance.get_dynamic_partitions(AUDIENCES)
+                dates = partitions_of(context.run.tags, audiences)
+                reporter = _reporter_for(context, dates)
+            else:
+                # "Execute all" on a Checks tab launches a run with no partition.
+                dates = _newest_checkable_dates(context, home, to_check)
+                reporter = CheckSummaryReporter()
+            scorer = PartitionScorer(
+                context, home, language_model, progress, reporter, to_make, to_check
+            )
+            yield from scorer.score(dates)
 
     return evaluation
 
@@ -133,55 +109,29 @@ def _selected_steps(context: dg.AssetExecutionContext) -> tuple[list[Step], list
     return to_make, to_check
 
 
-def _events(
-    context: dg.AssetExecutionContext, evaluation: Evaluation, result: StepResult
-) -> Iterator[Event]:
-    """The step's materialisation, if it has one, and then the results of its selected checks."""
-    asset = dg.AssetKey(result.step.name)
-    partition = partition_key(evaluation.audience, evaluation.as_of)
-    if result.is_materialised:
-        metadata = step_metadata(evaluation, result)
-        if isinstance(result.value, Run):
-            # A partition's page has no place for checks, and a run is stored only if all passed.
-            metadata["checks"] = "Passed: " + ", ".join(_CHECK_NAMES)
-        yield dg.AssetMaterialization(asset, partition=partition, metadata=metadata)
-    selected = context.selected_asset_check_keys
-    names = [name for name in result.checks if dg.AssetCheckKey(asset, name) in selected]
-    target = _latest_materialisation(context.instance, asset, partition) if names else None
-    for name in names:
-        check = result.checks[name]
-        yield dg.AssetCheckEvaluation(
-            asset,
-            name,
-            check.passed,
-            metadata=check_metadata(check),
-            target_materialization_data=target,
-            description=check.message,
-            blocking=True,
-            partition=partition,
-        )
+def _reporter_for(context: dg.AssetExecutionContext, dates: Partitions) -> EventReporter:
+    keys = [partition_key(audience, as_of) for audience, as_of in dates]
+    # In a job's backfill Dagster can mistake a run's partitions. See `partitions_of`.
+    believed = context.partition_key_range
+    if (believed.start, believed.end) != (keys[0], keys[-1]):
+        return EventReporter()
+    if len(keys) == 1:
+        return ResultReporter(context)
+    has_other_ops = len(context.job_def.nodes) > 1
+    return RangeOutputReporter(context, len(keys)) if has_other_ops else EventReporter()
 
 
-def _latest_materialisation(
-    instance: dg.DagsterInstance, asset: dg.AssetKey, partition: str
-) -> Any:
-    """What a check's result must name for the UI to show it. None if there is none yet."""
-    in_partition = dg.AssetRecordsFilter(asset, asset_partitions=[partition])
-    records = instance.fetch_materializations(in_partition, limit=1).records
-    if not records:
-        return None
-    return _TargetMaterialization(
-        storage_id=records[0].storage_id, run_id=records[0].run_id, timestamp=records[0].timestamp
-    )
-
-
-def _fail_run(failures: Sequence[_FailedPartition], partition_count: int) -> None:
-    first = failures[0]
-    reason = str(first.error)
-    if partition_count > 1:
-        reason = (
-            f"{len(failures)} of {partition_count} partitions failed, "
-            f"the first being {first.audience} as of {first.as_of}: {reason}"
-        )
-    with as_dagster_failure(audience=first.audience, as_of=str(first.as_of)):
-        raise type(first.error)(reason)
+def _newest_checkable_dates(
+    context: dg.AssetExecutionContext, home: HomeResource, steps: Sequence[Step]
+) -> Partitions:
+    """For each audience, the newest scored date whose stored results are up to date."""
+    store, settings = home.store, home.settings()
+    dates = []
+    for audience in all_audiences(store, settings):
+        for day in reversed(dates_in(store.for_audience(audience).scored)):
+            if has_stored_results(Evaluation.of(store, audience, day, settings), steps):
+                dates.append((audience, day))
+                break
+        else:
+            context.log.warning("%s has no up-to-date partition to check.", audience)
+    return dates

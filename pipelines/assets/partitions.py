@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 import dagster as dg
 
 from pipelines.errors import InputError
-from pipelines.store.store import Store
 
 AUDIENCES = "audience"
 audiences = dg.DynamicPartitionsDefinition(name=AUDIENCES)
@@ -20,12 +19,9 @@ MODEL_STOPPED = "hindcast/model-stopped"
 DATES = "hindcast/dates"
 """Lists the as-of dates of a run that scores several, which need not be consecutive."""
 
-_DEFAULT_CALENDAR = dt.timedelta(days=730)
 
-
-def evaluations(store: Store) -> dg.MultiPartitionsDefinition:
-    """Every audience on every day from the home's calendar start to today."""
-    start = store.manifest.calendar_start or dt.datetime.now(dt.UTC).date() - _DEFAULT_CALENDAR
+def evaluations(start: dt.date) -> dg.MultiPartitionsDefinition:
+    """Every audience on every day from the calendar's start to today."""
     days = dg.DailyPartitionsDefinition(start_date=start.isoformat(), end_offset=1)
     return dg.MultiPartitionsDefinition({"as_of": days, "audience": audiences})
 
@@ -37,6 +33,11 @@ def partition_key(audience: str, as_of: dt.date) -> dg.MultiPartitionKey:
 def dates_tag(days: Sequence[dt.date]) -> dict[str, str]:
     """The tag that extends a run for the first of these dates to all of them."""
     return {DATES: " ".join(str(day) for day in days)}
+
+
+def has_partition(tags: Mapping[str, str]) -> bool:
+    """Whether a run with these tags is for a partition, or a range of them."""
+    return "dagster/partition" in tags or "dagster/asset_partition_range_start" in tags
 
 
 def partitions_of(

@@ -112,7 +112,7 @@ class AuditAsset:
     description: str
     columns: Sequence[Column]
     deps: tuple[str, ...] = ()
-    """The keys of the assets that it reads."""
+    """The assets that it reads, without those from which a longer path already leads to it."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pipelines.evaluation import steps
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.results import load_result
 from pipelines.evaluation.step import Step
-from pipelines.evaluation.step_records import Lineage
+from pipelines.evaluation.step_records import WHOLE_PARTITION, Lineage
 from pipelines.evaluation.step_settings import SETTINGS
 from pipelines.evaluation.uncovered import is_uncovered
 from pipelines.reviews.windows import Insufficient
@@ -29,11 +29,8 @@ class StepInputs:
 
 def load_inputs(evaluation: Evaluation, step: Step) -> StepInputs:
     """Load a step's inputs. Refuses results that failed a check or do not belong together."""
-    producers = {
-        name: _producer(evaluation, name)
-        for name in step.inputs
-        if name not in ("raw_reviews", "scores")
-    }
+    producers = producers_of(evaluation, step)
+    producers.pop("scores", None)
     records = evaluation.step_records.trusted(*producers.values())
     values = {
         name: load_result(evaluation.audience_store, records[producer], step.inputs[name])
@@ -66,11 +63,12 @@ def current_result(evaluation: Evaluation, step: Step) -> Any:
     return load_result(evaluation.audience_store, record, step.result_type)
 
 
-def _producer(evaluation: Evaluation, asset: str) -> str:
-    """The step that supplies an input. An experiment can ask for production personas."""
-    if asset == steps.personas.name and evaluation.method.personas == "production":
-        return steps.production_personas.name
-    return asset
+def producers_of(evaluation: Evaluation, step: Step) -> dict[str, str]:
+    """The step that supplies each of a step's inputs, apart from the stored reviews."""
+    producers = {name: name for name in step.inputs if name != "raw_reviews"}
+    if "personas" in producers and evaluation.method.personas == "production":
+        producers["personas"] = steps.production_personas.name
+    return producers
 
 
 def _stored_outcome(evaluation: Evaluation) -> Run | Insufficient:
@@ -81,4 +79,4 @@ def _stored_outcome(evaluation: Evaluation) -> Run | Insufficient:
     outcome = current_result(evaluation, steps.scores)
     if isinstance(outcome, Insufficient):
         return outcome
-    raise RefusalError("scores was made from earlier reviews; rematerialise it and all downstream.")
+    raise RefusalError(f"scores was made from earlier reviews; {WHOLE_PARTITION}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from pipelines.config.scope import Scope
 from pipelines.errors import InputError
-from pipelines.evaluation.step_records import StepRecord
+from pipelines.evaluation.step_records import WHOLE_PARTITION, StepRecord
 from pipelines.reviews.corpus import Catalogue, open_corpus
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.random_split import shuffle_dates
@@ -74,8 +74,7 @@ def _working_file(audience_store: AudienceStore, name: str) -> Path:
         return verified(path)
     except InputError:
         raise InputError(
-            f"The working file {path} is missing or damaged; "
-            "materialise all the partition's assets again."
+            f"The working file {path} is missing or damaged; {WHOLE_PARTITION}"
         ) from None
 
 

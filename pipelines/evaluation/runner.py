@@ -11,9 +11,10 @@ from pipelines.evaluation.checks.archive import remove_validation, store_validat
 from pipelines.evaluation.checks.suite import CheckResult, run_suite
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.inputs import StepInputs, current_result, load_inputs
+from pipelines.evaluation.outdated import is_blocked, is_outdated, upstream_steps
 from pipelines.evaluation.results import StepValue, save_result
 from pipelines.evaluation.step import Step, call_with
-from pipelines.evaluation.step_records import StepRecord
+from pipelines.evaluation.step_records import WHOLE_PARTITION, StepRecord
 from pipelines.evaluation.uncovered import is_uncovered, withdraw_uncovered_runs
 from pipelines.method.answerers.personas import Personas
 from pipelines.method.labels.codebook import Codebook
@@ -25,6 +26,8 @@ from pipelines.scoring.run import Run
 
 Progress = Callable[[str], None]
 """A function that is told what is being done now."""
+
+_ORDER = [step.name for step in steps.STEPS]
 
 
 @dataclass
@@ -40,6 +43,9 @@ class StepResult:
 
     @property
     def is_materialised(self) -> bool:
+        """Whether the step has a result. With too few reviews it has none."""
+        if isinstance(self.value, Insufficient):
+            return False
         return self.value is not None or self.reused_run is not None
 
 
@@ -63,7 +69,8 @@ def run_steps(
 ) -> Iterator[StepResult]:
     """Make the results of some steps, then check the stored results of others.
 
-    A step that fails is yielded before its error is raised, so that its checks can be reported.
+    An earlier step that was not asked for is made again if its result is outdated. A step that
+    fails is yielded before its error is raised, so that its checks can be reported.
     """
     with evaluation.locked():
         run = _reusable_run(evaluation, to_make)
@@ -71,19 +78,15 @@ def run_steps(
             reused = _steps_behind_a_run(evaluation)
             yield from _reuse(evaluation, run, reused)
             to_make = [step for step in to_make if step not in reused]
-        for step in (*to_make, *to_check):
-            progress(step.progress)
-            result = StepResult(step)
-            try:
-                if step in to_make:
-                    result.value = _make(evaluation, step, result.checks)
-                else:
-                    stored = current_result(evaluation, step)
-                    _check(evaluation, step, stored, load_inputs(evaluation, step), result.checks)
-            except HindcastError:
-                yield result
-                raise
-            yield result
+        upstream = upstream_steps(evaluation, to_make)
+        for step in sorted([*upstream, *to_make], key=lambda each: _ORDER.index(each.name)):
+            if step in upstream:
+                if not is_outdated(evaluation, step):
+                    continue
+                _refuse_to_spend_unasked(evaluation, step)
+            yield from _run_step(evaluation, step, _make, progress)
+        for step in to_check:
+            yield from _run_step(evaluation, step, _check_stored, progress)
 
 
 def prepare(evaluation: Evaluation, progress: Progress) -> Preparation:
@@ -103,11 +106,43 @@ def prepare(evaluation: Evaluation, progress: Progress) -> Preparation:
     )
 
 
-def _make(evaluation: Evaluation, step: Step, checks: dict[str, CheckResult]) -> StepValue:
+def _run_step(
+    evaluation: Evaluation,
+    step: Step,
+    action: Callable[[Evaluation, StepResult], None],
+    progress: Progress,
+) -> Iterator[StepResult]:
+    progress(step.progress)
+    result = StepResult(step)
+    try:
+        action(evaluation, result)
+    except HindcastError:
+        yield result
+        raise
+    yield result
+
+
+def _refuse_to_spend_unasked(evaluation: Evaluation, outdated: Step) -> None:
+    if outdated is steps.synthetic_answers and evaluation.method.llm:
+        raise RefusalError(
+            f"{outdated.name} is out of date, and making it again would call the language model; "
+            f"select it too, or {WHOLE_PARTITION}"
+        )
+
+
+def _check_stored(evaluation: Evaluation, result: StepResult) -> None:
+    """Run a step's checks on its current result."""
+    step = result.step
+    stored = current_result(evaluation, step)
+    _check(evaluation, step, stored, load_inputs(evaluation, step), result.checks)
+
+
+def _make(evaluation: Evaluation, result: StepResult) -> None:
     """Compute a step's result and, if its checks pass, make it the current one."""
+    step = result.step
     inputs = load_inputs(evaluation, step)
     value: StepValue = inputs.upstream_insufficient or call_with(step.compute, inputs.values)
-    _check(evaluation, step, value, inputs, checks)
+    _check(evaluation, step, value, inputs, result.checks)
     if step is steps.scores:
         assert isinstance(value, Run | Insufficient)
         value = _archive(evaluation, value)
@@ -117,7 +152,7 @@ def _make(evaluation: Evaluation, step: Step, checks: dict[str, CheckResult]) ->
         **dict(inputs.lineage),
     )
     evaluation.step_records.record(step.name, record)
-    return value
+    result.value = value
 
 
 def _check(
@@ -177,10 +212,11 @@ def _reusable_run(evaluation: Evaluation, to_make: Sequence[Step]) -> Run | None
     run = evaluation.stored_run()
     if run is None or is_uncovered(evaluation):
         return None
+    if any(is_blocked(evaluation, step) for step in behind_the_run):
+        return None  # A check has failed since the run was stored, so it has to be run again.
     other_steps = [step for step in to_make if step not in behind_the_run]
-    # Production personas read the working file of `themes`, which may be gone or out of date.
-    if steps.production_personas in other_steps and not _fresh_result(evaluation, steps.scores):
-        return None
+    if any(is_outdated(evaluation, step) for step in upstream_steps(evaluation, other_steps)):
+        return None  # Production personas read the working file of `themes`.
     return run
 
 

@@ -7,6 +7,9 @@ from typing import Literal
 from pipelines.errors import DamageError, RefusalError
 from pipelines.store.files import Document, read_document, write_document
 
+WHOLE_PARTITION = "materialise the whole partition, as the job evaluate does."
+"""The cure for an input that is missing, or cannot be made again as part of a run."""
+
 
 class Lineage(Document):
     """What a step's result was made from."""
@@ -57,20 +60,15 @@ class StepRecords:
             self._add_with_ancestors(step, records)
         for step, record in records.items():
             if record.method != self.method:
-                raise RefusalError(
-                    f"{step} was made under other settings; rematerialise it and all downstream."
-                )
+                raise RefusalError(f"{step} was made under other settings; {WHOLE_PARTITION}")
             for parent, result in record.inputs.items():
                 if records[parent].result != result:
                     raise RefusalError(
-                        f"{step} was made from an earlier {parent}; "
-                        "rematerialise it and all downstream."
+                        f"{step} was made from an earlier {parent}; {WHOLE_PARTITION}"
                     )
         if len({record.reviews for record in records.values()}) > 1:
             roots = " and ".join(step for step, record in records.items() if not record.inputs)
-            raise RefusalError(
-                f"{roots} were made from different reviews; rematerialise them and all downstream."
-            )
+            raise RefusalError(f"{roots} were made from different reviews; {WHOLE_PARTITION}")
         return {step: records[step] for step in steps}
 
     def _add_with_ancestors(self, step: str, records: dict[str, StepRecord]) -> None:
@@ -80,7 +78,7 @@ class StepRecords:
         record = self.entry(step)
         if record is None:
             raise RefusalError(
-                f"{step} has no result for this audience and date; materialise it first."
+                f"{step} has no result for this audience and date; {WHOLE_PARTITION}"
             )
         if record.status == "refused":
             raise RefusalError(

@@ -10,6 +10,7 @@ from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.surveys import content_of
 from pipelines.evaluation.uncovered import shows_uncovered_run
+from pipelines.operations.missed import missed_dates
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
 from pipelines.scoring.archive import current_run_ids, dates_in, load_run
@@ -39,6 +40,15 @@ def stale_dates(store: Store, audience: str, settings: Settings) -> list[StaleDa
         if cause:
             stale.append(StaleDate(as_of=day, changed=cause))
     return stale
+
+
+def dates_to_refresh(
+    store: Store, audience: str, settings: Settings, now: dt.datetime
+) -> list[dt.date]:
+    """The audience's stale dates, and then those that a night missed."""
+    stale = stale_dates(store, audience, settings)
+    missed = missed_dates(store.for_audience(audience), settings.nightly, now)
+    return [date.as_of for date in stale] + [date.as_of for date in missed]
 
 
 def _stale_cause(

@@ -1,6 +1,7 @@
 """The home folder and its settings."""
 
 import contextlib
+import datetime as dt
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -12,7 +13,9 @@ from pipelines.config.home import Home
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
+from pipelines.operations.calendar import calendar_start
 from pipelines.resources.liveness import alive
+from pipelines.reviews.audiences import all_audiences
 from pipelines.store.store import Store
 
 
@@ -47,6 +50,15 @@ class HomeResource(dg.ConfigurableResource["HomeResource"]):
             return self.settings().nightly
         except InputError:
             return NightlySettings()
+
+    def calendar_start(self) -> dt.date:
+        """The first as-of date that the UI offers."""
+        try:
+            audiences = all_audiences(self.store, self.settings())
+        except InputError:
+            audiences = self.store.audiences()
+        today = dt.datetime.now(dt.UTC).date()
+        return calendar_start(self.store.manifest.calendar_start, len(audiences), today)
 
     @contextlib.contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:

@@ -16,7 +16,7 @@ from pipelines.store.locks import holding, is_abandoned
 
 DIED = "Its process was killed or lost. Nothing stored was harmed; run it again to finish."
 
-_JOBS = ("ingest", "evaluate", "publish", "experiment", *(audit.job for audit in AUDITS))
+_JOBS = ("ingest", "evaluate", "refresh", "publish", "experiment", *(each.job for each in AUDITS))
 _GRACE_SECONDS = 120
 """How long a run may be silent without a lock, which it lacks for a moment at its start and end."""
 

@@ -1,27 +1,19 @@
 """The sensor that keeps Dagster's runs, partitions and definitions in step with the home."""
 
-import os
-
 import dagster as dg
-import requests
 
 from pipelines.assets.partitions import AUDIENCES
-from pipelines.errors import HindcastError
 from pipelines.resources.home import HomeResource
 from pipelines.resources.liveness import end_dead_runs
 from pipelines.reviews.audiences import all_audiences
-from pipelines.reviews.connectors.transport import RequestError, send
 
-_RELOAD_MUTATION = (
-    "mutation($name: String!) "
-    "{ reloadRepositoryLocation(repositoryLocationName: $name) { __typename } }"
-)
 _RELOAD_TIMEOUT_SECONDS = 50
+_RELOAD_BY_HAND = "The calendar or the night's time has changed; reload the definitions."
 
 
 def load_time_state(home: HomeResource) -> str:
     """The calendar's start and the night's time, which the definitions read only when loaded."""
-    return f"{home.store.manifest.calendar_start} {home.nightly_settings().cron}"
+    return f"{home.calendar_start()} {home.nightly_settings().cron}"
 
 
 def upkeep_sensor(state_when_loaded: str) -> dg.SensorDefinition:
@@ -44,17 +36,15 @@ def upkeep_sensor(state_when_loaded: str) -> dg.SensorDefinition:
 
 
 def _reload_definitions(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Ask Dagster's web server to reload the code location, if its address is known."""
-    address = os.environ.get("HINDCAST_UI_URL")
-    origin = context.code_location_origin
-    if not address or not origin:
-        return dg.SkipReason("The calendar or the schedule has changed; reload the definitions.")
-    body = {"query": _RELOAD_MUTATION, "variables": {"name": origin.location_name}}
+    """Ask the code server that runs this sensor to reload. The web server and daemon follow it.
+
+    `dagster dev` and `dagster code-server` can be asked. Any other way of loading code cannot.
+    """
+    create_client = getattr(context.code_location_origin, "create_client", None)
+    if create_client is None:
+        return dg.SkipReason(_RELOAD_BY_HAND)
     try:
-        send(requests.Request("POST", f"{address}/graphql", json=body), _RELOAD_TIMEOUT_SECONDS)
-    except RequestError as error:
-        raise HindcastError(
-            f"Dagster's web server {error.cause}; reload the definitions there, or check "
-            "HINDCAST_UI_URL."
-        ) from None
+        create_client().reload_code(timeout=_RELOAD_TIMEOUT_SECONDS)
+    except dg.DagsterError:
+        return dg.SkipReason(_RELOAD_BY_HAND)
     return dg.SkipReason("Reloaded the definitions.")

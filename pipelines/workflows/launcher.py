@@ -161,6 +161,7 @@ class Launcher:
                 self.workspace.settings_path,
                 lambda step: self._progress(step),  # Looked up late, since each task replaces it.
                 self._files,
+                first_date,
             )
         return self._definitions[first_date]
 

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pipelines.config.settings import Overrides
-from pipelines.operations.missed import missed_dates
 from pipelines.operations.nightly import Partition
-from pipelines.operations.staleness import stale_dates
+from pipelines.operations.staleness import dates_to_refresh
 from pipelines.workflows.batch import Batch, ScoredDate
 from pipelines.workflows.choices import language_model, named_or_all_audiences
 from pipelines.workflows.launcher import Launcher
@@ -49,10 +48,9 @@ def plan_refresh(
     partitions: list[Partition] = []
     for name in names:
         with batch.attempt("evaluate", name):
-            stale = stale_dates(store, name, settings)
-            partitions += [Partition(name, date.as_of) for date in stale]
-            missed = missed_dates(store.for_audience(name), settings.nightly, now)
-            partitions += [Partition(name, date.as_of) for date in missed]
+            partitions += [
+                Partition(name, day) for day in dates_to_refresh(store, name, settings, now)
+            ]
     partitions.sort(key=lambda partition: partition.as_of, reverse=True)
     return RefreshPlan(partitions, batch)
 

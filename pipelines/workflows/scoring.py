@@ -62,7 +62,7 @@ def _evaluate_partitions(
         if event.asset_key == dg.AssetKey(scores.name)
     }
     return [
-        _outcome(evaluation, run_ids[partition_key(evaluation.audience, evaluation.as_of)])
+        _outcome(evaluation, run_ids.get(partition_key(evaluation.audience, evaluation.as_of)))
         for evaluation in evaluations
     ]
 

@@ -52,7 +52,6 @@ class Cluster(contextlib.ExitStack):
             "POSTGRES_PASSWORD": self._password,
             "CELERY_BROKER_URL": f"{redis}/0",
             "CELERY_RESULT_BACKEND": f"{redis}/1",
-            "HINDCAST_UI_URL": self.address,
             "OPENAI_API_KEY": "",
             "OPENAI_BASE_URL": "",
         }

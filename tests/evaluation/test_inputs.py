@@ -6,6 +6,7 @@ import dagster as dg
 import pytest
 from pydantic import BaseModel
 
+from pipelines.assets.lineage import IMPLIED_EDGES
 from pipelines.config.settings import Settings
 from pipelines.definitions import build_definitions
 from pipelines.errors import RefusalError
@@ -50,15 +51,17 @@ def reachable_types(value):
     return {type(value)}.union(*map(reachable_types, parts))
 
 
-def test_only_a_step_with_an_edge_from_raw_reviews_can_reach_the_corpus(evaluation, home):
+def test_only_a_step_with_an_edge_from_the_reviews_can_reach_the_corpus(evaluation, home):
     graph = build_definitions(home).resolve_asset_graph()
     for step in steps.STEPS:
         edges = {key.to_user_string() for key in graph.get(dg.AssetKey(step.name)).parent_keys}
+        edges |= {start for start, end in IMPLIED_EDGES if end == step.name}
         values = load_inputs(evaluation, step).values
-        assets = {"raw_reviews", *(each.name for each in steps.STEPS)}
-        assert values.keys() & assets == edges
+        assets = {each.name: each.name for each in steps.STEPS}
+        assets |= {"raw_reviews": "reviews_as_of", "reviews_digest": "expected_run"}
+        assert {assets[name] for name in values.keys() & assets} == edges
         reachable = reachable_types(values)
-        assert bool(reachable & WAYS_TO_ALL_REVIEWS) == ("raw_reviews" in edges), step.name
+        assert bool(reachable & WAYS_TO_ALL_REVIEWS) == ("reviews_as_of" in edges), step.name
         if step in LEARNING_STEPS:
             assert not reachable & {HeldOutReviews, RealAnswers}
             assert not values.keys() & {"frozen_real_answers", "run_labels"}

@@ -178,11 +178,15 @@ def test_a_copy_of_the_truth_is_never_stored_or_published(launch, store, monkeyp
     assert list(current_run_ids(store.for_audience("app"))) == [AS_OF]
 
 
-def test_scores_refuses_mixed_ancestry_and_names_what_to_redo(launch, store):
+def test_a_missing_input_says_to_materialise_the_whole_partition(launch):
+    assert "has no result for this audience and date; materialise the whole partition" in failure(launch("personas"))
+
+
+def test_a_check_that_fails_on_a_stored_run_is_not_reported_as_passed_again(launch, store, monkeypatch):
     assert launch().success
-    load(store, "created_at,rating,text\n2026-01-05T00:00:00Z,1,late\n")
-    assert launch("training_reviews").success
-    assert "themes was made from an earlier training_reviews; rematerialise" in failure(launch("scores"))
+    share_a_review(monkeypatch, store)
+    assert not launch("heldout_reviews").success
+    assert "on both sides" in failure(launch())
 
 
 @pytest.mark.parametrize(

@@ -62,13 +62,15 @@ def test_clean_up_removes_the_results_of_experiments_alone(home, store):
     assert list(store.for_audience("app").validations.iterdir()) == [partition.validations]
 
 
-def test_an_erasure_removes_the_results_since_they_can_quote_a_reviews_time(home, store, app_file):
+def test_an_erasure_removes_the_results_since_they_can_quote_a_reviews_day(home, store, app_file):
     run_ingest(home, paths=[str(app_file)])
     validate(store)
     newest = app_reviews().sort("created_at").row(-1, named=True)
     folder = store.for_audience("app").validations
     (of_batch,) = (folder / "ingest").iterdir()
-    assert str(newest["created_at"])[11:19] in of_batch.read_text()
+    day, time = str(newest["created_at"])[:10], str(newest["created_at"])[11:19]
+    assert day in of_batch.read_text()
+    assert time not in of_batch.read_text(), "Dagster's log gets the same values, and erasure cannot reach it"
     erase(store, newest["review_id"])
     assert not folder.exists()
 

@@ -37,7 +37,7 @@ INTERVENTIONS_AUDIT = AuditDefinition(
             "intervention_probes",
             "One row per probe: its effect, and whether it passed.",
             columns.PROBES,
-            deps=("raw_reviews", "intervention_personas"),
+            deps=("intervention_personas",),
         ),
     ),
 )

@@ -59,13 +59,13 @@ LABEL_AUDIT = AuditDefinition(
             "label_predictions",
             "One row per rated review and topic: the labeller's label, or unknown.",
             columns.PREDICTIONS,
-            deps=("raw_reviews", "label_ratings"),
+            deps=("label_ratings",),
         ),
         AuditAsset(
             "label_scores",
             "One row per fixture and task, with its figures.",
             columns.LABEL_SCORES,
-            deps=("raw_reviews", "label_ratings", "label_consensus", "label_predictions"),
+            deps=("label_consensus", "label_predictions"),
         ),
     ),
 )

@@ -46,24 +46,19 @@ RETRIEVAL_AUDIT = AuditDefinition(
             "retrieval_rankings",
             "One row per retriever and concept: its top five reviews.",
             columns.RANKINGS,
-            deps=("raw_reviews", "retrieval_concepts"),
+            deps=("retrieval_concepts",),
         ),
         AuditAsset(
             "retrieval_judgements",
             "One row per concept and review that people or a model judged.",
             columns.JUDGEMENTS,
-            deps=("raw_reviews", "retrieval_concepts", "retrieval_rankings"),
+            deps=("retrieval_rankings",),
         ),
         AuditAsset(
             "retrieval_scores",
             "One row per retriever, with its metrics.",
             columns.RETRIEVAL_SCORES,
-            deps=(
-                "raw_reviews",
-                "retrieval_concepts",
-                "retrieval_rankings",
-                "retrieval_judgements",
-            ),
+            deps=("retrieval_judgements",),
         ),
     ),
 )

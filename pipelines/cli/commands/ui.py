@@ -54,7 +54,6 @@ def _exec_dagster(home: Home, config: Path | None, port: int) -> None:
         "DAGSTER_HOME": str(home.dagster),
         "HINDCAST_HOME": str(home.root),
         "HINDCAST_CONFIG": str(config.absolute()) if config else "",
-        "HINDCAST_UI_URL": ports.url(port),
     }
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", _DEFINITIONS]
     command += ["--host", ports.HOST, "--port", str(port)]

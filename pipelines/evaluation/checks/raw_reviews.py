@@ -12,16 +12,19 @@ from pipelines.config.limits import EARLIEST
 from pipelines.errors import RefusalError
 from pipelines.evaluation.checks.archive import store_validation
 from pipelines.evaluation.checks.suite import CheckResult, Expectation, Suite, run_suite
+from pipelines.reviews.corpus import current_corpus
+from pipelines.store.files import read_table
 from pipelines.store.store import AudienceStore
 
+_REQUIRED = ("version", "created_at", "rating")
 _CURE = "so nothing was loaded. That is a fault in Hindcast; please report it."
 
 
 def reviews_are_well_formed(batch: pl.DataFrame, scale: range, now: dt.datetime) -> Suite:
     """Every new review version is there once, with a possible time and a rating on the scale."""
-    required = ("version", "created_at", "rating")
+    # The result quotes the earliest and latest value, so it is given no review's exact time.
     return Suite(
-        batch.select(required),
+        batch.select(_REQUIRED).with_columns(pl.col("created_at").dt.truncate("1d")),
         [
             *(
                 Expectation(
@@ -29,7 +32,7 @@ def reviews_are_well_formed(batch: pl.DataFrame, scale: range, now: dt.datetime)
                     column=column,
                     failure=f"A review has no {column}, {_CURE}",
                 )
-                for column in required
+                for column in _REQUIRED
             ),
             Expectation(
                 "ExpectColumnValuesToBeUnique",
@@ -56,6 +59,14 @@ def reviews_are_well_formed(batch: pl.DataFrame, scale: range, now: dt.datetime)
             ),
         ],
     )
+
+
+def check_newest_batch(audience_store: AudienceStore, now: dt.datetime) -> CheckResult:
+    """Run the check again on the batch that the audience stored last."""
+    corpus = current_corpus(audience_store)
+    batch = read_table(corpus.paths[-1], list(_REQUIRED))
+    suite = reviews_are_well_formed(batch, corpus.catalogue.scale, now)
+    return run_suite(reviews_are_well_formed.__name__, suite)
 
 
 @dataclass

@@ -1,0 +1,113 @@
+"""Data versions, from which Dagster works out which dates are stale.
+
+Dagster marks a partition as unsynced when an asset directly upstream of it has a new version.
+`raw_reviews` cannot be that asset: it has one version for all of an audience's dates, so each new
+review would mark them all. Two external assets carry a version for each date instead.
+"""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import dagster as dg
+
+from pipelines.assets.partitions import partition_key
+from pipelines.config.settings import METHOD_VERSION, Settings
+from pipelines.evaluation.context import Evaluation
+from pipelines.scoring.archive import dates_in
+from pipelines.store.store import Store
+
+REVIEWS_AS_OF = "reviews_as_of"
+"""Its version is the digest of the reviews that are known by the date."""
+EXPECTED_RUN = "expected_run"
+"""Its version is the id of the run that those reviews and today's settings give."""
+
+CODE_VERSION = str(METHOD_VERSION)
+DATA_VERSION_TAG = "dagster/data_version"
+
+
+@dataclass
+class PartitionVersions:
+    """What Dagster has recorded about one audience at one date."""
+
+    instance: dg.DagsterInstance
+    evaluation: Evaluation
+    _latest: dict[str, dg.EventLogRecord | None] = field(default_factory=dict)
+
+    @property
+    def partition(self) -> str:
+        return partition_key(self.evaluation.audience, self.evaluation.as_of)
+
+    def latest(self, asset: str) -> dg.EventLogRecord | None:
+        """The event that gave an asset its version. Ask only once this run has reported it."""
+        if asset not in self._latest:
+            self._latest[asset] = self._fetch(asset)
+        return self._latest[asset]
+
+    def new_observations(self) -> list[dg.AssetObservation]:
+        """An observation for each of the two external assets whose version has changed."""
+        versions = {
+            REVIEWS_AS_OF: self.evaluation.reviews_digest,
+            EXPECTED_RUN: self.evaluation.run_id,
+        }
+        observations = []
+        for asset, version in versions.items():
+            if _version_of(self.latest(asset)) != version:
+                del self._latest[asset]
+                tags = {DATA_VERSION_TAG: version}
+                observations.append(dg.AssetObservation(asset, partition=self.partition, tags=tags))
+        return observations
+
+    def version_tags(self) -> dict[str, str]:
+        """The tags that Dagster would give an output. Each step's data version is the run's id."""
+        return {
+            DATA_VERSION_TAG: self.evaluation.run_id,
+            "dagster/data_version_is_user_provided": "true",
+            "dagster/code_version": CODE_VERSION,
+        }
+
+    def provenance_tags(self, deps: Sequence[str]) -> dict[str, str]:
+        """The tags that tell Dagster which versions of its inputs a step was made from.
+
+        Dagster writes these only on an output, and from the versions that it read before the op
+        began. The op may have observed newer ones since.
+        """
+        tags = {}
+        for dep in deps:
+            record = self.latest(dep)
+            tags[f"dagster/input_data_version/{dep}"] = _version_of(record) or "INITIAL"
+            tags[f"dagster/input_event_pointer/{dep}"] = (
+                str(record.storage_id) if record else "NULL"
+            )
+        return tags
+
+    def _fetch(self, asset: str) -> dg.EventLogRecord | None:
+        is_observed = asset in (REVIEWS_AS_OF, EXPECTED_RUN)
+        instance = self.instance
+        fetch = instance.fetch_observations if is_observed else instance.fetch_materializations
+        in_partition = dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[self.partition])
+        return next(iter(fetch(in_partition, limit=1).records), None)
+
+
+@dataclass(frozen=True)
+class VersionChange:
+    as_of: dt.date
+    observations: list[dg.AssetObservation]
+    """Empty if Dagster already has the date's versions."""
+
+
+def version_changes(
+    instance: dg.DagsterInstance, store: Store, audience: str, settings: Settings
+) -> Iterator[VersionChange]:
+    """What Dagster has to be told about each scored date, newest first."""
+    for day in reversed(dates_in(store.for_audience(audience).scored)):
+        versions = PartitionVersions(instance, Evaluation.of(store, audience, day, settings))
+        if versions.latest(EXPECTED_RUN):  # Otherwise Dagster has no version to compare with.
+            yield VersionChange(day, versions.new_observations())
+
+
+def _version_of(record: dg.EventLogRecord | None) -> str | None:
+    if record is None:
+        return None
+    event = record.asset_materialization or record.asset_observation
+    return (event.tags or {}).get(DATA_VERSION_TAG) if event else None

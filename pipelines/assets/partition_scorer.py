@@ -1,0 +1,102 @@
+"""Taking a Dagster run's partitions through the steps, so that each can fail alone."""
+
+import dataclasses
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import dagster as dg
+
+from pipelines.assets.data_versions import PartitionVersions
+from pipelines.assets.failures import as_dagster_failure, for_ui
+from pipelines.assets.partitions import MODEL_STOPPED, NIGHT_BEGAN, NIGHTLY
+from pipelines.assets.step_events import Event, EventReporter
+from pipelines.assets.step_metadata import step_metadata
+from pipelines.errors import EndpointError, HindcastError, ModelError
+from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.runner import Progress, run_steps
+from pipelines.evaluation.step import Step
+from pipelines.evaluation.steps import STEPS
+from pipelines.resources.home import HomeResource
+from pipelines.resources.language_model import LanguageModel
+from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.run import Run
+
+_CHECK_NAMES = dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
+
+
+class _FailedPartition(NamedTuple):
+    audience: str
+    as_of: dt.date
+    error: HindcastError
+
+
+@dataclass
+class PartitionScorer:
+    """Makes some steps, and checks others, for each partition that it is given."""
+
+    context: dg.OpExecutionContext | dg.AssetExecutionContext
+    home: HomeResource
+    language_model: LanguageModel
+    progress: Progress
+    reporter: EventReporter
+    to_make: Sequence[Step]
+    to_check: Sequence[Step] = ()
+    _failures: list[_FailedPartition] = field(default_factory=list)
+
+    def score(self, partitions: Sequence[tuple[str, dt.date]]) -> Iterator[Event]:
+        """Yield each partition's events. If any partition fails, the op fails at the end."""
+        for audience, as_of in partitions:
+            try:
+                yield from self._score(self._evaluation(audience, as_of))
+            except HindcastError as error:
+                self.context.log.error("%s as of %s: %s", audience, as_of, for_ui(error))
+                self._failures.append(_FailedPartition(audience, as_of, error))
+                if isinstance(error, ModelError | EndpointError):
+                    run_id = self.context.run.run_id
+                    self.context.instance.add_run_tags(run_id, {MODEL_STOPPED: "yes"})
+        yield from self.reporter.finish()
+        if self._failures:
+            self._fail(len(partitions))
+
+    def _evaluation(self, audience: str, as_of: dt.date) -> Evaluation:
+        settings, tags = self.home.settings(), self.context.run.tags
+        evaluation = Evaluation.of(self.home.store, audience, as_of, settings)
+        if tags.get(NIGHTLY) == str(as_of):
+            evaluation = dataclasses.replace(evaluation, occasion="night")
+        night = tags.get(NIGHT_BEGAN)
+        return self.language_model.attach_to(evaluation, settings.llm, self.progress, night)
+
+    def _score(self, evaluation: Evaluation) -> Iterator[Event]:
+        versions = PartitionVersions(self.context.instance, evaluation)
+        shortage = None
+        results = run_steps(evaluation, self.to_make, self.to_check, self.progress)
+        for position, result in enumerate(results):
+            if position == 0:  # Only now is the date locked, so that its reviews may be read.
+                yield from versions.new_observations()
+            metadata = step_metadata(evaluation, result)
+            if isinstance(result.value, Run):
+                # A partition's page has no place for checks, and a stored run has passed them all.
+                metadata["checks"] = "Passed: " + ", ".join(_CHECK_NAMES)
+            if isinstance(result.value, Insufficient):
+                shortage = result.value
+            yield from self.reporter.report(versions, result, metadata)
+        if shortage:
+            self.context.log.warning(
+                "%s as of %s has too few reviews, so it is not materialised. %s",
+                evaluation.audience,
+                evaluation.as_of,
+                for_ui(shortage.reason),
+            )
+
+    def _fail(self, partition_count: int) -> None:
+        first = self._failures[0]
+        reason = str(first.error)
+        if partition_count > 1:
+            reason = (
+                f"{len(self._failures)} of {partition_count} partitions failed, "
+                f"the first being {first.audience} as of {first.as_of}: {reason}"
+            )
+        with as_dagster_failure(audience=first.audience, as_of=str(first.as_of)):
+            raise type(first.error)(reason)
