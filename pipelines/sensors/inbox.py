@@ -14,7 +14,10 @@ from pipelines.store.files import digest
 
 
 @dg.sensor(
-    job=jobs.ingest, minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING
+    # Given the job itself, Dagster copies the sensor and warns of a beta argument of its own.
+    job_name=jobs.ingest.name,
+    minimum_interval_seconds=10,
+    default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def ingest_the_inbox(context: dg.SensorEvaluationContext, home: HomeResource) -> dg.SensorResult:
     """Ingest the files in inbox/AUDIENCE/ once they stop growing. A new folder adds an audience."""
