@@ -11,6 +11,7 @@ from pipelines.assets.accuracy_report import accuracy_report
 from pipelines.assets.audits import audit_assets
 from pipelines.assets.evaluation import evaluation_assets
 from pipelines.assets.experiment import ExperimentResource
+from pipelines.assets.failures import IN_MEMORY
 from pipelines.assets.lineage import version_assets
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import check_stored_reviews, raw_reviews
@@ -77,6 +78,7 @@ def build_definitions(
         resources={
             "home": resource,
             "published_report": PublishedReport(path=str(home.report)),
+            IN_MEMORY: dg.mem_io_manager,
             "experiment": ExperimentResource.configure_at_launch(),
             "language_model": LanguageModel(),
             "files": files or ExportFiles(),

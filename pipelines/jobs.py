@@ -6,7 +6,7 @@ another's report.
 
 import dagster as dg
 
-from pipelines.assets.experiment import experiment_op
+from pipelines.assets.experiment import default_run_config, experiment_op
 from pipelines.assets.ingest import load_reviews
 from pipelines.assets.partitions import audiences
 from pipelines.assets.refresh import refresh_op
@@ -57,6 +57,7 @@ def experiment(progress: Progress) -> dg.JobDefinition:
 
     @dg.job(
         name="experiment",
+        config=default_run_config(),
         description=(
             "The steps and checks of `evaluate` under another method. "
             "It never changes a partition or the headline."

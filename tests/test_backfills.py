@@ -118,3 +118,12 @@ def test_an_experiment_from_the_launchpad_is_typed_and_writes_its_page(launch, h
         experiment(personas="safe")
     failure = experiment(train_end="26/05/2025").get_step_failure_events()[0].step_failure_data.user_failure_data
     assert "train_end cannot be '26/05/2025'" in failure.description
+
+
+@pytest.mark.slow
+def test_an_experiment_that_names_no_audience_tries_each_and_words_a_shortage_for_the_launchpad(launch, store):
+    load(store, f"created_at,rating\n{day(1)},5\n", "tiny")
+    output = next(event for event in launch("experiment", None).all_events if event.is_successful_output)
+    shown = output.step_output_data.metadata
+    assert (shown["app/outcome"].value, shown["tiny/outcome"].value) == ("scored", "insufficient")
+    assert shown["tiny/reason"].value.endswith("`as_of` is in the Launchpad, under resources.experiment.config.")

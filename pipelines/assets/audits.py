@@ -7,9 +7,10 @@ from typing import Any
 
 import dagster as dg
 
+from pipelines.assets.audit_config import config_class_of, request_from
 from pipelines.assets.details import CodeLocation, asset_details
 from pipelines.assets.experiment import ExperimentResource
-from pipelines.assets.failures import as_dagster_failure
+from pipelines.assets.failures import IN_MEMORY, as_dagster_failure, with_notes_for_ui
 from pipelines.assets.metadata import ROWS, preview, table
 from pipelines.assets.site_links import SiteLinks
 from pipelines.audits.interface import AuditContext, AuditDefinition
@@ -28,11 +29,10 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
             description=asset.description,
             group_name=audit.op,
             **asset_details({"python"}, asset.columns, code),
-        )
+        ).with_io_manager_key(IN_MEMORY)
         for asset in audit.assets
     ]
-    # Dagster takes only subclasses of its own Config, which the audits may not import.
-    config_class = type(audit.request.__name__, (dg.Config, audit.request), {})
+    config_class = config_class_of(audit.request)
 
     @dg.multi_asset(name=audit.op, specs=specs)
     def run_audit(
@@ -50,18 +50,19 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
                 language_model=language_model,
                 meter_prefix=audit.meter_prefix,
             )
-            result = audit.run(config, context)
+            result = audit.run(request_from(config, audit.request), context)
             site = SiteLinks(context.home, context.settings)
             for key, summary in result.summaries.items():
                 metadata = {
                     ROWS: summary.rows,
                     "path": dg.MetadataValue.path(result.path),
                     **site.front_page(),
-                    **summary.values,
+                    **with_notes_for_ui(summary.values),
                     **preview(summary.preview, summary.grouped_by),
                     **{name: table(rows) for name, rows in summary.tables.items()},
                 }
-                yield dg.MaterializeResult(asset_key=key, metadata=metadata)
+                for_command = {"path": result.path, **summary.values}
+                yield dg.MaterializeResult(asset_key=key, metadata=metadata, value=for_command)
             if result.error:
                 raise result.error
 

@@ -12,8 +12,14 @@ from pipelines.errors import HindcastError, RefusalError, as_input_error
 REFUSED = "refused"
 """The metadata key that marks a failure as a refusal by a check."""
 
+IN_MEMORY = "in_memory"
+"""The key of the I/O manager for a value that only the command which launched the run reads.
 
-class ExpectedFailure(dg.Failure):
+A command cannot take its notes from the metadata, where they are worded for the UI.
+"""
+
+
+class HindcastFailure(dg.Failure):
     """A step's failure that one sentence explains. Raise it `from None`.
 
     Dagster prints the stack of each exception in a chain, which would bury that sentence.
@@ -40,9 +46,9 @@ def as_dagster_failure(**metadata: str) -> Iterator[None]:
     try:
         yield
     except HindcastError as error:
-        raise ExpectedFailure(error, metadata) from None
+        raise HindcastFailure(error, metadata) from None
     except OSError as error:
-        raise ExpectedFailure(as_input_error(error), metadata, allow_retries=True) from None
+        raise HindcastFailure(as_input_error(error), metadata, allow_retries=True) from None
 
 
 def for_ui(message: str | HindcastError) -> str:
@@ -55,6 +61,16 @@ def for_ui(message: str | HindcastError) -> str:
     except dg.DagsterInvariantViolationError:  # No op is running, as in a sensor.
         return for_launchpad(str(message), {})
     return for_launchpad(str(message), launchpad_fields(context.job_def, context.op_def))
+
+
+def with_notes_for_ui(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """The metadata, with its lists of `notes` and `warnings` worded for the UI."""
+    reworded = {
+        name: [for_ui(message) for message in metadata[name]]
+        for name in ("notes", "warnings")
+        if name in metadata
+    }
+    return {**metadata, **reworded}
 
 
 def launchpad_fields(job: dg.JobDefinition, op: dg.OpDefinition) -> dict[str, str]:

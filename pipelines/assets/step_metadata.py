@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterable
 
+from pipelines.assets.failures import for_ui
 from pipelines.assets.metadata import PREVIEW_ROWS, ROWS, Cell, Metadata, preview
 from pipelines.assets.review_metadata import review_metadata
 from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
@@ -63,7 +64,7 @@ def describe(value: object) -> Metadata:
 @describe.register
 def _shortage(outcome: Insufficient) -> Metadata:
     holdout = outcome.holdout.model_dump(mode="json")
-    return {"outcome": outcome.status, "reason": outcome.reason, **holdout}
+    return {"outcome": outcome.status, "reason": for_ui(outcome.reason), **holdout}
 
 
 @describe.register
@@ -194,7 +195,7 @@ def _run(run: Run) -> Metadata:
         "leakage": leakage_label(run),
         "leakage_reason": run.leakage_reason,
         "leak_alarm": run.leak_alarm.status,
-        "warnings": without_controls(" ".join(run.warnings)) or "none",
+        "warnings": without_controls(" ".join(map(for_ui, run.warnings))) or "none",
         "run_id": run.run_id,
         **preview(rows),
     }

@@ -11,6 +11,7 @@ import dagster as dg
 from pipelines.config.automation import NightlySettings
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings
+from pipelines.config.rewording import for_launchpad
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.operations.calendar import calendar_start
@@ -39,7 +40,11 @@ class HomeResource(dg.ConfigurableResource["HomeResource"]):
         return Path(self.settings_path) if self.settings_path else None
 
     def settings(self) -> Settings:
-        return load_settings(self.folder, self.settings_file)
+        try:
+            return load_settings(self.folder, self.settings_file)
+        except InputError as error:
+            # A sensor's tick shows this error as it is raised.
+            raise InputError(for_launchpad(str(error), {})) from None
 
     def nightly_settings(self) -> NightlySettings:
         """The night's settings, or their defaults if the file is wrong.

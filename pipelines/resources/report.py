@@ -18,8 +18,8 @@ class PublishedReport(dg.ConfigurableIOManager):
     def load_input(self, context: dg.InputContext) -> dict[str, Any]:
         try:
             document: dict[str, Any] = json.loads(Path(self.path).read_bytes())
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError):
             raise dg.Failure(
                 f"{self.path} is missing or damaged; materialise accuracy_report."
-            ) from error
+            ) from None
         return document

@@ -58,8 +58,8 @@ def run_retrieval_audit(
         else:
             audience = stored_audience(request.audience, workspace.store, workspace.settings)
             request = request.model_copy(update={"audience": audience, "frame": None})
-    metadata = _run_and_publish(workspace, RETRIEVAL_AUDIT, request, budget, offline)
-    audit = read_document(Path(metadata["path"]), StoredRetrievalAudit).audit
+    values = _run_and_publish(workspace, RETRIEVAL_AUDIT, request, budget, offline)
+    audit = read_document(values["path"], StoredRetrievalAudit).audit
     workspace.reporter.warn(audit.warnings)
     return audit
 
@@ -81,9 +81,9 @@ def run_label_audit(
     if not request.labelled:
         fields["audience"] = stored_audience(flags.get("audience"), store, workspace.settings)
     request = request.model_copy(update=fields)
-    metadata = _run_and_publish(workspace, LABEL_AUDIT, request, budget, offline)
-    audit = read_document(Path(metadata["path"]), LabelAudit)
-    workspace.reporter.warn([*metadata["notes"], *audit.warnings])
+    values = _run_and_publish(workspace, LABEL_AUDIT, request, budget, offline)
+    audit = read_document(values["path"], LabelAudit)
+    workspace.reporter.warn([*values["notes"], *audit.warnings])
 
     trust = None
     if audit.audience and not audit.model:
@@ -100,8 +100,8 @@ def run_interventions_audit(
     request = InterventionsRequest.from_flags(flags)
     audience = stored_audience(request.audience, workspace.store, workspace.settings)
     request = request.model_copy(update={"audience": audience})
-    metadata = _run_and_publish(workspace, INTERVENTIONS_AUDIT, request, budget, offline)
-    return read_document(Path(metadata["path"]), Interventions)
+    values = _run_and_publish(workspace, INTERVENTIONS_AUDIT, request, budget, offline)
+    return read_document(values["path"], Interventions)
 
 
 def run_simulator_audit(
@@ -109,8 +109,8 @@ def run_simulator_audit(
 ) -> SimulatorAudit:
     """Score a simulator on a log of events, or check generated text against a canon."""
     request = _simulator_request(workspace, flags)
-    metadata = _run_and_publish(workspace, SIMULATOR_AUDIT, request, budget, offline)
-    audit = read_document(Path(metadata["path"]), SimulatorAudit)
+    values = _run_and_publish(workspace, SIMULATOR_AUDIT, request, budget, offline)
+    audit = read_document(values["path"], SimulatorAudit)
     for sentence in audit.notes:
         workspace.reporter.note(sentence)
     return audit
@@ -140,7 +140,7 @@ def audit_labels(launcher: Launcher, flags: Flags) -> None:
 def launch_audit(
     launcher: Launcher, audit: AuditDefinition, request: AuditRequest
 ) -> dict[str, Any]:
-    """Run an audit's job and return its assets' metadata. Its calls go on `launcher.calls`."""
+    """Run an audit's job and return its assets' values. Its calls go on `launcher.calls`."""
     config = request.model_dump(exclude_defaults=True)
     model_config = {"budget": launcher.model.budget, "offline": launcher.model.offline}
     earlier_calls = _calls_by_meter(launcher.store, audit, config.get("audience"))
@@ -158,9 +158,9 @@ def launch_audit(
             if meter not in earlier_calls:
                 launcher.calls += calls
     return {
-        name: entry.value
-        for materialization in result.asset_materializations_for_node(audit.op)
-        for name, entry in materialization.metadata.items()
+        name: value
+        for asset in result.asset_materializations_for_node(audit.op)
+        for name, value in result.asset_value(asset.asset_key).items()
     }
 
 
@@ -174,12 +174,12 @@ def _run_and_publish(
     """Launch the audit, report what it asked of a language model, and publish the site."""
     launcher = Launcher(workspace, model=LanguageModel(budget=budget, offline=offline))
     try:
-        metadata = launch_audit(launcher, audit, request)
+        values = launch_audit(launcher, audit, request)
     finally:
         if launcher.calls:
             workspace.reporter.note(usage_sentence(Usage.of(launcher.calls)))
     launcher.publish()
-    return metadata
+    return values
 
 
 def _calls_by_meter(

@@ -10,7 +10,7 @@ from typing import Any, TextIO, cast
 
 import dagster as dg
 
-from pipelines.assets.failures import ExpectedFailure
+from pipelines.assets.failures import HindcastFailure
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.config.sources import Source
 from pipelines.definitions import build_definitions
@@ -147,7 +147,7 @@ class Launcher:
                 return definition.execute_in_process(
                     config, instance=self.instance, partition_key=partition, tags=tags
                 )
-        except ExpectedFailure as failure:
+        except HindcastFailure as failure:
             raise failure.error from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None

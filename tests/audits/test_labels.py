@@ -24,6 +24,7 @@ from pipelines.evaluation.context import Evaluation
 from pipelines.method.labels.codebook import build_codebook, label
 from pipelines.method.labels.sentiment import TONES
 from pipelines.resources.home import HomeResource
+from pipelines.resources.instance import open_instance
 from pipelines.sensors.ratings import audit_new_ratings
 from tests.audits.raters import fill, rows_of
 from tests.builders import AS_OF, NOW, app_reviews, load, method, reviews, save, sides
@@ -293,6 +294,18 @@ def test_a_dropped_sheet_is_audited_once_and_gates_fail_the_command(sample, home
     assert (finished.status, "answered 190 of 200" in finished.last_words, requested()) == (1, True, [])
     assert "Themes: passes" in finished.out
     assert document(home, "report.json")["labels"]["status"] == "audited"
+
+
+@pytest.mark.slow
+def test_an_unusable_dropped_sheet_names_a_flag_in_the_terminal_and_a_field_in_the_ui(sample, home, hindcast):
+    folder = sample()["folder"]
+    fill(folder, carefully)
+    save("text,tone\nGood,positive\n", home.ratings / "app/stray.csv")
+    finished = hindcast("audit", "labels", "score", folder)
+    assert "or pass --labelled." in " ".join(finished.err.split())
+    with open_instance(home) as instance:
+        shown = instance.get_latest_materialization_event(dg.AssetKey("label_ratings")).asset_materialization
+    assert shown.metadata["notes"].value[-1].endswith("`labelled` is in the Launchpad, under ops.label_audit.config.")
 
 
 def test_the_most_informative_items_can_be_asked_again(sample, home, store):

@@ -152,6 +152,18 @@ def test_every_pattern_still_matches_a_message():
     assert [pattern for pattern in patterns if not re.search(pattern, source)] == []
 
 
+@pytest.mark.parametrize("reader", ["evaluate", "experiment"])
+def test_the_reasons_and_warnings_that_released_homes_hold_are_reworded(reword, reader):
+    stored = [
+        "a test window of 120 days would do (test_days in the settings, or `run --test-days 120`).",
+        "give another --as-of date, or ingest more reviews.",
+        "add the rating family to questions.families, or raise --test-days.",
+        "ingest newer ones, or give --as-of 2025-03-01.",
+        "ingest newer ones or give an earlier --as-of.",
+    ]
+    assert [flags_in(reword(cure, reader)) for cure in stored] == [[]] * 5
+
+
 GAP = "app has next to no reviews; ingest newer ones, or give --as-of 2025-03-01."
 IN_EXPERIMENT = "in the Launchpad, under resources.experiment.config."
 
