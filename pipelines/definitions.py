@@ -11,7 +11,7 @@ from pipelines.assets.accuracy_report import accuracy_report
 from pipelines.assets.audits import audit_assets
 from pipelines.assets.evaluation import evaluation_assets
 from pipelines.assets.experiment import ExperimentResource
-from pipelines.assets.failures import IN_MEMORY
+from pipelines.assets.failures import IN_MEMORY, as_dagster_failure
 from pipelines.assets.lineage import version_assets
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import check_stored_reviews, raw_reviews
@@ -95,4 +95,5 @@ def build_definitions(
 def defs() -> dg.Definitions:
     """The definitions that Dagster loads, for the home and settings in the environment."""
     settings = os.environ.get("HINDCAST_CONFIG")
-    return build_definitions(Home.find(), Path(settings) if settings else None)
+    with as_dagster_failure():
+        return build_definitions(Home.find(), Path(settings) if settings else None)

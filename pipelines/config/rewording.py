@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 from pipelines.config.input import ReadOptions
 
-_FLAG = r"(?<![^\s(])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?=[,.;:)]?(?:\s|$))"
+_FLAG = r"(?<![^\s(])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?=[,.;:)]*(?:\s|$))"
 # A command or a mapping is matched whole, so that what is inside it is left alone.
 _FLAG_OR_CODE = re.compile(rf"`(?:hindcast |map[: ])[^`]*`|{_FLAG}(?: FILE)?")
 _ADVICE_TO_PASS = re.compile(rf"\b(?:pass|give|add) {_FLAG}(?P<before_value> with | (?!and ))?")
