@@ -18,7 +18,9 @@ def config_class_of(request: type[AuditRequest]) -> type[dg.Config]:
         for name, field in request.model_fields.items()
         if field.default is None
     }
-    return create_model(request.__name__, __base__=(dg.Config, request), **optional)
+    bases: Any = (dg.Config, request)
+    config_class: type[dg.Config] = create_model(request.__name__, __base__=bases, **optional)
+    return config_class
 
 
 def request_from(config: dg.Config, request: type[AuditRequest]) -> AuditRequest:

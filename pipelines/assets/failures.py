@@ -18,6 +18,8 @@ IN_MEMORY = "in_memory"
 A command cannot take its notes from the metadata, where they are worded for the UI.
 """
 
+_MESSAGE_LISTS = ("notes", "warnings")
+
 
 class HindcastFailure(dg.Failure):
     """A step's failure that one sentence explains. Raise it `from None`.
@@ -63,14 +65,16 @@ def for_ui(message: str | HindcastError) -> str:
     return for_launchpad(str(message), launchpad_fields(context.job_def, context.op_def))
 
 
-def with_notes_for_ui(metadata: Mapping[str, Any]) -> dict[str, Any]:
-    """The metadata, with its lists of `notes` and `warnings` worded for the UI."""
-    reworded = {
-        name: [for_ui(message) for message in metadata[name]]
-        for name in ("notes", "warnings")
-        if name in metadata
+def with_notes_for_ui(metadata: Any) -> Any:
+    """The metadata, with its lists of `notes` and `warnings` worded for the UI at any depth."""
+    if isinstance(metadata, list):
+        return [with_notes_for_ui(entry) for entry in metadata]
+    if not isinstance(metadata, Mapping):
+        return metadata
+    return {
+        name: list(map(for_ui, value)) if name in _MESSAGE_LISTS else with_notes_for_ui(value)
+        for name, value in metadata.items()
     }
-    return {**metadata, **reworded}
 
 
 def launchpad_fields(job: dg.JobDefinition, op: dg.OpDefinition) -> dict[str, str]:

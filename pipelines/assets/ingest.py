@@ -11,7 +11,7 @@ import dagster as dg
 from pydantic import Field
 
 from pipelines.assets.data_versions import version_changes
-from pipelines.assets.failures import as_dagster_failure
+from pipelines.assets.failures import IN_MEMORY, as_dagster_failure, with_notes_for_ui
 from pipelines.assets.metadata import ROWS, Metadata
 from pipelines.assets.raw_reviews import audience_check, raw_reviews
 from pipelines.assets.step_events import Event
@@ -71,7 +71,7 @@ class IngestConfig(dg.Config):
     )
 
 
-@dg.op(name="raw_reviews", out=dg.Out(dg.Nothing))
+@dg.op(name="raw_reviews", out=dg.Out(dict, io_manager_key=IN_MEMORY))
 def load_reviews(
     context: dg.OpExecutionContext,
     config: IngestConfig,
@@ -80,7 +80,7 @@ def load_reviews(
     app_store_connect: AppStoreConnect,
     google_play: GooglePlay,
     apple_feed: AppleFeed,
-) -> Iterator[Event]:
+) -> Iterator[Event | dg.Output[Metadata]]:
     """Load one audience's reviews, and mark the scored dates that they make stale."""
     with as_dagster_failure():
         if not context.has_partition_key:
@@ -94,11 +94,12 @@ def load_reviews(
             if checker.result:
                 yield audience_check(context.instance, audience, checker.result)
             raise
-    metadata = {ROWS: metadata["total"], **metadata}
-    yield dg.AssetMaterialization(raw_reviews.key, metadata=metadata, partition=audience)
+    shown = {ROWS: metadata["total"], **with_notes_for_ui(metadata)}
+    yield dg.AssetMaterialization(raw_reviews.key, metadata=shown, partition=audience)
     nothing_new = CheckResult(passed=True, message="Not testable: there were no new reviews.")
     yield audience_check(context.instance, audience, checker.result or nothing_new)
     yield from _new_versions(context.instance, home, audience)
+    yield dg.Output(metadata)
 
 
 def _new_versions(instance: dg.DagsterInstance, home: HomeResource, app: str) -> Iterator[Event]:

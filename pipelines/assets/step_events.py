@@ -183,7 +183,7 @@ def check_result(key: dg.AssetCheckKey, check: CheckResult) -> dg.AssetCheckResu
         asset_key=key.asset_key,
         check_name=key.name,
         passed=check.passed,
-        description=check.message,
+        description=for_ui(check.message),
         metadata=check_metadata(check),
     )
 
@@ -206,7 +206,7 @@ def check_evaluation(
         check.passed,
         metadata=check_metadata(check),
         target_materialization_data=target,
-        description=check.message,
+        description=for_ui(check.message),
         blocking=blocking,
         partition=partition,
     )

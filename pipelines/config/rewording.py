@@ -49,6 +49,7 @@ REPHRASINGS = {
         r"put files in inbox/\1/, or launch the job ingest for it"
     ),
     r"\(test_days in the settings, or `run --test-days \d+`\)": "(--test-days)",
+    r"run `hindcast refresh`": "launch the job refresh",
     r"--train-\* and": "--train-start, --train-end and",
     r"(from|against|as) --template": r"\1 `hindcast audit simulator LOG --template FILE`",
     r"give a log, ": "set --log, ",

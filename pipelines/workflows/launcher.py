@@ -105,8 +105,8 @@ class Launcher:
                 if audience not in self.store.audiences():
                     self.instance.delete_dynamic_partition(AUDIENCES, audience)
         remember_privacy(self.store, self.settings)
-        metadata = result.asset_materializations_for_node("raw_reviews")[0].metadata
-        return {name: entry.value for name, entry in metadata.items()}
+        metadata: dict[str, Any] = result.output_for_node("raw_reviews")
+        return metadata
 
     def publish(self, *, afresh: bool = False) -> None:
         """Draw the site from the stored runs, and make it the current one."""

@@ -2,6 +2,7 @@
 
 import json
 
+import dagster as dg
 import polars as pl
 import pytest
 
@@ -162,3 +163,12 @@ def test_per_file_keeps_apart_the_apps_that_a_file_names_and_files_in_like_folde
         "x-export": 30,
         "y-export": 20,
     }
+
+
+@pytest.mark.slow
+def test_a_note_names_a_flag_in_the_terminal_and_a_field_in_the_ui(hindcast, home):
+    (receipt,) = hindcast("ingest", save("created_at,rating\n2025-01-02 10:00,4", "app.csv"), "--json").documents
+    assert receipt["notes"][0].endswith("--timezone changes that.")
+    with open_instance(home) as instance:
+        shown = instance.get_latest_materialization_event(dg.AssetKey("raw_reviews")).asset_materialization
+    assert shown.metadata["notes"].value[0].endswith("`timezone` is in the Launchpad, under ops.raw_reviews.config.")

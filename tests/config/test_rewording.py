@@ -16,7 +16,7 @@ from pipelines.definitions import build_definitions
 
 SOURCE = Path(pipelines.__file__).parent
 AUDITS = ["audit_interventions", "audit_labels", "audit_retrieval", "audit_simulator"]
-EVERY_JOB = ["ingest", "evaluate", "experiment", "publish", *AUDITS]
+EVERY_JOB = ["ingest", "evaluate", "refresh", "experiment", "publish", *AUDITS]
 ONLY_COMMANDS = []
 READERS = {
     "comparisons/": ONLY_COMMANDS,
@@ -24,6 +24,9 @@ READERS = {
     "audits/labels/gates.py": ONLY_COMMANDS,
     "audits/labels/handout.py": ONLY_COMMANDS,
     "audits/labels/sampling.py": ONLY_COMMANDS,
+    "audits/labels/detectable.py": ONLY_COMMANDS,
+    "operations/status.py": ONLY_COMMANDS,
+    "publishing/server.py": ONLY_COMMANDS,
     "operations/asking.py": ONLY_COMMANDS,
     "publishing/verifying.py": ONLY_COMMANDS,
     "publishing/wording.py:reproduce_command": ONLY_COMMANDS,
@@ -44,7 +47,7 @@ READERS = {
     "reviews/ingestion/ingest.py:_overlap_with_other_audiences": ["ingest"],
     "reviews/ingestion/": ["ingest", "inbox"],
     "reviews/readers/": ["ingest", "inbox"],
-    "method/llm/": ["evaluate", "experiment", *AUDITS],
+    "method/llm/": ["evaluate", "refresh", "experiment", *AUDITS],
     # The configured method can give none of these messages. They need an experiment's options.
     "config/llm.py": ["experiment", "audit_interventions"],
     "config/settings.py": ["experiment"],
@@ -100,6 +103,7 @@ def flags_in(text):
 @pytest.fixture(scope="module")
 def jobs(tmp_path_factory):
     definitions = build_definitions(Home(tmp_path_factory.mktemp("home")))
+    assert {job.name for job in definitions.jobs} == set(EVERY_JOB)
     return {name: definitions.resolve_job_def(name) for name in EVERY_JOB}
 
 
@@ -111,14 +115,25 @@ def reword(jobs):
 
 @pytest.fixture(scope="module")
 def reworded(reword):
-    """Each reader, and each message with a flag as that reader gets it."""
-    return [(reader, reword(text, reader)) for text, readers in messages() if "--" in text for reader in readers]
+    """Each reader, and each message with a flag or a command as that reader gets it."""
+    for_terminal = [(text, readers) for text, readers in messages() if "--" in text or "`hindcast " in text]
+    return [(reader, reword(text, reader)) for text, readers in for_terminal for reader in readers]
 
 
 def test_no_message_names_a_flag_outside_the_terminal(reworded):
     """If this fails, give the job a field of the flag's name, add a line to CURES, or correct READERS."""
     assert len(reworded) > 150
     assert [(reader, text) for reader, text in reworded if flags_in(text)] == []
+
+
+def test_no_message_names_a_command_whose_work_a_job_does(reworded):
+    command = re.compile(r"`hindcast (run|ingest|pull|backtest|refresh|publish)\b")
+    assert [(reader, text) for reader, text in reworded if command.search(text)] == []
+
+
+def test_every_job_that_a_message_names_exists(reworded):
+    named = {job for _, text in reworded for job in re.findall(r"the job (\w+)", text)}
+    assert {"ingest", "refresh"} <= named <= set(EVERY_JOB)
 
 
 def test_every_field_that_a_message_names_is_in_that_jobs_run_config(reworded, jobs):
