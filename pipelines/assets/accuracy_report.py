@@ -41,7 +41,10 @@ class PublishConfig(dg.Config):
 def accuracy_report(
     config: PublishConfig, home: HomeResource
 ) -> Iterator[dg.MaterializeResult[dict[str, Any]] | dg.AssetCheckResult]:
-    """One row per public audience, from its newest scored run: `report.json` and the site."""
+    """One row per public audience, from its newest scored run: `report.json` and the site.
+
+    Under Metadata, `score_over_time` charts each audience's score by as-of date.
+    """
     with as_dagster_failure():
         now = dt.datetime.now(dt.UTC)
         settings = home.settings()

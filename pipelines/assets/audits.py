@@ -2,7 +2,7 @@
 
 import datetime as dt
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import dagster as dg
@@ -11,17 +11,19 @@ from pipelines.assets.audit_config import config_class_of, request_from
 from pipelines.assets.details import CodeLocation, asset_details
 from pipelines.assets.experiment import ExperimentResource
 from pipelines.assets.failures import IN_MEMORY, as_dagster_failure, with_notes_for_ui
-from pipelines.assets.metadata import ROWS, preview, table
+from pipelines.assets.metadata import ROWS, Metadata, preview, table
 from pipelines.assets.site_links import SiteLinks
-from pipelines.audits.interface import AuditContext, AuditDefinition
+from pipelines.audits.interface import AssetSummary, AuditContext, AuditDefinition
 from pipelines.evaluation.runner import Progress
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
+from pipelines.store.columns import Column
 
 
 def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinition:
     """The op that runs this audit and materialises its assets."""
     code = _code_of(audit)
+    columns = {asset.key: asset.columns for asset in audit.assets}
     specs = [
         dg.AssetSpec(
             asset.key,
@@ -58,7 +60,7 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
                     "path": dg.MetadataValue.path(result.path),
                     **site.front_page(),
                     **with_notes_for_ui(summary.values),
-                    **preview(summary.preview, summary.grouped_by),
+                    **_preview_of(summary, columns[key]),
                     **{name: table(rows) for name, rows in summary.tables.items()},
                 }
                 for_command = {"path": result.path, **summary.values}
@@ -67,6 +69,13 @@ def audit_assets(audit: AuditDefinition, progress: Progress) -> dg.AssetsDefinit
                 raise result.error
 
     return run_audit
+
+
+def _preview_of(summary: AssetSummary, columns: Sequence[Column]) -> Metadata:
+    """The summary's totals, or else its rows in exactly the columns that its asset declares."""
+    if summary.grouped_by:
+        return preview(summary.preview, summary.grouped_by)
+    return preview([{each.name: row[each.name] for each in columns} for row in summary.preview])
 
 
 def _code_of(audit: AuditDefinition) -> CodeLocation:

@@ -20,6 +20,11 @@ REVIEWS = (
     Column("known_from", "datetime", "The first moment at which a run may use this version."),
 )
 
+EXPECTED_RUN = (
+    Column("run_id", "string", "A hash of the audience, the date, its reviews and the method."),
+    Column("method_id", "string", "A hash of the settings that can change a figure."),
+)
+
 THEMES = (
     Column("name", "string", "The name that goes into questions' ids."),
     Column("kind", "string", "theme or feature."),
@@ -48,12 +53,19 @@ ANSWERS = (
     Column("abstention", "string", "Why there is no answer, if there is none."),
 )
 
+PREVIEWED_ANSWERERS = ("audience", "trend_prior", "recent_prior")
+
 SCORES = (
     _QUESTION_ID,
     _REAL_COUNT,
     *(
-        Column(answerer, "float", f"{title}: its NDAM. Null if it abstained.")
-        for answerer, title in ANSWERERS.items()
+        Column(name, "float", f"{ANSWERERS[name]}: its NDAM, or null if it abstained.")
+        for name in PREVIEWED_ANSWERERS
+    ),
+    *(
+        Column(name, "float", f"{title}: likewise. Not in the preview.")
+        for name, title in ANSWERERS.items()
+        if name not in PREVIEWED_ANSWERERS
     ),
 )
 

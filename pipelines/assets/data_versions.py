@@ -10,8 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import dagster as dg
+import polars as pl
 
+from pipelines.assets.metadata import ROWS, Metadata, preview
 from pipelines.assets.partitions import partition_key
+from pipelines.assets.review_metadata import review_metadata
 from pipelines.config.settings import METHOD_VERSION, Settings
 from pipelines.evaluation.context import Evaluation
 from pipelines.scoring.archive import dates_in
@@ -55,7 +58,10 @@ class PartitionVersions:
             if _version_of(self.latest(asset)) != version:
                 del self._latest[asset]
                 tags = {DATA_VERSION_TAG: version}
-                observations.append(dg.AssetObservation(asset, partition=self.partition, tags=tags))
+                metadata = self._describe(asset)
+                observations.append(
+                    dg.AssetObservation(asset, None, metadata, self.partition, tags)
+                )
         return observations
 
     def version_tags(self) -> dict[str, str]:
@@ -80,6 +86,15 @@ class PartitionVersions:
                 str(record.storage_id) if record else "NULL"
             )
         return tags
+
+    def _describe(self, asset: str) -> Metadata:
+        """What the page of one of the two external assets shows."""
+        evaluation = self.evaluation
+        if asset == EXPECTED_RUN:
+            row = {"run_id": evaluation.run_id, "method_id": evaluation.method.digest}
+            return {ROWS: 1, **preview([row])}
+        is_known = pl.col("known_from").dt.date() <= evaluation.as_of
+        return review_metadata(evaluation.corpus.versions.filter(is_known))
 
     def _fetch(self, asset: str) -> dg.EventLogRecord | None:
         is_observed = asset in (REVIEWS_AS_OF, EXPECTED_RUN)

@@ -15,7 +15,6 @@ from pipelines.assets.score_over_time import SCORE_OVER_TIME
 from pipelines.audits.columns import PERSONAS
 from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import scores
-from pipelines.reviews.ingestion.ingest import ingest
 from pipelines.store.columns import Column
 
 _STEPS = {
@@ -68,10 +67,6 @@ def step_details(step: Step) -> AssetDetails:
             dg.AssetKey("accuracy_report")
         )
     return details
-
-
-def raw_reviews_details() -> AssetDetails:
-    return asset_details({"polars", "parquet"}, columns.REVIEWS, code_of(ingest))
 
 
 def code_of(function: Callable[..., Any]) -> CodeLocation:

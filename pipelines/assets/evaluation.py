@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from pipelines.assets.data_versions import CODE_VERSION
+from pipelines.assets.details import step_details
 from pipelines.assets.failures import as_dagster_failure
 from pipelines.assets.lineage import deps_of, group_of
 from pipelines.assets.partition_scorer import PartitionScorer
@@ -45,6 +46,7 @@ def evaluation_assets(
             partitions_def=partitions,
             code_version=CODE_VERSION,
             skippable=True,
+            **step_details(step),
         )
         for step in STEPS
     ]

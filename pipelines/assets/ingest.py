@@ -14,6 +14,8 @@ from pipelines.assets.data_versions import version_changes
 from pipelines.assets.failures import IN_MEMORY, as_dagster_failure, with_notes_for_ui
 from pipelines.assets.metadata import ROWS, Metadata
 from pipelines.assets.raw_reviews import audience_check, raw_reviews
+from pipelines.assets.review_metadata import review_metadata
+from pipelines.assets.site_links import SiteLinks
 from pipelines.assets.step_events import Event
 from pipelines.config.input import ReadOptions
 from pipelines.config.loading import read_options
@@ -94,12 +96,21 @@ def load_reviews(
             if checker.result:
                 yield audience_check(context.instance, audience, checker.result)
             raise
-    shown = {ROWS: metadata["total"], **with_notes_for_ui(metadata)}
+        stored = _describe_stored(home, audience) if metadata["total"] else {ROWS: 0}
+    shown = {**stored, **with_notes_for_ui(metadata)}
     yield dg.AssetMaterialization(raw_reviews.key, metadata=shown, partition=audience)
     nothing_new = CheckResult(passed=True, message="Not testable: there were no new reviews.")
     yield audience_check(context.instance, audience, checker.result or nothing_new)
     yield from _new_versions(context.instance, home, audience)
     yield dg.Output(metadata)
+
+
+def _describe_stored(home: HomeResource, audience: str) -> Metadata:
+    """A link to the audience's page, and totals of its reviews or of those that it borrows."""
+    settings, audience_store = home.settings(), home.store.for_audience(audience)
+    scope = None if audience_store.has_reviews else settings.scope(audience)
+    versions = current_corpus(audience_store, scope).versions
+    return SiteLinks(home.folder, settings).audience_page(audience) | review_metadata(versions)
 
 
 def _new_versions(instance: dg.DagsterInstance, home: HomeResource, app: str) -> Iterator[Event]:

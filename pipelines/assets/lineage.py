@@ -2,9 +2,13 @@
 
 import dagster as dg
 
+from pipelines.assets import columns
 from pipelines.assets.data_versions import EXPECTED_RUN, REVIEWS_AS_OF
+from pipelines.assets.details import asset_details, code_of
 from pipelines.evaluation import steps
 from pipelines.evaluation.step import Step
+from pipelines.reviews.corpus import Corpus
+from pipelines.scoring.run import run_id
 
 GROUP = "accuracy"
 """The group of a leakage-safe run, so that the UI shows all of it at once."""
@@ -51,6 +55,7 @@ def version_assets(partitions: dg.PartitionsDefinition) -> list[dg.AssetSpec]:
             ),
             group_name=GROUP,
             partitions_def=partitions,
+            **asset_details({"polars", "view"}, columns.REVIEWS, code_of(Corpus.digest_until)),
         ),
         dg.AssetSpec(
             EXPECTED_RUN,
@@ -61,5 +66,6 @@ def version_assets(partitions: dg.PartitionsDefinition) -> list[dg.AssetSpec]:
             ),
             group_name=GROUP,
             partitions_def=partitions,
+            **asset_details({"python"}, columns.EXPECTED_RUN, code_of(run_id)),
         ),
     ]

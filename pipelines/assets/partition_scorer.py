@@ -11,6 +11,7 @@ import dagster as dg
 from pipelines.assets.data_versions import PartitionVersions
 from pipelines.assets.failures import as_dagster_failure, for_ui
 from pipelines.assets.partitions import MODEL_STOPPED, NIGHT_BEGAN, NIGHTLY
+from pipelines.assets.site_links import SiteLinks
 from pipelines.assets.step_events import Event, EventReporter
 from pipelines.assets.step_metadata import step_metadata
 from pipelines.errors import EndpointError, HindcastError, ModelError
@@ -47,9 +48,11 @@ class PartitionScorer:
 
     def score(self, partitions: Sequence[tuple[str, dt.date]]) -> Iterator[Event]:
         """Yield each partition's events. If any partition fails, the op fails at the end."""
+        last_dates = dict(partitions)
         for audience, as_of in partitions:
             try:
-                yield from self._score(self._evaluation(audience, as_of))
+                evaluation = self._evaluation(audience, as_of)
+                yield from self._score(evaluation, with_chart=as_of == last_dates[audience])
             except HindcastError as error:
                 self.context.log.error("%s as of %s: %s", audience, as_of, for_ui(error))
                 self._failures.append(_FailedPartition(audience, as_of, error))
@@ -68,14 +71,15 @@ class PartitionScorer:
         night = tags.get(NIGHT_BEGAN)
         return self.language_model.attach_to(evaluation, settings.llm, self.progress, night)
 
-    def _score(self, evaluation: Evaluation) -> Iterator[Event]:
+    def _score(self, evaluation: Evaluation, *, with_chart: bool) -> Iterator[Event]:
         versions = PartitionVersions(self.context.instance, evaluation)
+        site = SiteLinks(self.home.folder, self.home.settings())
         shortage = None
         results = run_steps(evaluation, self.to_make, self.to_check, self.progress)
         for position, result in enumerate(results):
             if position == 0:  # Only now is the date locked, so that its reviews may be read.
                 yield from versions.new_observations()
-            metadata = step_metadata(evaluation, result)
+            metadata = step_metadata(evaluation, result, site=site, with_chart=with_chart)
             if isinstance(result.value, Run):
                 # A partition's page has no place for checks, and a stored run has passed them all.
                 metadata["checks"] = "Passed: " + ", ".join(_CHECK_NAMES)

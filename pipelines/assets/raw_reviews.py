@@ -9,6 +9,8 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from pipelines.assets import columns
+from pipelines.assets.details import asset_details, code_of
 from pipelines.assets.evaluation import check_spec
 from pipelines.assets.failures import as_dagster_failure
 from pipelines.assets.partitions import audiences
@@ -16,6 +18,7 @@ from pipelines.assets.step_events import Event, check_evaluation, check_result, 
 from pipelines.evaluation.checks.raw_reviews import check_newest_batch, reviews_are_well_formed
 from pipelines.evaluation.checks.suite import CheckResult
 from pipelines.resources.home import HomeResource
+from pipelines.reviews.ingestion.ingest import ingest
 
 raw_reviews = dg.AssetSpec(
     "raw_reviews",
@@ -25,6 +28,7 @@ raw_reviews = dg.AssetSpec(
     ),
     partitions_def=audiences,
     group_name="reviews",
+    **asset_details({"polars", "parquet"}, columns.REVIEWS, code_of(ingest)),
 )
 
 _CHECK = check_spec("raw_reviews", reviews_are_well_formed, audiences, blocking=False)

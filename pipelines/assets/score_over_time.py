@@ -4,6 +4,7 @@ import base64
 
 import dagster as dg
 
+from pipelines.assets.failures import for_ui
 from pipelines.errors import InputError
 from pipelines.publishing.score_chart import score_chart
 from pipelines.store.store import AudienceStore
@@ -17,7 +18,7 @@ def score_over_time(audience_store: AudienceStore) -> dg.MarkdownMetadataValue |
         chart = score_chart(audience_store)
     except (InputError, OSError) as error:
         # Another date's damaged run must not fail the date that has just been scored.
-        return f"It cannot be drawn. {error}"
+        return f"It cannot be drawn. {for_ui(str(error))}"
     if chart is None:
         return "No date has been scored."
     encoded = base64.b64encode(chart).decode()

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterable
 
+from pipelines.assets.columns import PREVIEWED_ANSWERERS
 from pipelines.assets.failures import for_ui
 from pipelines.assets.metadata import PREVIEW_ROWS, ROWS, Cell, Metadata, preview
 from pipelines.assets.review_metadata import review_metadata
@@ -10,12 +11,12 @@ from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
 from pipelines.assets.site_links import SiteLinks
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import StepResult
-from pipelines.method.answerers.answers import ANSWERERS, Answer, Answers, SyntheticAnswers
+from pipelines.method.answerers.answers import Answer, Answers, SyntheticAnswers
 from pipelines.method.answerers.personas import Personas
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Questionnaire
 from pipelines.method.text.escaping import without_controls
-from pipelines.publishing.wording import leakage_label, run_verdict
+from pipelines.publishing.wording import leakage_label, percent, run_verdict
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.real_answers import RealAnswers
@@ -177,7 +178,7 @@ def _run(run: Run) -> Metadata:
         {
             "question": question.id,
             "n": question.n,
-            **{answerer: question.ndam.get(answerer) for answerer in ANSWERERS},
+            **{answerer: question.ndam.get(answerer) for answerer in PREVIEWED_ANSWERERS},
         }
         for question in run.questions[:PREVIEW_ROWS]
     ]
@@ -188,9 +189,10 @@ def _run(run: Run) -> Metadata:
         "train_reviews": run.holdout.train_reviews,
         "test_reviews": run.holdout.test_reviews,
         **{f"ndam/{answerer}": score for answerer, score in summary.ndam.items()},
-        "coverage": summary.coverage["audience"],
-        "human_ceiling": summary.ceiling,
-        "noise_limit": summary.noise_limit,
+        # These are text, since Dagster would plot numbers by the clock and mix the audiences.
+        "coverage": percent(summary.coverage["audience"]),
+        "human_ceiling": f"{summary.ceiling:.3f}",
+        "noise_limit": f"{summary.noise_limit:.3f}",
         "leakage_safe": run.leakage_safe,
         "leakage": leakage_label(run),
         "leakage_reason": run.leakage_reason,

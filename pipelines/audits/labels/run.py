@@ -155,9 +155,8 @@ def _summarise(
     audit: LabelAudit, subject: LabelSubject, cases: pl.DataFrame, notes: list[str]
 ) -> dict[str, AssetSummary]:
     figures = [
-        {"fixture": kind, "task": task}
+        {"fixture": kind, "task": task, "kappa": score.kappa.value}
         | score.model_dump(include={"reviews", "coverage", "accuracy", "end_to_end"})
-        | {"kappa": score.kappa.value}
         for kind, fixture in audit.fixtures.items()
         for task, score in fixture.tasks.items()
     ]
