@@ -23,7 +23,7 @@ from pipelines.resources.language_model import LanguageModel
 from pipelines.resources.report import PublishedReport
 from pipelines.resources.sources import AppleFeed, AppStoreConnect, ExportFiles, GooglePlay
 from pipelines.sensors.alerts import alert_on_failure, alert_on_staleness
-from pipelines.sensors.inbox import ingest_the_inbox
+from pipelines.sensors.inbox import evaluate_the_inbox, ingest_the_inbox
 from pipelines.sensors.nightly import evaluate_the_night, nightly_schedule
 from pipelines.sensors.publishing import publish_new_runs
 from pipelines.sensors.ratings import audit_new_ratings
@@ -67,6 +67,7 @@ def build_definitions(
         schedules=[nightly_schedule(resource.nightly_settings())],
         sensors=[
             ingest_the_inbox,
+            evaluate_the_inbox,
             evaluate_the_night,
             audit_new_ratings,
             publish_new_runs,

@@ -15,6 +15,7 @@ from pipelines.errors import DamageError, InputError
 from pipelines.reviews.audiences import refuse_borrower
 from pipelines.reviews.ingestion.ingest import BatchCheck, ingest
 from pipelines.reviews.ingestion.receipt import Receipt
+from pipelines.reviews.ingestion.register import read_register
 from pipelines.reviews.readers.export import Delivery, Export
 from pipelines.reviews.readers.find_files import files_below
 from pipelines.reviews.readers.read_files import read_files
@@ -39,6 +40,8 @@ class InboxAttempt(Document):
 class InboxLog(Document):
     files: dict[str, InboxAttempt]
     """The last attempt for each file, by its path within the inbox."""
+    last_ingest_id: int | None = None
+    """The newest ingest that brought reviews from the inbox."""
 
 
 class _FileState(NamedTuple):
@@ -58,7 +61,7 @@ class Inbox:
 
     def waiting_files(self, now: dt.datetime) -> dict[Path, str]:
         """The signature of each file that has stopped changing and still has to be read."""
-        attempts = self._read_log()
+        attempts = self._read_log().files
         waiting = {}
         for path, state in self._file_states().items():
             has_settled = now.timestamp() - state.changed_at >= self.settings.inbox.settle_seconds
@@ -67,15 +70,32 @@ class Inbox:
                 waiting[path] = state.signature
         return waiting
 
-    def refusals(self) -> list[str]:
-        """The error for each refused file that is still in the inbox."""
-        attempts = self._read_log()
-        errors = []
-        for path in self._file_states():
+    def unsettled_files(self, now: dt.datetime) -> dict[Path, float]:
+        """For each unread file that changed too recently, the seconds until it can be read."""
+        attempts = self._read_log().files
+        unsettled = {}
+        for path, state in self._file_states().items():
+            seconds_left = state.changed_at + self.settings.inbox.settle_seconds - now.timestamp()
+            last_attempt = attempts.get(self._log_key(path))
+            if seconds_left > 0 and self._needs_reading(state.signature, last_attempt):
+                unsettled[path] = seconds_left
+        return unsettled
+
+    def refusals(self) -> dict[Path, str]:
+        """The error for each refused file that is still in the inbox, and is not to be retried."""
+        attempts = self._read_log().files
+        errors = {}
+        for path, state in self._file_states().items():
             attempt = attempts.get(self._log_key(path))
-            if attempt and attempt.error:
-                errors.append(attempt.error)
+            if attempt and attempt.error and not self._needs_reading(state.signature, attempt):
+                errors[path] = attempt.error
         return errors
+
+    def last_delivery(self) -> dt.datetime | None:
+        """When the audience's newest ingest was made, or None if it was not from the inbox."""
+        ingests = read_register(self._store.for_audience(self.audience)).ingests
+        is_from_inbox = ingests and ingests[-1].id == self._read_log().last_ingest_id
+        return ingests[-1].at if is_from_inbox else None
 
     def load(self, now: dt.datetime) -> tuple[Receipt | None, list[str]]:
         """Ingest the waiting files. Return the receipt, and an error for each refused file."""
@@ -96,7 +116,7 @@ class Inbox:
 
             receipt, ingest_errors = self._ingest_acceptable(readable, now)
             errors |= ingest_errors
-            self._record_attempts(unchanged, errors)
+            self._record_attempts(unchanged, errors, receipt.ingest_id if receipt else None)
         return receipt, [errors[path] for path in unchanged if path in errors]
 
     def _needs_reading(self, signature: str, last_attempt: InboxAttempt | None) -> bool:
@@ -162,22 +182,26 @@ class Inbox:
                 states[path] = _FileState(f"{stat.st_size} {stat.st_mtime_ns}", stat.st_ctime)
         return states
 
-    def _record_attempts(self, signatures: dict[Path, str], errors: dict[Path, str]) -> None:
+    def _record_attempts(
+        self, signatures: dict[Path, str], errors: dict[Path, str], ingest_id: int | None
+    ) -> None:
         if not signatures:
             return
-        attempts = self._read_log()
+        log = self._read_log()
+        attempts = dict(log.files)
         for path, signature in signatures.items():
             attempts[self._log_key(path)] = InboxAttempt(
                 signature=signature, error=errors.get(path), settings=self._settings_digest
             )
-        write_document(self._log_path, InboxLog(files=attempts))
+        updated = InboxLog(files=attempts, last_ingest_id=ingest_id or log.last_ingest_id)
+        write_document(self._log_path, updated)
 
-    def _read_log(self) -> dict[str, InboxAttempt]:
+    def _read_log(self) -> InboxLog:
         path = self._log_path
         if not path.exists():
-            return {}
+            return InboxLog(files={})
         try:
-            return read_document(path, InboxLog).files
+            return read_document(path, InboxLog)
         except DamageError:
             raise DamageError(
                 f"The stored file {path} is damaged; delete it, and the inbox is read again."
@@ -221,8 +245,8 @@ def misplaced_file_warnings(home: Home) -> list[str]:
     """A warning for each file or folder at the top of the inbox that will never be read."""
     used = {folder for folders in inbox_folders(home).values() for folder in folders}
     return [
-        f"{path} is not read; put files in a folder whose name can be an audience's, "
-        "such as inbox/my-app/."
+        f"{path.relative_to(home.root)} is not read; put files in a folder whose name can be an "
+        "audience's, such as inbox/my-app/."
         for path in _visible_entries(home)
         if path not in used
     ]

@@ -1,7 +1,8 @@
 """The dates that a night should have scored and did not, because it failed or never ran.
 
 A night writes its date in each audience's log before it does anything else. The date is missed
-until it has an outcome: a run, too few reviews, or a check's refusal.
+until it has an outcome: a run, too few reviews, or a check's refusal. A night takes out of the log
+the dates that it passes over because the audience's reviews have ended.
 """
 
 import datetime as dt
@@ -51,6 +52,16 @@ def forget_nights(audience_store: AudienceStore) -> None:
     _log_path(audience_store).unlink(missing_ok=True)
 
 
+def forget_dates(audience_store: AudienceStore, days: set[dt.date]) -> None:
+    """Take dates out of the log, so that they do not count as missed."""
+    with audience_store.store.lock("nights"):
+        log = _read_log(audience_store)
+        if log and days.intersection(log.unfinished):
+            unfinished = tuple(day for day in log.unfinished if day not in days)
+            updated = log.model_copy(update={"unfinished": unfinished})
+            write_document(_log_path(audience_store), updated)
+
+
 def missed_until(audience_store: AudienceStore, last: dt.date) -> list[dt.date]:
     """The missed dates up to `last`, newest first. Before its first night, an audience has none."""
     log = _read_log(audience_store)
@@ -76,15 +87,26 @@ def missed_dates(
     ]
 
 
+def last_nights_date(
+    audience_store: AudienceStore, timing: NightlySettings, now: dt.datetime
+) -> dt.date:
+    """The as-of date of the latest night whose time has passed. Nights score the later ones."""
+    return _should_have_begun(_read_log(audience_store), timing, now)
+
+
 def _newest_due_date(log: NightLog, timing: NightlySettings, now: dt.datetime) -> dt.date:
     """The as-of date of the latest night that has begun, or that should have begun by now."""
-    # Cron may start the night later in the day than `nightly.at` says.
-    usual_time = max(timing.time, log.began_at.astimezone(dt.UTC).time())
-    since_midnight = dt.timedelta(hours=usual_time.hour, minutes=usual_time.minute)
-    should_have_begun = timing.settled_day(now - since_midnight - _GRACE_PERIOD)
     # If `lag_days` has been raised since, the logged date may not be due yet.
     has_begun = min(log.as_of, timing.settled_day(now))
-    return max(should_have_begun, has_begun)
+    return max(_should_have_begun(log, timing, now), has_begun)
+
+
+def _should_have_begun(log: NightLog | None, timing: NightlySettings, now: dt.datetime) -> dt.date:
+    """The as-of date of the latest night that should have begun by now."""
+    # Cron may start the night later in the day than `nightly.at` says.
+    usual_time = max(timing.time, log.began_at.astimezone(dt.UTC).time()) if log else timing.time
+    since_midnight = dt.timedelta(hours=usual_time.hour, minutes=usual_time.minute)
+    return timing.settled_day(now - since_midnight - _GRACE_PERIOD)
 
 
 def _days_after(start: dt.date, *, until: dt.date) -> set[dt.date]:

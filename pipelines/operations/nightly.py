@@ -2,8 +2,10 @@
 
 1. Log the night, so that its date is scored later if the night is cut short.
 2. Ingest each audience's inbox, and pull its sources.
-3. Score each audience as of the night's date, even if its ingest failed.
-4. Score the earlier dates that were missed, newest first, unless a language model has stopped.
+3. Score each audience as of the night's date, even if its ingest failed. An audience whose reviews
+   have ended is passed over.
+4. Score the earlier dates, newest first, unless a language model has stopped. They are the dates
+   that were missed and, once, the day of the newest review of each audience that was passed over.
 
 This module makes those decisions and starts no job. `workflows/night.py` carries them out in one
 process for `hindcast nightly`, and `sensors/nightly.py` as separate runs for the daemon. Auditing
@@ -21,9 +23,16 @@ from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.uncovered import shows_uncovered_run
 from pipelines.operations.inbox import inbox_folders
-from pipelines.operations.missed import forget_nights, missed_until, record_night
+from pipelines.operations.missed import (
+    forget_dates,
+    forget_nights,
+    last_nights_date,
+    missed_until,
+    record_night,
+)
+from pipelines.operations.newest_reviews import reviews_have_ended, unscored_newest_date
 from pipelines.reviews.audiences import all_audiences, audiences_sharing
-from pipelines.scoring.archive import current_run_ids
+from pipelines.scoring.archive import current_run_ids, dates_in, load_run
 from pipelines.store.store import Store
 
 
@@ -60,11 +69,25 @@ class Night:
     as_of: dt.date
     """The night's own date. Any other date that it scores is an earlier one that it catches up."""
 
-    def record_ingest_success(self, audience: str) -> None:
-        """Clear the log of an audience that still has no reviews, since it has missed nothing."""
-        if not self.store.for_audience(audience).has_reviews:
-            for name in audiences_sharing(audience, self.settings):
+    def record_ingest_end(self, audience: str, *, succeeded: bool) -> None:
+        """Take out of the logs the dates for which the audience turns out to have no reviews."""
+        is_empty = succeeded and not self.store.for_audience(audience).has_reviews
+        for name in audiences_sharing(audience, self.settings):
+            if is_empty:
                 forget_nights(self.store.for_audience(name))
+                continue
+            # A damaged log must not stop the night. `hindcast status` reports the file.
+            with contextlib.suppress(InputError):
+                forget_dates(self.store.for_audience(name), self._dates_passed_over(name))
+
+    def notes(self) -> list[str]:
+        """A sentence for each audience that is passed over."""
+        return [
+            f"The reviews of {audience} have ended, so it is not scored as of {self.as_of}; "
+            "its nights resume when it has recent reviews."
+            for audience in all_audiences(self.store, self.settings)
+            if self._passes_over(audience)
+        ]
 
     def partitions(self) -> list[Partition]:
         """Every partition to score, newest first, so that a budget goes to the newest dates."""
@@ -87,13 +110,57 @@ class Night:
         # fail in the same way, and might still be paid for.
         return not progress.is_ingesting and not progress.model_stopped
 
+    def is_catching_up(self, partition: Partition) -> bool:
+        """Whether a partition that has yet to be scored is one that an earlier night left."""
+        return partition.as_of != self._main_date(partition.audience)
+
+    def _main_date(self, audience: str) -> dt.date | None:
+        """The date that is to give the audience its headline, or None if it needs no new one."""
+        if not self._passes_over(audience):
+            return self.as_of
+        try:
+            return unscored_newest_date(self.store, audience, self.settings, self.as_of)
+        except InputError:
+            return None  # `hindcast status` reports the damaged file.
+
+    def _passes_over(self, audience: str) -> bool:
+        """Whether the audience's reviews have ended, so that the night's date is not tried."""
+        try:
+            return self._has_ended_by(audience, self.as_of) and not self._was_live(audience)
+        except (InputError, OSError):
+            return False  # The night's date is tried, and its run fails with this error.
+
+    def _has_ended_by(self, audience: str, day: dt.date) -> bool:
+        return reviews_have_ended(Evaluation.of(self.store, audience, day, self.settings))
+
+    def _was_live(self, audience: str) -> bool:
+        """Whether the audience's newest outcome is a night's own run.
+
+        If its reviews have ended since, one more date is tried, which reports that they have.
+        """
+        audience_store = self.store.for_audience(audience)
+        run_ids = current_run_ids(audience_store)
+        newest_tried = max([*run_ids, *dates_in(audience_store.insufficient)], default=None)
+        if newest_tried not in run_ids:
+            return False
+        return load_run(audience_store, run_ids[newest_tried]).occasion == "night"
+
+    def _dates_passed_over(self, audience: str) -> set[dt.date]:
+        """The logged dates that are not tried, because the audience's reviews had ended by then."""
+        if not self._passes_over(audience):
+            return set()
+        missed = missed_until(self.store.for_audience(audience), self.as_of)
+        return {day for day in missed if self._has_ended_by(audience, day)}
+
     def _dates_to_score(self, audience: str) -> set[dt.date]:
         oldest = self.as_of - dt.timedelta(days=self.settings.nightly.catch_up_days)
-        dates = {self.as_of}
+        main_date = self._main_date(audience)
+        dates = {main_date} if main_date else set()
         # A damaged file must not cost the night its own date. `hindcast status` reports the file.
         with contextlib.suppress(InputError):
             missed = missed_until(self.store.for_audience(audience), self.as_of)
-            dates.update(day for day in missed if day >= oldest)
+            recent = {day for day in missed if day >= oldest}
+            dates.update(recent - self._dates_passed_over(audience))
             dates.update(self._newest_uncovered_dates(audience))
         return dates
 
@@ -130,3 +197,21 @@ def begin_night(home: Home, settings: Settings, now: dt.datetime) -> Night:
             with contextlib.suppress(InputError):
                 record_night(store.for_audience(audience), settings.nightly, now)
     return Night(store, settings, settings.nightly.settled_day(now))
+
+
+def partitions_after_delivery(
+    store: Store, app: str, settings: Settings, now: dt.datetime
+) -> list[Partition]:
+    """What need not wait for the night, once the inbox has brought an app new reviews.
+
+    A date that a night has yet to score is never taken from it, since its run would be a backtest.
+    """
+    partitions = []
+    for audience in audiences_sharing(app, settings):
+        # The night reports a damaged file, or an audience that none of the reviews belongs to.
+        with contextlib.suppress(InputError, OSError):
+            latest = last_nights_date(store.for_audience(audience), settings.nightly, now)
+            day = unscored_newest_date(store, audience, settings, latest)
+            if day:
+                partitions.append(Partition(audience, day))
+    return partitions

@@ -94,7 +94,7 @@ def read_status(
 
 def _inbox_problems(inbox: Inbox, now: dt.datetime) -> list[str]:
     try:
-        problems = inbox.refusals()
+        problems = list(inbox.refusals().values())
         for path in inbox.waiting_files(now):
             problems.append(f"{path} is waiting for `hindcast ui` or `hindcast nightly`.")
     except InputError as error:
@@ -115,11 +115,14 @@ def _audience_status(
     if report.run:
         # The run's warnings about the reviews are as of its date. Those above replace them.
         warnings += [each for each in report.run.warnings if not each.startswith("Reviews ")]
+    reason = report.reason
+    if reason and report.status == "pending":
+        reason += f" The next night scores it, or `hindcast run --audience {audience}` does so now."
     return AudienceStatus(
         audience=audience,
         reviews=holdings,
         run=report.run,
-        reason=report.reason,
+        reason=reason,
         old=report.stale,
         scored_dates=len(history.points),
         stale=stale_dates(audience_store.store, audience, settings),

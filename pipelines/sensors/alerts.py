@@ -58,8 +58,9 @@ def alert_on_staleness(context: dg.SensorEvaluationContext, home: HomeResource) 
     new_warnings = [warning for warning in warnings if warning not in already_sent]
     if new_warnings:
         send_alert(Alert(event="stale", reason=" ".join(new_warnings)), settings)
-    context.update_cursor("\n".join(warnings))
-    return dg.SkipReason(" ".join(warnings) or "Nothing is old.")
+    sentences = warnings or ["Nothing is old."]
+    context.update_cursor("\n".join(sentences))
+    return dg.SkipReason(" ".join(sentences))
 
 
 def _failure_details(context: dg.RunFailureSensorContext) -> _FailureDetails:

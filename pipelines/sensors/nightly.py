@@ -25,6 +25,7 @@ from pipelines.operations.nightly import (
     nightly_ingests,
 )
 from pipelines.resources.home import HomeResource
+from pipelines.sensors.calendar import check_calendar
 from pipelines.sensors.runs import PARTITION_TAG, ingest_request
 
 _LONGEST_NIGHT = dt.timedelta(days=1)
@@ -65,7 +66,8 @@ def nightly_schedule(timing: NightlySettings) -> dg.ScheduleDefinition:
 def evaluate_the_night(context: dg.SensorEvaluationContext, home: HomeResource) -> dg.SensorResult:
     """Score each audience once its nightly ingest has ended, and then the dates that were missed.
 
-    An audience whose ingest failed is scored on the reviews that it already has.
+    An audience whose ingest failed is scored on the reviews that it already has. One whose
+    reviews have ended is scored once, as of its newest review.
     """
     runs = _runs_of_latest_night(context.instance)
     last_finished_night = context.cursor
@@ -80,17 +82,16 @@ def evaluate_the_night(context: dg.SensorEvaluationContext, home: HomeResource) 
         return dg.SensorResult(skip_reason="Waiting for a date to be scored.")
 
     for run in _of_job(runs, jobs.ingest.name):
-        if run.is_success:
-            night.record_ingest_success(run.tags[PARTITION_TAG])
-    partitions = _partitions_to_launch(night, runs)
-    if not partitions and all(run.is_finished for run in runs):
-        return dg.SensorResult(skip_reason="The night is finished.", cursor=tags[NIGHT_BEGAN])
+        if run.status in _SUCCEEDED_OR_FAILED:
+            night.record_ingest_end(run.tags[PARTITION_TAG], succeeded=run.is_success)
+    partitions, delays = check_calendar(context, home, _partitions_to_launch(night, runs))
+    if not partitions and not delays and all(run.is_finished for run in runs):
+        summary = " ".join(["The night is finished.", *night.notes()])
+        return dg.SensorResult(skip_reason=summary, cursor=tags[NIGHT_BEGAN])
     if not partitions:
-        return dg.SensorResult(skip_reason="Waiting for the night's runs.")
+        return dg.SensorResult(skip_reason=" ".join(delays) or "Waiting for the night's runs.")
     if one_at_a_time:
         partitions = partitions[:1]
-    audiences = sorted({partition.audience for partition in partitions})
-    context.instance.add_dynamic_partitions(AUDIENCES, audiences)
     return dg.SensorResult([_evaluate_request(partition, tags) for partition in partitions])
 
 

@@ -13,6 +13,11 @@ from pipelines.sensors.runs import hourly_key, unfinished_runs
 from pipelines.store.files import digest
 
 _LONGEST_WAIT = dt.timedelta(minutes=10)
+_BEHIND_SINCE = "Behind since "
+"""Starts the cursor while publishing waits, followed by the time at which the site fell behind.
+
+At other times the cursor holds other words, because Dagster ignores an empty one in a result.
+"""
 _RECENT_BACKFILLS = 20
 """How many backfills to look at. If only an older one is running, the site is published sooner."""
 
@@ -26,7 +31,9 @@ def publish_new_runs(context: dg.SensorEvaluationContext, home: HomeResource) ->
     try:
         settings = home.settings()
         if is_current(home.folder, settings, now):
-            return dg.SensorResult(skip_reason="The site shows every stored run.", cursor="")
+            return dg.SensorResult(
+                skip_reason="The site shows every stored run.", cursor="Up to date"
+            )
         store_state = content_digest(home.store, settings, now)
     except InputError as error:
         # Request a run anyway. It fails with this error, which shows in the UI and sends an alert.
@@ -36,15 +43,23 @@ def publish_new_runs(context: dg.SensorEvaluationContext, home: HomeResource) ->
     with contextlib.suppress(InputError):
         take_down(home.folder, settings_to_publish_by(home.folder, home.settings_file))
 
-    # The cursor holds the time at which the site fell behind.
-    behind_since = dt.datetime.fromisoformat(context.cursor) if context.cursor else now
+    behind_since = _behind_since(context.cursor or "") or now
     if _should_wait(context.instance, now - behind_since):
-        return dg.SensorResult(
-            skip_reason="Waiting for runs to finish.", cursor=behind_since.isoformat()
-        )
+        cursor = _BEHIND_SINCE + behind_since.isoformat(timespec="seconds")
+        return dg.SensorResult(skip_reason="Waiting for runs to finish.", cursor=cursor)
     current_build = home.folder.site.resolve().name
     run_key = digest(store_state, current_build, hourly_key(now))
-    return dg.SensorResult([dg.RunRequest(run_key=run_key)], cursor="")
+    return dg.SensorResult([dg.RunRequest(run_key=run_key)], cursor="Publishing")
+
+
+def _behind_since(cursor: str) -> dt.datetime | None:
+    """The time in a waiting cursor. None for any other, such as an earlier release's bare time."""
+    if not cursor.startswith(_BEHIND_SINCE):
+        return None
+    try:
+        return dt.datetime.fromisoformat(cursor.removeprefix(_BEHIND_SINCE)).astimezone(dt.UTC)
+    except ValueError:
+        return None  # Anyone can edit a cursor in the UI.
 
 
 def _should_wait(instance: dg.DagsterInstance, waited: dt.timedelta) -> bool:

@@ -70,9 +70,12 @@ class Batch:
         requests: Sequence[ScoringRequest],
         on_scored: Callable[[ScoredDate], None],
         may_start: Callable[[ScoringRequest], bool],
+        missed_nights: Sequence[ScoringRequest] = (),
     ) -> None:
-        """Score the requests in order, and stop at the first that `may_start` turns down."""
-        is_night = any(request.night for request in requests)
+        """Score the requests in order, and stop at the first that `may_start` turns down.
+
+        `missed_nights` are those of the requests with which a night catches up.
+        """
         try:
             with score_dates(self.launcher, requests) as outcomes:
                 for request in requests:
@@ -80,8 +83,7 @@ class Batch:
                         break
                     pending = next(outcomes)
                     with self.attempt("evaluate", request.audience, request.as_of):
-                        is_missed_night = is_night and not request.night
-                        scored = ScoredDate(pending.result(), is_missed_night)
+                        scored = ScoredDate(pending.result(), request in missed_nights)
                         self._report_problems(scored)
                         on_scored(scored)
         finally:
@@ -107,7 +109,7 @@ class Batch:
         if not isinstance(outcome, Insufficient):
             reporter.warn([f"{outcome.audience}: {warning}" for warning in outcome.warnings])
         elif scored.is_missed_night:
-            # Only a night's own dates decide its exit status.
+            # The dates with which a night catches up do not decide its exit status.
             reporter.warn([f"{outcome.as_of} was not scored: {outcome.reason}"])
         else:
             self.shortages.append(outcome.reason)

@@ -6,6 +6,7 @@ two, this audits any new ratings. It then publishes, and calls the webhook for e
 
 import contextlib
 import datetime as dt
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from pipelines.config.home import Home
 from pipelines.config.loading import alert_settings
 from pipelines.errors import HindcastError, InputError, RefusalError
 from pipelines.operations.alerts import Alert, send_alert
+from pipelines.operations.inbox import Inbox, misplaced_file_warnings
 from pipelines.operations.nightly import (
     Night,
     NightlyIngest,
@@ -31,6 +33,9 @@ from pipelines.workflows.workspace import Reporter, Workspace
 if TYPE_CHECKING:
     from pipelines.workflows.batch import Batch, JobFailure, ScoredDate
 
+_LONGEST_WAIT_SECONDS = 60
+"""How long the night waits for an inbox file that has only just been written."""
+
 
 def run_night(
     workspace: Workspace,
@@ -40,6 +45,7 @@ def run_night(
     """Do the work of the night that begins at `now`, and then raise its first failure, if any."""
     home, settings, reporter = workspace.home, workspace.settings, workspace.reporter
     with alert_on_error(home, workspace.settings_path, reporter), reporter.working("Preparing"):
+        reporter.warn(misplaced_file_warnings(home))
         ingests = nightly_ingests(home, settings)
         if not ingests:
             raise InputError(
@@ -49,7 +55,7 @@ def run_night(
         batch = _new_batch(workspace)
 
     _ingest(night, ingests, batch)
-    reporter.warn(unmatched_settings(workspace.store, settings))
+    reporter.warn([*unmatched_settings(workspace.store, settings), *night.notes()])
     _audit_new_ratings(workspace, batch)
     _score(night, ingests, batch, on_scored)
     batch.publish()
@@ -81,10 +87,32 @@ def _new_batch(workspace: Workspace) -> "Batch":
 
 def _ingest(night: Night, ingests: list[NightlyIngest], batch: "Batch") -> None:
     for ingest in ingests:
+        succeeded = False
         with batch.attempt("ingest", ingest.audience):
+            _wait_for_new_files(batch.launcher.workspace, ingest.audience)
             notes = batch.launcher.gather(ingest.audience, pull=ingest.pull)
             batch.launcher.workspace.reporter.warn(notes)
-            night.record_ingest_success(ingest.audience)
+            succeeded = True
+        with batch.attempt("ingest", ingest.audience):
+            night.record_ingest_end(ingest.audience, succeeded=succeeded)
+
+
+def _wait_for_new_files(workspace: Workspace, audience: str) -> None:
+    """Let files that were copied in just before the command settle, and warn of any that do not."""
+    inbox = Inbox(workspace.home, workspace.settings, audience)
+    # An inbox that cannot be read is reported by the ingest.
+    with contextlib.suppress(InputError, OSError):
+        waits = inbox.unsettled_files(dt.datetime.now(dt.UTC)).values()
+        short_waits = [seconds for seconds in waits if seconds <= _LONGEST_WAIT_SECONDS]
+        if short_waits:
+            with workspace.reporter.working(f"Waiting for the files of {audience} to settle"):
+                time.sleep(max(short_waits))
+        workspace.reporter.warn(
+            [
+                f"{path} changed within inbox.settle_seconds, so it is left for the next night."
+                for path in inbox.unsettled_files(dt.datetime.now(dt.UTC))
+            ]
+        )
 
 
 def _audit_new_ratings(workspace: Workspace, batch: "Batch") -> None:
@@ -114,7 +142,12 @@ def _score(
         for audience, as_of in night.partitions()
     ]
     startable = [request for request in requests if may_start(request)]
-    batch.score(startable, on_scored, may_start)
+    missed = [
+        request
+        for request in startable
+        if night.is_catching_up(Partition(request.audience, request.as_of))
+    ]
+    batch.score(startable, on_scored, may_start, missed)
 
 
 def _alert_for(failure: "JobFailure") -> Alert:

@@ -58,7 +58,7 @@ def test_a_night_from_cron_goes_on_past_each_failure_and_reports_it(hindcast, ho
         done = hindcast("nightly", "--json")
     assert [(run["audience"], run["as_of"], run["status"]) for run in done.documents] == [
         ("good", str(settled), "scored"),
-        ("small", str(settled), "insufficient"),
+        ("small", day(1), "insufficient"),
     ]
     assert [(each["job"], each["audience"]) for each in webhook.alerts] == [
         ("ingest", "broken"),
@@ -67,6 +67,26 @@ def test_a_night_from_cron_goes_on_past_each_failure_and_reports_it(hindcast, ho
     ]
     assert (done.status, report(home)["headline"]["stale"]) == (2, False)
     assert done.documents[0]["occasion"] == "night"
+
+
+@pytest.mark.slow
+def test_a_night_from_cron_scores_old_reviews_once_as_of_the_newest_and_then_only_warns(hindcast, home):
+    save("[inbox]\nsettle_seconds = 3", home.settings)
+    save("misplaced", home.inbox / "loose.csv")
+    save(app_reviews().write_csv(), home.inbox / "app/just-copied.csv")
+    first, second = hindcast("nightly", "--json"), hindcast("nightly", "--json")
+    assert [(run["as_of"], run["occasion"]) for run in first.documents] == [(day(0), "backtest")]
+    assert (first.status, second.status, second.documents) == (0, 0, [])
+    assert "The reviews of app have ended" in second.err
+    assert "inbox/loose.csv is not read" in second.err
+    assert (report(home)["headline"]["stale"], report(home)["audiences"][0]["reason"]) == (True, None)
+    assert hindcast("status", "--json").documents[0]["audiences"][0]["missed"] == []
+
+
+def test_status_says_how_reviews_that_were_only_ingested_get_scored(hindcast, store):
+    load(store, reviews((1, 1, 5, "a")))
+    (status,) = hindcast("status", "--json").documents
+    assert "next night scores it, or `hindcast run --audience app`" in status["audiences"][0]["reason"]
 
 
 @pytest.mark.slow

@@ -35,6 +35,9 @@ def cluster(tmp_path_factory):
         eventually(lambda: cluster.store.audiences() == sorted(SIZES))
         first = {f"{day(730)}|{audience}" for audience in SIZES}
         eventually(lambda: first <= set(graphql(cluster.address, KEYS)["assetNodeOrError"].get("partitionKeys", [])))
+        # The inbox's audiences are scored unasked, and those runs must not hold a worker during a test.
+        scorings = dg.RunsFilter(job_name="evaluate")
+        eventually(lambda: sum(run.is_finished for run in cluster.instance.get_runs(scorings)) == len(SIZES))
         yield cluster
 
 

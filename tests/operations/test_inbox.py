@@ -8,7 +8,7 @@ from pipelines.config.settings import Settings
 from pipelines.operations import inbox as module
 from pipelines.operations.inbox import Inbox, inbox_folders, misplaced_file_warnings
 from pipelines.scoring.retraction import undo_ingest
-from tests.builders import day, save, sides
+from tests.builders import day, load, save, sides
 
 HEADER = "review_id,created_at,rating,text\n"
 
@@ -54,8 +54,9 @@ def test_a_refused_file_stops_no_other_and_is_tried_again_under_new_settings(inb
     receipt, errors = inbox.load(later())
     assert receipt.total == 1
     assert ['`map = {created_at = "Wann"}`' in errors[0], "on the scale 0-1" in errors[1]] == [True, True]
-    assert (inbox.refusals(), inbox.waiting_files(later())) == (errors, {})
+    assert (list(inbox.refusals().values()), inbox.waiting_files(later())) == (errors, {})
     with_mapping = Inbox(home, Settings.model_validate({"input": {"map": {"created_at": "Wann"}}}), "app")
+    assert (with_mapping.refusals(), len(with_mapping.waiting_files(later()))) == ({}, 2)
     assert (with_mapping.load(later())[0].total, len(with_mapping.refusals())) == (2, 1)
 
 
@@ -67,9 +68,21 @@ def test_versions_dropped_together_are_ingested_together(inbox, home, store):
     assert len(sides(store).training) == 0
 
 
+def test_only_the_inboxs_own_newest_ingest_is_a_delivery(inbox, home, store):
+    save(f"{HEADER}1,2025-01-01,5,a", home.inbox / "app/a.csv")
+    assert inbox.last_delivery() is None
+    now = later().replace(microsecond=0)
+    inbox.load(now)
+    save(f"{HEADER}1,2025-01-01,5,a", home.inbox / "app/nothing-new.csv")
+    inbox.load(later())
+    assert inbox.last_delivery() == now
+    load(store, f"{HEADER}2,2025-01-02,5,b")
+    assert inbox.last_delivery() is None
+
+
 def test_a_folders_name_becomes_a_slug_and_misplaced_files_get_a_warning(home):
     for name in ("My App/a.csv", "리뷰/a.csv", "---/a.csv", "loose.csv", ".hidden/a.csv"):
         save(HEADER, home.inbox / name)
     assert list(inbox_folders(home)) == ["my-app", "libyu"]
     paths = [warning.split(" is not read")[0] for warning in misplaced_file_warnings(home)]
-    assert paths == [str(home.inbox / "---"), str(home.inbox / "loose.csv")]
+    assert paths == ["inbox/---", "inbox/loose.csv"]

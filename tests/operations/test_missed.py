@@ -81,7 +81,7 @@ def test_every_audiences_newest_date_comes_first_and_a_new_audience_has_missed_n
     borrowing = {"app-ios": {"app": "app"}}
     (home.inbox / "late").mkdir(parents=True)
     before = Settings.model_validate({"audiences": borrowing})
-    begin_night(home, before, night(1)).record_ingest_success("late")
+    begin_night(home, before, night(1)).record_ingest_end("late", succeeded=True)
     load(store, SMALL, "late")
     after = Settings.model_validate({"audiences": borrowing | {"app-new": {"app": "app"}}})
     headlines = [(name, 0) for name in ("app", "app-ios", "app-new", "late")]
@@ -112,7 +112,7 @@ def test_an_earlier_releases_runs_on_empty_days_are_stale_and_the_night_scores_t
         store_run(store, "dead", age)
     stale = stale_dates(store, "dead", DEFAULTS)
     assert [((AS_OF - each.as_of).days, each.changed) for each in stale] == [(0, "coverage"), (1, "coverage")]
-    assert planned(home, night(-1)) == [("app", -1), ("dead", -1), ("dead", 0), ("dead", 1)]
+    assert planned(home, night(-1)) == [("app", -1), ("dead", 0), ("dead", 1)]
 
 
 @pytest.mark.parametrize(

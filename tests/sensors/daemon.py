@@ -15,16 +15,21 @@ def night_begins(days_after_as_of):
 
 class Daemon:
     def __init__(self, home, instance):
-        self.instance, self.definitions, self.cursors = instance, build_definitions(home), {}
+        self.instance, self.cursors = instance, {}
         self.home = HomeResource(path=str(home.root))
+        self.reload()
+
+    def reload(self):
+        self.definitions = build_definitions(self.home.folder)
 
     def tick(self, name):
+        """As in the real daemon, a result's empty cursor keeps the old one, and `update_cursor("")` stores None."""
         context = dg.build_sensor_context(
             self.instance, self.cursors.get(name), definitions=self.definitions, resources={"home": self.home}
         )
         with context, dg.partition_loading_context(dynamic_partitions_store=self.instance):
             result = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
-        self.cursors[name] = result.cursor
+        self.cursors[name] = result.cursor or None
         return result
 
     def begin_night(self, days_after_as_of):
@@ -40,6 +45,7 @@ class Daemon:
         """Run a whole night. Return each partition that it scored, in order, and whether its run succeeded."""
         for request in self.begin_night(days_after_as_of):
             self.launch("ingest", request)
+        self.reload()  # The ingests may have extended the calendar.
         launched = {}  # The daemon launches each run key only once.
         while True:
             requests = [each for each in self.tick("evaluate_the_night").run_requests if each.run_key not in launched]

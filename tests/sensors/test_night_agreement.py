@@ -25,13 +25,17 @@ MODEL_WITH_NO_BUDGET = (
 
 
 def troubled_home(folder, settings):
-    """A home with two missed nights, a refused inbox file, a new small audience and an empty inbox folder."""
+    """A home with two missed nights, a refused inbox file, an empty inbox folder and two new audiences.
+
+    One of those is small, and the reviews of the other ended long ago.
+    """
     home = Home(folder)
     save(settings, home.settings)
     load(Store(home.store), reviews((40, 100, 5, "a"), (40, 2, 5, "a")))
     begin_night(home, load_settings(home), night_begins(TONIGHT - 2))
     save("created_at\n2025-01-01", home.inbox / "app/no-ratings.csv")
     save(reviews((5, 1, 5, "a")).write_csv(), home.inbox / "small/a.csv")
+    save(reviews((40, 400, 5, "b"), (40, 300, 5, "b")).write_csv(), home.inbox / "old/a.csv")
     (home.inbox / "empty").mkdir()
     return home
 
@@ -49,7 +53,7 @@ def jobs_run(instance):
 def outcomes(home):
     """Each audience's runs, dates with too few reviews, and dates that are still missed."""
     found = {}
-    for name in ("app", "app-copy", "small", "empty"):
+    for name in ("app", "app-copy", "small", "empty", "old"):
         audience_store = Store(home.store).for_audience(name)
         runs = [(run.run_id, run.as_of, run.occasion, run.summary) for run in current_runs(audience_store)]
         found[name] = runs, dates_in(audience_store.insufficient), missed_until(audience_store, AS_OF)
@@ -59,7 +63,7 @@ def outcomes(home):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("more_settings", "caught_up"),
-    [("", [f"{day(1)}|app", f"{day(1)}|app-copy"]), (MODEL_WITH_NO_BUDGET, [])],
+    [("", [f"{day(1)}|app", f"{day(1)}|app-copy", f"{day(300)}|old"]), (MODEL_WITH_NO_BUDGET, [])],
     ids=["local engine", "model that stops"],
 )
 @pytest.mark.usefixtures("model")
@@ -78,4 +82,4 @@ def test_the_command_and_the_daemon_run_the_same_jobs_and_store_the_same_outcome
     assert command_jobs == daemon_jobs
     assert outcomes(command_home) == outcomes(daemon_home)
     own_dates = [f"{AS_OF}|{name}" for name in ("app", "app-copy", "small")]
-    assert [partition for _, partition, _ in command_jobs] == ["app", "empty", "small", *own_dates, *caught_up]
+    assert [partition for _, partition, _ in command_jobs] == ["app", "empty", "old", "small", *own_dates, *caught_up]

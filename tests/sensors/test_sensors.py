@@ -8,6 +8,7 @@ import pytest
 
 from pipelines.definitions import build_definitions
 from pipelines.evaluation import steps as evaluation
+from pipelines.operations.inbox import Inbox
 from pipelines.publishing.site import publish
 from pipelines.resources import liveness
 from pipelines.scoring.archive import current_run_ids, dates_in, store_outcome
@@ -115,6 +116,111 @@ def test_one_audiences_damaged_log_stops_no_other_inbox(daemon, home, store):
         "damaged": False,
         "sound": True,
     }
+
+
+@pytest.mark.slow
+def test_the_inbox_sensors_tick_names_misplaced_and_refused_files_even_as_it_requests_a_run(daemon, home):
+    save("[inbox]\nsettle_seconds = 0", home.settings)
+    misplaced = save("x", home.inbox / "loose-\udcff.csv")
+    refused = save("created_at\n2025-01-01", home.inbox / "app/unrated.csv")
+    result = daemon.tick("ingest_the_inbox")
+    assert (len(result.run_requests), result.cursor.split(";")[0]) == (1, r"inbox/loose-\udcff.csv is not read")
+    misplaced.unlink()
+    Inbox(home, daemon.home.settings(), "app").load(now())
+    result = daemon.tick("ingest_the_inbox")
+    assert result.skip_message == result.cursor
+    assert result.cursor.startswith("Refused: inbox/app/unrated.csv has no rating column")
+    refused.unlink()
+    assert daemon.tick("ingest_the_inbox").cursor == "No file is misplaced or refused."
+
+
+def deliver(daemon, content, name="app/a.csv"):
+    """Drop a file in the inbox, and ingest it."""
+    home = daemon.home.folder
+    path = save(content.write_csv(), home.inbox / name)
+    Inbox(home, daemon.home.settings(), path.parent.name).load(now() + dt.timedelta(minutes=1))
+
+
+def requested(daemon, sensor="evaluate_the_inbox"):
+    return [request.partition_key for request in daemon.tick(sensor).run_requests]
+
+
+@pytest.mark.slow
+def test_each_delivery_is_scored_once_with_its_borrowers_when_the_calendar_reaches_it(daemon, home, store):
+    save("[audiences.app-copy]\napp = 'app'\n[audiences.app-none]\napp = 'app'\nplatform = 'ios'", home.settings)
+    load(store, ENOUGH, "by-hand")
+    (home.inbox / "by-hand").mkdir(parents=True)
+    deliver(daemon, reviews((40, 5100, 5, "b"), (40, 5000, 5, "b")))
+    daemon.cursors["evaluate_the_inbox"] = "edited by hand"
+    assert f"app as of {day(5000)} waits for the calendar" in daemon.tick("evaluate_the_inbox").skip_message
+    daemon.reload()
+    assert requested(daemon) == [f"{day(5000)}|app", f"{day(5000)}|app-copy"]
+    assert requested(daemon) == []
+    deliver(daemon, reviews((1, 4990, 5, "c")).drop("review_id"), "app/b.csv")
+    assert requested(daemon) == [f"{day(4990)}|app", f"{day(4990)}|app-copy"]
+
+
+@pytest.mark.slow
+def test_a_delivery_that_the_calendar_cannot_reach_says_how_to_score_it_and_holds_up_no_other(daemon, monkeypatch):
+    monkeypatch.setattr("pipelines.operations.calendar.MAX_PARTITION_KEYS", 8000)
+    deliver(daemon, reviews((40, 5100, 5, "b"), (40, 5000, 5, "b")), "ancient/a.csv")
+    deliver(daemon, ENOUGH)
+    assert requested(daemon) == [f"{day(1)}|app"]
+    assert f"`hindcast run --audience ancient --as-of {day(5000)}`" in daemon.tick("evaluate_the_inbox").skip_message
+
+
+@pytest.mark.slow
+def test_a_delivery_starts_no_language_model(daemon, home):
+    save("[personas]\nengine = 'llm'\n[llm]\nmodel = 'm'", home.settings)
+    deliver(daemon, ENOUGH)
+    result = daemon.tick("evaluate_the_inbox")
+    assert (result.run_requests, result.skip_message.split(",")[0]) == ([], "app is left for the night")
+
+
+@pytest.mark.slow
+def test_a_night_waits_for_the_calendar_to_reach_an_old_audience(daemon, store):
+    load(store, reviews((40, 5100, 5, "b"), (40, 5000, 5, "b")))
+    (ingest,) = daemon.begin_night(3)
+    tags = ingest.tags | {"dagster/partition": "app"}
+    job = daemon.definitions.resolve_job_def("ingest")
+    daemon.instance.create_run_for_job(job, status=dg.DagsterRunStatus.SUCCESS, tags=tags)
+    assert "waits for the calendar" in daemon.tick("evaluate_the_night").skip_message
+    daemon.reload()
+    assert requested(daemon, "evaluate_the_night") == [f"{day(5000)}|app"]
+
+
+@pytest.mark.parametrize("cursor", ["2020-01-01T00:00:00+00:00", "Behind since a while", "Up to date"])
+@pytest.mark.slow
+def test_publishing_waits_whatever_cursor_was_left_behind(daemon, store, cursor):
+    load(store, ENOUGH)
+    daemon.start_run("evaluate")
+    daemon.cursors["publish_new_runs"] = cursor
+    assert daemon.tick("publish_new_runs").skip_message == "Waiting for runs to finish."
+
+
+@pytest.mark.slow
+def test_publishing_waits_afresh_after_each_publish_and_after_the_site_was_current(daemon, home, store):
+    long_ago = "Behind since 2020-01-01T00:00:00+00:00"
+    load(store, ENOUGH)
+    daemon.start_run("evaluate")
+    daemon.cursors["publish_new_runs"] = long_ago
+    assert [len(daemon.tick("publish_new_runs").run_requests) for _ in range(2)] == [1, 0]
+    publish(home, daemon.home.settings(), now())
+    daemon.cursors["publish_new_runs"] = long_ago
+    daemon.tick("publish_new_runs")
+    store_outcome(store.for_audience("app"), evaluate(store), experiment=False)
+    assert daemon.tick("publish_new_runs").skip_message == "Waiting for runs to finish."
+
+
+@pytest.mark.slow
+def test_a_warning_that_went_away_is_sent_again_when_it_returns(daemon, home, store):
+    load(store, ENOUGH)
+    store_outcome(store.for_audience("app"), evaluate(store), experiment=False)
+    with Webhook() as webhook:
+        for days in (0, 0, 36500, 0):
+            save(f"[report]\nstale_after_days = {days}\n[alerts]\nwebhook = '{webhook.url}'", home.settings)
+            daemon.tick("alert_on_staleness")
+    assert [alert["event"] for alert in webhook.received] == ["stale", "stale"]
 
 
 def test_publishing_waits_for_runs_at_work_but_not_for_ever(daemon, home, store, monkeypatch):
