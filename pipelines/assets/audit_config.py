@@ -1,6 +1,6 @@
 """An audit's request as Dagster run config, with every option visible in the Launchpad."""
 
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 from pydantic import Field, create_model
@@ -19,8 +19,7 @@ def config_class_of(request: type[AuditRequest]) -> type[dg.Config]:
         if field.default is None
     }
     bases: Any = (dg.Config, request)
-    config_class: type[dg.Config] = create_model(request.__name__, __base__=bases, **optional)
-    return config_class
+    return cast(type[dg.Config], create_model(request.__name__, __base__=bases, **optional))
 
 
 def request_from(config: dg.Config, request: type[AuditRequest]) -> AuditRequest:

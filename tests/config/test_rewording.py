@@ -128,7 +128,9 @@ def test_no_message_names_a_flag_outside_the_terminal(reworded):
 
 def test_no_message_names_a_command_whose_work_a_job_does(reworded):
     command = re.compile(r"`hindcast (run|ingest|pull|backtest|refresh|publish)\b")
-    assert [(reader, text) for reader, text in reworded if command.search(text)] == []
+    naming = [(reader, text) for reader, text in reworded if command.search(text)]
+    # No job can score a date that has no partition.
+    assert [(reader, text) for reader, text in naming if "is before the calendar" not in text] == []
 
 
 def test_every_job_that_a_message_names_exists(reworded):
