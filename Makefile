@@ -6,7 +6,7 @@ BIN := .venv/bin
 IN_MEMORY := $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print "PYTEST_DEBUG_TEMPROOT=/dev/shm" }')
 PYTEST := $(IN_MEMORY) $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-slow test-ci lint wheels test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm test-rerank test-nli setup
+.PHONY: demo test test-slow test-ci lint wheels test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm test-rerank test-nli setup setup-cluster
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
@@ -17,8 +17,8 @@ test: setup ## Run the tests
 test-slow: setup ## The tests that take the command through several whole runs
 	$(PYTEST) -m slow
 
-test-ci: setup ## The slow, browser, UI and quick fault tests together, since much of their time is waiting
-	$(PYTEST) -n 3 --dist loadgroup -m "slow or browser or ui or (faults and not thorough)"
+test-ci: setup-cluster ## The slow, browser, UI, cluster and quick fault tests together, since much of their time is waiting
+	$(PYTEST) -n 3 --dist loadgroup -m "slow or browser or ui or cluster or (faults and not thorough)"
 
 lint: setup ## Check style, types, import rules and the lock file
 	$(UV) lock --check --offline
@@ -45,9 +45,8 @@ test-faults: setup ## Kill runs at twenty moments, fill the disk at twelve, and 
 test-faults-quick: setup ## The race, and a few of those moments
 	$(BIN)/pytest -n 2 -m "faults and not thorough"
 
-test-cluster: $(UV) ## Score on two Celery workers; needs the programs redis-server and postgres
-	$(UV) sync --frozen --python $(PYTHON) --extra cluster
-	$(BIN)/pytest -m cluster
+test-cluster: setup-cluster ## Score on two Celery workers; needs the programs redis-server and postgres
+	$(IN_MEMORY) $(BIN)/pytest -m cluster
 
 test-llm: $(UV) ## Score SmolLM2 in all three modes; needs the program llama-server, and downloads the model once
 	$(UV) sync --frozen --python $(PYTHON) --group llm
@@ -63,6 +62,9 @@ test-nli: $(UV) ## Judge a planted story with a real inference model; installs P
 
 setup: $(UV) ## Install the locked dependencies into .venv
 	$(UV) sync --frozen --python $(PYTHON)
+
+setup-cluster: $(UV) ## The same with the extra cluster, which a later setup removes
+	$(UV) sync --frozen --python $(PYTHON) --extra cluster
 
 .uv/bin/uv:
 	$(PYTHON) -m venv .uv

@@ -5,6 +5,8 @@ import os
 import signal
 from pathlib import Path
 
+import great_expectations  # noqa: F401  Imported before the fork, or every run would spend seconds on it.
+import scipy.stats  # noqa: F401
 from celery.signals import task_prerun
 
 

@@ -62,12 +62,12 @@ class Cluster(contextlib.ExitStack):
         self._start_postgres()
         redis = ["--bind", "127.0.0.1", "--port", self.ports["redis"], "--requirepass", self._password, "--save", ""]
         self._start("redis", [program("redis-server"), *redis], cwd=self.folder)
-        self._start_service("code")
-        self._start_service("webserver")
-        self._start_service("daemon")
         for name in ("one", "two"):  # With one slot each, two runs at once are on two workers.
             flags = ["--concurrency", 1, "--hostname", f"{name}@localhost", "--include", "tests.cluster.sabotage"]
             self.workers[name] = self._start_service("worker", *flags, name=name)
+        self._start_service("code")
+        self._start_service("webserver")
+        self._start_service("daemon")
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()

@@ -1,5 +1,7 @@
 """Real Redis, PostgreSQL, web server, daemon and two Celery workers, set up by the files in `deploy/`."""
 
+import datetime as dt
+
 import dagster as dg
 import pytest
 
@@ -8,37 +10,52 @@ from pipelines.evaluation.steps import SCORING
 from pipelines.resources.instance import open_instance
 from pipelines.resources.liveness import DIED
 from pipelines.store.store import Store
-from tests.builders import app_reviews, current_runs, day, evaluate, save
+from tests.builders import app_reviews, current_runs, day, evaluate, load, save
 from tests.cluster.services import Cluster, kill_tree
 from tests.servers import eventually, graphql, launch_backfill, no_night
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
 
 KEYS = '{ assetNodeOrError(assetKey: {path: ["scores"]}) { ... on AssetNode { partitionKeys } } }'
 LAUNCH = """mutation($run: ExecutionParams!) { launchRun(executionParams: $run) {
     ... on LaunchRunSuccess { run { id } } } }"""
-SIZES = {"app": 2000, "other": 1800, "leaky": 1600}
+SENSOR = "query($sensor: SensorSelector!) { sensorOrError(sensorSelector: $sensor) { ... on Sensor { id } } }"
+STOP = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
+START = "mutation($sensor: SensorSelector!) { startSensor(sensorSelector: $sensor) { __typename } }"
+SIZES = {"app": 1000, "other": 900, "leaky": 800}
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """Its workers have loaded three audiences from the inbox, and its calendar has grown to reach them."""
+    """A worker has loaded one audience from the inbox, and the calendar has grown to reach it.
+
+    Every run on a worker starts a process, so the other audiences are loaded here, and publishing is turned off.
+    """
     folder = tmp_path_factory.mktemp("cluster")
     with Cluster(Home(folder / "home"), folder) as cluster, pytest.MonkeyPatch.context() as patch:
         save(f"{no_night()}[inbox]\nsettle_seconds = 1", cluster.home.settings)
-        for audience, size in SIZES.items():
-            save(app_reviews(size).write_csv(), cluster.home.inbox / audience / "reviews.csv")
+        save(app_reviews(SIZES["app"]).write_csv(), cluster.home.inbox / "app" / "reviews.csv")
         cluster.start()
         for name, value in cluster.variables.items():
             patch.setenv(name, value)
         cluster.store, cluster.instance = Store(cluster.home.store), cluster.enter_context(open_instance(cluster.home))
-        eventually(lambda: cluster.store.audiences() == sorted(SIZES))
+        sensor_id = graphql(cluster.address, SENSOR, sensor=publishing(cluster))["sensorOrError"]["id"]
+        graphql(cluster.address, STOP, id=sensor_id)
+        eventually(lambda: cluster.store.audiences() == ["app"])
+        patch.chdir(folder)
+        for audience in ("other", "leaky"):
+            load(cluster.store, app_reviews(SIZES[audience]), audience)
         first = {f"{day(730)}|{audience}" for audience in SIZES}
         eventually(lambda: first <= set(graphql(cluster.address, KEYS)["assetNodeOrError"].get("partitionKeys", [])))
         # The inbox's audiences are scored unasked, and those runs must not hold a worker during a test.
         scorings = dg.RunsFilter(job_name="evaluate")
         eventually(lambda: sum(run.is_finished for run in cluster.instance.get_runs(scorings)) == len(SIZES))
         yield cluster
+
+
+def publishing(cluster):
+    repository = {"repositoryLocationName": cluster.location, "repositoryName": "__repository__"}
+    return repository | {"sensorName": "publish_new_runs"}
 
 
 def launch(cluster, partition):
@@ -62,8 +79,8 @@ def made_by(cluster, run):
     return [event.dagster_event.asset_key.to_user_string() for event in events]
 
 
-def figures(audience_store):
-    return [run.model_dump(exclude={"measured_at"}) for run in current_runs(audience_store)]
+def figures(runs):
+    return [run.model_dump(exclude={"measured_at"}) for run in runs]
 
 
 def test_two_workers_score_as_one_process_does(cluster, hindcast, store):
@@ -71,16 +88,14 @@ def test_two_workers_score_as_one_process_does(cluster, hindcast, store):
     keys = [f"{date}|{audience}" for audience in audiences for date in days]
     with cluster.store.lock("evaluate-app"), cluster.store.lock("evaluate-other"):  # Until both runs are under way.
         backfill = dg.RunsFilter.for_backfill(launch_backfill(cluster.address, [step.name for step in SCORING], keys))
-        for audience in audiences:
-            for date in days:
-                hindcast("run", cluster.home.inbox / audience / "reviews.csv", "--audience", audience, "--as-of", date)
         eventually(lambda: [run.status.name for run in cluster.instance.get_runs(backfill)] == ["STARTED"] * 2)
 
     runs = [ended(cluster, run.run_id) for run in cluster.instance.get_runs(backfill)]
     assert {worker_of(cluster, run): run.status.name for run in runs} == {"one": "SUCCESS", "two": "SUCCESS"}
     for audience in audiences:
-        assert len(alone := figures(store.for_audience(audience))) == 3
-        assert figures(cluster.store.for_audience(audience)) == alone
+        load(store, app_reviews(SIZES[audience]), audience)
+        alone = [evaluate(store, audience=audience, as_of=dt.date.fromisoformat(date)) for date in days]
+        assert figures(current_runs(cluster.store.for_audience(audience))) == figures(alone)
     assert hindcast("run", "--audience", "app", "--home", cluster.home.root).status == 0
     assert not list(cluster.home.dagster.rglob("*.db")), "the CLI too keeps its runs in PostgreSQL"
 
@@ -113,6 +128,7 @@ def test_a_run_fails_when_its_worker_is_killed_and_the_other_worker_can_finish_i
 
     again = ended(cluster, launch(cluster, partition))
     assert (again.status.name, worker_of(cluster, again) != lost) == ("SUCCESS", True)
+    graphql(cluster.address, START, sensor=publishing(cluster))
     stored = current_runs(audience_store)[0]
     alone = evaluate(cluster.store, as_of=stored.as_of)
     assert (str(stored.as_of), stored.run_id, stored.summary) == (day(30), alone.run_id, alone.summary)
