@@ -6,7 +6,7 @@ from pipelines.store.columns import Column
 REVIEWS = (
     Column("review_id", "string", "The source's own id, if it has one."),
     Column("created_at", "datetime", "When this version was written, in UTC."),
-    Column("rating", "int", "The stars given, on the audience's scale."),
+    Column("rating", "int", "The stars given. A month of under five has no mean in the preview."),
     Column("title", "string", "The review's title. Dagster is never given it."),
     Column("text", "string", "The review's text. Dagster is never given it."),
     Column("platform", "string", "Such as ios or android, if known."),

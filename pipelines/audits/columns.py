@@ -39,7 +39,11 @@ JUDGEMENTS = (
 
 RETRIEVAL_SCORES = (
     _RETRIEVER,
-    Column("judged_coverage_at_5", "float", "How often a result is at least partly relevant."),
+    Column(
+        "judged_coverage_at_5",
+        "float",
+        "How often a result is relevant or partly so. Null without judgements.",
+    ),
     Column("ndcg_at_5", "float", "Normalised discounted cumulative gain. Null without judgements."),
     Column("strict_coverage_at_5", "float", "How often a result has the concept's exact words."),
 )
