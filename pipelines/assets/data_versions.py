@@ -5,7 +5,6 @@ Dagster marks a partition as unsynced when an asset directly upstream of it has 
 review would mark them all. Two external assets carry a version for each date instead.
 """
 
-import datetime as dt
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -17,7 +16,7 @@ from pipelines.assets.partitions import partition_key
 from pipelines.assets.review_metadata import review_metadata
 from pipelines.config.settings import METHOD_VERSION, Settings
 from pipelines.evaluation.context import Evaluation
-from pipelines.scoring.archive import dates_in
+from pipelines.scoring.archive import current_run_ids
 from pipelines.store.store import Store
 
 REVIEWS_AS_OF = "reviews_as_of"
@@ -27,6 +26,11 @@ EXPECTED_RUN = "expected_run"
 
 CODE_VERSION = str(METHOD_VERSION)
 DATA_VERSION_TAG = "dagster/data_version"
+
+_STALE = (
+    "Yes, the reviews or settings have changed. "
+    "Materialise this partition, or launch the job refresh for every stale date."
+)
 
 
 @dataclass
@@ -104,21 +108,21 @@ class PartitionVersions:
         return next(iter(fetch(in_partition, limit=1).records), None)
 
 
-@dataclass(frozen=True)
-class VersionChange:
-    as_of: dt.date
-    observations: list[dg.AssetObservation]
-    """Empty if Dagster already has the date's versions."""
-
-
 def version_changes(
     instance: dg.DagsterInstance, store: Store, audience: str, settings: Settings
-) -> Iterator[VersionChange]:
-    """What Dagster has to be told about each scored date, newest first."""
-    for day in reversed(dates_in(store.for_audience(audience).scored)):
+) -> Iterator[list[dg.AssetObservation]]:
+    """For each scored date, newest first, what Dagster has yet to be told about its versions."""
+    for day, run_id in reversed(current_run_ids(store.for_audience(audience)).items()):
         versions = PartitionVersions(instance, Evaluation.of(store, audience, day, settings))
-        if versions.latest(EXPECTED_RUN):  # Otherwise Dagster has no version to compare with.
-            yield VersionChange(day, versions.new_observations())
+        if versions.latest(EXPECTED_RUN) is None:
+            continue  # Dagster has no earlier version to compare with.
+        observations = versions.new_observations()
+        if observations:
+            stale = "No." if run_id == versions.evaluation.run_id else _STALE
+            observations.append(
+                dg.AssetObservation("scores", None, {"stale": stale}, versions.partition)
+            )
+        yield observations
 
 
 def _version_of(record: dg.EventLogRecord | None) -> str | None:

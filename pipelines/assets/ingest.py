@@ -119,10 +119,10 @@ def _new_versions(instance: dg.DagsterInstance, home: HomeResource, app: str) ->
     with contextlib.suppress(InputError):
         settings = home.settings()
         for audience in audiences_sharing(app, settings):
-            for change in version_changes(instance, home.store, audience, settings):
-                if not change.observations:
+            for observations in version_changes(instance, home.store, audience, settings):
+                if not observations:
                     break  # A date's reviews include those of every earlier date.
-                yield from change.observations
+                yield from observations
 
 
 @dataclass

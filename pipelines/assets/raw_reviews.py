@@ -10,11 +10,12 @@ from collections.abc import Iterator
 import dagster as dg
 
 from pipelines.assets import columns
+from pipelines.assets.check_events import check_evaluation, check_summary
 from pipelines.assets.details import asset_details, code_of
 from pipelines.assets.evaluation import check_spec
 from pipelines.assets.failures import as_dagster_failure
 from pipelines.assets.partitions import audiences
-from pipelines.assets.step_events import Event, check_evaluation, check_result, summary_of
+from pipelines.assets.step_events import Event
 from pipelines.evaluation.checks.raw_reviews import check_newest_batch, reviews_are_well_formed
 from pipelines.evaluation.checks.suite import CheckResult
 from pipelines.resources.home import HomeResource
@@ -34,7 +35,8 @@ raw_reviews = dg.AssetSpec(
 _CHECK = check_spec("raw_reviews", reviews_are_well_formed, audiences, blocking=False)
 
 
-@dg.multi_asset_check(specs=[_CHECK])
+# `can_subset` makes the output optional, since each audience is reported as an event.
+@dg.multi_asset_check(specs=[_CHECK], can_subset=True)
 def check_stored_reviews(
     context: dg.AssetCheckExecutionContext, home: HomeResource
 ) -> Iterator[Event]:
@@ -48,7 +50,7 @@ def check_stored_reviews(
                 results[audience] = check_newest_batch(store.for_audience(audience), now)
             yield audience_check(context.instance, audience, results[audience])
     if results:
-        yield check_result(_CHECK.key, summary_of(results))
+        yield check_summary(_CHECK.key, results)
 
 
 def audience_check(

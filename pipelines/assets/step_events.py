@@ -5,17 +5,16 @@ and one result of each check, and cannot leave any of them out. So a run of one 
 Dagster's own results, while a run of several yields the events that those results would become.
 """
 
-import typing
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import dagster as dg
 
+from pipelines.assets.check_events import check_evaluation, check_result, check_summary
 from pipelines.assets.data_versions import PartitionVersions
 from pipelines.assets.failures import for_ui
 from pipelines.assets.lineage import REPORT_DEPS, deps_of
-from pipelines.assets.metadata import Metadata, check_metadata
+from pipelines.assets.metadata import Metadata
 from pipelines.evaluation.checks.suite import CheckResult
 from pipelines.evaluation.runner import StepResult
 from pipelines.reviews.windows import Insufficient
@@ -27,12 +26,6 @@ Event = (
     | dg.AssetMaterialization
     | dg.AssetObservation
     | dg.AssetCheckEvaluation
-)
-
-# Dagster exports `AssetCheckEvaluation`, but not the type of this one of its arguments.
-_TargetMaterialization: Any
-_TargetMaterialization, _ = typing.get_args(
-    typing.get_type_hints(dg.AssetCheckEvaluation)["target_materialization_data"]
 )
 
 
@@ -152,21 +145,13 @@ class CheckSummaryReporter(EventReporter):
 
     def finish(self) -> Iterator[Event]:
         for key, by_partition in self._results.items():
-            yield check_result(key, summary_of(by_partition))
+            yield check_summary(key, by_partition)
 
     def _check(
         self, versions: PartitionVersions, key: dg.AssetCheckKey, check: CheckResult
     ) -> Event:
         self._results.setdefault(key, {})[versions.partition] = check
         return super()._check(versions, key, check)
-
-
-def summary_of(by_partition: Mapping[str, CheckResult]) -> CheckResult:
-    """One result for a check that was run on several partitions."""
-    for partition, check in by_partition.items():
-        if not check.passed:
-            return CheckResult(passed=False, message=f"{partition}: {check.message}")
-    return CheckResult(passed=True, message=f"It passed on {', '.join(by_partition)}.")
 
 
 def _check_outputs(
@@ -176,37 +161,3 @@ def _check_outputs(
     for spec in context.assets_def.check_specs:
         if spec.key.asset_key.to_user_string() in REPORT_DEPS and spec.key not in already_reported:
             yield dg.Output(None, spec.get_python_identifier())
-
-
-def check_result(key: dg.AssetCheckKey, check: CheckResult) -> dg.AssetCheckResult:
-    return dg.AssetCheckResult(
-        asset_key=key.asset_key,
-        check_name=key.name,
-        passed=check.passed,
-        description=for_ui(check.message),
-        metadata=check_metadata(check),
-    )
-
-
-def check_evaluation(
-    key: dg.AssetCheckKey,
-    check: CheckResult,
-    partition: str,
-    checked: dg.EventLogRecord | None,
-    *,
-    blocking: bool,
-) -> dg.AssetCheckEvaluation:
-    """A check's result for one partition. The UI shows it only if it names what was checked."""
-    target = checked and _TargetMaterialization(
-        storage_id=checked.storage_id, run_id=checked.run_id, timestamp=checked.timestamp
-    )
-    return dg.AssetCheckEvaluation(
-        key.asset_key,
-        key.name,
-        check.passed,
-        metadata=check_metadata(check),
-        target_materialization_data=target,
-        description=for_ui(check.message),
-        blocking=blocking,
-        partition=partition,
-    )

@@ -48,8 +48,8 @@ def mark_stale_dates(context: dg.SensorEvaluationContext, home: HomeResource) ->
             is_known = audience in findings and findings[audience]["state"] == state
             if is_known or time.monotonic() > deadline:
                 continue
-            for change in version_changes(context.instance, store, audience, settings):
-                observations += change.observations
+            for of_one_date in version_changes(context.instance, store, audience, settings):
+                observations += of_one_date
             findings[audience] = _Finding(state=state, stale=_describe(store, audience, settings))
     stale = " ".join(finding["stale"] for finding in findings.values() if finding["stale"])
     message = f"{stale} Launch the job refresh to score them." if stale else "No date is stale."
