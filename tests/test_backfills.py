@@ -127,3 +127,28 @@ def test_an_experiment_that_names_no_audience_tries_each_and_words_a_shortage_fo
     shown = output.step_output_data.metadata
     assert (shown["app/outcome"].value, shown["tiny/outcome"].value) == ("scored", "insufficient")
     assert shown["tiny/reason"].value.endswith("`as_of` is in the Launchpad, under resources.experiment.config.")
+
+
+@pytest.mark.slow
+def test_the_report_follows_a_range_in_the_same_run(home, store):
+    load(store, app_reviews(800))
+    definitions = build_definitions(home)
+    tags = {name: value for name, value in RANGE.items() if "range" in name}
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(AUDIENCES, ["app"])
+        result = dg.materialize(
+            definitions.assets,
+            selection="*accuracy_report",
+            tags=tags,
+            instance=instance,
+            resources=definitions.resources,
+        )
+    made = [(each.asset_key.to_user_string(), each.partition) for each in result.get_asset_materialization_events()]
+    assert sorted(made[-4:-1]) == [("external_scores", f"{date}|app") for date in DATES]
+    assert made[-1] == ("accuracy_report", None)
+    assert len(made) == len(set(made))
+
+
+def test_one_date_of_a_jobs_backfill_is_not_reported_under_the_backfills_first_partition(launch):
+    result = launch(tags=RANGE | {"dagster/asset_partition_range_start": f"{day(0)}|app"})
+    assert {each.partition for each in result.get_asset_materialization_events()} == {f"{day(0)}|app"}

@@ -9,7 +9,7 @@ import pytest
 from pipelines.assets.lineage import IMPLIED_EDGES
 from pipelines.assets.partitions import AUDIENCES
 from pipelines.definitions import build_definitions
-from pipelines.evaluation.steps import STEPS
+from pipelines.evaluation.steps import SCORING, STEPS
 from tests.builders import AS_OF, app_reviews, load, reviews
 
 ROOT = Path(__file__).parent.parent
@@ -81,3 +81,32 @@ def test_too_few_reviews_is_an_outcome_so_a_backfill_goes_on(home, store):
     metadata = observed["scores"].metadata
     assert (metadata["outcome"].value, metadata["test_reviews"].value) == ("insufficient", 29)
     assert [check.check_name for check in result.get_asset_check_evaluations()] == ["windows_do_not_overlap"]
+
+
+@pytest.mark.slow
+def test_the_report_comes_after_scores_even_with_the_step_between_left_out(home, store):
+    load(store, app_reviews(400))
+    definitions = build_definitions(home)
+    selection = [*(step.name for step in SCORING[:-1]), "accuracy_report"]
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(AUDIENCES, ["app"])
+        result = dg.materialize(
+            definitions.assets,
+            selection=selection,
+            partition_key=KEY,
+            instance=instance,
+            resources=definitions.resources,
+        )
+    assert result.output_for_node("accuracy_report")["headline"]["members"][0]["as_of"] == str(AS_OF)
+
+
+def test_checks_launched_with_no_partition_check_what_is_stored_and_skip_what_is_not(home, store):
+    load(store, app_reviews(400))
+    definitions = build_definitions(home)
+    result = dg.materialize(
+        [*definitions.assets, *definitions.asset_checks],
+        selection=dg.AssetSelection.checks_for_assets("raw_reviews", "scores"),
+        resources=definitions.resources,
+    )
+    checked = [(each.check_name, each.partition, each.passed) for each in result.get_asset_check_evaluations()]
+    assert checked == [("reviews_are_well_formed", "app", True), ("reviews_are_well_formed", None, True)]

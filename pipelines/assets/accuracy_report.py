@@ -10,7 +10,7 @@ from pydantic import Field
 from pipelines.assets import columns
 from pipelines.assets.details import asset_details, code_of
 from pipelines.assets.failures import as_dagster_failure
-from pipelines.assets.lineage import GROUP, REPORT_DEPS
+from pipelines.assets.lineage import GROUP, REPORT_DEP
 from pipelines.assets.metadata import ROWS, Cell, Metadata, preview
 from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
 from pipelines.assets.site_links import SiteLinks
@@ -32,7 +32,9 @@ class PublishConfig(dg.Config):
 
 @dg.asset(
     # The site also shows the audits. With edges from them, selecting the pipeline would run them.
-    deps=REPORT_DEPS,
+    deps=[REPORT_DEP],
+    # A run may select `scores` and this without the step between them. This must still come last.
+    op_tags={"dagster/priority": "-1"},
     group_name=GROUP,
     check_specs=[_FRESHNESS_CHECK],
     io_manager_key="published_report",

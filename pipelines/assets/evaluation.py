@@ -10,7 +10,7 @@ import dagster as dg
 from pipelines.assets.data_versions import CODE_VERSION
 from pipelines.assets.details import step_details
 from pipelines.assets.failures import as_dagster_failure
-from pipelines.assets.lineage import deps_of, group_of
+from pipelines.assets.lineage import deps_of, group_of, undrawn_inputs
 from pipelines.assets.partition_scorer import PartitionScorer
 from pipelines.assets.partitions import AUDIENCES, has_partition, partition_key, partitions_of
 from pipelines.assets.step_events import (
@@ -47,7 +47,7 @@ def evaluation_assets(
             code_version=CODE_VERSION,
             skippable=True,
             **step_details(step),
-        )
+        ).merge_attributes(metadata=undrawn_inputs(step))
         for step in STEPS
     ]
     check_specs = [

@@ -13,11 +13,13 @@ from pipelines.scoring.run import run_id
 GROUP = "accuracy"
 """The group of a leakage-safe run, so that the UI shows all of it at once."""
 
-REPORT_DEPS = (steps.scores.name, steps.external_scores.name)
+REPORT_DEP = steps.external_scores.name
+"""The last step. The report also reads `scores`, from which a path leads through this one."""
 
 # Dagster draws an edge straight through any box in its way, so a long edge can seem to join assets
 # that it only passes. These are left out. A longer path already leads from each one's start to its
-# end, and none brings a hidden review to a step that could not otherwise have one.
+# end, and none brings a hidden review to a step that could not otherwise have one. Any change to
+# the edges or groups moves the boxes, and tests/ui/test_lineage.py then checks the picture.
 IMPLIED_EDGES = {
     (steps.training_reviews.name, steps.baseline_answers.name),
     (steps.themes.name, steps.baseline_answers.name),
@@ -28,7 +30,7 @@ IMPLIED_EDGES = {
 def inputs_of(step: Step) -> list[str]:
     """Every asset that a step reads. It reads `raw_reviews` as they were known by its date."""
     inputs = [REVIEWS_AS_OF if name == "raw_reviews" else name for name in step.inputs]
-    if "reviews_digest" in step.parameters:
+    if step in (steps.scores, steps.external_scores):  # Both are stored under the run's id.
         inputs.append(EXPECTED_RUN)
     return inputs
 
@@ -36,6 +38,12 @@ def inputs_of(step: Step) -> list[str]:
 def deps_of(step: Step) -> list[str]:
     """The assets from which an edge is drawn to a step."""
     return [name for name in inputs_of(step) if (name, step.name) not in IMPLIED_EDGES]
+
+
+def undrawn_inputs(step: Step) -> dict[str, str]:
+    """Metadata that names the inputs of a step which have no edge, if there are any."""
+    undrawn = [name for name in inputs_of(step) if name not in deps_of(step)]
+    return {"also_reads": ", ".join(undrawn)} if undrawn else {}
 
 
 def group_of(step: Step) -> str:

@@ -5,7 +5,7 @@ and one result of each check, and cannot leave any of them out. So a run of one 
 Dagster's own results, while a run of several yields the events that those results would become.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import dagster as dg
@@ -13,7 +13,7 @@ import dagster as dg
 from pipelines.assets.check_events import check_evaluation, check_result, check_summary
 from pipelines.assets.data_versions import PartitionVersions
 from pipelines.assets.failures import for_ui
-from pipelines.assets.lineage import REPORT_DEPS, deps_of
+from pipelines.assets.lineage import REPORT_DEP, deps_of
 from pipelines.assets.metadata import Metadata
 from pipelines.evaluation.checks.suite import CheckResult
 from pipelines.evaluation.runner import StepResult
@@ -22,7 +22,6 @@ from pipelines.reviews.windows import Insufficient
 Event = (
     dg.MaterializeResult[None]
     | dg.AssetCheckResult
-    | dg.Output[None]
     | dg.AssetMaterialization
     | dg.AssetObservation
     | dg.AssetCheckEvaluation
@@ -43,16 +42,12 @@ class EventReporter:
         elif isinstance(result.value, Insufficient):
             reason = for_ui(result.value.reason)
             yield dg.AssetObservation(asset, reason, metadata, versions.partition)
-        yield from self._checks(versions, result)
+        for name, check in result.checks.items():
+            yield self._check(versions, dg.AssetCheckKey(dg.AssetKey(asset), name), check)
 
     def finish(self) -> Iterator[Event]:
         """Whatever is left to report once the last partition is done."""
         yield from ()
-
-    def _checks(self, versions: PartitionVersions, result: StepResult) -> Iterator[Event]:
-        asset = dg.AssetKey(result.step.name)
-        for name, check in result.checks.items():
-            yield self._check(versions, dg.AssetCheckKey(asset, name), check)
 
     def _materialisation(
         self, versions: PartitionVersions, asset: str, metadata: Metadata, tags: dict[str, str]
@@ -72,10 +67,6 @@ class ResultReporter(EventReporter):
     """Reports the selected steps of a run's one partition as the op's own results."""
 
     context: dg.AssetExecutionContext
-    _reported_checks: set[dg.AssetCheckKey] = field(default_factory=set)
-
-    def finish(self) -> Iterator[Event]:
-        yield from _check_outputs(self.context, self._reported_checks)
 
     def _materialisation(
         self, versions: PartitionVersions, asset: str, metadata: Metadata, tags: dict[str, str]
@@ -92,49 +83,43 @@ class ResultReporter(EventReporter):
     ) -> Event:
         if key not in self.context.selected_asset_check_keys:
             return super()._check(versions, key, check)
-        self._reported_checks.add(key)
         return check_result(key, check)
 
 
 @dataclass
 class RangeOutputReporter(EventReporter):
-    """Reports a range as events, but ends with the outputs that the run's other ops wait for.
+    """Reports a range as events, but ends with the output that the report's op waits for.
 
-    Dagster skips an op whose input is missing. The events of those assets are held back, and are
-    replaced by one output if every partition of the range has been materialised.
+    Dagster skips an op whose input is missing. So the last step's events are held back, and one
+    output takes their place if every partition of the range has been materialised.
     """
 
     context: dg.AssetExecutionContext
     partition_count: int
-    _held: dict[str, list[tuple[PartitionVersions, StepResult, Metadata]]] = field(
-        default_factory=dict
-    )
+    _held: list[tuple[PartitionVersions, StepResult, Metadata]] = field(default_factory=list)
 
     def report(
         self, versions: PartitionVersions, result: StepResult, metadata: Metadata
     ) -> Iterator[Event]:
-        asset = result.step.name
-        if asset in REPORT_DEPS and dg.AssetKey(asset) in self.context.selected_asset_keys:
-            self._held.setdefault(asset, []).append((versions, result, metadata))
+        if result.step.name == REPORT_DEP:
+            self._held.append((versions, result, metadata))
         else:
             yield from super().report(versions, result, metadata)
 
     def finish(self) -> Iterator[Event]:
-        for asset, held in self._held.items():
-            made = [result for _, result, _ in held if result.is_materialised]
-            if len(made) < self.partition_count:
-                for versions, result, metadata in held:
-                    yield from super().report(versions, result, metadata)
-                continue
-            for versions, _, metadata in held:
-                self.context.add_asset_metadata(metadata, asset, versions.partition)
-            # The last partition's inputs were reported last, so no other partition's are newer.
-            last_versions, last_result, _ = held[-1]
-            tags = last_versions.provenance_tags(deps_of(last_result.step))
-            yield dg.MaterializeResult(asset_key=asset, tags=tags)
-            for versions, result, _ in held:
-                yield from self._checks(versions, result)
-        yield from _check_outputs(self.context, already_reported=())
+        made = [result for _, result, _ in self._held if result.is_materialised]
+        if len(made) < self.partition_count:
+            for versions, result, metadata in self._held:
+                yield from super().report(versions, result, metadata)
+            return
+        for versions, _, metadata in self._held:
+            self.context.add_asset_metadata(metadata, REPORT_DEP, versions.partition)
+        yield dg.MaterializeResult(asset_key=REPORT_DEP, tags=self._provenance_tags())
+
+    def _provenance_tags(self) -> dict[str, str]:
+        """One set of tags has to serve every partition, so it names the newest of their inputs."""
+        last_versions, last_result, _ = self._held[-1]
+        return last_versions.provenance_tags(deps_of(last_result.step))
 
 
 @dataclass
@@ -152,12 +137,3 @@ class CheckSummaryReporter(EventReporter):
     ) -> Event:
         self._results.setdefault(key, {})[versions.partition] = check
         return super()._check(versions, key, check)
-
-
-def _check_outputs(
-    context: dg.AssetExecutionContext, already_reported: Collection[dg.AssetCheckKey]
-) -> Iterator[Event]:
-    """Without a check's output, Dagster logs that later ops "will proceed without gating on it"."""
-    for spec in context.assets_def.check_specs:
-        if spec.key.asset_key.to_user_string() in REPORT_DEPS and spec.key not in already_reported:
-            yield dg.Output(None, spec.get_python_identifier())

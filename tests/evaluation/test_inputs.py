@@ -58,8 +58,8 @@ def test_only_a_step_with_an_edge_from_the_reviews_can_reach_the_corpus(evaluati
         edges |= {start for start, end in IMPLIED_EDGES if end == step.name}
         values = load_inputs(evaluation, step).values
         assets = {each.name: each.name for each in steps.STEPS}
-        assets |= {"raw_reviews": "reviews_as_of", "reviews_digest": "expected_run"}
-        assert {assets[name] for name in values.keys() & assets} == edges
+        assets["raw_reviews"] = "reviews_as_of"
+        assert {assets[name] for name in values.keys() & assets} == edges - {"expected_run"}
         reachable = reachable_types(values)
         assert bool(reachable & WAYS_TO_ALL_REVIEWS) == ("reviews_as_of" in edges), step.name
         if step in LEARNING_STEPS:
