@@ -29,7 +29,8 @@ SIZES = {"app": 1000, "other": 900, "leaky": 800}
 def cluster(tmp_path_factory):
     """A worker has loaded one audience from the inbox, and the calendar has grown to reach it.
 
-    Every run on a worker starts a process, so the other audiences are loaded here, and publishing is turned off.
+    Every run on a worker starts a process, so the other audiences are loaded here, and the sensors that would
+    score and publish them are stopped.
     """
     folder = tmp_path_factory.mktemp("cluster")
     with Cluster(Home(folder / "home"), folder) as cluster, pytest.MonkeyPatch.context() as patch:
@@ -39,23 +40,21 @@ def cluster(tmp_path_factory):
         for name, value in cluster.variables.items():
             patch.setenv(name, value)
         cluster.store, cluster.instance = Store(cluster.home.store), cluster.enter_context(open_instance(cluster.home))
-        sensor_id = graphql(cluster.address, SENSOR, sensor=publishing(cluster))["sensorOrError"]["id"]
-        graphql(cluster.address, STOP, id=sensor_id)
+        for name in ("evaluate_the_inbox", "publish_new_runs"):
+            sensor_id = graphql(cluster.address, SENSOR, sensor=sensor(cluster, name))["sensorOrError"]["id"]
+            graphql(cluster.address, STOP, id=sensor_id)
         eventually(lambda: cluster.store.audiences() == ["app"])
         patch.chdir(folder)
         for audience in ("other", "leaky"):
             load(cluster.store, app_reviews(SIZES[audience]), audience)
         first = {f"{day(730)}|{audience}" for audience in SIZES}
         eventually(lambda: first <= set(graphql(cluster.address, KEYS)["assetNodeOrError"].get("partitionKeys", [])))
-        # The inbox's audiences are scored unasked, and those runs must not hold a worker during a test.
-        scorings = dg.RunsFilter(job_name="evaluate")
-        eventually(lambda: sum(run.is_finished for run in cluster.instance.get_runs(scorings)) == len(SIZES))
         yield cluster
 
 
-def publishing(cluster):
+def sensor(cluster, name):
     repository = {"repositoryLocationName": cluster.location, "repositoryName": "__repository__"}
-    return repository | {"sensorName": "publish_new_runs"}
+    return repository | {"sensorName": name}
 
 
 def launch(cluster, partition):
@@ -128,7 +127,7 @@ def test_a_run_fails_when_its_worker_is_killed_and_the_other_worker_can_finish_i
 
     again = ended(cluster, launch(cluster, partition))
     assert (again.status.name, worker_of(cluster, again) != lost) == ("SUCCESS", True)
-    graphql(cluster.address, START, sensor=publishing(cluster))
+    graphql(cluster.address, START, sensor=sensor(cluster, "publish_new_runs"))
     stored = current_runs(audience_store)[0]
     alone = evaluate(cluster.store, as_of=stored.as_of)
     assert (str(stored.as_of), stored.run_id, stored.summary) == (day(30), alone.run_id, alone.summary)
