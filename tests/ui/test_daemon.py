@@ -44,6 +44,8 @@ def configure(home, webhook, settings):
 @dataclass
 class Unattended(DevServer):
     webhook: Webhook
+    tonight: dt.date | None = None
+    """The as-of date of the night that the server has been set to run."""
 
     def report(self):
         path = self.home.site / "accuracy/report.json"
@@ -73,15 +75,24 @@ class Unattended(DevServer):
         self.instance.update_instigator_state(state.with_data(long_ago))
         return eventually(lambda: [tick for tick in self.ticks(sensor) if tick["timestamp"] > asked_at])[-1]
 
+    def wait_for_the_night(self):
+        eventually(lambda: self.runs("ingest", {"hindcast/nightly": str(self.tonight)}))
+        eventually(lambda: current_run_ids(self.store.for_audience("pulled")))
+        eventually(lambda: self.statuses().get("pulled") == "scored")
+
     def wait_for_runs(self):
         eventually(lambda: all(run.is_finished for run in self.instance.get_runs()))
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """It began with nothing but first files in its inbox, and has scored and published them."""
+    """It began with nothing but first files in its inbox, and has scored and published them.
+
+    A night with a store to pull from is then about to begin. The quick tests run while it does.
+    """
     home = Home(tmp_path_factory.mktemp("ui") / "home")
-    with Webhook() as webhook, open_instance(home) as instance:
+    feed = AppleFeed(invented_reviews(300, step=dt.timedelta(hours=16)))
+    with feed, Webhook() as webhook, open_instance(home) as instance:
         configure(home, webhook, no_night())
         save("created_at,rating\n2025-01-01,5", home.inbox / "loose.csv")
         save(app_reviews().write_csv(), home.inbox / "app/reviews.csv")
@@ -91,7 +102,10 @@ def server(tmp_path_factory):
             server = Unattended(address, home, instance, webhook)
             eventually(lambda: len(server.runs("evaluate")) == 2)
             server.wait_for_runs()
-            eventually(lambda: server.statuses() == {"app": "scored", "tiny-app": "insufficient"})
+            begins = dt.datetime.now(dt.UTC) + dt.timedelta(minutes=1)
+            server.tonight = begins.date() - dt.timedelta(3)
+            configure(home, webhook, f"[nightly]\nat = '{begins:%H:%M}'\n{feed.toml('pulled')}")
+            eventually(lambda: server.statuses().items() >= {("app", "scored"), ("tiny-app", "insufficient")})
             yield server
 
 
@@ -99,7 +113,7 @@ def test_first_files_of_old_reviews_are_scored_once_as_of_their_newest_and_publi
     newest = current_runs(server.store.for_audience("app"))[-1]
     assert (newest.as_of, newest.occasion) == (AS_OF, "backtest")
     headline = server.report()["headline"]
-    assert headline["members"] == [{"audience": "app", "as_of": str(AS_OF), "run_id": newest.run_id}]
+    assert headline["members"][0] == {"audience": "app", "as_of": str(AS_OF), "run_id": newest.run_id}
     assert headline["stale"]
     assert server.next_tick("evaluate_the_inbox")["skipReason"] == "No new reviews need scoring."
     runs = server.runs("evaluate", {"dagster/sensor_name": "evaluate_the_inbox"})
@@ -137,11 +151,30 @@ def test_a_refusal_calls_the_webhook(server):
     assert "has no result" in alert["reason"]
 
 
+def test_a_night_pulls_from_a_store_scores_and_publishes_and_passes_over_ended_reviews(server):
+    tonight = server.tonight
+    server.wait_for_the_night()
+    (run,) = current_runs(server.store.for_audience("pulled"))
+    assert (run.as_of, run.occasion) == (tonight, "night")
+    assert {"audience": "pulled", "as_of": str(tonight), "run_id": run.run_id} in server.report()["headline"]["members"]
+
+    def summaries():
+        reasons = [tick["skipReason"] or "" for tick in server.ticks("evaluate_the_night")]
+        return [reason for reason in reasons if reason.startswith("The night is finished.")]
+
+    (summary,) = eventually(summaries)
+    assert "The reviews of app have ended" in summary
+    nights_runs = server.runs("evaluate", {"hindcast/nightly": str(tonight)})
+    assert [run.tags["dagster/partition"] for run in nights_runs] == [f"{tonight}|pulled"]
+    assert missed_until(server.store.for_audience("app"), tonight) == []
+
+
 def test_publishing_waits_for_a_backfill_but_only_ten_minutes_at_a_time(server):
     def waits(cursor=None):
         tick = server.next_tick("publish_new_runs", cursor)
         return tick["skipReason"] == "Waiting for runs to finish."
 
+    server.wait_for_the_night()
     eventually(lambda: server.next_tick("publish_new_runs")["cursor"] == "Up to date")
     server.wait_for_runs()
     eleven_minutes_ago = (dt.datetime.now(dt.UTC) - dt.timedelta(minutes=11)).isoformat()
@@ -180,27 +213,3 @@ def test_a_backfill_of_the_assets_and_a_commands_run_show_in_the_ui(server, hind
     shown = server.query(SHOWN, key=keys[0])["assetNodeOrError"]["assetMaterializations"][0]
     kinds = {entry["label"]: entry["__typename"] for entry in shown["metadataEntries"]}
     assert (kinds["ndam/audience"], kinds["test_reviews"]) == ("FloatMetadataEntry", "IntMetadataEntry")
-
-
-def test_a_night_pulls_from_a_store_scores_and_publishes_and_passes_over_ended_reviews(server):
-    begins = dt.datetime.now(dt.UTC) + dt.timedelta(minutes=1)
-    tonight = begins.date() - dt.timedelta(3)
-    with AppleFeed(invented_reviews(300, step=dt.timedelta(hours=16))) as feed:
-        configure(server.home, server.webhook, f"[nightly]\nat = '{begins:%H:%M}'\n{feed.toml('pulled')}")
-        eventually(lambda: server.runs("ingest", {"hindcast/nightly": str(tonight)}))
-        server.wait_for_runs()
-    eventually(lambda: current_run_ids(server.store.for_audience("pulled")))
-    eventually(lambda: server.statuses().get("pulled") == "scored")
-    (run,) = current_runs(server.store.for_audience("pulled"))
-    assert (run.as_of, run.occasion) == (tonight, "night")
-    assert {"audience": "pulled", "as_of": str(tonight), "run_id": run.run_id} in server.report()["headline"]["members"]
-
-    def summaries():
-        reasons = [tick["skipReason"] or "" for tick in server.ticks("evaluate_the_night")]
-        return [reason for reason in reasons if reason.startswith("The night is finished.")]
-
-    (summary,) = eventually(summaries)
-    assert "The reviews of app have ended" in summary
-    nights_runs = server.runs("evaluate", {"hindcast/nightly": str(tonight)})
-    assert [run.tags["dagster/partition"] for run in nights_runs] == [f"{tonight}|pulled"]
-    assert missed_until(server.store.for_audience("app"), tonight) == []
