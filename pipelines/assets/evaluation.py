@@ -73,6 +73,8 @@ def evaluation_assets(
                 audiences = context.instance.get_dynamic_partitions(AUDIENCES)
                 dates = partitions_of(context.run.tags, audiences)
                 reporter = _reporter_for(context, dates)
+                if len(dates) > 1:
+                    context.log.info("Each date is reported by itself, so the op has no outputs.")
             else:
                 # "Execute all" on a Checks tab launches a run with no partition.
                 dates = _newest_checkable_dates(context, home, to_check)

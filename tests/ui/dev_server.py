@@ -56,10 +56,10 @@ class DevServer:
         return self.instance.get_run_by_id(run_id)
 
     @contextlib.contextmanager
-    def page(self, path):
+    def page(self, path, width=1800):
         """A page of the UI in Chromium, which may reach only this server. Run no Dagster job in process meanwhile."""
         with chromium() as browser:
-            page = browser.new_page(viewport={"width": 1800, "height": 1100})
+            page = browser.new_page(viewport={"width": width, "height": 1100})
             page.set_default_timeout(90_000)
             page.route(lambda url: not url.startswith(self.address), lambda route: route.abort())
             page.goto(f"{self.address}/{path}")

@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import functools
 import re
+from urllib.parse import quote
 
 import dagster as dg
 import polars as pl
@@ -28,21 +29,19 @@ def command(dev, *arguments):
     assert main([*map(str, arguments), "--home", str(dev.home.root)]) == 0
 
 
-def score(dev, audience, *ages):
-    """Load an audience of the test's own and score these dates, from the command line."""
+def score(dev, audience, days=1):
+    """Load an audience of the test's own and score its last days, from the command line. Returns their keys."""
     own = app_reviews(800).with_columns(review_id=audience + pl.col("review_id").cast(pl.String))
-    file = save(own.write_csv(), f"{audience}.csv")
-    command(dev, "run", file, "--audience", audience, "--as-of", day(ages[0]))
-    for age in ages[1:]:
-        command(dev, "run", "--audience", audience, "--as-of", day(age))
+    command(dev, "ingest", save(own.write_csv(), f"{audience}.csv"), "--audience", audience)
+    command(dev, "backtest", "--audience", audience, "--as-of", AS_OF, "--every", 1, "--count", days)
     wait_for_calendar(dev)
-    return [f"{day(age)}|{audience}" for age in ages]
+    return [f"{day(age)}|{audience}" for age in reversed(range(days))]
 
 
 def wait_for_calendar(dev):
     def first_date():
         found = dev.query(FIRST_DATE)["assetNodeOrError"].get("partitionKeyConnection")
-        return found and found["results"][0][:10]
+        return found and found["results"] and found["results"][0][:10]
 
     eventually(lambda: first_date() == str(dev.store.manifest.calendar_start))
 
@@ -78,13 +77,13 @@ def settings_added(dev, text):
 
 
 def test_materializing_the_whole_lineage_offers_dates_and_audiences(dev):
-    score(dev, "lineage", 0)
-    with dev.page('asset-groups/+key:"accuracy_report"') as page:
-        page.get_by_role("button", name="Materialize all").click()
+    score(dev, "lineage")
+    with dev.page("asset-groups~" + quote('key:"raw_reviews"+ and +key:"accuracy_report"') + "/") as page:
+        page.get_by_role("button", name="Materialize all (11)").click()
         dialog = page.get_by_role("dialog")
         dialog.get_by_placeholder(re.compile("^ex: ")).fill(f"[{day(2)}...{day(1)}]")
         dialog.get_by_text("Select a partition or create one").click()
-        page.get_by_role("menu").get_by_text("lineage", exact=True).click()
+        page.get_by_role("menu").get_by_text("lineage", exact=True).first.click()
         dialog.get_by_text("Partition selection").hover()
         dialog.get_by_text("2 partitions", exact=True).wait_for()
         dialog.get_by_role("button", name="Launch backfill").dispatch_event("click")
@@ -99,7 +98,7 @@ def test_materializing_the_whole_lineage_offers_dates_and_audiences(dev):
 
 
 def test_late_reviews_mark_just_their_dates_and_the_job_refresh_scores_them(dev):
-    keys = score(dev, "late", 4, 3, 2, 1, 0)
+    keys = score(dev, "late", days=5)
     assert stale(dev, keys) == []
     ingest_late(dev, "late", 1)
     for asset in ("scores", "training_reviews", "heldout_reviews"):
@@ -120,7 +119,7 @@ def test_late_reviews_mark_just_their_dates_and_the_job_refresh_scores_them(dev)
 
 
 def test_personas_and_downstream_refresh_a_stale_date_and_materialise_the_report(dev):
-    (key,) = score(dev, "partial", 0)
+    (key,) = score(dev, "partial")
     before = stored_run(dev, "partial").holdout.test_reviews
     ingest_late(dev, "partial", 1)
     run = dev.launch("__ASSET_JOB", key, assets=PERSONAS_AND_DOWNSTREAM)
@@ -131,7 +130,7 @@ def test_personas_and_downstream_refresh_a_stale_date_and_materialise_the_report
 
 
 def test_personas_and_downstream_run_after_the_settings_have_changed_and_changed_back(dev):
-    (key,) = score(dev, "back", 0)
+    (key,) = score(dev, "back")
     first = stored_run(dev, "back")
     with settings_added(dev, "[audiences.back]\ntest_days = 60"):
         command(dev, "run", "--audience", "back", "--as-of", day(0))
@@ -142,18 +141,20 @@ def test_personas_and_downstream_run_after_the_settings_have_changed_and_changed
 
 
 def test_a_date_with_too_few_reviews_is_not_green_and_says_why(dev):
-    (scored,) = score(dev, "thin", 0)
+    (scored,) = score(dev, "thin")
     thin = f"{dev.store.manifest.calendar_start}|thin"
     assert dev.launch("evaluate", thin).is_success
     green = dev.instance.get_materialized_partitions(dg.AssetKey("scores"))
     assert (scored in green, thin in green) == (True, False)
     with dev.page(f"assets/scores?view=partitions&partition={thin}") as page:
         page.get_by_role("button", name="View all historical events (1)").click()
-        page.get_by_role("dialog").get_by_text("insufficient").wait_for()
+        dialog = page.get_by_role("dialog")
+        dialog.get_by_text(thin).last.click()
+        dialog.get_by_text(re.compile("held-out reviews .* needs 30")).first.wait_for()
 
 
 def test_execute_all_runs_the_checks_on_each_audiences_newest_date(dev):
-    _, newest = score(dev, "checked", 1, 0)
+    _, newest = score(dev, "checked", days=2)
     with dev.page("assets/scores?view=checks") as page:
         page.get_by_role("button", name="Execute all").click()
         page.get_by_text(re.compile("Launched run")).wait_for()
@@ -166,11 +167,12 @@ def test_execute_all_runs_the_checks_on_each_audiences_newest_date(dev):
 
 
 def test_the_calendar_grows_to_older_reviews_with_no_reload_by_hand(dev):
-    score(dev, "recent", 0)
+    score(dev, "recent")
     as_of = dt.date(2022, 5, 19)
     assert as_of < dev.store.manifest.calendar_start
     older = app_reviews(800).with_columns(
-        pl.col("created_at") - (AS_OF - as_of), review_id="older" + pl.col("review_id").cast(pl.String)
+        pl.col("created_at").str.to_datetime(time_zone="UTC") - (AS_OF - as_of),
+        review_id="older" + pl.col("review_id").cast(pl.String),
     )
     command(dev, "ingest", save(older.write_csv(), "older.csv"))
     wait_for_calendar(dev)

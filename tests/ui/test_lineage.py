@@ -2,6 +2,8 @@
 
 import pytest
 
+from pipelines.assets.lineage import deps_of
+from pipelines.evaluation.steps import SCORING
 from tests.ui.dev_server import SHARES_THE_SERVER
 
 pytestmark = SHARES_THE_SERVER
@@ -17,6 +19,7 @@ PICTURE = """() => {
             .map(point => [point.x, point.y]));
     return {boxes, edges};
 }"""
+EDGES_OF_THE_STEPS = sum(len(deps_of(step)) for step in SCORING)
 SIDE_PADDING, TOP_PADDING = 8, 30
 """A box is drawn smaller than the place that it is given."""
 
@@ -36,12 +39,12 @@ def is_inside(point, box):
     ],
 )
 def test_no_edge_passes_through_a_box(dev, path):
-    with dev.page(path) as page:
-        page.locator("foreignObject").get_by_text("baseline_answers").wait_for()
-        page.wait_for_function('document.querySelectorAll("path[marker-end]").length >= 19')
+    with dev.page(path, width=5000) as page:  # What is out of sight is not drawn.
+        page.locator("foreignObject").get_by_text("external_scores").wait_for()
+        page.locator("path[marker-end]").nth(EDGES_OF_THE_STEPS - 1).wait_for(state="attached")
         picture = page.evaluate(PICTURE)
     assets = [box for box in picture["boxes"] if box["width"] < 400]  # A wider one is a group's frame.
-    assert len(assets) >= 12
+    assert len(assets) > len(SCORING)
     crossed = [
         box["name"] for box in assets if any(is_inside(point, box) for edge in picture["edges"] for point in edge)
     ]
