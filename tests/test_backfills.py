@@ -12,6 +12,7 @@ from pipelines.scoring.archive import current_run_ids, load_run
 from tests.builders import AS_OF, app_reviews, day, evaluate, load, save
 
 DATES = [AS_OF - dt.timedelta(age) for age in (2, 1, 0)]
+POINTER = "dagster/input_event_pointer/expected_run"
 RANGE = {"dagster/asset_partition_range_start": f"{day(2)}|app", "dagster/asset_partition_range_end": f"{day(0)}|app"}
 RANGE |= {"dagster/partition/as_of": day(9), "dagster/partition/audience": "other"}  # As a job's backfill adds them.
 
@@ -136,6 +137,7 @@ def test_the_report_follows_a_range_in_the_same_run(home, store):
     tags = {name: value for name, value in RANGE.items() if "range" in name}
     with dg.DagsterInstance.ephemeral() as instance:
         instance.add_dynamic_partitions(AUDIENCES, ["app"])
+        definitions.resolve_job_def("evaluate").execute_in_process(instance=instance, partition_key=f"{AS_OF}|app")
         result = dg.materialize(
             definitions.assets,
             selection="*accuracy_report",
@@ -143,10 +145,14 @@ def test_the_report_follows_a_range_in_the_same_run(home, store):
             instance=instance,
             resources=definitions.resources,
         )
+        (newest_observation,) = instance.fetch_observations(dg.AssetKey("expected_run"), limit=1).records
     made = [(each.asset_key.to_user_string(), each.partition) for each in result.get_asset_materialization_events()]
     assert sorted(made[-4:-1]) == [("external_scores", f"{date}|app") for date in DATES]
     assert made[-1] == ("accuracy_report", None)
     assert len(made) == len(set(made))
+    events = [(each.asset_key.to_user_string(), each) for each in result.get_asset_materialization_events()]
+    pointers = {each.materialization.tags[POINTER] for name, each in events if name == "external_scores"}
+    assert pointers == {str(newest_observation.storage_id)}, "an older one would make a date unsynced at once"
 
 
 def test_one_date_of_a_jobs_backfill_is_not_reported_under_the_backfills_first_partition(launch):

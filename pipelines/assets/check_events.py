@@ -56,9 +56,6 @@ def check_summary(
     key: dg.AssetCheckKey, by_partition: Mapping[str, CheckResult]
 ) -> dg.AssetCheckEvaluation:
     """A check's result in a run that has no partition, and so can have no `AssetCheckResult`."""
-    failed = [partition for partition, check in by_partition.items() if not check.passed]
-    if failed:
-        description = f"It failed on {', '.join(failed)}."
-    else:
-        description = f"It passed on {', '.join(by_partition)}."
-    return dg.AssetCheckEvaluation(key.asset_key, key.name, not failed, description=description)
+    passed = all(check.passed for check in by_partition.values())
+    findings = [f"{partition}: {for_ui(each.message)}" for partition, each in by_partition.items()]
+    return dg.AssetCheckEvaluation(key.asset_key, key.name, passed, description=" ".join(findings))

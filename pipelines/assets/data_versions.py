@@ -5,7 +5,7 @@ Dagster marks a partition as unsynced when an asset directly upstream of it has 
 review would mark them all. Two external assets carry a version for each date instead.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import dagster as dg
@@ -14,10 +14,8 @@ import polars as pl
 from pipelines.assets.metadata import ROWS, Metadata, preview
 from pipelines.assets.partitions import partition_key
 from pipelines.assets.review_metadata import review_metadata
-from pipelines.config.settings import METHOD_VERSION, Settings
+from pipelines.config.settings import METHOD_VERSION
 from pipelines.evaluation.context import Evaluation
-from pipelines.scoring.archive import current_run_ids
-from pipelines.store.store import Store
 
 REVIEWS_AS_OF = "reviews_as_of"
 """Its version is the digest of the reviews that are known by the date."""
@@ -26,11 +24,6 @@ EXPECTED_RUN = "expected_run"
 
 CODE_VERSION = str(METHOD_VERSION)
 DATA_VERSION_TAG = "dagster/data_version"
-
-_STALE = (
-    "Yes, the reviews or settings have changed. "
-    "Materialise this partition, or launch the job refresh for every stale date."
-)
 
 
 @dataclass
@@ -50,6 +43,11 @@ class PartitionVersions:
         if asset not in self._latest:
             self._latest[asset] = self._fetch(asset)
         return self._latest[asset]
+
+    def storage_id(self, asset: str) -> int | None:
+        """The place in Dagster's log of the event that gave an asset its version."""
+        record = self.latest(asset)
+        return record.storage_id if record else None
 
     def new_observations(self) -> list[dg.AssetObservation]:
         """An observation for each of the two external assets whose version has changed."""
@@ -84,11 +82,8 @@ class PartitionVersions:
         """
         tags = {}
         for dep in deps:
-            record = self.latest(dep)
-            tags[f"dagster/input_data_version/{dep}"] = _version_of(record) or "INITIAL"
-            tags[f"dagster/input_event_pointer/{dep}"] = (
-                str(record.storage_id) if record else "NULL"
-            )
+            tags[f"dagster/input_data_version/{dep}"] = _version_of(self.latest(dep)) or "INITIAL"
+            tags[f"dagster/input_event_pointer/{dep}"] = str(self.storage_id(dep) or "NULL")
         return tags
 
     def _describe(self, asset: str) -> Metadata:
@@ -106,23 +101,6 @@ class PartitionVersions:
         fetch = instance.fetch_observations if is_observed else instance.fetch_materializations
         in_partition = dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[self.partition])
         return next(iter(fetch(in_partition, limit=1).records), None)
-
-
-def version_changes(
-    instance: dg.DagsterInstance, store: Store, audience: str, settings: Settings
-) -> Iterator[list[dg.AssetObservation]]:
-    """For each scored date, newest first, what Dagster has yet to be told about its versions."""
-    for day, run_id in reversed(current_run_ids(store.for_audience(audience)).items()):
-        versions = PartitionVersions(instance, Evaluation.of(store, audience, day, settings))
-        if versions.latest(EXPECTED_RUN) is None:
-            continue  # Dagster has no earlier version to compare with.
-        observations = versions.new_observations()
-        if observations:
-            stale = "No." if run_id == versions.evaluation.run_id else _STALE
-            observations.append(
-                dg.AssetObservation("scores", None, {"stale": stale}, versions.partition)
-            )
-        yield observations
 
 
 def _version_of(record: dg.EventLogRecord | None) -> str | None:

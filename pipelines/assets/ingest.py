@@ -10,12 +10,12 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
-from pipelines.assets.data_versions import version_changes
 from pipelines.assets.failures import IN_MEMORY, as_dagster_failure, with_notes_for_ui
 from pipelines.assets.metadata import ROWS, Metadata
 from pipelines.assets.raw_reviews import audience_check, raw_reviews
 from pipelines.assets.review_metadata import review_metadata
 from pipelines.assets.site_links import SiteLinks
+from pipelines.assets.stale_marks import recorded_dates
 from pipelines.assets.step_events import Event
 from pipelines.config.input import ReadOptions
 from pipelines.config.loading import read_options
@@ -119,7 +119,8 @@ def _new_versions(instance: dg.DagsterInstance, home: HomeResource, app: str) ->
     with contextlib.suppress(InputError):
         settings = home.settings()
         for audience in audiences_sharing(app, settings):
-            for observations in version_changes(instance, home.store, audience, settings):
+            for date in recorded_dates(instance, home.store, audience, settings):
+                observations = date.new_observations()
                 if not observations:
                     break  # A date's reviews include those of every earlier date.
                 yield from observations

@@ -47,7 +47,10 @@ class PartitionScorer:
     _failures: list[_FailedPartition] = field(default_factory=list)
 
     def score(self, partitions: Sequence[tuple[str, dt.date]]) -> Iterator[Event]:
-        """Yield each partition's events. If any partition fails, the op fails at the end."""
+        """Yield each partition's events. If any partition fails, the op fails at the end.
+
+        Only a language model that has stopped keeps the later partitions from being tried.
+        """
         last_dates = dict(partitions)
         for audience, as_of in partitions:
             try:
@@ -59,6 +62,7 @@ class PartitionScorer:
                 if isinstance(error, ModelError | EndpointError):
                     run_id = self.context.run.run_id
                     self.context.instance.add_run_tags(run_id, {MODEL_STOPPED: "yes"})
+                    break  # The other dates would fail too, and might still be paid for.
         yield from self.reporter.finish()
         if self._failures:
             self._fail(len(partitions))
@@ -81,14 +85,15 @@ class PartitionScorer:
                 yield from versions.new_observations()
             metadata = step_metadata(evaluation, result, site=site, with_chart=with_chart)
             if isinstance(result.value, Run):
-                # A partition's page has no place for checks, and a stored run has passed them all.
-                metadata["checks"] = "Passed: " + ", ".join(_CHECK_NAMES)
+                # A partition's page has no place for checks. A run that fails one is not stored.
+                metadata["checks"] = "None failed: " + ", ".join(_CHECK_NAMES)
             if isinstance(result.value, Insufficient):
                 shortage = result.value
             yield from self.reporter.report(versions, result, metadata)
         if shortage:
             self.context.log.warning(
-                "%s as of %s has too few reviews, so it is not materialised. %s",
+                "%s as of %s has too few reviews, so it is not materialised, and Dagster skips "
+                "accuracy_report if this run has it. %s",
                 evaluation.audience,
                 evaluation.as_of,
                 for_ui(shortage.reason),
@@ -102,5 +107,7 @@ class PartitionScorer:
                 f"{len(self._failures)} of {partition_count} partitions failed, "
                 f"the first being {first.audience} as of {first.as_of}: {reason}"
             )
+            if isinstance(self._failures[-1].error, ModelError | EndpointError):
+                reason += " No further partition was tried."
         with as_dagster_failure(audience=first.audience, as_of=str(first.as_of)):
             raise type(first.error)(reason)

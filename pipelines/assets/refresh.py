@@ -37,16 +37,21 @@ def refresh_op(progress: Progress) -> dg.OpDefinition:
             if config.audience and config.audience not in audiences:
                 raise InputError(f"audience must be one of {', '.join(audiences)}, or be left out.")
             now = dt.datetime.now(dt.UTC)
-            partitions = [
-                (audience, day)
-                for audience in ([config.audience] if config.audience else audiences)
-                for day in dates_to_refresh(store, audience, settings, now)
-            ]
+            partitions, unreadable = [], []
+            for audience in [config.audience] if config.audience else audiences:
+                try:
+                    days = dates_to_refresh(store, audience, settings, now)
+                except InputError as error:  # One audience's damaged file stops no other.
+                    unreadable.append(f"{audience}: {error}")
+                else:
+                    partitions += [(audience, day) for day in days]
             partitions.sort(key=lambda partition: partition[1], reverse=True)
             context.log.info("Stale or missed dates to score: %d.", len(partitions))
             scorer = PartitionScorer(
                 context, home, language_model, progress, EventReporter(), SCORING
             )
             yield from scorer.score(partitions)
+            if unreadable:
+                raise InputError(" ".join(unreadable))
 
     return score_stale_dates

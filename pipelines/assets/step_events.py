@@ -17,6 +17,7 @@ from pipelines.assets.lineage import REPORT_DEP, deps_of
 from pipelines.assets.metadata import Metadata
 from pipelines.evaluation.checks.suite import CheckResult
 from pipelines.evaluation.runner import StepResult
+from pipelines.evaluation.steps import external_scores, scores
 from pipelines.reviews.windows import Insufficient
 
 Event = (
@@ -26,6 +27,8 @@ Event = (
     | dg.AssetObservation
     | dg.AssetCheckEvaluation
 )
+
+_NOW_TOO_FEW = "Yes. The date now has too few reviews, so it cannot be scored again."
 
 
 class EventReporter:
@@ -41,6 +44,8 @@ class EventReporter:
             yield self._materialisation(versions, asset, metadata, tags)
         elif isinstance(result.value, Insufficient):
             reason = for_ui(result.value.reason)
+            if result.step is scores and versions.latest(asset):
+                metadata = {"stale": _NOW_TOO_FEW, **metadata}
             yield dg.AssetObservation(asset, reason, metadata, versions.partition)
         for name, check in result.checks.items():
             yield self._check(versions, dg.AssetCheckKey(dg.AssetKey(asset), name), check)
@@ -118,8 +123,12 @@ class RangeOutputReporter(EventReporter):
 
     def _provenance_tags(self) -> dict[str, str]:
         """One set of tags has to serve every partition, so it names the newest of their inputs."""
-        last_versions, last_result, _ = self._held[-1]
-        return last_versions.provenance_tags(deps_of(last_result.step))
+        tags: dict[str, str] = {}
+        partitions = [versions for versions, _, _ in self._held]
+        for dep in deps_of(external_scores):
+            newest = max(partitions, key=lambda versions: versions.storage_id(dep) or 0)
+            tags |= newest.provenance_tags([dep])
+        return tags
 
 
 @dataclass

@@ -12,6 +12,7 @@ from pipelines.evaluation.step_records import WHOLE_PARTITION, Lineage
 from pipelines.evaluation.step_settings import SETTINGS
 from pipelines.evaluation.uncovered import is_uncovered
 from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.archive import is_withdrawn
 from pipelines.scoring.run import Run
 
 
@@ -74,9 +75,12 @@ def producers_of(evaluation: Evaluation, step: Step) -> dict[str, str]:
 def _stored_outcome(evaluation: Evaluation) -> Run | Insufficient:
     """The value of `scores`. It comes from the archive, since a run outlives its working files."""
     run = evaluation.stored_run()
-    if run and not is_uncovered(evaluation):
+    has_left_the_report = is_withdrawn(evaluation.audience_store, evaluation.run_id)
+    if run and not has_left_the_report and not is_uncovered(evaluation):
         return run
     outcome = current_result(evaluation, steps.scores)
     if isinstance(outcome, Insufficient):
         return outcome
-    raise RefusalError(f"scores was made from earlier reviews; {WHOLE_PARTITION}")
+    raise RefusalError(
+        f"scores was made from earlier reviews, or has been withdrawn; {WHOLE_PARTITION}"
+    )

@@ -21,7 +21,7 @@ from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Questionnaire
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient
-from pipelines.scoring.archive import store_outcome
+from pipelines.scoring.archive import current_run_ids, store_outcome, withdraw
 from pipelines.scoring.run import Run
 
 Progress = Callable[[str], None]
@@ -181,9 +181,21 @@ def _check(
         if not result.passed:
             refusal = StepRecord(status="refused", result=result.message, **dict(lineage))
             evaluation.step_records.record(step.name, refusal)
+            if lineage.reviews == evaluation.reviews_digest:
+                _withdraw_stored_run(evaluation)
         store_validation(evaluation.validations, step.name, name, result, about)
         if not result.passed:
             raise RefusalError(result.message)
+
+
+def _withdraw_stored_run(evaluation: Evaluation) -> None:
+    """Take off the site a run that was stored from the very inputs on which a check now fails."""
+    audience_store = evaluation.audience_store
+    if not evaluation.is_stored:
+        return
+    withdraw(audience_store, evaluation.run_id)
+    if current_run_ids(audience_store).get(evaluation.as_of) == evaluation.run_id:
+        (audience_store.scored / f"{evaluation.as_of}.json").unlink()
 
 
 def _archive(evaluation: Evaluation, outcome: Run | Insufficient) -> Run | Insufficient:
@@ -223,7 +235,7 @@ def _reusable_run(evaluation: Evaluation, to_make: Sequence[Step]) -> Run | None
 def _reuse(evaluation: Evaluation, run: Run, reused: Sequence[Step]) -> Iterator[StepResult]:
     """Make a stored run current again. It was stored only because all its checks had passed."""
     store_outcome(evaluation.audience_store, run, experiment=evaluation.experiment)
-    message = f"It passed when this run was computed, at {run.measured_at:%Y-%m-%d %H:%M} UTC."
+    message = f"It found no fault when this run was computed, {run.measured_at:%Y-%m-%d %H:%M} UTC."
     passed = CheckResult(passed=True, message=message)
     for step in reused:
         value = run if step is steps.scores else _fresh_result(evaluation, step)

@@ -71,6 +71,12 @@ def missed_until(audience_store: AudienceStore, last: dt.date) -> list[dt.date]:
     return sorted(_without_outcome(audience_store, due), reverse=True)
 
 
+def is_awaited_by_a_night(audience_store: AudienceStore, day: dt.date) -> bool:
+    """Whether the latest night has taken this as its own date, and has yet to score it."""
+    log = _read_log(audience_store)
+    return log is not None and day == log.as_of and day in missed_until(audience_store, day)
+
+
 def missed_dates(
     audience_store: AudienceStore, timing: NightlySettings, now: dt.datetime
 ) -> list[MissedDate]:

@@ -26,6 +26,7 @@ from pipelines.operations.inbox import inbox_folders
 from pipelines.operations.missed import (
     forget_dates,
     forget_nights,
+    is_awaited_by_a_night,
     last_nights_date,
     missed_until,
     record_night,
@@ -212,6 +213,6 @@ def partitions_after_delivery(
         with contextlib.suppress(InputError, OSError):
             latest = last_nights_date(store.for_audience(audience), settings.nightly, now)
             day = unscored_newest_date(store, audience, settings, latest)
-            if day:
+            if day and not is_awaited_by_a_night(store.for_audience(audience), day):
                 partitions.append(Partition(audience, day))
     return partitions

@@ -36,7 +36,7 @@ def stale_dates(store: Store, audience: str, settings: Settings) -> list[StaleDa
     stale = []
     for day in sorted({*run_ids, *dates_in(audience_store.insufficient)}, reverse=True):
         evaluation = Evaluation.of(store, audience, day, settings)
-        cause = _stale_cause(evaluation, run_ids.get(day), is_newest=day == newest_scored)
+        cause = stale_cause(evaluation, run_ids.get(day), is_newest=day == newest_scored)
         if cause:
             stale.append(StaleDate(as_of=day, changed=cause))
     return stale
@@ -51,7 +51,7 @@ def dates_to_refresh(
     return [date.as_of for date in stale] + [date.as_of for date in missed]
 
 
-def _stale_cause(
+def stale_cause(
     evaluation: Evaluation, stored_run_id: str | None, *, is_newest: bool
 ) -> StaleCause | None:
     """Why a date has to be scored again, or None if it is up to date."""

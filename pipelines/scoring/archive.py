@@ -59,6 +59,10 @@ def withdraw(audience_store: AudienceStore, run_id: str) -> None:
     write_atomically(audience_store.withdrawn / run_id, b"")
 
 
+def is_withdrawn(audience_store: AudienceStore, run_id: str) -> bool:
+    return (audience_store.withdrawn / run_id).exists()
+
+
 def standing_run_ids(audience_store: AudienceStore) -> set[str]:
     """Every stored run that has not been withdrawn: current, superseded or an experiment."""
     withdrawn = {path.name for path in audience_store.withdrawn.glob("*")}

@@ -182,11 +182,18 @@ def test_a_missing_input_says_to_materialise_the_whole_partition(launch):
     assert "has no result for this audience and date; materialise the whole partition" in failure(launch("personas"))
 
 
-def test_a_check_that_fails_on_a_stored_run_is_not_reported_as_passed_again(launch, store, monkeypatch):
+@pytest.mark.slow
+def test_a_check_that_fails_on_a_stored_runs_inputs_withdraws_it_until_it_passes(launch, store, monkeypatch):
     assert launch().success
+    original = evaluation.split
     share_a_review(monkeypatch, store)
     assert not launch("heldout_reviews").success
+    assert current_run_ids(store.for_audience("app")) == {}, "the run has left the report"
+    assert "heldout_reviews failed its check" in failure(launch("external_scores"))
     assert "on both sides" in failure(launch())
+    monkeypatch.setattr(evaluation, "split", original)
+    assert launch().success
+    assert list(current_run_ids(store.for_audience("app"))) == [AS_OF]
 
 
 @pytest.mark.parametrize(

@@ -108,3 +108,10 @@ def test_a_delivery_of_recent_reviews_takes_no_date_from_a_night(store):
     store_run(store, age=1, occasion="night")
     add_review(store, 5)
     assert after_delivery(store, night(1, hour=12)) == []
+
+
+def test_a_delivery_leaves_a_slow_nights_own_date_to_that_night(home, store):
+    began = night(0)
+    assert after_delivery(store, began + dt.timedelta(hours=2)) == [0]
+    begin_night(home, DEFAULTS, began)
+    assert after_delivery(store, began + dt.timedelta(hours=2)) == []
