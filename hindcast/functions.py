@@ -22,7 +22,7 @@ from hindcast.sources import Reviews, review_source
 from pipelines.config.input import DateOrder, ReadOptions
 from pipelines.config.llm import Mode
 from pipelines.config.retrieval import Retriever
-from pipelines.config.settings import Engine, Overrides, PersonaKind, SplitKind
+from pipelines.config.settings import Engine, HoldoutSettings, Overrides, PersonaKind, SplitKind
 from pipelines.errors import InputError
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.scoring.run import Run
@@ -92,6 +92,7 @@ def run(
     audience: str | None = None,
     as_of: DateLike | None = None,
     frame: str | None = None,
+    earlier_windows: int | None = None,
     test_days: int | None = None,
     train_start: DateLike | None = None,
     train_end: DateLike | None = None,
@@ -116,6 +117,8 @@ def run(
         audience: The audience to score. The default is that of `reviews`, else the only one.
         as_of: The last day of the test window. The default is the newest review's.
         frame: A frozen frame or a snapshot, in place of today's reviews.
+        earlier_windows: Also score those of this many windows before that have no run yet, for a
+            track record. The default is 8, or 0 for a language model or an experiment.
         test_days: The length of the test window.
         train_start: The first day of training.
         train_end: The last day of training.
@@ -150,6 +153,9 @@ def run(
             audience=audience,
             as_of=checked_date("as_of", as_of),
             frame=frame,
+            earlier_windows=checked_section(
+                HoldoutSettings, earlier_windows=earlier_windows
+            ).earlier_windows,
             overrides=overrides,
             budget=checked_budget(budget),
             offline=bool(offline),

@@ -8,11 +8,13 @@ if (controls) {
   const body = document.querySelector("#question-list tbody");
   const rows = [...body.rows];
   const { words, family, kind, order } = controls.elements;
+  // Keyboards and pages differ in their quotation marks, so Find ignores them, as it does case.
+  const searchable = (text) => text.normalize("NFKC").toLowerCase().replace(/[\p{Quotation_Mark}`ʼ]/gu, "");
   const update = () => {
-    const wanted = words.value.toLowerCase().split(/\s+/);
+    const wanted = searchable(words.value).split(/\s+/);
     for (const row of rows) {
       const { id, family: itsFamily, kind: itsKind } = row.dataset;
-      const text = `${row.querySelector("b").textContent} ${id}`.toLowerCase();
+      const text = searchable(`${row.querySelector("b").textContent} ${id}`);
       row.hidden = !(
         wanted.every((word) => text.includes(word)) &&
         ["", itsFamily].includes(family.value) &&
@@ -25,6 +27,8 @@ if (controls) {
     controls.elements.shown.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
   };
   controls.addEventListener("input", update);
+  // After Back or Forward the browser refills the controls, later than these events and with no input event.
+  for (const name of ["pageshow", "popstate"]) addEventListener(name, () => setTimeout(update));
   controls.addEventListener("submit", (event) => event.preventDefault());
   for (const link of document.querySelectorAll('a[href="#questions"], a[href^="#q-"]')) {
     link.addEventListener("click", () => {

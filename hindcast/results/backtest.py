@@ -7,18 +7,18 @@ from typing import Self
 import polars as pl
 
 from hindcast.calls import Messages
-from hindcast.results.display import Display, Displayable
+from hindcast.results.display import Display
 from hindcast.results.run import RunResult
 from hindcast.results.run_tables import LEAD_COLUMNS, lead_cells
+from hindcast.results.verdict import WithVerdict
 from pipelines.publishing import wording
+from pipelines.publishing.series import conclusion_of
 from pipelines.publishing.terms import NDAM_EXPLAINED
-from pipelines.scoring.point import Point
+from pipelines.publishing.verdict_wording import verdict_sentence
+from pipelines.scoring.conclusion import conclude_from_runs
 from pipelines.scoring.run import Run
-from pipelines.scoring.track_record import track_record
-from pipelines.scoring.verdicts import Verdict
 from pipelines.workflows.backtest import Backtest, BacktestPlan
 
-_TOO_FEW_WINDOWS = "A verdict over time needs three scored windows that do not overlap."
 _WINDOWS = pl.Schema(
     {
         "as_of": pl.Date(),
@@ -36,27 +36,20 @@ _WINDOWS = pl.Schema(
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class BacktestResult(Displayable):
-    """How an audience did against repeating the last window, at each date and over all of them."""
+class BacktestResult(WithVerdict):
+    """How an audience did against recency-weighted history, at each date and overall."""
 
     audience: str
     windows: pl.DataFrame
     """One row per date, newest first. Where a value is null, `reason` says why."""
     runs: list[RunResult]
     """The dates that were scored, newest first."""
-    verdict: Verdict | None
-    """Over the scored windows that do not overlap, of which it needs three."""
-    lead: float | None
-    """The audience's mean lead in NDAM over those windows."""
-    lead_interval: tuple[float, float] | None
-    """The 95% interval of `lead`."""
-    no_verdict_reason: str | None
     report: Path | None
     """The page that shows the backtest, if any date was scored."""
     warnings: list[str]
     notes: list[str]
     _labels: list[str]
-    _conclusions: list[str]
+    _leakage: list[str]
 
     @classmethod
     def of(cls, plan: BacktestPlan, backtest: Backtest, messages: Messages) -> Self:
@@ -64,23 +57,21 @@ class BacktestResult(Displayable):
         rows = [_window_row(run) for run in runs]
         rows += [{"as_of": day, "reason": reason} for day, reason in backtest.unscored.items()]
 
-        record = track_record([Point.of(run) for run in runs])
-        comparison = record.versus_recent_prior if record else None
-        verdict = wording.track_record_sentence(record) if record else _TOO_FEW_WINDOWS
+        conclusion = conclusion_of(plan.workspace.store, runs[:1]) if runs else None
         leakage = dict.fromkeys(wording.leakage_sentence(run) for run in runs)
+        in_verdict = wording.leakage_sentence(conclusion) if conclusion else ""
+        home = plan.workspace.home
         return cls(
             audience=plan.audience,
             windows=pl.DataFrame(rows, _WINDOWS).sort("as_of", descending=True),
-            runs=[RunResult.of(run, plan.workspace.home, Messages()) for run in runs],
-            verdict=comparison.verdict if comparison else None,
-            lead=comparison.difference if comparison else None,
-            lead_interval=comparison.interval if comparison else None,
-            no_verdict_reason=None if comparison else _TOO_FEW_WINDOWS,
+            runs=[RunResult.of(run, home, Messages(), conclusion=conclusion) for run in runs],
             report=backtest.page if runs else None,
             warnings=list(messages.warnings),
             notes=list(messages.notes),
-            _labels=wording.combined_labels(runs) if runs else ["not scored"],
-            _conclusions=[verdict, *(sentence for sentence in leakage if sentence not in verdict)],
+            _labels=wording.combined_labels(runs, conclusion) if conclusion else ["not scored"],
+            _leakage=[sentence for sentence in leakage if sentence != in_verdict],
+            _conclusion=conclusion,
+            _why_unscored=None if runs else "No date was scored.",
         )
 
     def _display(self) -> Display:
@@ -89,10 +80,11 @@ class BacktestResult(Displayable):
         return Display(
             f"{self.audience} ({', '.join(self._labels)})",
             [
+                *self._verdict_lines(),
                 NDAM_EXPLAINED,
                 self.windows.select(shown),
-                "The lead is over repeating the last window, on the questions that both answered.",
-                *self._conclusions,
+                "The lead is over that history, on the questions that both answered.",
+                *self._leakage,
                 *(f"{day} was not scored: {reason}" for day, reason in unscored.rows()),
                 *self.warnings,
                 *self.notes,
@@ -103,10 +95,10 @@ class BacktestResult(Displayable):
 
 def _window_row(run: Run) -> dict[str, object]:
     summary = run.summary
-    comparison = summary.versus["recent_prior"]
+    comparison = summary.versus["trend_prior"]
     reasons = []
-    if comparison is None or comparison.verdict is None:
-        reasons.append(wording.verdict_sentence(summary))
+    if comparison is None:
+        reasons.append(verdict_sentence(conclude_from_runs([run])))
     elif comparison.interval is None:
         reasons.append(f"There is no interval, because {summary.no_interval_reason}.")
     if not run.leakage_safe:

@@ -10,19 +10,22 @@ import polars as pl
 
 from hindcast.calls import Messages
 from hindcast.results import run_tables
-from hindcast.results.display import Display, Displayable
+from hindcast.results.display import Display
 from hindcast.results.ingest import IngestResult
+from hindcast.results.verdict import WithVerdict
 from pipelines.config.home import Home
 from pipelines.publishing import wording
+from pipelines.publishing.series import conclusion_of
 from pipelines.publishing.terms import NDAM_EXPLAINED
 from pipelines.reviews.windows import Insufficient
+from pipelines.scoring.conclusion import Conclusion
 from pipelines.scoring.run import Run
-from pipelines.scoring.verdicts import Comparison, Verdict
+from pipelines.store.store import Store
 from pipelines.workflows.run import report_page
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RunResult(Displayable):
+class RunResult(WithVerdict):
     """How an audience scored on the reviews that were hidden from it.
 
     With too few reviews, every figure is None and every table is empty, and `no_score_reason` says
@@ -46,8 +49,12 @@ class RunResult(Displayable):
         home: Home,
         messages: Messages,
         ingested: IngestResult | None = None,
+        conclusion: Conclusion | None = None,
     ) -> Self:
+        """`conclusion` is that of the run's track record, if the caller already has it."""
         run = outcome if isinstance(outcome, Run) else None
+        if run and conclusion is None:
+            conclusion = conclusion_of(Store(home.store), [run])
         return cls(
             audience=outcome.audience,
             as_of=outcome.as_of,
@@ -56,15 +63,13 @@ class RunResult(Displayable):
             warnings=[*(run.warnings if run else []), *messages.warnings],
             notes=list(messages.notes),
             _outcome=outcome,
+            _conclusion=conclusion,
+            _why_unscored=outcome.reason if isinstance(outcome, Insufficient) else None,
         )
 
     @property
     def _run(self) -> Run | None:
         return self._outcome if isinstance(self._outcome, Run) else None
-
-    @property
-    def _versus_last_window(self) -> Comparison | None:
-        return self._run.summary.versus["recent_prior"] if self._run else None
 
     @property
     def run_id(self) -> str | None:
@@ -87,19 +92,7 @@ class RunResult(Displayable):
 
     @property
     def no_score_reason(self) -> str | None:
-        return self._outcome.reason if isinstance(self._outcome, Insufficient) else None
-
-    @property
-    def verdict(self) -> Verdict | None:
-        """How the audience did against repeating the last window."""
-        comparison = self._versus_last_window
-        return comparison.verdict if comparison else None
-
-    @property
-    def no_verdict_reason(self) -> str | None:
-        if self._run is None:
-            return self.no_score_reason
-        return None if self.verdict else wording.verdict_sentence(self._run.summary)
+        return self._why_unscored
 
     @property
     def leakage_safe(self) -> bool | None:
@@ -151,24 +144,16 @@ class RunResult(Displayable):
         return Display(
             f"{title} ({', '.join(wording.run_labels(run))})",
             [
+                *self._verdict_lines(),
                 f"{wording.counted(run.summary.questions, 'question')} on "
                 f"{run.holdout.test_reviews:,} hidden reviews, answered from "
                 f"{run.holdout.train_reviews:,} others.",
                 NDAM_EXPLAINED,
                 self.scores.select("name", "ndam", "coverage", "lead", "verdict"),
-                "The lead is the audience's, on the questions that both answered. "
+                "The lead is the audience's in this window, on the questions that both answered. "
                 f"The noise limit is {run.summary.noise_limit:.3f}.",
-                self._verdict_sentence(run),
-                wording.leakage_sentence(run),
                 wording.random_split_sentence(run) if run.by_time else "",
                 *remarks,
                 f"Report: {self.report}",
             ],
         )
-
-    def _verdict_sentence(self, run: Run) -> str:
-        sentence = wording.verdict_sentence(run.summary)
-        comparison = self._versus_last_window
-        if comparison and comparison.verdict != "the same":
-            sentence += f" The difference is {wording.difference(comparison)}."
-        return sentence

@@ -3,6 +3,7 @@
 import polars as pl
 
 from pipelines.method.answerers.answers import ANSWERERS
+from pipelines.scoring.findings import finding_of
 from pipelines.scoring.run import Run
 from pipelines.scoring.verdicts import Comparison
 
@@ -96,7 +97,7 @@ def lead_cells(comparison: Comparison | None) -> dict[str, object]:
         "lead": comparison.difference,
         "lead_low": low,
         "lead_high": high,
-        "verdict": comparison.verdict,
+        "verdict": finding_of(comparison),
     }
 
 

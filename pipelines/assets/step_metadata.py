@@ -16,7 +16,8 @@ from pipelines.method.answerers.personas import Personas
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Questionnaire
 from pipelines.method.text.escaping import without_controls
-from pipelines.publishing.wording import leakage_label, percent, run_verdict
+from pipelines.publishing.verdict_wording import run_verdict
+from pipelines.publishing.wording import leakage_label, percent
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.real_answers import RealAnswers

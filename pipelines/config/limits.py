@@ -10,6 +10,7 @@ EARLIEST = dt.date(1995, 1, 1)
 """Anything older is a placeholder, such as the Unix epoch, and not the time of a review."""
 
 MAX_TEST_DAYS = 3650
+MAX_EARLIER_WINDOWS = 100
 
 MAX_FILE_BYTES = 2 * 2**30
 """A file's size on disk, and again once decompressed. A million reviews take about a tenth."""

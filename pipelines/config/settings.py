@@ -15,7 +15,7 @@ from pydantic import AfterValidator, Field, model_validator
 from pipelines.config.automation import AlertSettings, InboxSettings, NightlySettings
 from pipelines.config.input import InputSettings
 from pipelines.config.labels import LabelSettings
-from pipelines.config.limits import MAX_TEST_DAYS
+from pipelines.config.limits import MAX_EARLIER_WINDOWS, MAX_TEST_DAYS
 from pipelines.config.llm import LlmMethod, LlmSettings, Mode
 from pipelines.config.names import AudienceName, Label
 from pipelines.config.report import ReportSettings
@@ -75,6 +75,8 @@ _Families = Annotated[list[FamilyName], AfterValidator(_sorted_distinct)]
 
 class HoldoutSettings(Section):
     test_days: int = Field(90, ge=1, le=MAX_TEST_DAYS)
+    earlier_windows: int | None = Field(None, ge=0, le=MAX_EARLIER_WINDOWS)
+    """How many a first run or night also scores. If unset, the number depends on the engine."""
 
 
 class TopicSettings(Section):

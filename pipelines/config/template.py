@@ -5,6 +5,7 @@ TEMPLATE = """\
 
 [holdout]
 test_days = 90            # the latest days, hidden from the audience and used to score it
+# earlier_windows = 8     # scored once, for a track record; with a language model, 0 unless set
 
 [nightly]
 at = "03:00"              # in UTC

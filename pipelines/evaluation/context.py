@@ -61,6 +61,10 @@ class Evaluation:
             store, audience, as_of, method, experiment=overrides is not None, surveys=surveys
         )
 
+    def at(self, as_of: dt.date) -> "Evaluation":
+        """The same audience and method at another date."""
+        return dataclasses.replace(self, as_of=as_of)
+
     @property
     def by_time(self) -> "Evaluation | None":
         """For a random split, the same evaluation split by time. Otherwise None."""

@@ -71,13 +71,13 @@ def accuracy_sentence(answer: AudienceAnswer) -> str:
 
 
 def _scores(accuracy: FamilyAccuracy) -> str:
-    """The scores of the audience and the recent prior, on the questions that both answered."""
+    """The scores of the audience and weighted history, on the questions that both answered."""
     coverage = f"a coverage of {percent(accuracy.coverage['audience'])}"
     compared = accuracy.compared
     if compared is None:
         return (
             f"this audience had {coverage}, "
-            "and answered no question that repeating the last window did"
+            "and answered no question that recency-weighted history did"
         )
     if compared.questions < accuracy.questions:
         questions = (
@@ -87,5 +87,5 @@ def _scores(accuracy: FamilyAccuracy) -> str:
         questions = counted(compared.questions, "question")
     return (
         f"this audience scored NDAM {compared.ndam['audience']:.3f} on {questions}, with "
-        f"{coverage}; repeating the last window scored {compared.ndam['recent_prior']:.3f}"
+        f"{coverage}; recency-weighted history scored {compared.ndam['trend_prior']:.3f}"
     )

@@ -37,7 +37,7 @@ def unscored_newest_date(
     evaluation = Evaluation.of(store, audience, day, settings)
     if day in run_ids and _run_stands(evaluation, run_ids[day]):
         return None
-    return None if _was_turned_down(evaluation) else day
+    return None if was_turned_down(evaluation) else day
 
 
 def _run_stands(evaluation: Evaluation, stored_run_id: str) -> bool:
@@ -52,7 +52,7 @@ def _run_stands(evaluation: Evaluation, stored_run_id: str) -> bool:
     return run.occasion == "night" or run.run_id == id_on_these_reviews
 
 
-def _was_turned_down(evaluation: Evaluation) -> bool:
+def was_turned_down(evaluation: Evaluation) -> bool:
     """Whether these reviews and settings were found to be too few, or were refused by a check."""
     records = [read_step_record(path) for path in evaluation.step_records.folder.glob("*.json")]
     statuses = {

@@ -5,7 +5,8 @@
 3. Score each audience as of the night's date, even if its ingest failed. An audience whose reviews
    have ended is passed over.
 4. Score the earlier dates, newest first, unless a language model has stopped. They are the dates
-   that were missed and, once, the day of the newest review of each audience that was passed over.
+   that were missed and, once, the day of the newest review of each audience that was passed over,
+   and the earlier windows of an audience that has no track record.
 
 This module makes those decisions and starts no job. `workflows/night.py` carries them out in one
 process for `hindcast nightly`, and `sensors/nightly.py` as separate runs for the daemon. Auditing
@@ -22,6 +23,7 @@ from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.uncovered import shows_uncovered_run
+from pipelines.operations.earlier_windows import DEFAULT_COUNT, configured_windows
 from pipelines.operations.inbox import inbox_folders
 from pipelines.operations.missed import (
     forget_dates,
@@ -82,13 +84,21 @@ class Night:
                 forget_dates(self.store.for_audience(name), self._dates_passed_over(name))
 
     def notes(self) -> list[str]:
-        """A sentence for each audience that is passed over."""
-        return [
-            f"The reviews of {audience} have ended, so it is not scored as of {self.as_of}; "
-            "its nights resume when it has recent reviews."
-            for audience in all_audiences(self.store, self.settings)
-            if self._passes_over(audience)
-        ]
+        """A sentence for each audience that is passed over, or that gets no track record."""
+        notes = []
+        for audience in all_audiences(self.store, self.settings):
+            if self._passes_over(audience):
+                notes.append(
+                    f"The reviews of {audience} have ended, so it is not scored as of "
+                    f"{self.as_of}; its nights resume when it has recent reviews."
+                )
+            elif self._leaves_out_paid_windows(audience):
+                notes.append(
+                    f"A language model scores the earlier windows of {audience} only when asked; "
+                    f"`hindcast run --audience {audience} --earlier-windows {DEFAULT_COUNT} "
+                    "--dry-run` says what that would cost."
+                )
+        return notes
 
     def partitions(self) -> list[Partition]:
         """Every partition to score, newest first, so that a budget goes to the newest dates."""
@@ -112,7 +122,7 @@ class Night:
         return not progress.is_ingesting and not progress.model_stopped
 
     def is_catching_up(self, partition: Partition) -> bool:
-        """Whether a partition that has yet to be scored is one that an earlier night left."""
+        """Whether a partition that has yet to be scored is any but the audience's newest."""
         return partition.as_of != self._main_date(partition.audience)
 
     def _main_date(self, audience: str) -> dt.date | None:
@@ -123,6 +133,16 @@ class Night:
             return unscored_newest_date(self.store, audience, self.settings, self.as_of)
         except InputError:
             return None  # `hindcast status` reports the damaged file.
+
+    def _leaves_out_paid_windows(self, audience: str) -> bool:
+        """Whether this is a language model's first night, and the settings ask for no more."""
+        method = self.settings.method(audience=audience)
+        if method.llm is None or self.settings.holdout.earlier_windows is not None:
+            return False
+        try:
+            return set(dates_in(self.store.for_audience(audience).scored)) <= {self.as_of}
+        except InputError:
+            return False  # `hindcast status` reports the damaged file.
 
     def _passes_over(self, audience: str) -> bool:
         """Whether the audience's reviews have ended, so that the night's date is not tried."""
@@ -163,6 +183,11 @@ class Night:
             recent = {day for day in missed if day >= oldest}
             dates.update(recent - self._dates_passed_over(audience))
             dates.update(self._newest_uncovered_dates(audience))
+            newest = main_date or max(
+                current_run_ids(self.store.for_audience(audience)), default=None
+            )
+            if newest:
+                dates.update(configured_windows(self.store, audience, newest, self.settings))
         return dates
 
     def _newest_uncovered_dates(self, audience: str) -> list[dt.date]:
@@ -214,5 +239,6 @@ def partitions_after_delivery(
             latest = last_nights_date(store.for_audience(audience), settings.nightly, now)
             day = unscored_newest_date(store, audience, settings, latest)
             if day and not is_awaited_by_a_night(store.for_audience(audience), day):
-                partitions.append(Partition(audience, day))
+                days = [day, *configured_windows(store, audience, day, settings)]
+                partitions += [Partition(audience, each) for each in days]
     return partitions

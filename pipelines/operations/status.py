@@ -14,10 +14,12 @@ from pipelines.publishing.history import RunHistory, history_of
 from pipelines.publishing.privacy import unexplained_privacy, unknown_experiments
 from pipelines.publishing.report import audience_report
 from pipelines.publishing.site import is_current
+from pipelines.publishing.verdict_wording import labelled_verdict
 from pipelines.reviews.audiences import all_audiences, unmatched_settings
 from pipelines.reviews.corpus import Corpus, current_corpus
 from pipelines.reviews.ingestion.receipt import Holdings, holdings_of
 from pipelines.reviews.warnings import data_warnings
+from pipelines.scoring.conclusion import conclude
 from pipelines.scoring.run import RunBrief
 from pipelines.store.files import Document
 from pipelines.store.store import AudienceStore, Store
@@ -36,6 +38,8 @@ class AudienceStatus(Document):
     """The error from a damaged file. If there is one, every field below is None."""
     reviews: Holdings | None = None
     run: RunBrief | None = None
+    verdict: str | None = None
+    """The sentence that the audience's page leads with."""
     reason: str | None = None
     """Why there is no run, or why a date newer than the run could not be scored."""
     old: bool | None = None
@@ -122,6 +126,7 @@ def _audience_status(
         audience=audience,
         reviews=holdings,
         run=report.run,
+        verdict=labelled_verdict(conclude({audience: history.points})) if report.run else None,
         reason=reason,
         old=report.stale,
         scored_dates=len(history.points),

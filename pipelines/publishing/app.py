@@ -23,7 +23,7 @@ from pipelines.publishing.documents import (
     run_paths,
 )
 from pipelines.publishing.media import media_type
-from pipelines.publishing.pages import notice_page
+from pipelines.publishing.pages import missing_page, notice_page
 from pipelines.publishing.view import View, whole_view
 from pipelines.scoring.archive import load_run
 
@@ -86,7 +86,4 @@ def _serve_document(view: View, path: str) -> Response:
         return Response(documents[path](), media_type=media_type(path))
     if f"{path}/index.html" in documents:
         return RedirectResponse(f"{APP_FRONT_PAGE}{path}/")
-    return HTMLResponse(
-        notice_page("There is no such page.", "Check its address. Its run may have been undone."),
-        404,
-    )
+    return HTMLResponse(missing_page(), 404)

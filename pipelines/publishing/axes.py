@@ -10,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pipelines.publishing.trend import TrendPoint
+from pipelines.scoring.findings import WORTHWHILE_LEAD
+from pipelines.scoring.pooling import PooledLead
 
 _TICK_STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1)
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240)
@@ -57,6 +59,14 @@ class DateAxis:
     first: dt.date
     last: dt.date
 
+    @classmethod
+    def around(cls, days: Sequence[dt.date]) -> "DateAxis":
+        """The axis from the first of the days to the last. A single day is in its middle."""
+        first, last = min(days), max(days)
+        if first == last:
+            return cls(first - dt.timedelta(1), last + dt.timedelta(1))
+        return cls(first, last)
+
     def at(self, day: dt.date) -> float:
         """How far a day is from the first, as a percentage of the axis."""
         return round(100 * (day - self.first).days / (self.last - self.first).days, 1)
@@ -75,32 +85,18 @@ class DateAxis:
         return [(self.at(day), day.strftime(style)) for day in days]
 
 
-def line_path(trend: Sequence[TrendPoint], values: Sequence[float], x: DateAxis, y: Axis) -> str:
-    """An SVG path in a box of 100 by 100, which joins only the dates within each segment."""
-    segments = defaultdict(list)
-    for date, value in zip(trend, values, strict=True):
-        segments[date.segment].append(_coordinates(date, value, x, y))
-    return "".join(f"M{' '.join(corners)}" for corners in segments.values() if len(corners) > 1)
+def lead_axis(leads: Sequence[TrendPoint | PooledLead]) -> Axis:
+    """An axis that holds zero, the lead that is worth having, and these leads and intervals."""
+    intervals = [each.interval for each in leads if isinstance(each, PooledLead)]
+    return Axis.around([0, WORTHWHILE_LEAD, *(each.lead for each in leads), *intervals], 4)
 
 
-def dots_path(trend: Sequence[TrendPoint], values: Sequence[float], x: DateAxis, y: Axis) -> str:
-    """An SVG path with a stroke of no length at each date, whose caps draw a dot."""
-    pairs = zip(trend, values, strict=True)
-    return "".join(f"M{_coordinates(date, value, x, y)}h0" for date, value in pairs)
-
-
-def stems_path(
-    trend: Sequence[TrendPoint], tips: Sequence[float], roots: Sequence[float], x: DateAxis, y: Axis
-) -> str:
-    """An SVG path with a vertical stroke between two values at each date."""
-    stems = zip(trend, tips, roots, strict=True)
-    return "".join(
-        f"M{_coordinates(date, tip, x, y)}V{y.from_top(root):g}" for date, tip, root in stems
-    )
-
-
-def _coordinates(date: TrendPoint, value: float, x: DateAxis, y: Axis) -> str:
-    return f"{x.at(date.point.as_of):g} {y.from_top(value):g}"
+def line_path(trend: Sequence[TrendPoint], x: DateAxis, y: Axis) -> str:
+    """An SVG path of the leads in a box of 100 by 100, which joins the dates of each method."""
+    lines = defaultdict(list)
+    for date in trend:
+        lines[date.method].append(f"{x.at(date.point.as_of):g} {y.from_top(date.lead):g}")
+    return "".join(f"M{' '.join(corners)}" for corners in lines.values() if len(corners) > 1)
 
 
 def _as_sequence(value: float | Sequence[float]) -> Sequence[float]:

@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 
 from pipelines.publishing.report import Findings
-from pipelines.publishing.wording import leakage_label, partly_abstained, percent
+from pipelines.publishing.verdict_wording import HISTORY, extent
+from pipelines.publishing.wording import leakage_label, percent
+from pipelines.scoring.conclusion import Conclusion
+from pipelines.scoring.findings import Finding
+from pipelines.scoring.pooling import LEAST_WINDOWS
 
 _GREEN, _RED, _BLUE, _GREY = "1d7048", "b3401c", "0b5cad", "6b7078"
-_CLAIMS = {
-    "beats": ("beats {}", _GREEN),
-    "loses": ("loses to {}", _RED),
-    "too close to call": ("too close to call against {}", _BLUE),
-    "the same": ("the same as {}", _BLUE),
-    None: ("no verdict against {}", _GREY),
+_CLAIMS: dict[Finding, tuple[str, str]] = {
+    "beats": (f"beats {HISTORY}", _GREEN),
+    "barely beats": (f"barely beats {HISTORY}", _BLUE),
+    "no better": (f"no better than {HISTORY}", _BLUE),
+    "the same": (f"the same as {HISTORY}", _BLUE),
+    "loses": (f"loses to {HISTORY}", _RED),
+    "not enough evidence": (f"not enough evidence yet against {HISTORY}", _GREY),
 }
 
 
@@ -22,17 +27,12 @@ class Badge:
     colour: str
 
     @classmethod
-    def of(cls, label: str, findings: Findings, period: str) -> "Badge":
-        """`period` is what the recent prior repeats. Any caveat turns the badge grey."""
+    def of(cls, label: str, findings: Findings) -> "Badge":
+        """The badge of a report. Any caveat turns it grey."""
         headline = findings.headline
         if headline is None:
             return cls(label, "pending", _GREY)
-        against = headline.versus["recent_prior"]
-        claim, colour = _CLAIMS[against.verdict if against else None]
-        if headline.answered_share["audience"] < 1:
-            claim += f" on {percent(headline.answered_share['audience'])} answered"
-        if partly_abstained(headline, "audience"):
-            claim += f" with {percent(headline.coverage['audience'])} coverage"
+        claim, colour = _claim(headline.conclusion)
         caveats = []
         if not headline.leakage_safe:
             caveats.append(f"{leakage_label(headline)}: {headline.leakage_reason}")
@@ -40,11 +40,7 @@ class Badge:
             caveats.append("simulated")
         if headline.stale:
             caveats.append("stale")
-        parts = [
-            f"NDAM {headline.ndam['audience']:.3f}",
-            claim.format(f"repeating {period}"),
-            *caveats,
-        ]
+        parts = [f"NDAM {headline.ndam['audience']:.3f}", claim, *caveats]
         return cls(label, " · ".join(parts), _GREY if caveats else colour)
 
     def endpoint(self) -> dict[str, object]:
@@ -54,3 +50,19 @@ class Badge:
             "message": self.message,
             "color": self.colour,
         }
+
+
+def _claim(conclusion: Conclusion) -> tuple[str, str]:
+    """The verdict in a few words, and its colour. Only a track record can make that green."""
+    overall = conclusion.overall
+    if overall is None:
+        return f"no verdict against {HISTORY}", _GREY
+    claim, colour = _CLAIMS[overall.finding]
+    if colour == _GREEN and overall.fewest_windows < LEAST_WINDOWS:
+        colour = _BLUE
+    claim += f" {extent(overall)}"
+    if conclusion.answered_share < 1:
+        claim += f" on {percent(conclusion.answered_share)} answered"
+    if conclusion.coverage < conclusion.answered_share:
+        claim += f" with {percent(conclusion.coverage)} coverage"
+    return claim, colour

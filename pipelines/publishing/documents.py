@@ -13,8 +13,9 @@ from pydantic.json_schema import JsonSchemaMode
 
 from pipelines.audits.simulators.trajectory import UserTrajectory
 from pipelines.method.text.escaping import json_without_controls
-from pipelines.publishing import pages, wording
+from pipelines.publishing import pages
 from pipelines.publishing.badge import Badge
+from pipelines.publishing.feed import feed
 from pipelines.publishing.history import RunHistory
 from pipelines.publishing.rendering import render
 from pipelines.publishing.report import (
@@ -34,7 +35,6 @@ Documents = dict[str, Callable[[], bytes]]
 """For each path under `accuracy/`, a function that renders the file."""
 
 RUN_FORMATS = ("html", "json", "csv", "parquet")
-_FEED_ENTRIES = 50
 
 
 def changing_documents(view: View) -> Documents:
@@ -44,8 +44,13 @@ def changing_documents(view: View) -> Documents:
     is why the schemas have a second dot: an audience's name has none.
     """
     report = functools.cache(lambda: build_report(view))
+
+    def topic_page(topic: str) -> bytes:
+        return pages.topic_page(topic, report(), view)
+
     documents: Documents = {
         "index.html": lambda: pages.front_page(report(), view),
+        "latest/index.html": lambda: pages.latest_page(report(), view),
         "methodology/index.html": lambda: pages.methodology_page(view),
         "report.json": lambda: _json(report().model_dump_json(indent=2)),
         "report.schema.json": lambda: _schema(Report),
@@ -54,9 +59,11 @@ def changing_documents(view: View) -> Documents:
         "trajectory.schema.json": lambda: _schema(UserTrajectory, "validation"),
         "questions.csv": lambda: question_csv(view.newest, view.weak_labels),
         "questions.parquet": lambda: as_parquet(question_table(view.newest, view.weak_labels)),
-        "feed.xml": lambda: _feed(view),
-        **_badges("", "hindcast", report, wording.period(view.newest)),
+        "feed.xml": lambda: feed(view, report().headline),
+        **_badges("", "hindcast", report),
     }
+    for topic in pages.TOPICS:
+        documents[f"{topic}/index.html"] = functools.partial(topic_page, topic)
     for history in view.histories:
         documents |= _audience_documents(history, view)
     return documents
@@ -88,17 +95,16 @@ def run_paths(run_id: str) -> list[str]:
 def _audience_documents(history: RunHistory, view: View) -> Documents:
     name = history.audience
     document = functools.cache(lambda: audience_document(history, view))
-    period = wording.period([history.newest] if history.newest else [])
     return {
         f"{name}.json": lambda: _json(document().model_dump_json()),
         f"audiences/{name}/index.html": lambda: pages.audience_page(document(), history, view),
-        **_badges(f"audiences/{name}/", name, document, period),
+        **_badges(f"audiences/{name}/", name, document),
     }
 
 
-def _badges(folder: str, label: str, findings: Callable[[], Findings], period: str) -> Documents:
+def _badges(folder: str, label: str, findings: Callable[[], Findings]) -> Documents:
     def badge() -> Badge:
-        return Badge.of(label, findings(), period)
+        return Badge.of(label, findings())
 
     return {
         f"{folder}badge.svg": lambda: render("badge.svg", badge=badge()),
@@ -113,16 +119,3 @@ def _json(document: str) -> bytes:
 def _schema(model: type[BaseModel], mode: JsonSchemaMode = "serialization") -> bytes:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.dumps(dialect | model.model_json_schema(mode=mode), indent=2).encode()
-
-
-def _feed(view: View) -> bytes:
-    """The Atom feed. It is ordered by as-of date, so that a backfill cannot push out new runs."""
-    entries = [
-        (history.audience, point)
-        for history in view.histories
-        for point in history.points[-_FEED_ENTRIES:]
-    ]
-    entries = sorted(entries, key=lambda entry: entry[1].as_of, reverse=True)[:_FEED_ENTRIES]
-    updated = max((point.measured_at for _, point in entries), default=view.now)
-    base = view.settings.report.url or ""
-    return render("feed.xml", entries=entries, updated=updated, base=base, simulated=view.simulated)

@@ -103,6 +103,11 @@ def readable_history_of(audience_store: AudienceStore) -> RunHistory:
         )
 
 
+def scored_dates(histories: Sequence[RunHistory]) -> dict[str, list[Point]]:
+    """The current runs of each audience that has any."""
+    return {history.audience: history.points for history in histories if history.points}
+
+
 def points_of(audience_store: AudienceStore, run_ids: Sequence[str]) -> list[Point]:
     """The points of just these runs, without looking at any other run's file."""
     cached = _read_cache(audience_store)

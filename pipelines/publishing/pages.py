@@ -1,25 +1,40 @@
 """The site's pages. Each function gathers what one template in `reports/` needs."""
 
+import dataclasses
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pipelines.audits.labels.archive import newest_audits
 from pipelines.publishing import wording
 from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
 from pipelines.publishing.code_version import code_version
-from pipelines.publishing.history import RunHistory
+from pipelines.publishing.history import RunHistory, scored_dates
 from pipelines.publishing.label_wording import rater_findings
 from pipelines.publishing.rendering import render
 from pipelines.publishing.report import AudienceDocument, Findings, Report
 from pipelines.publishing.schema_org import dataset_markup
+from pipelines.publishing.series import experiment_series
 from pipelines.publishing.trust import WeakLabels
 from pipelines.publishing.usage import AudienceUsage
 from pipelines.publishing.view import View
+from pipelines.scoring.conclusion import Conclusion, conclude
+from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.scores import SurveyScore
+from pipelines.scoring.track_record import independent_windows
 from pipelines.store.files import digest
+
+TOPICS = {
+    "frames": "Frames",
+    "labels": "Labels",
+    "retrieval": "Retrieval",
+    "interventions": "Interventions",
+    "simulators": "Simulators",
+}
+"""The folder and the title of each page that supports the verdict. `topic.html` draws them."""
+_DOWNLOADS = {"JSON": "report.json", "CSV": "questions.csv", "Parquet": "questions.parquet"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,8 @@ class Page:
     simulated: bool
     signed_in: bool = False
     runs: Sequence[Run] = ()
+    scored_dates: Mapping[str, Sequence[Point]] = field(default_factory=dict)
+    """By audience, the dates from which the page's verdict is drawn."""
     figures: Overall | None = None
     groups: Breakdown | None = None
     downloads: dict[str, str] = field(default_factory=dict)
@@ -46,8 +63,17 @@ class Page:
     """For a signed-in reader, the private audiences that the published site still shows."""
 
     @property
-    def is_front(self) -> bool:
-        return self.path == "index.html"
+    def covers_all_audiences(self) -> bool:
+        return self.path in ("index.html", "latest/index.html")
+
+    @functools.cached_property
+    def conclusion(self) -> Conclusion | None:
+        return conclude(self.scored_dates) if self.scored_dates else None
+
+    @functools.cached_property
+    def windows(self) -> dict[str, list[Point]]:
+        """By audience, the windows that count towards the verdict."""
+        return {name: independent_windows(points) for name, points in self.scored_dates.items()}
 
     @property
     def audiences_sharing_reviews(self) -> list[str]:
@@ -75,11 +101,12 @@ class Page:
     @property
     def dataset(self) -> dict[str, object] | None:
         """The schema.org markup, for a public page that has figures."""
-        if self.signed_in or not (self.figures and self.path):
+        if self.signed_in or not (self.figures and self.conclusion and self.path):
             return None
         return dataset_markup(
             self.runs,
             self.figures,
+            self.conclusion,
             self.path,
             list(self.downloads.values()),
             self.address or self.root,
@@ -93,19 +120,38 @@ class Page:
 
 
 def front_page(report: Report, view: View) -> bytes:
-    downloads = {"JSON": "report.json", "CSV": "questions.csv", "Parquet": "questions.parquet"}
-    rows = [
-        (entry, history, overall([history.newest]) if history.newest else None)
-        for entry, history in zip(report.audiences, view.histories, strict=True)
-    ]
     return render(
         "index.html",
-        page=_report_page("index.html", view, view.newest, report.headline, report, downloads),
+        page=_whole_report_page("index.html", report, view),
         report=report,
         view=view,
-        rater_findings=_rater_findings(view, view.histories),
-        rows=rows,
+        topics=_topics_with_content(report, view),
+        experiments=_pooled_experiments(view, view.histories),
         usage=[AudienceUsage.of(history) for history in view.histories] if view.signed_in else None,
+    )
+
+
+def latest_page(report: Report, view: View) -> bytes:
+    """The figures of every audience's newest run, in full."""
+    rows = [
+        (entry, overall([history.newest]) if history.newest else None)
+        for entry, history in zip(report.audiences, view.histories, strict=True)
+    ]
+    page = _whole_report_page("latest/index.html", report, view)
+    return render("latest.html", page=page, report=report, view=view, rows=rows)
+
+
+def topic_page(topic: str, report: Report, view: View) -> bytes:
+    """The page of one of `TOPICS`, which says that it is pending if it has nothing to show."""
+    page = _whole_report_page(f"{topic}/index.html", report, view)
+    return render(
+        "topic.html",
+        page=dataclasses.replace(page, figures=None),
+        topic=topic,
+        title=TOPICS[topic],
+        report=report,
+        view=view,
+        rater_findings=_rater_findings(view) if topic == "labels" else {},
     )
 
 
@@ -135,12 +181,21 @@ def audience_page(document: AudienceDocument, history: RunHistory, view: View) -
             return previous
     return render(
         "audience.html",
-        page=_report_page(path, view, [run] if run else [], document.headline, document, downloads),
+        page=_report_page(
+            path,
+            view,
+            [run] if run else [],
+            scored_dates([history]),
+            document.headline,
+            document,
+            downloads,
+        ),
         entry=document,
         history=history,
         private=history.audience in view.private,
         quotes=quotes,
-        rater_findings=_rater_findings(view, [history]),
+        topics=_topics_with_content(document, view),
+        experiments=_pooled_experiments(view, [history]),
         fingerprint=fingerprint,
     )
 
@@ -155,6 +210,7 @@ def run_page(run: Run, view: View) -> bytes:
         f"runs/{run.run_id}.html",
         view,
         [run],
+        {run.audience: [Point.of(run)]},
         overall([run]),
         break_down([run], view.weak_labels),
         _downloads(run),
@@ -165,13 +221,16 @@ def run_page(run: Run, view: View) -> bytes:
     )
 
 
-def experiment_page(run: Run, surveys: Sequence[SurveyScore], weak_labels: WeakLabels) -> bytes:
-    """An experiment's private page, which has no link to the site."""
+def experiment_page(
+    run: Run, series: Sequence[Point], surveys: Sequence[SurveyScore], weak_labels: WeakLabels
+) -> bytes:
+    """An experiment's private page, with no link to the site. Its verdict is over `series`."""
     figures, groups = overall([run]), break_down([run], weak_labels)
     page = Page(
         None,
         run.simulated,
         runs=[run],
+        scored_dates={run.audience: series},
         figures=figures,
         groups=groups,
         surveys=surveys,
@@ -205,10 +264,23 @@ def notice_page(title: str, sentence: str, *, sign_in: str | None = None) -> byt
     )
 
 
+def missing_page() -> bytes:
+    return notice_page(
+        "There is no such page.",
+        "Check its address. If that was a run’s or an audience’s, it may have been taken down.",
+    )
+
+
+def _whole_report_page(path: str, report: Report, view: View) -> Page:
+    dates = scored_dates(view.histories)
+    return _report_page(path, view, view.newest, dates, report.headline, report, _DOWNLOADS)
+
+
 def _report_page(
     path: str,
     view: View,
     runs: Sequence[Run],
+    dates: Mapping[str, Sequence[Point]],
     figures: Overall | None,
     groups: Breakdown,
     downloads: dict[str, str],
@@ -223,6 +295,7 @@ def _report_page(
         simulated=view.simulated,
         signed_in=view.signed_in,
         runs=runs,
+        scored_dates=dates,
         figures=figures,
         groups=groups,
         downloads=downloads,
@@ -234,12 +307,44 @@ def _report_page(
     )
 
 
-def _rater_findings(view: View, histories: Sequence[RunHistory]) -> dict[str, list[str]]:
+def _topics_with_content(findings: Findings, view: View) -> dict[str, str]:
+    """Those of `TOPICS` that have something to show about the whole report, or one audience."""
+    content: dict[str, object] = {
+        "labels": findings.labels.status == "audited",
+        "interventions": findings.interventions,
+    }
+    if isinstance(findings, Report):
+        content |= {
+            "frames": findings.record or findings.leaderboards,
+            "retrieval": view.standings.audits,
+            "simulators": view.simulators,
+        }
+    return {topic: title for topic, title in TOPICS.items() if content.get(topic)}
+
+
+def _pooled_experiments(
+    view: View, histories: Sequence[RunHistory]
+) -> dict[str, list[tuple[Point, Conclusion]]]:
+    """By audience, the newest run and the verdict of each experiment that has several dates.
+
+    The public gets none, since it sees only the runs that were picked for it.
+    """
+    return {
+        history.audience: [
+            (points[-1], conclude({history.audience: points}))
+            for points in experiment_series(history.experiments).values()
+            if view.signed_in and len(points) > 1
+        ]
+        for history in histories
+    }
+
+
+def _rater_findings(view: View) -> dict[str, list[str]]:
     """Sentences about single raters, by audience. Only a signed-in reader sees them."""
     if not view.signed_in:
         return {}
     findings = {}
-    for history in histories:
+    for history in view.histories:
         audits = newest_audits(history.audience_store)
         if audits:
             raters = [rater for panel in audits[0].panels for rater in panel.raters]

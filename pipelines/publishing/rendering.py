@@ -23,11 +23,13 @@ from pipelines.publishing import (
     retrieval_wording,
     simulation_wording,
     trust,
+    verdict_wording,
     wording,
 )
 from pipelines.publishing.terms import NDAM_EXPLAINED
 from pipelines.publishing.trend import thin_out, trend
-from pipelines.scoring import intervals, leak_alarm, movement
+from pipelines.scoring import findings, intervals, leak_alarm, movement
+from pipelines.scoring.pooling import LEAST_WINDOWS
 from pipelines.scoring.run import leakage_of_runs
 
 
@@ -84,6 +86,10 @@ def _environment() -> jinja2.Environment:
         axes=axes,
         families=FAMILIES,
         wording=wording,
+        verdict_wording=verdict_wording,
+        finding_of=findings.finding_of,
+        worthwhile_lead=findings.WORTHWHILE_LEAD,
+        least_windows=LEAST_WINDOWS,
         ndam_explained=NDAM_EXPLAINED,
         retrieval_wording=retrieval_wording,
         label_wording=label_wording,

@@ -21,13 +21,14 @@ from pipelines.publishing.breakdown import (
     on_shared_questions,
     overall,
 )
-from pipelines.publishing.history import RunHistory
+from pipelines.publishing.history import RunHistory, scored_dates
 from pipelines.publishing.trust import Trust
+from pipelines.publishing.verdict_wording import labelled_verdict
 from pipelines.publishing.view import View
-from pipelines.publishing.wording import labelled_verdict
+from pipelines.scoring.conclusion import Conclusion, conclude, conclude_from_runs
 from pipelines.scoring.leakage import Leakage
 from pipelines.scoring.point import Point
-from pipelines.scoring.run import Run, RunBrief, leakage_of_runs
+from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.surveys.scores import SurveyScore
 from pipelines.scoring.track_record import TrackRecord, track_record
 from pipelines.store.files import Document
@@ -55,23 +56,30 @@ class Member(Document):
     run_id: str
 
 
-class Headline(Leakage, Overall):
+class _Judged(Leakage, Overall):
+    baseline: Literal["trend_prior"] = "trend_prior"
+    """What the verdict is against: recency-weighted history."""
+    verdict: str
+    """The conclusion in a sentence."""
+    conclusion: Conclusion
+    members: list[Member]
+    simulated: bool
+
+
+class Headline(_Judged):
     (
-        "The mean over audiences, each at its newest scored as-of date. "
-        "It is stale if any of them is."
+        "The verdict over every audience's track record, and the mean of their scores at their "
+        "newest as-of dates. It is stale if any of those is, and leakage-safe if every window is."
     )  # fmt: skip
 
     frame: Literal["live"] = "live"
-    verdict: str
-    members: list[Member]
     measured_at: dt.datetime
     """When the latest member was."""
-    simulated: bool
     stale: bool
     fresh_until: dt.date
 
 
-class Record(Leakage, Overall):
+class Record(_Judged):
     (
         "The mean over the audiences of the newest snapshot. It is not to be "
         "ranked against the live headline."
@@ -86,9 +94,6 @@ class Record(Leakage, Overall):
         "How many of its reviews have been erased since it was scored. "
         "Later runs on it are not ranked with these."
     )
-    verdict: str
-    members: list[Member]
-    simulated: bool
 
 
 class Findings(Breakdown):
@@ -135,7 +140,7 @@ class AudienceDocument(AudienceReport, Findings):
 
 def build_report(view: View) -> Report:
     return Report(
-        **dict(_findings(view.newest, view, None)),
+        **dict(_findings(view.histories, view, None)),
         status="published" if view.newest else "pending",
         audiences=[
             audience_report(history, view.settings.report, view.now) for history in view.histories
@@ -151,7 +156,7 @@ def build_report(view: View) -> Report:
 def audience_document(history: RunHistory, view: View) -> AudienceDocument:
     run = history.newest
     return AudienceDocument(
-        **dict(_findings([run] if run else [], view, history.audience)),
+        **dict(_findings([history], view, history.audience)),
         **dict(audience_report(history, view.settings.report, view.now)),
         run_id=run.run_id if run else None,
         measured_at=run.measured_at if run else None,
@@ -204,29 +209,26 @@ def _reason_for_no_score(history: RunHistory) -> str | None:
     return f"A later date, {shortage.as_of}, was not scored: {shortage.reason}"
 
 
-def _findings(runs: Sequence[Run], view: View, audience: str | None) -> Findings:
+def _findings(histories: Sequence[RunHistory], view: View, audience: str | None) -> Findings:
     """What the whole report and an audience's document share. `audience` is None for the whole."""
+    runs = [history.newest for history in histories if history.newest]
+    headline = _headline(runs, conclude(scored_dates(histories)), view) if runs else None
     return Findings(
         **dict(break_down(runs, view.weak_labels)),
         simulated=view.simulated,
         published_at=view.now,
-        headline=_headline(runs, view) if runs else None,
+        headline=headline,
         external=view.surveys(runs),
         labels=_trust(view, audience),
         interventions=view.interventions(audience),
     )
 
 
-def _headline(runs: Sequence[Run], view: View) -> Headline:
-    figures, leakage = overall(runs), leakage_of_runs(runs)
+def _headline(runs: Sequence[Run], conclusion: Conclusion, view: View) -> Headline:
     fresh_until = view.settings.report.fresh_until(min(run.as_of for run in runs))
     return Headline(
-        **dict(figures),
-        **dict(leakage),
-        verdict=labelled_verdict(figures, leakage),
-        members=_members(runs),
+        **dict(_judged(runs, conclusion)),
         measured_at=max(run.measured_at for run in runs),
-        simulated=any(run.simulated for run in runs),
         stale=view.now.date() > fresh_until,
         fresh_until=fresh_until,
     )
@@ -235,20 +237,23 @@ def _headline(runs: Sequence[Run], view: View) -> Headline:
 def _record(runs: Sequence[Run], erased: int) -> Record | None:
     if not runs:
         return None
-    figures, leakage = overall(runs), leakage_of_runs(runs)
     return Record(
-        **dict(figures),
-        **dict(leakage),
+        **dict(_judged(runs, conclude_from_runs(runs))),
         **runs[0].slice.model_dump(include={"name", "bundle_id", "frozen_at"}),
         erased=erased,
-        verdict=labelled_verdict(figures, leakage),
-        members=_members(runs),
-        simulated=any(run.simulated for run in runs),
     )
 
 
-def _members(runs: Sequence[Run]) -> list[Member]:
-    return [Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs]
+def _judged(runs: Sequence[Run], conclusion: Conclusion) -> _Judged:
+    return _Judged(
+        **dict(overall(runs)),
+        leakage_safe=conclusion.leakage_safe,
+        leakage_reason=conclusion.leakage_reason,
+        verdict=labelled_verdict(conclusion),
+        conclusion=conclusion,
+        members=[Member(audience=run.audience, as_of=run.as_of, run_id=run.run_id) for run in runs],
+        simulated=any(run.simulated for run in runs),
+    )
 
 
 def _trust(view: View, audience: str | None) -> Trust:

@@ -5,18 +5,24 @@ from collections.abc import Sequence
 from pipelines.publishing import wording
 from pipelines.publishing.breakdown import Overall
 from pipelines.publishing.media import media_type
+from pipelines.publishing.verdict_wording import HISTORY, extent, labelled_verdict
+from pipelines.scoring.conclusion import Conclusion
 from pipelines.scoring.intervals import Interval
-from pipelines.scoring.run import Run, leakage_of_runs
+from pipelines.scoring.run import Run
 
 
 def dataset_markup(
-    runs: Sequence[Run], figures: Overall, page: str, downloads: Sequence[str], base: str
+    runs: Sequence[Run],
+    figures: Overall,
+    conclusion: Conclusion,
+    page: str,
+    downloads: Sequence[str],
+    base: str,
 ) -> dict[str, object]:
     """The JSON-LD for a page. `page` and `downloads` are paths under the address `base`."""
-    first = min(run.holdout.test_start for run in runs)
-    verdict = wording.labelled_verdict(figures, leakage_of_runs(runs), wording.period(runs))
+    verdict = labelled_verdict(conclusion)
     questions = wording.counted(figures.questions, "question")
-    labels = ", ".join(wording.combined_labels(runs))
+    labels = ", ".join(wording.combined_labels(runs, conclusion))
     title = f"Synthetic audience accuracy: {wording.audiences_name(runs)}"
     if runs[0].simulated:
         title += " (simulated)"
@@ -27,21 +33,18 @@ def dataset_markup(
         "Human ceiling": (figures.ceiling, None),
         "Noise limit": (figures.noise_limit, None),
     }
-    against = figures.versus["recent_prior"]
-    if against:
-        measured["Lead in NDAM over repeating the last window"] = (
-            against.difference,
-            against.interval,
-        )
+    pooled = conclusion.overall
+    if pooled:
+        measured[f"Lead in NDAM over {HISTORY}, {extent(pooled)}"] = (pooled.lead, pooled.interval)
     return {
         "@context": "https://schema.org",
         "@type": "Dataset",
         "name": title,
-        "description": f"{verdict} Scored on {questions} about held-out app reviews ({labels}).",
+        "description": f"{verdict} Last scored on {questions} about held-out reviews ({labels}).",
         "url": base + page,
         "identifier": [run.run_id for run in runs],
         "dateModified": max(run.measured_at for run in runs).isoformat(),
-        "temporalCoverage": f"{first}/{max(run.as_of for run in runs)}",
+        "temporalCoverage": f"{conclusion.first_day}/{conclusion.last_day}",
         "measurementTechnique": "Hold-out by time. Themes and sentiment are model-labelled.",
         "variableMeasured": [_variable(name, *figure) for name, figure in measured.items()],
         "distribution": [

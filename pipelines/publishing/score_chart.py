@@ -46,7 +46,7 @@ def score_chart(audience_store: AudienceStore) -> bytes | None:
     for point, is_apart in zip(points, follows_gap, strict=True):
         audience.append(_Dot(point.as_of, point.ndam, is_apart))
         history.append(_Dot(point.as_of, point.trend_prior_ndam, is_apart))
-    x = _date_axis(points[0].as_of, newest.as_of)
+    x = DateAxis.around([points[0].as_of, newest.as_of])
     y = Axis.around(dot.ndam for dot in (*audience, *history))
     return render(
         "score_chart.svg",
@@ -93,12 +93,6 @@ def _is_broken(earlier: Point, later: Point, gaps: Sequence[dt.date]) -> bool:
     """Whether no line may join two dates, because of a gap between them or a change of method."""
     has_gap = bisect.bisect_left(gaps, earlier.as_of) < bisect.bisect_left(gaps, later.as_of)
     return has_gap or earlier.method_id != later.method_id
-
-
-def _date_axis(first: dt.date, last: dt.date) -> DateAxis:
-    if first == last:
-        return DateAxis(first - dt.timedelta(1), last + dt.timedelta(1))
-    return DateAxis(first, last)
 
 
 def _path(dots: Sequence[_Dot], x: DateAxis, y: Axis) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
-from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.middleware.exceptions import ExceptionMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -14,6 +16,7 @@ from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.publishing.app import private_app
 from pipelines.publishing.media import media_type
+from pipelines.publishing.pages import missing_page
 from pipelines.publishing.rendering import content_policy
 
 _PUBLIC_HEADERS = {
@@ -40,8 +43,9 @@ def build_app(home: Home, settings: Callable[[], Settings], token: str | None) -
             handler = PlainTextResponse("There is no site; run `hindcast publish`.", 503)
         await handler(scope, receive, send)
 
+    with_error_page = ExceptionMiddleware(serve_site, {404: _no_such_page})
     public = CORSMiddleware(
-        serve_site, allow_origins=["*"], allow_methods=["GET", "HEAD"], allow_headers=["*"]
+        with_error_page, allow_origins=["*"], allow_methods=["GET", "HEAD"], allow_headers=["*"]
     )
     security = {"Content-Security-Policy": content_policy(), "X-Content-Type-Options": "nosniff"}
     return Starlette(
@@ -56,6 +60,10 @@ def build_app(home: Home, settings: Callable[[], Settings], token: str | None) -
             Mount("/", _with_headers(public, security | _PUBLIC_HEADERS)),
         ]
     )
+
+
+def _no_such_page(_request: Request, _error: Exception) -> HTMLResponse:
+    return HTMLResponse(missing_page(), 404)
 
 
 def _content_type(path: str) -> str | None:

@@ -36,6 +36,7 @@ from pipelines.publishing.privacy import (
     require_settled_privacy,
 )
 from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
+from pipelines.publishing.series import series_of
 from pipelines.publishing.standings import standings_state
 from pipelines.publishing.trust import WeakLabels, audience_trust
 from pipelines.publishing.view import View, public_view, remaining_view
@@ -215,9 +216,9 @@ def write_experiment_page(home: Home, run: Run, settings: Settings) -> Path:
     path = experiment_page(home, run)
     audience_store = Store(home.store).for_audience(run.audience)
     weak_labels = WeakLabels.of([audience_trust(audience_store, run, settings.labels.bar)])
-    write_atomically(
-        path, pages.experiment_page(run, stored_surveys(audience_store, run.run_id), weak_labels)
-    )
+    series = series_of(audience_store.store, run)
+    surveys = stored_surveys(audience_store, run.run_id)
+    write_atomically(path, pages.experiment_page(run, series, surveys, weak_labels))
     return path
 
 

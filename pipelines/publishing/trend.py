@@ -1,14 +1,10 @@
-"""An audience's scores over time, in segments within which they can be compared."""
+"""An audience's lead over recency-weighted history, by as-of date."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from pipelines.scoring.point import Point
-from pipelines.scoring.verdicts import Comparison
-
-Change = Literal["new method", "new themes", "other questions"]
 
 
 @dataclass(frozen=True)
@@ -16,44 +12,23 @@ class TrendPoint:
     """One scored date on the chart of a track record."""
 
     point: Point
-    comparison: Comparison
-    """The date's own comparison with the recent prior, which the table and the verdict use too."""
-    change: Change | None
-    """Why this date cannot be compared with the one before, if it cannot."""
+    lead: float
+    """On the date's own questions. Both sides face them, so a change of themes breaks no line."""
     method: int
-    """Counts up each time that the method changes."""
-    segment: int
-    """Counts up at every change. A line joins only the dates of one segment."""
-
-    @property
-    def lead(self) -> float:
-        return self.comparison.difference
+    """Counts up each time that the method changes. A line joins only the dates of one method."""
 
 
 def trend(points: Sequence[Point]) -> list[TrendPoint]:
-    """The dates that have a comparison with the recent prior, each with its segment."""
+    """The dates that have a comparison with recency-weighted history."""
     dates: list[TrendPoint] = []
-    method = segment = 0
+    method = 0
     for point in points:
-        if point.versus_recent_prior is None:
+        if point.versus_trend_prior is None:
             continue
-        change = _change(dates[-1].point, point) if dates else None
-        if change:
-            segment += 1
-        if change == "new method":
+        if dates and dates[-1].point.series_id != point.series_id:
             method += 1
-        dates.append(TrendPoint(point, point.versus_recent_prior, change, method, segment))
+        dates.append(TrendPoint(point, point.versus_trend_prior.difference, method))
     return dates
-
-
-def _change(before: Point, after: Point) -> Change | None:
-    if before.method_id != after.method_id:
-        return "new method"
-    if before.themes_id != after.themes_id:
-        return "new themes"
-    if before.questions_id != after.questions_id:
-        return "other questions"
-    return None
 
 
 def thin_out(dates: Sequence[TrendPoint], limit: int) -> Sequence[TrendPoint]:

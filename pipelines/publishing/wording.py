@@ -14,12 +14,11 @@ from pipelines.scoring.intervals import Interval
 from pipelines.scoring.leakage import HasLeakage
 from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.slices import Slice
-from pipelines.scoring.summary import Figures, Summary
-from pipelines.scoring.track_record import TrackRecord
+from pipelines.scoring.summary import Figures
 from pipelines.scoring.verdicts import Comparison
 
-_ANY_PERIOD = "the last window"
-_DAYS_IN_A_QUARTER = range(89, 93)
+_NAMES_LISTED = 5
+_SAMPLE_HOME = ".hindcast/sample"
 
 MODES = {
     "shares": "stating shares",
@@ -80,16 +79,22 @@ def audiences_name(runs: Sequence[RunBrief]) -> str:
     return runs[0].audience if len(runs) == 1 else f"{len(runs)} audiences"
 
 
+def names(audiences: Sequence[str]) -> str:
+    """A list in words, as in "a, b and c". A long one ends with how many it leaves out."""
+    listed = list(audiences)
+    if len(listed) > _NAMES_LISTED + 1:
+        listed[_NAMES_LISTED:] = [f"{len(listed) - _NAMES_LISTED:,} more"]
+    *others, last = listed
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def period(runs: Sequence[RunBrief]) -> str:
     """What the recent prior repeats, as a reader would say it."""
-    lengths = {run.holdout.test_days for run in runs}
     if any(run.holdout.method == "random" for run in runs):
         return "a random sample"
     if len(runs) == 1 and (runs[0].holdout.test_start - runs[0].holdout.train_end).days > 1:
-        return f"training’s last {counted(max(lengths), 'day')}"
-    if lengths and lengths <= set(_DAYS_IN_A_QUARTER):
-        return "last quarter"
-    return f"the previous {counted(max(lengths), 'day')}" if len(lengths) == 1 else _ANY_PERIOD
+        return "training’s last window"
+    return "the last window"
 
 
 def answerer_names(repeated: str) -> dict[str, str]:
@@ -107,6 +112,7 @@ def reproduce_command(run: Run) -> str:
     frame = run.slice.name
     where = ["--audience", run.audience]
     where += ["--frame", frame] if frame else ["--as-of", str(run.as_of)]
+    where += _home_flag([run])
     if run.outside:
         return shlex.join(["hindcast", "exchange", "score", "FILE", "--name", run.outside, *where])
     words = ["hindcast", "run"]
@@ -124,32 +130,14 @@ def reproduce_command(run: Run) -> str:
     return shlex.join(words)
 
 
-def verdict_sentence(summary: Summary, repeated: str = _ANY_PERIOD) -> str:
-    """The verdict against the recent prior. `repeated` is the result of `period`."""
-    comparison = summary.versus["recent_prior"]
-    baseline = f"repeating {repeated}"
-    if comparison is None:
-        return (
-            f"There is no verdict, because the synthetic audience and {baseline} answered no "
-            "question in common."
-        )
-    if comparison.verdict is None:
-        return f"There is no verdict against {baseline}, because {summary.no_interval_reason}."
-    return f"{_claim(comparison, repeated).capitalize()}{_verdict_scope(summary, comparison)}."
+def verify_command(runs: Sequence[Run]) -> str:
+    """The command that checks the site of the home in which these runs are made again."""
+    return shlex.join(["hindcast", "verify", *_home_flag(runs)])
 
 
-def _verdict_scope(summary: Summary, comparison: Comparison) -> str:
-    """A clause on how much was answered, so that answering only easy questions is no clear win."""
-    answered, coverage = summary.answered_share["audience"], summary.coverage["audience"]
-    answered_count = round(answered * summary.questions)
-    clause = ""
-    if comparison.verdict == "the same" and comparison.questions < answered_count:
-        clause = f", on the {counted(comparison.questions, 'question')} that both answered"
-    elif answered < 1:
-        clause = f", on the {percent(answered)} of questions that it answered"
-    if partly_abstained(summary, "audience"):
-        clause += f", with a coverage of {percent(coverage)} because part of the audience abstained"
-    return clause
+def _home_flag(runs: Sequence[Run]) -> list[str]:
+    """The sample has a home of its own, which only `run --sample` finds unaided."""
+    return ["--home", _SAMPLE_HOME] if any(run.simulated for run in runs) else []
 
 
 def partly_abstained(figures: Figures, answerer: str) -> bool:
@@ -165,25 +153,6 @@ def coverage_note(figures: Figures, answerer: str) -> str:
     if partly_abstained(figures, answerer):
         notes.append(f"coverage {percent(figures.coverage[answerer])}")
     return ", ".join(notes)
-
-
-def labelled_verdict(summary: Summary, leakage: HasLeakage, repeated: str = _ANY_PERIOD) -> str:
-    """The verdict, followed by why the score is unverified or not leakage-safe, if it is."""
-    return f"{verdict_sentence(summary, repeated)} {leakage_sentence(leakage)}".rstrip()
-
-
-def run_verdict(run: RunBrief) -> str:
-    """A run's verdict with any warning of leakage, for a score that is shown on its own line."""
-    return labelled_verdict(run.summary, run)
-
-
-def track_record_sentence(record: TrackRecord, repeated: str = _ANY_PERIOD) -> str:
-    comparison, windows = record.versus_recent_prior, len(record.as_of_dates)
-    claim = _claim(comparison, repeated)
-    if record.coverage < 1:
-        claim += f", with a coverage of {percent(record.coverage)}"
-    verdict = f"Over {windows} windows that do not overlap, {claim}: {difference(comparison)}."
-    return f"{verdict} {leakage_sentence(record)}".rstrip()
 
 
 def calibration_sentence(record: Calibration) -> str:
@@ -250,10 +219,11 @@ def run_labels(run: RunBrief) -> list[str]:
     return labels
 
 
-def combined_labels(runs: Sequence[RunBrief]) -> list[str]:
-    """The labels of a figure over several runs, which is leakage-safe only if all of them are."""
+def combined_labels(runs: Sequence[RunBrief], verdict: HasLeakage) -> list[str]:
+    """The labels of several runs. They are leakage-safe only if the whole verdict is."""
     labels = dict.fromkeys(label for run in runs for label in run_labels(run))
-    if not all(run.leakage_safe for run in runs):
+    labels[leakage_label(verdict)] = None
+    if not (verdict.leakage_safe and all(run.leakage_safe for run in runs)):
         labels.pop("leakage-safe", None)
     return list(labels)
 
@@ -311,15 +281,6 @@ def usage_sentence(usage: Usage) -> str:
     if usage.cost_at_most is not None:
         unknown += f", so the cost is at most {usage.cost_at_most:.4g}"
     return f"{sentence} {unknown}."
-
-
-def _claim(comparison: Comparison, repeated: str) -> str:
-    if comparison.verdict == "the same":
-        return f"the synthetic audience is the same as repeating {repeated}"
-    if comparison.verdict == "too close to call":
-        return f"it is too close to call whether the synthetic audience beats repeating {repeated}"
-    verb = "beats" if comparison.verdict == "beats" else "loses to"
-    return f"the synthetic audience {verb} repeating {repeated}"
 
 
 def scope_sentence(scope: dict[str, Any]) -> str:

@@ -39,7 +39,7 @@ def bootstrap_interval(estimate: float, draws: Scores, weeks: int) -> Interval:
     resampling adds noise. Since the number of weeks w is small, the percentiles are widened: each
     tail is the normal distribution's beyond t × √(w ÷ (w − 1)).
     """
-    t = _t_critical_value(weeks)
+    t = t_critical_value(weeks)
     margin = t * np.nanstd(draws, ddof=1)
     tail = ndtr(-t * np.sqrt(weeks / (weeks - 1)))
     low, high = np.nanquantile(draws, [tail, 1 - tail])
@@ -58,13 +58,12 @@ def mean_interval(intervals: Sequence[Interval | None]) -> Interval | None:
     return float(low), float(high)
 
 
-def t_interval(values: Sequence[float]) -> Interval | None:
-    """Student's t interval for the mean of independent values. None for fewer than three."""
-    if len(values) < 3:
-        return None
-    margin = _t_critical_value(len(values)) * np.std(values, ddof=1) / np.sqrt(len(values))
+def t_interval(values: Sequence[float], tests: int = 1) -> Interval:
+    """Student's t interval for the mean of two or more independent values."""
+    margin = t_critical_value(len(values), tests) * np.std(values, ddof=1) / np.sqrt(len(values))
     return float(np.mean(values) - margin), float(np.mean(values) + margin)
 
 
-def _t_critical_value(sample_size: int) -> float:
-    return float(stdtrit(sample_size - 1, 0.975))
+def t_critical_value(sample_size: int, tests: int = 1) -> float:
+    """The two-sided 5% point of t. Several `tests` share the 5% equally, by Bonferroni's rule."""
+    return float(stdtrit(sample_size - 1, 1 - 0.025 / tests))

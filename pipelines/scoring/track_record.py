@@ -1,4 +1,4 @@
-"""An audience's record over several as-of dates."""
+"""An audience's record over test windows that do not overlap."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -7,40 +7,53 @@ from statistics import fmean
 from pipelines.scoring.intervals import t_interval
 from pipelines.scoring.leakage import Leakage, combined_leakage
 from pipelines.scoring.point import Point
+from pipelines.scoring.pooling import LEAST_WINDOWS
 from pipelines.scoring.verdicts import Comparison
 
 
 class TrackRecord(Leakage):
-    """The audience against the recent prior, over the listed windows."""
+    """The audience against the two strongest baselines, over the listed windows."""
 
     as_of_dates: list[dt.date]
+    versus_trend_prior: Comparison
     versus_recent_prior: Comparison
     coverage: float
     """The audience's coverage, as a mean over the windows."""
 
 
-def track_record(runs: Sequence[Point]) -> TrackRecord | None:
-    """The record over the runs that `_independent_runs` picks. None for fewer than three."""
-    independent = _independent_runs(runs)
-    windows = [run.versus_recent_prior for run in independent if run.versus_recent_prior]
-    interval = t_interval([window.difference for window in windows])
-    if interval is None:
+def track_record(points: Sequence[Point]) -> TrackRecord | None:
+    """The record over the independent windows. None if under three have a comparison."""
+    windows = independent_windows(points)
+    compared = [point for point in windows if point.versus_trend_prior]
+    if len(compared) < LEAST_WINDOWS:
         return None
-    oldest_first = independent[::-1]
     return TrackRecord(
-        **dict(combined_leakage({str(run.as_of): run for run in oldest_first})),
-        as_of_dates=[run.as_of for run in oldest_first],
-        versus_recent_prior=Comparison.mean(windows, interval),
-        coverage=fmean(run.coverage for run in independent),
+        **dict(leakage_of_windows(windows)),
+        as_of_dates=[point.as_of for point in compared],
+        # The two baselines abstain on the same questions.
+        versus_trend_prior=_mean([point.versus_trend_prior for point in compared]),
+        versus_recent_prior=_mean([point.versus_recent_prior for point in compared]),
+        coverage=fmean(point.coverage for point in windows),
     )
 
 
-def _independent_runs(runs: Sequence[Point]) -> list[Point]:
-    """The newest run, then older runs of the same method whose test windows do not overlap."""
-    comparable = [run for run in runs if run.versus_recent_prior]
-    comparable.sort(key=lambda run: run.as_of, reverse=True)
-    chosen = comparable[:1]
-    for run in comparable[1:]:
-        if run.method_id == chosen[0].method_id and run.as_of < chosen[-1].test_start:
-            chosen.append(run)
-    return chosen
+def independent_windows(points: Sequence[Point]) -> list[Point]:
+    """The newest date and the older ones of its series that do not overlap, oldest first.
+
+    No score plays a part in the choice.
+    """
+    newest_first = sorted(points, key=lambda point: point.as_of, reverse=True)
+    chosen = newest_first[:1]
+    for point in newest_first[1:]:
+        if point.series_id == chosen[0].series_id and point.as_of < chosen[-1].test_start:
+            chosen.append(point)
+    return chosen[::-1]
+
+
+def leakage_of_windows(windows: Sequence[Point]) -> Leakage:
+    return combined_leakage({str(point.as_of): point for point in windows})
+
+
+def _mean(comparisons: Sequence[Comparison | None]) -> Comparison:
+    present = [comparison for comparison in comparisons if comparison]
+    return Comparison.mean(present, t_interval([each.difference for each in present]))

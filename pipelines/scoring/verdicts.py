@@ -10,7 +10,7 @@ from pipelines.store.files import Document
 
 Verdict = Literal["beats", "loses", "too close to call", "the same"]
 
-_TIE = 0.0005
+TIE = 0.0005
 """A bound this close to zero is printed as 0.000, so it counts as reaching zero."""
 
 
@@ -71,8 +71,8 @@ class Comparison(Document):
 
 def _verdict(difference: Interval) -> Verdict:
     low, high = difference
-    if low > _TIE:
+    if low > TIE:
         return "beats"
-    if high < -_TIE:
+    if high < -TIE:
         return "loses"
     return "too close to call"

@@ -10,6 +10,7 @@ from pipelines.config.limits import EARLIEST
 from pipelines.config.settings import Overrides
 from pipelines.errors import EndpointError, InputError, ModelError, RefusalError
 from pipelines.method.llm.meter import MeteredCall
+from pipelines.publishing.site import write_experiment_page
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
 from pipelines.workflows import choices
@@ -105,6 +106,8 @@ def execute_backtest(
                 workspace.reporter.warn([f"{day}: {warning}" for warning in outcome.warnings])
     on_model_calls(launcher.calls)
 
+    if is_experiment and runs:
+        write_experiment_page(workspace.home, runs[0], workspace.settings)  # With all the dates.
     if not is_experiment and (runs or not model_error):
         launcher.publish()
     page = report_page(workspace.home, runs[0]) if runs else workspace.home.front_page

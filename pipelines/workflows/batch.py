@@ -31,7 +31,7 @@ class ScoredDate:
     """The outcome of one date in a batch."""
 
     outcome: Outcome
-    is_missed_night: bool = False
+    is_catching_up: bool = False
     """Whether a night scored this date to catch up, and not as its own."""
 
 
@@ -70,11 +70,11 @@ class Batch:
         requests: Sequence[ScoringRequest],
         on_scored: Callable[[ScoredDate], None],
         may_start: Callable[[ScoringRequest], bool],
-        missed_nights: Sequence[ScoringRequest] = (),
+        catching_up: Sequence[ScoringRequest] = (),
     ) -> None:
         """Score the requests in order, and stop at the first that `may_start` turns down.
 
-        `missed_nights` are those of the requests with which a night catches up.
+        `catching_up` are those of the requests with which a night catches up.
         """
         try:
             with score_dates(self.launcher, requests) as outcomes:
@@ -83,7 +83,7 @@ class Batch:
                         break
                     pending = next(outcomes)
                     with self.attempt("evaluate", request.audience, request.as_of):
-                        scored = ScoredDate(pending.result(), request in missed_nights)
+                        scored = ScoredDate(pending.result(), request in catching_up)
                         self._report_problems(scored)
                         on_scored(scored)
         finally:
@@ -108,7 +108,7 @@ class Batch:
         outcome, reporter = scored.outcome, self.launcher.workspace.reporter
         if not isinstance(outcome, Insufficient):
             reporter.warn([f"{outcome.audience}: {warning}" for warning in outcome.warnings])
-        elif scored.is_missed_night:
+        elif scored.is_catching_up:
             # The dates with which a night catches up do not decide its exit status.
             reporter.warn([f"{outcome.as_of} was not scored: {outcome.reason}"])
         else:

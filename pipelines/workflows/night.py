@@ -142,12 +142,12 @@ def _score(
         for audience, as_of in night.partitions()
     ]
     startable = [request for request in requests if may_start(request)]
-    missed = [
+    catching_up = [
         request
         for request in startable
         if night.is_catching_up(Partition(request.audience, request.as_of))
     ]
-    batch.score(startable, on_scored, may_start, missed)
+    batch.score(startable, on_scored, may_start, catching_up)
 
 
 def _alert_for(failure: "JobFailure") -> Alert:

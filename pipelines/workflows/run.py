@@ -15,12 +15,15 @@ from pipelines.config.home import Home
 from pipelines.config.input import ReadOptions
 from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import InputError, RefusalError
+from pipelines.evaluation.context import Evaluation
 from pipelines.method.llm.meter import MeteredCall
+from pipelines.operations.earlier_windows import count_to_score, unscored_windows
+from pipelines.publishing.history import readable_history_of
 from pipelines.publishing.privacy import private_audiences
-from pipelines.publishing.site import experiment_page
+from pipelines.publishing.site import experiment_page, write_experiment_page
+from pipelines.publishing.wording import counted
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.reviews.windows import Insufficient, Windows
-from pipelines.scoring.archive import current_run_ids
 from pipelines.scoring.frame import Frame
 from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.survey_file import read_survey
@@ -28,6 +31,11 @@ from pipelines.store.scratch import scratch_copy
 from pipelines.store.store import Store
 from pipelines.workflows import choices
 from pipelines.workflows.costs import CostPlan, estimate_cost
+from pipelines.workflows.earlier_windows import (
+    has_earlier_windows,
+    note_cost_of_a_track_record,
+    score_earlier_windows,
+)
 from pipelines.workflows.ingest import start_launcher, store_loads
 from pipelines.workflows.loads import Load, ReviewSource, plan_loads
 from pipelines.workflows.sample import sample_loads
@@ -35,6 +43,7 @@ from pipelines.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from pipelines.resources.language_model import LanguageModel
+    from pipelines.workflows.launcher import Launcher
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +57,7 @@ class RunRequest:
     read_options: ReadOptions = field(default_factory=ReadOptions)
     as_of: dt.date | None = None
     frame: str | None = None
+    earlier_windows: int | None = None
     overrides: Overrides = field(default_factory=Overrides)
     budget: float | None = None
     offline: bool = False
@@ -63,6 +73,7 @@ class RunPlan:
     audiences: Sequence[str]
     as_of: dt.date | None
     frame: Frame | None
+    earlier_windows: int | None
     overrides: Overrides
     model: "LanguageModel | None"
 
@@ -77,12 +88,36 @@ class RunPlan:
             return self.frame.as_of(audience, self.as_of)
         return self.as_of or choices.newest_day(store, audience, self.workspace.settings)
 
+    def overrides_of(self, audience: str) -> Overrides | None:
+        """The flags that make the audience's run an experiment, or None if it is not one."""
+        return self.overrides if self.is_experiment(audience) else None
+
+    def earlier_dates(self, audience: str, as_of: dt.date, store: Store) -> list[dt.date]:
+        """The dates that the run adds to the track record. An experiment adds them if asked."""
+        if self.is_experiment(audience) and not self.earlier_windows:
+            return []
+        settings = self.workspace.settings
+        newest = Evaluation.of(store, audience, as_of, settings, self.overrides_of(audience))
+        count = count_to_score(settings, newest.method, self.earlier_windows)
+        return unscored_windows(newest, count)
+
+    @property
+    def leaves_out_paid_windows(self) -> bool:
+        """Whether a language model could have a track record, and nobody has said if it should."""
+        choice = self.earlier_windows, self.workspace.settings.holdout.earlier_windows
+        return bool(self.model) and choice == (None, None) and has_earlier_windows(self.overrides)
+
 
 def plan_run(workspace: Workspace, request: RunRequest) -> RunPlan:
     """Read the reviews, and raise every error that can be found before the work begins."""
     store, settings = workspace.store, workspace.settings
     frame = _frame_of(request, store)
     overrides = request.overrides.model_copy(update={"frame": frame.label if frame else None})
+    if request.earlier_windows and not has_earlier_windows(overrides):
+        raise InputError(
+            "A frame, a random split and a fixed training window have no earlier windows; "
+            "leave out --earlier-windows."
+        )
     model = choices.language_model(
         settings, overrides, request.budget, offline=request.offline or request.dry_run
     )
@@ -98,7 +133,9 @@ def plan_run(workspace: Workspace, request: RunRequest) -> RunPlan:
         if request.as_of:
             # The windows are worked out now only to refuse impossible ones before any loading.
             Windows.ending(request.as_of, method)
-    return RunPlan(workspace, loads, audiences, request.as_of, frame, overrides, model)
+    return RunPlan(
+        workspace, loads, audiences, request.as_of, frame, request.earlier_windows, overrides, model
+    )
 
 
 def _frame_of(request: RunRequest, store: Store) -> Frame | None:
@@ -138,6 +175,7 @@ def execute_run(
 ) -> list[Run | Insufficient]:
     """Store the reviews, score each audience and publish. Returns each audience's outcome.
 
+    The earlier windows come last, so that a budget goes to the newest ones.
     If an audience fails, those that were scored before it are still published.
     """
     launcher = start_launcher(plan.workspace, plan.model)
@@ -149,14 +187,31 @@ def execute_run(
             on_receipt(receipt)
         for audience in plan.audiences:
             day = plan.date_of(audience, launcher.store)
-            overrides = plan.overrides if plan.is_experiment(audience) else None
             with launcher.working(f"Scoring {audience} as of {day}"):
-                outcomes.append(score_date(launcher, audience, day, overrides))
+                outcomes.append(score_date(launcher, audience, day, plan.overrides_of(audience)))
+        _add_track_records(plan, launcher, [each for each in outcomes if isinstance(each, Run)])
     finally:
         on_model_calls(launcher.calls)
         if _needs_publishing(plan, outcomes):
             launcher.publish()
     return outcomes
+
+
+def _add_track_records(plan: RunPlan, launcher: "Launcher", runs: Sequence[Run]) -> None:
+    from pipelines.workflows.many_dates import ScoringRequest  # Dagster is slow to import.
+
+    workspace = plan.workspace
+    requests = [
+        ScoringRequest(run.audience, day, plan.overrides_of(run.audience))
+        for run in runs
+        for day in plan.earlier_dates(run.audience, run.as_of, workspace.store)
+    ]
+    score_earlier_windows(launcher, requests)
+    for run in runs:
+        if run.experiment and requests:
+            write_experiment_page(workspace.home, run, workspace.settings)
+        if plan.leaves_out_paid_windows:
+            note_cost_of_a_track_record(workspace, run, plan.overrides)
 
 
 def _needs_publishing(plan: RunPlan, outcomes: Sequence[Run | Insufficient]) -> bool:
@@ -176,7 +231,8 @@ def estimate_run(
     with _store_with_loads(plan, on_receipt) as store:
         for audience in plan.audiences:
             day = plan.date_of(audience, store)
-            yield estimate_cost(plan.workspace, audience, [day], plan.overrides, store)
+            days = [day, *plan.earlier_dates(audience, day, store)]
+            yield estimate_cost(plan.workspace, audience, days, plan.overrides, store)
 
 
 @contextlib.contextmanager
@@ -212,7 +268,14 @@ def report_notes(home: Home, settings: Settings, run: Run) -> list[str]:
         return []
     store = Store(home.store)
     notes = []
-    newest = max(current_run_ids(store.for_audience(run.audience)))
+    points = readable_history_of(store.for_audience(run.audience)).points
+    newest = max((point.as_of for point in points), default=run.as_of)
+    other_methods = sum(point.method_id != run.method_id for point in points)
+    if other_methods:
+        notes.append(
+            f"The track record leaves out {counted(other_methods, 'date')} scored under other "
+            "settings; run `hindcast refresh` to bring them all up to date."
+        )
     if newest > run.as_of:
         notes.append(
             f"This run joins the track record; the headline stays at the newest date, {newest}."

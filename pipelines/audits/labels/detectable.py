@@ -42,11 +42,9 @@ def detectable_difference(
     result = result.model_copy(
         update={"as_of": run.as_of, "test_reviews": run.holdout.test_reviews}
     )
-    lead = run.summary.versus["recent_prior"]
+    lead = run.summary.versus["trend_prior"]
     if not (lead and lead.interval):
-        reason = (
-            run.summary.no_interval_reason or "it shares no answered question with the recent prior"
-        )
+        reason = run.summary.no_interval_reason or "it shares no answered question with history"
         return result.model_copy(update={"reason": reason})
 
     counts_by_week = zip(*(question.weekly_counts for question in run.questions), strict=True)

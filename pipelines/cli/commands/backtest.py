@@ -89,6 +89,6 @@ def backtest(
     else:
         result = execute_backtest(plan, on_model_calls=display.note_calls)
         if result.runs:
-            display.show_backtest(result.runs)
+            display.show_backtest(result.runs, workspace.store)
             display.show_page(result.page)
     require_complete(plan, result)

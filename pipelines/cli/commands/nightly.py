@@ -35,6 +35,7 @@ def nightly(home: Path | None, config: Path | None, as_json: bool, verbose: bool
 
     with alert_on_error(Home.find(home), config, TerminalReporter()):
         workspace = open_workspace(home, config, verbose=verbose)
-    show = ScoredDatePrinter(as_json=as_json).show
-    run_night(workspace, dt.datetime.now(dt.UTC), on_scored=show)
+    printer = ScoredDatePrinter(as_json=as_json)
+    run_night(workspace, dt.datetime.now(dt.UTC), on_scored=printer.show)
+    printer.show_track_records(workspace.store)
     note(f"Report: {workspace.home.front_page}")

@@ -48,5 +48,7 @@ def refresh(
             show_cost(estimate_cost(workspace, name, dates, Overrides()), as_json=as_json)
         plan.batch.raise_first_problem()
         return
-    run_refresh(plan, on_scored=ScoredDatePrinter(as_json=as_json).show)
+    printer = ScoredDatePrinter(as_json=as_json)
+    run_refresh(plan, on_scored=printer.show)
+    printer.show_track_records(workspace.store)
     note(f"Report: {workspace.home.front_page}")

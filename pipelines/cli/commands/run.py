@@ -13,7 +13,7 @@ import click
 from pipelines.cli import options
 from pipelines.cli.display.terminal import note, working
 from pipelines.cli.preload import load_ahead
-from pipelines.config.limits import MAX_TEST_DAYS
+from pipelines.config.limits import MAX_EARLIER_WINDOWS, MAX_TEST_DAYS
 from pipelines.errors import InputError
 
 
@@ -24,6 +24,13 @@ from pipelines.errors import InputError
 @options.per_file
 @options.as_of
 @options.frame
+@click.option(
+    "--earlier-windows",
+    type=click.IntRange(0, MAX_EARLIER_WINDOWS),
+    metavar="N",
+    help="Also score those of the N windows before that have no run yet; 0 skips them.  "
+    "[default: 8, or 0 for a language model or an experiment]",
+)
 @click.option(
     "--test-days",
     type=click.IntRange(1, MAX_TEST_DAYS),
@@ -64,6 +71,7 @@ def run(
     per_file: bool,
     as_of: dt.date | None,
     frame: str | None,
+    earlier_windows: int | None,
     budget: float | None,
     offline: bool,
     dry_run: bool,
@@ -76,6 +84,7 @@ def run(
     """Load any files given, hide the latest reviews, score the audience on them and publish the
     report.
 
+    An audience's first run also scores earlier windows, which give it a track record.
     A flag that changes the method makes an experiment, which has a private page and leaves the
     report alone. So does a run on a frame.
     """
@@ -112,6 +121,7 @@ def run(
         per_file=per_file,
         as_of=as_of,
         frame=frame,
+        earlier_windows=earlier_windows,
         overrides=read_flags(Overrides, method_flags),
         read_options=read_options(flags),
         budget=budget,

@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING
 
 from pipelines.cli.display.terminal import NDAM_EXPLAINED, emit_json, say
-from pipelines.publishing.wording import run_verdict
-from pipelines.reviews.windows import Insufficient
+from pipelines.publishing.series import conclusion_of
+from pipelines.publishing.verdict_wording import labelled_verdict, run_verdict
+from pipelines.scoring.run import Run
+from pipelines.store.store import Store
 
 if TYPE_CHECKING:
     from pipelines.workflows.batch import ScoredDate
@@ -15,19 +17,26 @@ class ScoredDatePrinter:
 
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
-        self._ndam_explained = False
+        self._a_run_of: dict[str, Run] = {}
 
     def show(self, scored: "ScoredDate") -> None:
         outcome = scored.outcome
         if self._as_json:
             emit_json(outcome.model_dump_json())
             return
-        if isinstance(outcome, Insufficient):
+        if not isinstance(outcome, Run):
             return  # The workflow itself reports a date with too few reviews.
-        if not self._ndam_explained:
+        if not self._a_run_of:
             say(NDAM_EXPLAINED, "dim")
-            self._ndam_explained = True
+        self._a_run_of[outcome.audience] = outcome
         label = f"{outcome.audience} as of {outcome.as_of}"
-        if scored.is_missed_night:
-            label += " (a missed night)"
+        if scored.is_catching_up:
+            label += " (catching up)"
         say(f"{label}: NDAM {outcome.summary.ndam['audience']:.3f}. {run_verdict(outcome)}")
+
+    def show_track_records(self, store: Store) -> None:
+        """Give the verdict of each audience that was shown and has more than one window."""
+        for audience, run in self._a_run_of.items():
+            conclusion = conclusion_of(store, [run])
+            if conclusion.overall and conclusion.overall.windows > 1:
+                say(f"{audience}: {labelled_verdict(conclusion)}", "bold")

@@ -7,18 +7,20 @@ from rich import box
 from rich.table import Column, Table
 
 from pipelines.cli.display.terminal import NDAM_EXPLAINED, emit_json, note, out, plain, say, warn
+from pipelines.cli.display.verdict import show_verdict
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.method.answerers.answers import ANSWERERS
 from pipelines.method.llm.meter import MeteredCall, Usage
 from pipelines.publishing import wording
+from pipelines.publishing.series import conclusion_of
+from pipelines.publishing.verdict_wording import labelled_verdict
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.calibration import Calibration
-from pipelines.scoring.point import Point
+from pipelines.scoring.findings import finding_of
 from pipelines.scoring.run import Run
 from pipelines.scoring.summary import Summary
 from pipelines.scoring.surveys.scores import SurveyScore, configured_surveys
-from pipelines.scoring.track_record import track_record
 from pipelines.scoring.verdicts import Comparison
 from pipelines.store.store import Store
 from pipelines.workflows.run import report_notes, report_page
@@ -27,8 +29,12 @@ from pipelines.workflows.run import report_notes, report_page
 def show_outcomes(
     outcomes: Sequence[Run | Insufficient], home: Home, settings: Settings, *, as_json: bool
 ) -> None:
-    """Show each run, with its warnings and its page. Too few reviews is shown only as JSON."""
-    ndam_explained = False
+    """Show the verdict, and then each run. Too few reviews is shown only as JSON."""
+    store = Store(home.store)
+    runs = [outcome for outcome in outcomes if isinstance(outcome, Run)]
+    if runs and not as_json:
+        show_verdict(conclusion_of(store, runs))
+        say(NDAM_EXPLAINED, "dim")
     for outcome in outcomes:
         if as_json:
             emit_json(outcome.model_dump_json())
@@ -43,12 +49,11 @@ def show_outcomes(
             continue
 
         _show_heading(outcome)
-        if not ndam_explained:
-            say(NDAM_EXPLAINED, "dim")
-            ndam_explained = True
+        if len(runs) > 1:
+            say(labelled_verdict(conclusion_of(store, [outcome])))
         _show_answerers(outcome)
-        _show_verdict(outcome)
-        audience_store = Store(home.store).for_audience(outcome.audience)
+        _show_remarks(outcome)
+        audience_store = store.for_audience(outcome.audience)
         _show_surveys(configured_surveys(audience_store, outcome.run_id, settings), outcome)
         # An experiment has a page of its own. Other runs share the front page, named once.
         if outcome.experiment or outcome is outcomes[-1]:
@@ -76,7 +81,7 @@ def _show_answerers(run: Run) -> None:
     """
     summary = run.summary
     all_answered = min(summary.answered_share.values()) == 1
-    table = _table("", "NDAM", "Coverage", "Audience against it" if all_answered else "")
+    table = _table("", "NDAM", "Coverage", "Audience’s lead in this window" if all_answered else "")
     for key, name in ANSWERERS.items():
         figures = f"{summary.ndam[key]:.3f}", wording.percent(summary.coverage[key])
         if key == "audience":
@@ -92,7 +97,7 @@ def _show_answerers(run: Run) -> None:
 
 def _show_leads(summary: Summary) -> None:
     say("An unanswered question scores 0 above. On the questions that both answered:", "dim")
-    table = _table("", "Questions", "NDAM", "Audience", "Audience against it")
+    table = _table("", "Questions", "NDAM", "Audience", "Lead in this window")
     for key, comparison in summary.versus.items():
         figures = ["0", "", ""]
         if comparison:
@@ -105,29 +110,24 @@ def _show_leads(summary: Summary) -> None:
     out.print(table)
 
 
-def _show_verdict(run: Run) -> None:
+def _show_remarks(run: Run) -> None:
     summary = run.summary
     if summary.calibration:
         say(wording.calibration_sentence(summary.calibration), "dim")
     if summary.above_ceiling:
         say("Honest answers can pass the ceiling, which compares two noisy half samples.", "dim")
-    if not run.leakage_safe:
-        say(wording.leakage_sentence(run), "yellow")
     if run.by_time:
         say(wording.random_split_sentence(run), "bold")
-    verdict = wording.verdict_sentence(summary)
-    comparison = summary.versus["recent_prior"]
-    if comparison and comparison.verdict != "the same":
-        verdict += f" The difference is {wording.difference(comparison)}."
-    say(verdict, "bold")
 
 
-def show_backtest(runs: Sequence[Run]) -> None:
-    """Show a row for each date, and then the verdict over all of them."""
-    say()
-    say(f"{runs[0].audience} ({', '.join(wording.combined_labels(runs))})", "bold")
+def show_backtest(runs: Sequence[Run], store: Store) -> None:
+    """Show the verdict over the whole track record, and then a row for each of these dates."""
+    conclusion = conclusion_of(store, runs[:1])
+    show_verdict(conclusion)
     say(NDAM_EXPLAINED, "dim")
-    table = _table("As of", "Held out", "Questions", "NDAM", "Limit", "Against the last window")
+    say()
+    say(f"{runs[0].audience} ({', '.join(wording.combined_labels(runs, conclusion))})", "bold")
+    table = _table("As of", "Held out", "Questions", "NDAM", "Limit", "Lead over history")
     for run in runs:
         table.add_row(*_backtest_row(run))
     out.print(table)
@@ -139,21 +139,15 @@ def show_backtest(runs: Sequence[Run]) -> None:
     calibration = Calibration.mean([run.summary.calibration for run in runs])
     if calibration:
         say(wording.calibration_sentence(calibration), "dim")
-
-    record = track_record([Point.of(run) for run in runs])
-    already_in_verdict = wording.leakage_sentence(record) if record else ""
+    already_in_verdict = wording.leakage_sentence(conclusion)
     for sentence in dict.fromkeys(map(wording.leakage_sentence, runs)):
         if sentence and sentence != already_in_verdict:
             say(sentence, "yellow")
-    if record:
-        say(wording.track_record_sentence(record), "bold")
-    else:
-        say("A verdict over time needs three windows that do not overlap; raise --count.", "bold")
 
 
 def _backtest_row(run: Run) -> list[str]:
-    """One date's figures, on the questions that the audience and the recent prior both answered."""
-    comparison = run.summary.versus["recent_prior"]
+    """One date's figures, on the questions that the audience and history both answered."""
+    comparison = run.summary.versus["trend_prior"]
     figures = ["0", "", ""]
     if comparison:
         figures = [
@@ -211,7 +205,7 @@ def _lead(comparison: Comparison | None) -> str:
         return "no question in common"
     if comparison.verdict == "the same":
         return "the same answers"
-    return f"{wording.signed(comparison.difference):>6}  {comparison.verdict or 'no verdict'}"
+    return f"{wording.signed(comparison.difference):>6}  {finding_of(comparison)}"
 
 
 def _table(first: str, *others: str) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pipelines.cli.display.terminal import NDAM_EXPLAINED, Fact, say, show_facts
 from pipelines.operations.status import AudienceStatus, HomeStatus
-from pipelines.publishing.wording import counted, run_verdict
+from pipelines.publishing.wording import counted
 from pipelines.scoring.run import RunBrief
 
 _STALE_CAUSES = {
@@ -83,7 +83,7 @@ def _run_facts(run: RunBrief, status: AudienceStatus) -> Iterator[Fact]:
     ndam = run.summary.ndam["audience"]
     questions = counted(run.summary.questions, "question")
     yield Fact("Run", f"as of {run.as_of} ({age}), NDAM {ndam:.3f} on {questions}")
-    yield Fact("", run_verdict(run))
+    yield Fact("Verdict", status.verdict or "")
 
 
 def _stale_facts(status: AudienceStatus) -> Iterator[Fact]:

@@ -1,0 +1,48 @@
+"""The scored dates that a run's verdict is pooled with."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pipelines.publishing.history import readable_history_of
+from pipelines.scoring.conclusion import Conclusion, conclude
+from pipelines.scoring.point import Point
+from pipelines.scoring.run import Run
+from pipelines.store.store import Store
+
+
+def conclusion_of(store: Store, runs: Sequence[Run]) -> Conclusion:
+    """The verdict over the track records of these runs, which are one of each audience."""
+    return conclude({run.audience: series_of(store, run) for run in runs})
+
+
+def series_of(store: Store, run: Run) -> list[Point]:
+    """The audience's current runs or, for an experiment, the same experiment at every date."""
+    own = Point.of(run)
+    if run.frame != "live":
+        return [own]
+    history = readable_history_of(store.for_audience(run.audience))
+    if not run.experiment:
+        return history.points or [own]
+    series = experiment_series(history.experiments).get(own.series_id, [])
+    return series if len(series) > 1 else [own]
+
+
+def experiment_series(experiments: Sequence[Point]) -> dict[str, list[Point]]:
+    """One run for each date of each series, by `series_id`.
+
+    Random splits are left out, since they hide the same reviews at different dates.
+    """
+    tries = defaultdict(list)
+    for point in experiments:
+        if point.split == "time":
+            tries[point.series_id, point.as_of].append(point)
+    series = defaultdict(list)
+    for (series_id, _), at_one_date in sorted(tries.items()):
+        series[series_id].append(_try_that_counts(at_one_date))
+    return dict(series)
+
+
+def _try_that_counts(tries: Sequence[Point]) -> Point:
+    """The newest scoring of the first answers, since later ones were given knowing the score."""
+    in_order = sorted(tries, key=lambda point: point.measured_at)
+    return [point for point in in_order if point.method_id == in_order[0].method_id][-1]
