@@ -9,23 +9,24 @@ from pipelines.scoring.metrics import Scores
 
 
 def show(rows: Mapping[str, Scores], windows: Sequence[SlidingWindow]) -> None:
-    """Print each row's NDAM, and how much of the gap from recent prior to noise limit it closes.
+    """Print each row's NDAM, its lead over the trend prior, and the share of the gap closed.
 
-    A row has the mean NDAM of each corpus.
+    The gap is from the trend prior to the noise limit. A row has the mean NDAM of each corpus.
     """
     names = sorted({window.corpus for window in windows})
-    recent = by_corpus(windows, lambda window: window.baseline("recent_prior"))
-    gap = by_corpus(windows, lambda window: window.noise_limit) - recent
+    history = by_corpus(windows, lambda window: window.baseline("trend_prior"))
+    gap = by_corpus(windows, lambda window: window.noise_limit) - history
     print(
-        f"{len(windows)} windows. Recent prior {recent.mean():.4f}, "
-        f"noise limit {(recent + gap).mean():.4f}."
+        f"{len(windows)} windows. Trend prior {history.mean():.4f}, "
+        f"noise limit {(history + gap).mean():.4f}."
     )
     table = []
     for label, scores in rows.items():
-        gain = scores - recent
+        gain = scores - history
         cells = {
             "": label,
             "NDAM": f"{scores.mean():.4f}",
+            "Lead": f"{gain.mean():+.4f}",
             "Gap closed": f"{gain.sum() / gap.sum():.1%}",
         }
         for name, closed in zip(names, gain / gap, strict=True):

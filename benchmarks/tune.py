@@ -48,7 +48,7 @@ def main() -> None:
     without = [search(scores, names != name) for name in names]
     on_all = search(scores, np.ones(len(names), bool))
     rows = {
-        "Trend prior": by_corpus(windows, lambda window: window.baseline("trend_prior")),
+        "Recent prior": by_corpus(windows, lambda window: window.baseline("recent_prior")),
         "Constants found without the corpus": np.array(
             [scores(tuning)[at] for at, tuning in enumerate(without)]
         ),

@@ -1,6 +1,7 @@
-"""A pool of worker processes that never outlive the command that started them."""
+"""A command's process settings, and a pool of workers that never outlive the command."""
 
 import contextlib
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -12,6 +13,19 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 WORKER_LOST = (BrokenExecutor, OSError)
 """What a pool raises if a worker died or could not start. The caller then does the work itself."""
+GC_THRESHOLD = 2_000_000
+"""More objects than the libraries make as they load, when collecting would take seconds."""
+
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse the memory of NumPy's temporary arrays, and not map new pages for each."""
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    if mallopt:
+        mallopt(_M_MMAP_THRESHOLD, 16 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
+        mallopt(_M_TOP_PAD, 32 * 2**20)
 
 
 def spare_cores() -> int:
@@ -43,7 +57,7 @@ def _set_up_worker() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     # Under "spawn", a library's lock is reported as leaked if the worker is killed.
     multiprocessing.set_start_method("fork", force=True)
-    gc.set_threshold(100_000)  # At the default, collecting while the libraries load takes seconds.
+    gc.set_threshold(GC_THRESHOLD)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

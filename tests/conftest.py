@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from pipelines.cli.main import main
 from pipelines.config.home import Home
+from pipelines.operations import earlier_windows
 from pipelines.store.store import Store
 from tests.builders import app_reviews
 from tests.method.llm.chat import KEY, ChatServer
@@ -23,6 +24,21 @@ def _own_folder(tmp_path, monkeypatch):
         monkeypatch.delenv(f"HINDCAST_{name}", raising=False)
     for name in ("DAGSTER_HOME", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_window():
+    """Earlier windows would multiply the time of every test that runs, so only some tests have them."""
+    shipped = earlier_windows.DEFAULT_COUNT
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(earlier_windows, "DEFAULT_COUNT", 0)
+        yield shipped
+
+
+@pytest.fixture
+def with_earlier_windows(_one_window, monkeypatch):
+    """A first run or night scores earlier windows, as it does for users."""
+    monkeypatch.setattr(earlier_windows, "DEFAULT_COUNT", _one_window)
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 """Taking a Dagster run's partitions through the steps, so that each can fail alone."""
 
+import contextlib
 import dataclasses
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,14 +16,16 @@ from pipelines.assets.site_links import SiteLinks
 from pipelines.assets.step_events import Event, EventReporter
 from pipelines.assets.step_metadata import step_metadata
 from pipelines.errors import EndpointError, HindcastError, ModelError
+from pipelines.evaluation.concurrency import dates_at_once
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.runner import Progress, run_steps
+from pipelines.evaluation.runner import Progress, StepResult, run_steps
 from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import STEPS
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
+from pipelines.threads import run_ahead
 
 _CHECK_NAMES = dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
 
@@ -52,20 +55,36 @@ class PartitionScorer:
         Only a language model that has stopped keeps the later partitions from being tried.
         """
         last_dates = dict(partitions)
-        for audience, as_of in partitions:
-            try:
-                evaluation = self._evaluation(audience, as_of)
-                yield from self._score(evaluation, with_chart=as_of == last_dates[audience])
-            except HindcastError as error:
-                self.context.log.error("%s as of %s: %s", audience, as_of, for_ui(error))
-                self._failures.append(_FailedPartition(audience, as_of, error))
-                if isinstance(error, ModelError | EndpointError):
-                    run_id = self.context.run.run_id
-                    self.context.instance.add_run_tags(run_id, {MODEL_STOPPED: "yes"})
-                    break  # The other dates would fail too, and might still be paid for.
+        each_partition = (self._run_steps(audience, as_of) for audience, as_of in partitions)
+        steps = run_ahead(each_partition, self._thread_count(partitions))
+        with contextlib.closing(steps):
+            for (audience, as_of), results in zip(partitions, steps, strict=True):
+                try:
+                    yield from self._report(results, with_chart=as_of == last_dates[audience])
+                except HindcastError as error:
+                    self.context.log.error("%s as of %s: %s", audience, as_of, for_ui(error))
+                    self._failures.append(_FailedPartition(audience, as_of, error))
+                    if isinstance(error, ModelError | EndpointError):
+                        run_id = self.context.run.run_id
+                        self.context.instance.add_run_tags(run_id, {MODEL_STOPPED: "yes"})
+                        break  # The other dates would fail too, and might still be paid for.
         yield from self.reporter.finish()
         if self._failures:
             self._fail(len(partitions))
+
+    def _thread_count(self, partitions: Sequence[tuple[str, dt.date]]) -> int:
+        """How many partitions are computed ahead, while this thread writes Dagster's events."""
+        if len(partitions) < 2:
+            return 0
+        audiences = {audience for audience, _ in partitions}
+        return dates_at_once(self.home.store, self.home.settings(), audiences)
+
+    def _run_steps(
+        self, audience: str, as_of: dt.date
+    ) -> Generator[tuple[Evaluation, StepResult], None, None]:
+        evaluation = self._evaluation(audience, as_of)
+        for result in run_steps(evaluation, self.to_make, self.to_check, self.progress):
+            yield evaluation, result
 
     def _evaluation(self, audience: str, as_of: dt.date) -> Evaluation:
         settings, tags = self.home.settings(), self.context.run.tags
@@ -75,13 +94,14 @@ class PartitionScorer:
         night = tags.get(NIGHT_BEGAN)
         return self.language_model.attach_to(evaluation, settings.llm, self.progress, night)
 
-    def _score(self, evaluation: Evaluation, *, with_chart: bool) -> Iterator[Event]:
-        versions = PartitionVersions(self.context.instance, evaluation)
+    def _report(
+        self, results: Iterator[tuple[Evaluation, StepResult]], *, with_chart: bool
+    ) -> Iterator[Event]:
         site = SiteLinks(self.home.folder, self.home.settings())
-        shortage = None
-        results = run_steps(evaluation, self.to_make, self.to_check, self.progress)
-        for position, result in enumerate(results):
-            if position == 0:  # Only now is the date locked, so that its reviews may be read.
+        shortage = versions = None
+        for evaluation, result in results:
+            if versions is None:  # The reviews have now been read, under the date's lock.
+                versions = PartitionVersions(self.context.instance, evaluation)
                 yield from versions.new_observations()
             metadata = step_metadata(evaluation, result, site=site, with_chart=with_chart)
             if isinstance(result.value, Run):
@@ -94,8 +114,8 @@ class PartitionScorer:
             self.context.log.warning(
                 "%s as of %s has too few reviews, so it is not materialised, and Dagster skips "
                 "accuracy_report if this run has it. %s",
-                evaluation.audience,
-                evaluation.as_of,
+                shortage.audience,
+                shortage.as_of,
                 for_ui(shortage.reason),
             )
 

@@ -35,6 +35,7 @@ from pipelines.cli.commands import (
 from pipelines.cli.display.terminal import complain
 from pipelines.cli.sections import SectionedGroup
 from pipelines.errors import InputError
+from pipelines.processes import GC_THRESHOLD, keep_freed_memory
 from pipelines.workflows.failures import as_expected_error
 
 COMMANDS = {
@@ -108,8 +109,11 @@ def main(arguments: list[str] | None = None) -> int:
 def _configure_process() -> None:
     """Make the process-wide settings that suit a command, and that a library must not make."""
     # By default, garbage collection takes seconds while the libraries load, and again on exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)
+    # A thread that returns from Polars or NumPy would wait up to 5 ms for the interpreter.
+    sys.setswitchinterval(0.0005)
+    keep_freed_memory()
     # The matrices are small, and OpenBLAS keeps its idle threads spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A result must not be lost because the locale cannot encode one of its characters.

@@ -30,12 +30,10 @@ def terminal_workspace(
     home: Home, settings: Settings, config: Path | None, *, verbose: bool = False
 ) -> Workspace:
     """A workspace that reports to the terminal, for settings that are already loaded."""
-    return Workspace(
-        home, settings, config, TerminalReporter(), verbose=verbose, use_processes=True
-    )
+    return Workspace(home, settings, config, TerminalReporter(), verbose=verbose)
 
 
 def open_workspace(home: Path | None, config: Path | None, *, verbose: bool = False) -> Workspace:
     """The workspace that a command's --home and --config options name."""
     workspace = Workspace.open(home, config, TerminalReporter())
-    return dataclasses.replace(workspace, verbose=verbose, use_processes=True)
+    return dataclasses.replace(workspace, verbose=verbose)

@@ -92,7 +92,7 @@ def evidence(conclusion: Conclusion) -> str:
         return ""
     if overall.finding == "the same":
         return "The two gave identical answers."
-    lead = f"The audience’s lead is {signed(overall.lead)} NDAM"
+    lead = f"On a score from 0 to 1, the audience’s lead is {signed(overall.lead)}"
     if overall.interval is None:
         sentence = f"{lead}, with no interval because {conclusion.no_interval_reason}."
     else:

@@ -8,6 +8,7 @@ import contextlib
 import datetime as dt
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -54,6 +55,8 @@ LABELS = "labels.parquet"
 _CHUNK_ROWS = 125_000
 _CHUNK_BYTES = 20 * 2**20
 _CHUNKS_AT_ONCE = 2
+_MIN_CHUNK_ROWS = 5_000
+"""Fewer reviews are not worth sharing between threads."""
 
 
 class Catalogue(Document):
@@ -92,6 +95,7 @@ class Corpus:
         self.scope = scope
         self._source = source_of(audience_store, scope)
         self._derived: dict[str, pl.DataFrame] = {}
+        self._locks: dict[str, threading.Lock] = {}
 
     @functools.cached_property
     def stored(self) -> pl.DataFrame:
@@ -163,9 +167,10 @@ class Corpus:
 
         `key` names the cache entry, so it must identify the model or pattern that `derive` uses.
         """
-        if key not in self._derived:
-            tables = [self._derive_batch(path, key, derive) for path in self.paths]
-            self._derived[key] = pl.concat(tables).rechunk()
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._derived:
+                tables = [self._derive_batch(path, key, derive) for path in self.paths]
+                self._derived[key] = pl.concat(tables).rechunk()
         return self._derived[key]
 
     @functools.cached_property
@@ -188,7 +193,8 @@ def _chunks(texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Slice a table into chunks, which have fewer rows when the reviews are long."""
     size = texts.select(pl.sum_horizontal(pl.all().str.len_bytes().cast(pl.Int64)).sum()).item()
     rows_that_fit = 1 + _CHUNK_BYTES * texts.height // max(size, 1)
-    return texts.iter_slices(min(_CHUNK_ROWS, rows_that_fit))
+    equal_share = max(_MIN_CHUNK_ROWS, 1 + texts.height // _CHUNKS_AT_ONCE)
+    return texts.iter_slices(min(_CHUNK_ROWS, rows_that_fit, equal_share))
 
 
 @functools.lru_cache(maxsize=1)

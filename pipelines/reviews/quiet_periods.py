@@ -102,6 +102,7 @@ def _shortfall_tables(counts: DailyCounts, stops: Days) -> Iterator[tuple[Days, 
     active = (counts > 0).astype(np.int64)
     starts = np.flatnonzero(active[:-1]) + 1  # A quiet period starts after an active day.
     starts = starts[_total_before(active, starts) >= _MIN_EARLIER_ACTIVE_DAYS]
+    starts = starts[_may_fall_short(active, starts, stops)]
     usual_active = _mean_before(active, starts)
     min_days = np.maximum(
         _MIN_EXPECTED_ACTIVE_DAYS / usual_active,
@@ -121,6 +122,16 @@ def _shortfall_tables(counts: DailyCounts, stops: Days) -> Iterator[tuple[Days, 
     )
     table = _shortfalls(counts, starts, stops, usual_volume, min_days, _QUIET_SHARE_OF_VOLUME)
     yield starts, table
+
+
+def _may_fall_short(active: DailyCounts, starts: Days, stops: Days) -> NDArray[np.bool_]:
+    """False for a start with too many active days before the first stop to be quiet by the last.
+
+    This spares a long history most of its table.
+    """
+    totals = _running_totals(active)
+    days_worth = (totals[stops[0]] - totals[starts]) / _mean_before(active, starts)
+    return np.asarray(days_worth < _QUIET_SHARE_OF_ACTIVE_DAYS * (stops[-1] - starts))
 
 
 def _shortfalls(

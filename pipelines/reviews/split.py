@@ -21,7 +21,7 @@ class Split:
     heldout: HeldOutReviews
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=4)  # As many dates may be scored at once.
 def split(corpus: Corpus, windows: Windows) -> Split:
     """Divide a corpus into its training reviews and its held-out reviews."""
     sides = assign_sides(corpus.versions, windows)

@@ -1,6 +1,5 @@
 """How close two distributions are. Options are the last axis."""
 
-import warnings
 from typing import TypeVar
 
 import numpy as np
@@ -35,11 +34,17 @@ def family_mean(scores: Scores, families: NDArray[np.str_]) -> Scores:
 
     Questions are the last axis of `scores`, and `families` names the family of each.
     """
-    mean = np.nanmean if np.isnan(scores).any() else np.mean
-    # NumPy warns when all of a family's scores are NaN, which is allowed here.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        means = [mean(scores.T[families == family], axis=0) for family in np.unique(families)]
-        return np.asarray(mean(means, axis=0)).T
+    means = [_mean_of_known(scores.T[families == family]) for family in np.unique(families)]
+    return _mean_of_known(np.array(means)).T
+
+
+def _mean_of_known(values: Scores) -> Scores:
+    """`np.nanmean` over the first axis, without its warning, which no one thread can silence."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return np.asarray(values.mean(axis=0))
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(missing, 0, values).sum(axis=0) / (~missing).sum(axis=0))
 
 
 def gap_closed(audience: float, baseline: float, noise_limit: float) -> float | None:

@@ -51,7 +51,13 @@ def independent_windows(points: Sequence[Point]) -> list[Point]:
 
 
 def leakage_of_windows(windows: Sequence[Point]) -> Leakage:
-    return combined_leakage({str(point.as_of): point for point in windows})
+    """The leakage of the worst window, without a list of dates that would grow with the record."""
+    worst = combined_leakage({str(point.as_of): point for point in windows}).leakage_safe
+    affected = {str(point.as_of): point for point in windows if point.leakage_safe is worst}
+    leakage = combined_leakage(affected)
+    if len(affected) == len(windows):
+        return leakage
+    return Leakage(leakage_safe=worst, leakage_reason=f"in some windows, {leakage.leakage_reason}")
 
 
 def _mean(comparisons: Sequence[Comparison | None]) -> Comparison:

@@ -88,22 +88,22 @@ def execute_backtest(
     overrides = plan.overrides if is_experiment else None
     requests = [ScoringRequest(plan.audience, day, overrides) for day in plan.dates]
     runs, unscored, model_error = [], {}, None
-    with score_dates(launcher, requests) as futures:
-        for day, future in zip(plan.dates, futures, strict=True):
-            try:
-                outcome = future.result()
-            except RefusalError as refusal:
-                unscored[day] = str(refusal)
-                continue
-            except (ModelError, EndpointError) as error:
-                model_error = error
-                break  # The other dates would fail in the same way.
-            on_outcome(outcome)
-            if isinstance(outcome, Insufficient):
-                unscored[day] = outcome.reason
-            else:
-                runs.append(outcome)
-                workspace.reporter.warn([f"{day}: {warning}" for warning in outcome.warnings])
+    futures = score_dates(launcher, requests)
+    for day, future in zip(plan.dates, futures, strict=True):
+        try:
+            outcome = future.result()
+        except RefusalError as refusal:
+            unscored[day] = str(refusal)
+            continue
+        except (ModelError, EndpointError) as error:
+            model_error = error
+            break  # The other dates would fail in the same way.
+        on_outcome(outcome)
+        if isinstance(outcome, Insufficient):
+            unscored[day] = outcome.reason
+        else:
+            runs.append(outcome)
+            workspace.reporter.warn([f"{day}: {warning}" for warning in outcome.warnings])
     on_model_calls(launcher.calls)
 
     if is_experiment and runs:

@@ -77,15 +77,15 @@ class Batch:
         `catching_up` are those of the requests with which a night catches up.
         """
         try:
-            with score_dates(self.launcher, requests) as outcomes:
-                for request in requests:
-                    if not may_start(request):
-                        break
-                    pending = next(outcomes)
-                    with self.attempt("evaluate", request.audience, request.as_of):
-                        scored = ScoredDate(pending.result(), request in catching_up)
-                        self._report_problems(scored)
-                        on_scored(scored)
+            outcomes = score_dates(self.launcher, requests)
+            for request in requests:
+                if not may_start(request):
+                    break
+                pending = next(outcomes)
+                with self.attempt("evaluate", request.audience, request.as_of):
+                    scored = ScoredDate(pending.result(), request in catching_up)
+                    self._report_problems(scored)
+                    on_scored(scored)
         finally:
             if self.launcher.calls:
                 usage = Usage.of(self.launcher.calls)

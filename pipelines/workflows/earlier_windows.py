@@ -1,22 +1,17 @@
-"""Giving a run its track record: scoring the earlier windows, or saying what they would cost."""
+"""Whether a run can have earlier windows, and what a language model's would cost."""
 
 import datetime as dt
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pipelines.config.settings import Overrides
 from pipelines.errors import RefusalError
 from pipelines.evaluation.context import Evaluation
-from pipelines.operations.earlier_windows import DEFAULT_COUNT, unscored_windows
+from pipelines.operations import earlier_windows
 from pipelines.publishing.series import series_of
 from pipelines.publishing.wording import counted
 from pipelines.scoring.run import Run
 from pipelines.workflows.costs import CostPlan, estimate_cost
 from pipelines.workflows.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pipelines.workflows.launcher import Launcher
-    from pipelines.workflows.many_dates import ScoringRequest
 
 
 def has_earlier_windows(overrides: Overrides) -> bool:
@@ -25,26 +20,13 @@ def has_earlier_windows(overrides: Overrides) -> bool:
     return not (overrides.frame or fixes_training or overrides.split == "random")
 
 
-def score_earlier_windows(launcher: "Launcher", requests: Sequence["ScoringRequest"]) -> None:
-    """Score the dates. One that a check refuses is a warning, and stays out of the record."""
-    from pipelines.workflows.many_dates import score_dates  # Dagster is slow to import.
-
-    with score_dates(launcher, requests) as outcomes:
-        for request, outcome in zip(requests, outcomes, strict=True):
-            try:
-                outcome.result()
-            except RefusalError as refusal:
-                warning = f"{request.audience} as of {request.as_of} was not scored: {refusal}"
-                launcher.workspace.reporter.warn([warning])
-
-
 def note_cost_of_a_track_record(workspace: Workspace, run: Run, overrides: Overrides) -> None:
     """After a language model's only run, say what its earlier windows would cost."""
     store = workspace.store
     if len(series_of(store, run)) > 1:
         return
     evaluation = Evaluation.of(store, run.audience, run.as_of, workspace.settings, overrides)
-    days = unscored_windows(evaluation, DEFAULT_COUNT)
+    days = earlier_windows.unscored_windows(evaluation, earlier_windows.DEFAULT_COUNT)
     if not days:
         return
     try:
@@ -61,5 +43,5 @@ def _offer(plan: CostPlan, days: Sequence[dt.date]) -> str:
     return (
         f"For a track record, {counted(len(days), 'earlier window')} of {plan.audience} would take "
         f"{counted(plan.calls, 'call')} to {plan.model}, {cost}; "
-        f"add --earlier-windows {DEFAULT_COUNT} to score them."
+        f"add --earlier-windows {earlier_windows.DEFAULT_COUNT} to score them."
     )

@@ -220,6 +220,6 @@ def _warn_of_repeated_tries(exchange: Exchange, name: str, as_of: dt.date) -> No
     if len(tries) > 1:
         warning = (
             f"{name} has had {len(tries)} sets of answers scored for {as_of}, "
-            "and the best of several flatters."
+            "and the best of several flatters, so a track record counts the first."
         )
         exchange.workspace.reporter.warn([warning])

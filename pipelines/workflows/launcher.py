@@ -22,6 +22,7 @@ from pipelines.resources.instance import open_instance
 from pipelines.resources.language_model import LanguageModel
 from pipelines.resources.liveness import end_dead_runs
 from pipelines.resources.sources import ExportFiles
+from pipelines.resources.sqlite import databases_kept_open
 from pipelines.reviews.ingestion.pulling import Pull
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.workflows.calling_program import keeping_log_handlers
@@ -142,6 +143,7 @@ class Launcher:
             definition = definitions.resolve_job_def(job)
             with (
                 keeping_log_handlers(),
+                databases_kept_open(self.home.dagster),
                 contextlib.redirect_stderr(cast(TextIO, _WithoutSql(sys.stderr))),
             ):
                 return definition.execute_in_process(

@@ -34,7 +34,6 @@ from pipelines.workflows.costs import CostPlan, estimate_cost
 from pipelines.workflows.earlier_windows import (
     has_earlier_windows,
     note_cost_of_a_track_record,
-    score_earlier_windows,
 )
 from pipelines.workflows.ingest import start_launcher, store_loads
 from pipelines.workflows.loads import Load, ReviewSource, plan_loads
@@ -175,21 +174,16 @@ def execute_run(
 ) -> list[Run | Insufficient]:
     """Store the reviews, score each audience and publish. Returns each audience's outcome.
 
-    The earlier windows come last, so that a budget goes to the newest ones.
     If an audience fails, those that were scored before it are still published.
     """
     launcher = start_launcher(plan.workspace, plan.model)
-    from pipelines.workflows.scoring import score_date  # Dagster is slow to import.
-
     outcomes: list[Run | Insufficient] = []
     try:
         for receipt in store_loads(launcher, plan.loads):
             on_receipt(receipt)
-        for audience in plan.audiences:
-            day = plan.date_of(audience, launcher.store)
-            with launcher.working(f"Scoring {audience} as of {day}"):
-                outcomes.append(score_date(launcher, audience, day, plan.overrides_of(audience)))
-        _add_track_records(plan, launcher, [each for each in outcomes if isinstance(each, Run)])
+        for outcome in _score(plan, launcher):
+            outcomes.append(outcome)
+        _complete_track_records(plan, outcomes)
     finally:
         on_model_calls(launcher.calls)
         if _needs_publishing(plan, outcomes):
@@ -197,18 +191,37 @@ def execute_run(
     return outcomes
 
 
-def _add_track_records(plan: RunPlan, launcher: "Launcher", runs: Sequence[Run]) -> None:
-    from pipelines.workflows.many_dates import ScoringRequest  # Dagster is slow to import.
+def _score(plan: RunPlan, launcher: "Launcher") -> Iterator[Run | Insufficient]:
+    """Yield each audience's own outcome, and score its earlier windows too.
 
-    workspace = plan.workspace
+    An earlier window that a check refuses is a warning, and stays out of the track record.
+    """
+    from pipelines.workflows.many_dates import ScoringRequest, score_dates  # Dagster is slow.
+
+    newest = {audience: plan.date_of(audience, launcher.store) for audience in plan.audiences}
     requests = [
-        ScoringRequest(run.audience, day, plan.overrides_of(run.audience))
-        for run in runs
-        for day in plan.earlier_dates(run.audience, run.as_of, workspace.store)
+        ScoringRequest(audience, day, plan.overrides_of(audience))
+        for audience, as_of in newest.items()
+        for day in (as_of, *plan.earlier_dates(audience, as_of, launcher.store))
     ]
-    score_earlier_windows(launcher, requests)
-    for run in runs:
-        if run.experiment and requests:
+    if plan.model:  # A budget goes to every audience's own date first.
+        requests.sort(key=lambda request: request.as_of != newest[request.audience])
+    for request, outcome in zip(requests, score_dates(launcher, requests), strict=True):
+        if request.as_of == newest[request.audience]:
+            yield outcome.result()
+            continue
+        try:
+            outcome.result()
+        except RefusalError as refusal:
+            warning = f"{request.audience} as of {request.as_of} was not scored: {refusal}"
+            plan.workspace.reporter.warn([warning])
+
+
+def _complete_track_records(plan: RunPlan, outcomes: Sequence[Run | Insufficient]) -> None:
+    """Put an experiment's earlier windows on its page, or say what a model's would cost."""
+    workspace = plan.workspace
+    for run in (outcome for outcome in outcomes if isinstance(outcome, Run)):
+        if run.experiment and plan.earlier_windows:
             write_experiment_page(workspace.home, run, workspace.settings)
         if plan.leaves_out_paid_windows:
             note_cost_of_a_track_record(workspace, run, plan.overrides)

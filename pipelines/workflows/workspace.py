@@ -37,8 +37,6 @@ class Workspace:
     reporter: Reporter = field(default_factory=Reporter)
     verbose: bool = False
     """Whether Dagster's log is printed."""
-    use_processes: bool = False
-    """Whether work may go to other processes, each of which imports the main module again."""
 
     @classmethod
     def open(

@@ -36,7 +36,7 @@ def figures(home):
 
 def sabotaged(home, file, fault, moment, journal, wrapper=()):
     command = [*wrapper, sys.executable, "-m", "tests.faults.saboteur", fault, moment, journal]
-    command += ["run", file, "--audience", "app"]
+    command += ["run", file, "--audience", "app", "--earlier-windows", "0"]
     environment = os.environ | {"HINDCAST_HOME": str(home.root), "HINDCAST_CONFIG": ""}
     return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=300)
 

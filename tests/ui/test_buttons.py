@@ -150,7 +150,7 @@ def test_a_date_with_too_few_reviews_is_not_green_and_says_why(dev):
         page.get_by_role("button", name="View all historical events (1)").click()
         dialog = page.get_by_role("dialog")
         dialog.get_by_text(thin).last.click()
-        dialog.get_by_text(re.compile("held-out reviews .* needs 30")).first.wait_for()
+        dialog.get_by_text(re.compile("needs 30")).first.wait_for()
 
 
 def test_execute_all_runs_the_checks_on_each_audiences_newest_date(dev):

@@ -28,11 +28,12 @@ def find_centres(training: TrainingReviews, count: int) -> NDArray[np.float32]:
     """Up to `count` k-means centres of the newest reviews. No cluster is empty."""
     sample = points(training.take(np.arange(len(training))[-_SAMPLE:]))
     count = max(1, min(count, len(sample) // _REVIEWS_PER_CLUSTER, len(np.unique(sample, axis=0))))
-    # SciPy warns of an empty cluster, which is dropped below.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        found, _ = kmeans2(
-            sample.astype(np.float64), count, iter=20, minit="++", rng=np.random.default_rng(_SEED)
-        )
+    # SciPy warns of an empty cluster, which is dropped below. The filter stays, since another
+    # date's thread would undo a temporary one.
+    warnings.filterwarnings("ignore", "One of the clusters is empty", UserWarning, __name__)
+    found, _ = kmeans2(
+        sample.astype(np.float64), count, iter=20, minit="++", rng=np.random.default_rng(_SEED)
+    )
     centres = np.rint(found).astype(np.float32)
     return centres[np.unique(nearest(sample, centres))]
 

@@ -10,7 +10,7 @@ from pipelines.config.settings import Method, TopicSettings
 from pipelines.method.labels import builtin, discovery
 from pipelines.method.labels.lookalikes import fit_lookalikes
 from pipelines.method.labels.sentiment import Lexicon, learn_lexicon, tones
-from pipelines.method.labels.topics import Topic, mentions
+from pipelines.method.labels.topics import Topic, mentions, pattern_matches
 from pipelines.method.text.index import embeddings_of, terms_of
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.training import TrainingReviews
@@ -96,7 +96,8 @@ def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
                 # The reviews are in another language, so discovery replaces the built-in topics.
                 to_discover *= 2
         wanted = [topic for topic in candidates if topic.name not in unwanted]
-        distinct = discovery.distinct_topics(wanted, topics, texts)
+        known = {topic.name: pattern_matches(sample, topic) for topic in topics}
+        distinct = discovery.distinct_topics(wanted, known, texts)
         discovered = frequent(itertools.islice(distinct, to_discover))
         return sorted([*topics, *discovered], key=lambda topic: topic.name)
 

@@ -1,7 +1,7 @@
 """Discovering an app's own subjects in its training reviews."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -30,16 +30,15 @@ def candidates(texts: pl.Series) -> list[Topic]:
 
 
 def distinct_topics(
-    offered: Sequence[Topic], known: Sequence[Topic], texts: pl.Series
+    offered: Sequence[Topic], known: Mapping[str, pl.Series], texts: pl.Series
 ) -> Iterator[Topic]:
-    """Yield the offered topics, except those that mostly overlap a known or earlier topic."""
+    """Yield the offered topics, except those that mostly overlap a known or earlier topic.
 
-    def matches_of(topic: Topic) -> pl.Series:
-        return texts.to_frame().select(topic.found_in(pl.first())).to_series()
-
-    accepted = {topic.name: matches_of(topic) for topic in known}
+    `known` says, by each known topic's name, which of the texts match its pattern.
+    """
+    accepted = dict(known)
     for topic in offered:
-        matches = matches_of(topic)
+        matches = texts.to_frame().select(topic.found_in(pl.first())).to_series()
         size = int(matches.sum())
         is_repeat = topic.name in accepted or any(
             (matches & other).sum() > _MOST_OVERLAP * size for other in accepted.values()

@@ -2,6 +2,8 @@
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pipelines.method.labels.builtin import FEATURE_REQUESTS, PROBLEM_REPORTS, any_of
@@ -44,11 +46,9 @@ class Lexicon(Document):
     def score(self, term_lists: pl.Series) -> NDArray[np.float64]:
         """tanh(Σ leaning ÷ √terms) for each list."""
         flat, owners = flatten(term_lists)
-        # The largest possible hash is added so that every search lands inside the arrays.
-        known = np.array([*self.terms, 2**32 - 1], np.uint32)
-        values = np.array([*self.leanings, 0.0])
-        places = np.searchsorted(known, flat)
-        leanings = np.where(known[places] == flat, values[places], 0.0)
+        places = pc.index_in(flat, value_set=pa.array(self.terms, pa.uint32()))
+        unknown = len(self.terms)
+        leanings = np.array([*self.leanings, 0.0])[places.fill_null(unknown).to_numpy()]
         sizes = np.maximum(term_lists.list.len().to_numpy(), 1)
         return np.asarray(np.tanh(np.bincount(owners, leanings, len(term_lists)) / np.sqrt(sizes)))
 

@@ -37,11 +37,16 @@ class Topic(Document):
 
 def mentions(reviews: Selection, topic: Topic) -> pl.Series:
     """For each review, whether it matches the topic's pattern or is one of its lookalikes."""
+    matched = pattern_matches(reviews, topic)
+    if topic.lookalikes is None:
+        return matched
+    return matched | pl.Series(topic.lookalikes.predict(embeddings_of(reviews), terms_of(reviews)))
+
+
+def pattern_matches(reviews: Selection, topic: Topic) -> pl.Series:
+    """For each review, whether it matches the pattern. The whole corpus is matched, and cached."""
 
     def match(texts: pl.DataFrame) -> pl.DataFrame:
         return texts.lazy().select(mentions=topic.found_in(WORDS)).collect(engine="streaming")
 
-    matched = reviews.derived(f"mentions/1/{topic.rule}", match, "mentions")
-    if topic.lookalikes is None:
-        return matched
-    return matched | pl.Series(topic.lookalikes.predict(embeddings_of(reviews), terms_of(reviews)))
+    return reviews.derived(f"mentions/1/{topic.rule}", match, "mentions")

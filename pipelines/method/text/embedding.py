@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import threading
 from importlib import metadata
 
 import numpy as np
@@ -18,11 +19,13 @@ LENGTH = 127
 
 Their dot products are then exact in float32, and so the same whatever the number of threads.
 """
+_LOADING = threading.Lock()
 
 
 def embed(words: Words) -> NDArray[np.int8]:
     """The direction of the sum of each text's token vectors; zero for a text with no words."""
-    tokenizer, table = _model()
+    with _LOADING:
+        tokenizer, table = _model()
     pieces = [
         encoding.ids
         for encoding in tokenizer.encode_batch_fast(words.vocabulary, add_special_tokens=False)

@@ -52,9 +52,8 @@ def split_words(texts: pl.Series, pattern: str = WORD) -> Words:
     """Split texts into coded words, so that costly work is done once for each distinct word."""
     lists = tokens(texts, pattern).to_arrow()
     encoded = lists.flatten().dictionary_encode()
-    return Words(
-        encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), lists.offsets.to_numpy()
-    )
+    vocabulary = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+    return Words(vocabulary, encoded.indices.to_numpy(), lists.offsets.to_numpy())
 
 
 @functools.lru_cache(maxsize=2**18)
