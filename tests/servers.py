@@ -22,11 +22,12 @@ from pipelines.publishing.server import build_app
 TOKEN = "a-long-token-for-the-tests"
 HINDCAST = Path(sys.executable).with_name("hindcast")
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+ONE_WINDOW = "[holdout]\nearlier_windows = 0\n"
 
 
 def no_night():
-    """Settings that keep the nightly schedule from firing during a test."""
-    return f"[nightly]\nat = '{(time.gmtime().tm_hour + 12) % 24}:00'\n"
+    """Settings that keep the nightly schedule from firing during a test, and a delivery to one date."""
+    return f"{ONE_WINDOW}[nightly]\nat = '{(time.gmtime().tm_hour + 12) % 24}:00'\n"
 
 
 def free_port():

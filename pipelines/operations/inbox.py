@@ -91,11 +91,11 @@ class Inbox:
                 errors[path] = attempt.error
         return errors
 
-    def last_delivery(self) -> dt.datetime | None:
-        """When the audience's newest ingest was made, or None if it was not from the inbox."""
+    def last_delivery(self) -> int | None:
+        """The id of the audience's newest ingest, or None if it was not from the inbox."""
         ingests = read_register(self._store.for_audience(self.audience)).ingests
         is_from_inbox = ingests and ingests[-1].id == self._read_log().last_ingest_id
-        return ingests[-1].at if is_from_inbox else None
+        return ingests[-1].id if is_from_inbox else None
 
     def load(self, now: dt.datetime) -> tuple[Receipt | None, list[str]]:
         """Ingest the waiting files. Return the receipt, and an error for each refused file."""

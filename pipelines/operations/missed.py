@@ -11,7 +11,7 @@ from pathlib import Path
 from pipelines.config.automation import NightlySettings
 from pipelines.errors import DamageError
 from pipelines.evaluation.step_records import read_step_record
-from pipelines.publishing.history import history_of
+from pipelines.publishing.history import readable_history_of
 from pipelines.scoring.archive import dates_in
 from pipelines.store.files import Document, read_document, write_document
 from pipelines.store.store import AudienceStore
@@ -146,8 +146,11 @@ def _read_log(audience_store: AudienceStore) -> NightLog | None:
 
 
 def _log_from_runs(audience_store: AudienceStore) -> NightLog | None:
-    """Rebuild a missing log from the stored runs, each of which says whether a night made it."""
-    history = history_of(audience_store)
+    """Rebuild a missing log from the stored runs, each of which says whether a night made it.
+
+    A deleted or damaged run must not fail this, or `hindcast refresh` could not make it again.
+    """
+    history = readable_history_of(audience_store)
     points = (*history.points, *history.superseded)
     nights = [point for point in points if point.occasion == "night"]
     if not nights:

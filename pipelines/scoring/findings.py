@@ -23,7 +23,8 @@ def finding_of_interval(lead: Interval | None) -> Finding:
     return "beats" if low > TIE else "not enough evidence"
 
 
-def finding_of(comparison: Comparison) -> Finding:
+def finding_of(comparison: Comparison) -> Finding | None:
+    """The finding of one comparison, or None if it has no interval to give one."""
     if comparison.verdict == "the same":
         return "the same"
-    return finding_of_interval(comparison.interval)
+    return finding_of_interval(comparison.interval) if comparison.interval else None

@@ -61,14 +61,14 @@ def ingest_the_inbox(context: dg.SensorEvaluationContext, home: HomeResource) ->
 def evaluate_the_inbox(context: dg.SensorEvaluationContext, home: HomeResource) -> dg.SensorResult:
     """Score an audience as of its newest review, once after each ingest from its inbox.
 
-    The cursor holds the time of each audience's last ingest that has been dealt with.
+    The cursor holds the id of each audience's last ingest that has been dealt with.
     """
     settings = home.settings()
     now = dt.datetime.now(dt.UTC)
     dealt_with = _read_cursor(context.cursor)
     requests, notes = [], []
-    for audience, delivered_at in _deliveries(home.folder, settings).items():
-        if dealt_with.get(audience) == delivered_at:
+    for audience, ingest_id in _deliveries(home.folder, settings).items():
+        if dealt_with.get(audience) == ingest_id:
             continue
         wanted = partitions_after_delivery(home.store, audience, settings, now)
         if wanted and settings.personas.engine == "llm":
@@ -78,10 +78,10 @@ def evaluate_the_inbox(context: dg.SensorEvaluationContext, home: HomeResource) 
             )
             continue
         partitions, delays = check_calendar(context, home, wanted)
-        requests += [_evaluate_request(partition, delivered_at) for partition in partitions]
+        requests += [_evaluate_request(partition, ingest_id) for partition in partitions]
         notes += delays
         if not delays:
-            dealt_with[audience] = delivered_at
+            dealt_with[audience] = ingest_id
     skip_reason = None if requests else " ".join(notes) or "No new reviews need scoring."
     return dg.SensorResult(requests, skip_reason, cursor=json.dumps(dealt_with))
 
@@ -115,26 +115,26 @@ def _describe_problems(home: Home, settings: Settings) -> str:
     return " ".join(shown).encode(errors="backslashreplace").decode()
 
 
-def _deliveries(home: Home, settings: Settings) -> dict[str, str]:
-    """The time of each audience's newest ingest, if that came from the inbox."""
-    times = {}
+def _deliveries(home: Home, settings: Settings) -> dict[str, int]:
+    """The id of each audience's newest ingest, if that came from the inbox."""
+    ids = {}
     for audience in inbox_folders(home):
         # An audience with a damaged file is reported when its ingest or its night fails.
         with contextlib.suppress(InputError, OSError):
-            delivered_at = Inbox(home, settings, audience).last_delivery()
-            if delivered_at:
-                times[audience] = delivered_at.isoformat()
-    return times
+            ingest_id = Inbox(home, settings, audience).last_delivery()
+            if ingest_id:
+                ids[audience] = ingest_id
+    return ids
 
 
-def _read_cursor(cursor: str | None) -> dict[str, str]:
-    """The cursor's times by audience. Empty if someone has edited it into something else."""
+def _read_cursor(cursor: str | None) -> dict[str, int]:
+    """The cursor's ids by audience. Empty if someone has edited it into something else."""
     try:
         return dict(json.loads(cursor or "{}"))
     except (TypeError, ValueError):
         return {}
 
 
-def _evaluate_request(partition: Partition, delivered_at: str) -> dg.RunRequest:
+def _evaluate_request(partition: Partition, ingest_id: int) -> dg.RunRequest:
     key = partition_key(*partition)
-    return dg.RunRequest(run_key=f"{delivered_at} {key}", partition_key=key)
+    return dg.RunRequest(run_key=f"ingest {ingest_id} {key}", partition_key=key)

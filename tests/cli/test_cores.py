@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import itertools
 import multiprocessing
 import os
 import signal
@@ -16,13 +17,14 @@ import psutil
 import pytest
 
 from pipelines.assets.partitions import DATES
-from pipelines.evaluation import steps
+from pipelines.evaluation import concurrency, steps
 from pipelines.evaluation.checks import validation
 from pipelines.evaluation.checks.suite import Expectation, Suite, run_suite
 from pipelines.processes import spare_cores, worker_pool
 from pipelines.resources.instance import open_instance
+from pipelines.resources.sqlite import databases_kept_open
 from pipelines.scoring.archive import current_run_ids
-from pipelines.workflows import many_dates
+from pipelines.threads import run_ahead
 from tests.builders import app_reviews, evaluate, load
 
 BACKTEST = ("backtest", "--every", 7, "--count", 8, "--json")
@@ -70,32 +72,66 @@ def test_checks_find_the_same_in_a_worker_and_go_on_without_it(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("worker_dies", [False, True])
-def test_a_backtest_on_two_cores_gives_each_date_once_and_in_order(hindcast, store, monkeypatch, worker_dies):
-    given_to_worker = []
-    ask_worker, outcomes_in_order = many_dates._ask_worker, many_dates._outcomes_in_order
-
-    def watched(pool, home, settings_path, group):
-        given_to_worker.extend(group)
-        if worker_dies:
-            pool.submit(os._exit, 1)
-        return ask_worker(pool, home, settings_path, group)
-
-    def once_the_worker_is_busy(*arguments):
-        while not given_to_worker:
-            time.sleep(0.05)
-        return outcomes_in_order(*arguments)
-
-    monkeypatch.setattr(many_dates, "_ask_worker", watched)
-    monkeypatch.setattr(many_dates, "_outcomes_in_order", once_the_worker_is_busy)
-    monkeypatch.setattr(many_dates, "spare_cores", lambda: 1)
+def test_a_backtest_in_threads_gives_each_date_once_in_order_and_as_it_is_scored_alone(hindcast, store, monkeypatch):
+    monkeypatch.setattr(concurrency, "spare_cores", lambda: 1)
     load(store, app_reviews(800))
     done = hindcast(*BACKTEST)
     dates = [run["as_of"] for run in done.documents]
     assert (done.status, len(set(dates)), dates) == (0, 8, sorted(dates, reverse=True))
-    day = given_to_worker[0].as_of
-    theirs = done.documents[dates.index(str(day))]
-    assert theirs["summary"] == evaluate(store, as_of=day).summary.model_dump(mode="json")
+    for run in done.documents:
+        alone = evaluate(store, as_of=dt.date.fromisoformat(run["as_of"]))
+        assert run["summary"] == alone.summary.model_dump(mode="json")
+
+
+@pytest.mark.parametrize("threads", [0, 2])
+def test_generators_that_run_ahead_give_their_items_and_then_their_error_in_order(threads):
+    def counting(number):
+        yield from range(number)
+        if number == 2:
+            raise ValueError(number)
+
+    seen = []
+    for items in run_ahead(map(counting, (3, 2, 1)), threads):
+        try:
+            for item in items:
+                seen.append(item)
+        except ValueError:
+            seen.append("error")
+    assert seen == [0, 1, 2, 0, 1, "error", 0]
+
+
+def test_only_a_few_generators_run_ahead_and_closing_stops_them():
+    started, closed = [], []
+
+    def counting(number):
+        started.append(number)
+        try:
+            yield from itertools.count() if number else [0]
+        finally:
+            closed.append(number)
+
+    with contextlib.closing(run_ahead(map(counting, range(100)), 2)) as generators:
+        assert list(next(generators)) == [0]
+    assert sorted(started) == sorted(closed)
+    assert max(started) <= 2
+
+
+def test_a_database_that_is_kept_open_has_every_event_and_its_file_shows_each_write(home):
+    instance, touched = open_instance(home), []
+
+    @dg.op
+    def write(context):
+        file = home.dagster / "history/runs" / f"{context.run.run_id}.db"
+        for number in range(3):
+            os.utime(file, (0, 0))
+            context.log_event(dg.AssetMaterialization("a", partition=str(number)))
+            touched.append(file.stat().st_mtime > 0 and file.with_suffix(".db-wal").exists())
+
+    with databases_kept_open(home.dagster):
+        dg.GraphDefinition("g", node_defs=[write]).execute_in_process(instance=instance)
+    assert touched == [True] * 3
+    assert open_instance(home).get_materialized_partitions(dg.AssetKey("a")) == {"0", "1", "2"}
+    assert list(home.dagster.rglob("*-wal")) == []
 
 
 @pytest.mark.slow
@@ -138,7 +174,7 @@ def test_an_interrupt_leaves_no_process_and_no_run_at_work(home, store, send):
     with subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal, text=True
     ) as process:
-        while len(list((home.dagster / "running").glob("*-????????????"))) < 2 and process.poll() is None:
+        while len(current_run_ids(store.for_audience("app"))) < 2 and process.poll() is None:
             time.sleep(0.05)
         children = psutil.Process(process.pid).children()
         workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]

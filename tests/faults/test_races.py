@@ -71,7 +71,8 @@ def test_nothing_is_lost_and_nothing_partial_is_seen(used_home, home, store, mon
 
         seen = [read_everything(home, store, address)]
         with store.lock("dagster"):  # The starting line: all six then want to create Dagster's database.
-            runs = [start(HINDCAST, "run", file, "--audience", name, "--as-of", date) for name, date, file in asked]
+            run = (HINDCAST, "run", "--earlier-windows", "0")
+            runs = [start(*run, file, "--audience", name, "--as-of", date) for name, date, file in asked]
             publishers = [start(sys.executable, "-m", "tests.faults.publisher", stdin=subprocess.PIPE) for _ in "ab"]
             eventually(lambda: all(map(waits_for_dagster, runs + publishers)))
         deadline = time.monotonic() + 600

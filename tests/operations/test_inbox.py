@@ -75,7 +75,7 @@ def test_only_the_inboxs_own_newest_ingest_is_a_delivery(inbox, home, store):
     inbox.load(now)
     save(f"{HEADER}1,2025-01-01,5,a", home.inbox / "app/nothing-new.csv")
     inbox.load(later())
-    assert inbox.last_delivery() == now
+    assert inbox.last_delivery() == read_register(store.for_audience("app")).ingests[-1].id
     load(store, f"{HEADER}2,2025-01-02,5,b")
     assert inbox.last_delivery() is None
 

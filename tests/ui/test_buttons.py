@@ -80,7 +80,7 @@ def test_materializing_the_whole_lineage_offers_dates_and_audiences(dev):
     score(dev, "lineage")
     with dev.page("asset-groups~" + quote('key:"raw_reviews"+ and +key:"accuracy_report"') + "/") as page:
         page.get_by_role("button", name="Materialize all (11)").click()
-        dialog = page.get_by_role("dialog")
+        dialog = page.get_by_role("dialog").filter(has_text="Launch runs to materialize")
         dialog.get_by_placeholder(re.compile("^ex: ")).fill(f"[{day(2)}...{day(1)}]")
         dialog.get_by_text("Select a partition or create one").click()
         page.get_by_role("menu").get_by_text("lineage", exact=True).first.click()

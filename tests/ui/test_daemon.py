@@ -17,7 +17,7 @@ from tests.builders import AS_OF, app_reviews, current_runs, day, reviews, save
 from tests.publishing.reading import store_run
 from tests.reviews.connectors.stores import AppleFeed, invented_reviews
 from tests.reviews.connectors.webhook import Webhook
-from tests.servers import dagster_runs, eventually, finished_backfill, launch_backfill, no_night, serving
+from tests.servers import ONE_WINDOW, dagster_runs, eventually, finished_backfill, launch_backfill, no_night, serving
 from tests.ui.dev_server import DevServer
 
 pytestmark = [pytest.mark.ui, pytest.mark.xdist_group("hindcast ui")]
@@ -104,7 +104,7 @@ def server(tmp_path_factory):
             server.wait_for_runs()
             begins = dt.datetime.now(dt.UTC) + dt.timedelta(minutes=1)
             server.tonight = begins.date() - dt.timedelta(3)
-            configure(home, webhook, f"[nightly]\nat = '{begins:%H:%M}'\n{feed.toml('pulled')}")
+            configure(home, webhook, f"{ONE_WINDOW}[nightly]\nat = '{begins:%H:%M}'\n{feed.toml('pulled')}")
             eventually(lambda: server.statuses().items() >= {("app", "scored"), ("tiny-app", "insufficient")})
             yield server
 

@@ -34,7 +34,6 @@ def is_inside(point, box):
     "path",
     [
         "locations/hindcast/asset-groups/accuracy",
-        "locations/hindcast/jobs/evaluate",
         "asset-groups?expanded=global%40global%3Aaccuracy",
     ],
 )

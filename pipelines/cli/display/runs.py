@@ -205,7 +205,7 @@ def _lead(comparison: Comparison | None) -> str:
         return "no question in common"
     if comparison.verdict == "the same":
         return "the same answers"
-    return f"{wording.signed(comparison.difference):>6}  {finding_of(comparison)}"
+    return f"{wording.signed(comparison.difference):>6}  {finding_of(comparison) or 'no verdict'}"
 
 
 def _table(first: str, *others: str) -> Table:

@@ -1,6 +1,7 @@
 """A theme or feature, and which reviews mention it."""
 
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -35,12 +36,21 @@ class Topic(Document):
         return text.str.contains(f"(?i){self.pattern}")
 
 
+_predictions: WeakKeyDictionary[Selection, dict[tuple[int, ...], pl.Series]] = WeakKeyDictionary()
+"""Each selection's lookalikes by classifier, since a date asks for them three times."""
+
+
 def mentions(reviews: Selection, topic: Topic) -> pl.Series:
     """For each review, whether it matches the topic's pattern or is one of its lookalikes."""
     matched = pattern_matches(reviews, topic)
     if topic.lookalikes is None:
         return matched
-    return matched | pl.Series(topic.lookalikes.predict(embeddings_of(reviews), terms_of(reviews)))
+    predictions = _predictions.setdefault(reviews, {})
+    classifier = (*topic.lookalikes.weights, topic.lookalikes.threshold)
+    if classifier not in predictions:
+        found = topic.lookalikes.predict(embeddings_of(reviews), terms_of(reviews))
+        predictions[classifier] = pl.Series(found)
+    return matched | predictions[classifier]
 
 
 def pattern_matches(reviews: Selection, topic: Topic) -> pl.Series:
