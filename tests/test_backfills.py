@@ -7,6 +7,7 @@ import pytest
 
 from pipelines.assets.partitions import AUDIENCES, dates_tag, partitions_of
 from pipelines.definitions import build_definitions
+from pipelines.evaluation import concurrency
 from pipelines.evaluation import steps as evaluation
 from pipelines.scoring.archive import current_run_ids, load_run
 from tests.builders import AS_OF, app_reviews, day, evaluate, load, save
@@ -95,7 +96,9 @@ def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, ho
 
 
 @pytest.mark.slow
-def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, store, monkeypatch):
+@pytest.mark.parametrize("spare_cores", [0, 1])
+def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, store, monkeypatch, spare_cores):
+    monkeypatch.setattr(concurrency, "spare_cores", lambda: spare_cores)
     split = evaluation.split
 
     def split_then_ingest(*arguments):
@@ -106,7 +109,8 @@ def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, stor
     result = launch()
     counts = [shown["train_reviews"].value + shown["test_reviews"].value for shown in scores(result).values()]
     assert result.success
-    assert counts[-1] == 801
+    # In threads, the last date may have read the reviews before the first one's ingest.
+    assert counts[-1] in ((800, 801) if spare_cores else (801,))
 
 
 def test_an_experiment_from_the_launchpad_is_typed_and_writes_its_page(launch, home, store):

@@ -46,7 +46,7 @@ class RatingOnly:
 
 
 @pytest.mark.slow
-def test_the_examples_in_the_docs_run_and_print_what_the_page_shows(capsys, tmp_path):
+def test_the_examples_in_the_docs_run_and_print_what_the_page_shows(capsys, tmp_path, with_earlier_windows):
     page = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
     sample_reviews(APPS[0]).write_csv("fernwallet.csv")
     examples = re.findall(r"(?s)```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", page)
@@ -141,7 +141,7 @@ def test_a_backtest_in_a_thread_has_a_row_and_a_reason_for_a_date_it_cannot_scor
     scored, unscored = result.windows.to_dicts()
     assert (scored["as_of"], scored["ndam"], scored["reason"]) == (AS_OF, result.runs[0].ndam, None)
     assert (unscored["ndam"], unscored["verdict"], "needs 30" in unscored["reason"]) == (None, None, True)
-    assert (result.verdict, result.lead, "three" in result.no_verdict_reason) == (None, None, True)
+    assert (result.lead_windows, result.lead, "In one window, " in repr(result)) == (1, scored["lead"], True)
     assert f"{day(700)} was not scored" in repr(result)
 
 

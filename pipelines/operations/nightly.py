@@ -95,8 +95,8 @@ class Night:
             elif self._leaves_out_paid_windows(audience):
                 notes.append(
                     f"A language model scores the earlier windows of {audience} only when asked; "
-                    f"`hindcast run --audience {audience} --earlier-windows {DEFAULT_COUNT} "
-                    "--dry-run` says what that would cost."
+                    f"set holdout.earlier_windows = {DEFAULT_COUNT}, and see what that would cost "
+                    f"with `hindcast run --audience {audience} --dry-run`."
                 )
         return notes
 

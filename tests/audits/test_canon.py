@@ -12,7 +12,7 @@ from pipelines.audits.cases import share_against_baseline
 from pipelines.errors import InputError
 from tests.builders import app_reviews, load, save
 from tests.method.llm.chat import completion
-from tests.publishing.reading import Page, mentions, published
+from tests.publishing.reading import Page, mentions, page_of, published
 
 CANON = Canon.model_validate(
     {
@@ -165,7 +165,7 @@ def test_a_language_model_judges_a_story_whose_words_stay_off_the_site(hindcast,
     done = hindcast("audit", "simulator", "--canon", canon, "--passages", passages, "--model", "judge")
     assert f"“{broken}” contradicts" in done.out
     assert f"{len(model.requests)} calls" in done.err
-    assert "simulated text" in Page(home.front_page).text
+    assert "simulated text" in Page(page_of(home, "simulators")).text
     assert not mentions(home, broken)
 
 

@@ -8,7 +8,7 @@ from pipelines.audits.interventions.probes import run_probes
 from pipelines.audits.interventions.sandbox import open_sandbox
 from tests.builders import app_reviews, load, method, reviews, save, sides
 from tests.method.llm.chat import completion, positions
-from tests.publishing.reading import Page, document, mentions, published
+from tests.publishing.reading import Page, document, mentions, page_of, published
 
 SETTINGS = {"personas": {"count": 4}, "themes": {"discover": 0}, "features": {"discover": 0}}
 SOUND = LocalEngine("hybrid")
@@ -119,7 +119,7 @@ def test_the_local_engine_passes_and_the_store_is_as_it_was(hindcast, home, stor
     assert (done.status, [probe["passed"] for probe in audit["probes"]]) == (0, [True] * 6)
     assert {path: path.read_bytes() for path in before} == before
     assert document(home, "report.json")["interventions"] == document(home, "app.json")["interventions"] == [audit]
-    assert "6 passed and 0 failed" in Page(home.front_page).text
+    assert "6 passed and 0 failed" in Page(page_of(home, "interventions")).text
     assert published(home, audiences={"app": {"private": True}})["interventions"] == []
     assert not mentions(home, "Planted preference")
 

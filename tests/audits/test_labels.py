@@ -29,7 +29,7 @@ from pipelines.sensors.ratings import audit_new_ratings
 from tests.audits.raters import fill, rows_of
 from tests.builders import AS_OF, NOW, app_reviews, load, method, reviews, save, sides
 from tests.method.llm.chat import completion
-from tests.publishing.reading import Page, document, files, mentions, published, store_run
+from tests.publishing.reading import Page, document, files, mentions, page_of, published, store_run
 
 SETTINGS = """
 [themes]
@@ -231,7 +231,7 @@ def test_an_erased_review_leaves_the_audit(sample, home, store, hindcast):
 def test_weak_labels_are_marked_wherever_they_appear(sample, home, store, hindcast):
     run = store_run(store, chosen=load_settings(home, None).method())
     assert (published(home)["labels"]["status"], mentions(home, "weak labels")) == ("pending", [])
-    assert "not for decisions about a person" in Page(home.front_page).text
+    assert "not for decisions about a person" in Page(page_of(home, "labels")).text
     folder = sample("--raters", "zelda,ben")["folder"]
     fill(folder, carefully)
     audit_sheets(home, store, folder)
@@ -248,14 +248,18 @@ def test_weak_labels_are_marked_wherever_they_appear(sample, home, store, hindca
     )
     assert weak(high_stakes=True)[0] == ["theme_rating", "theme_prevalence", "pairwise"]
     assert set(mentions(home, "weak labels</span>")) == {
-        "index.html",
+        "latest/index.html",
         "audiences/app/index.html",
         f"runs/{run.run_id}.html",
     }
+    front = Page(home.front_page)
+    assert re.search(r"3 of the \d tasks rest on weak labels", front.text)
+    assert "labels/index.html" in front.links
     standings = document(home, "app.json")["labels"]["audiences"][0]["standings"]
     assert [each["status"] for each in standings.values()] == ["weak", "passes"]
     assert all(
-        word in Page(home.front_page).text for word in ("Reliability", "Criterion", "Construct", "Content", "Face")
+        word in Page(page_of(home, "labels")).text
+        for word in ("Reliability", "Criterion", "Construct", "Content", "Face")
     )
     assert mentions(home, "zelda", rows_of(Path(folder, "ben.xlsx"))[0]["item"]) == []
     assert published(home, audiences={"app": {"private": True}})["labels"]["status"] == "pending"
@@ -272,7 +276,7 @@ def test_only_a_hold_out_of_todays_labeller_can_pass(sample, home, store):
         fill(folder, carefully)
         audit_sheets(home, store, folder)
         assert status().startswith(words)
-        assert ("labels’ κ" in Page(home.front_page).text) == (kind == "holdout")
+        assert ("labels’ κ" in Page(page_of(home, "latest")).text) == (kind == "holdout")
     save(SETTINGS.replace("'advert'", "'advert|map'"), home.settings)
     store_run(store, chosen=load_settings(home, None).method())
     assert status().startswith("pending: the newest run has another labeller")
@@ -339,7 +343,7 @@ def test_a_language_model_is_audited_the_same_way(hindcast, model, monkeypatch, 
         [4, 3, 2],
         [3, 1, 1],
     ]
-    assert (len(model.requests), "7 calls" in finished.err, "The model m" in Page(home.front_page).text) == (
+    assert (len(model.requests), "7 calls" in finished.err, "The model m" in Page(page_of(home, "labels")).text) == (
         7,
         True,
         True,

@@ -17,7 +17,7 @@ from pipelines.method.labels.topics import Topic
 from pipelines.publishing.retrieval_wording import describe_audit
 from tests.builders import app_reviews, load, save
 from tests.method.llm.chat import completion
-from tests.publishing.reading import mentions
+from tests.publishing.reading import mentions, page_of
 
 
 def collection(*texts, **columns):
@@ -141,7 +141,7 @@ def test_a_models_judgements_outlive_a_rewording_and_are_marked(hindcast, home, 
     )
     assert audit["concepts"]["kept"][0]["votes"] == {"harsh": False, "mild": True}
     assert audit["retrievers"]["keyword"]["by_type"]["signal"]["ndcg_at_5"] == 1
-    assert ("model-labelled</span>" in home.front_page.read_text(), mentions(home, "zorblat")) == (True, [])
+    assert ("model-labelled</span>" in page_of(home, "retrieval").read_text(), mentions(home, "zorblat")) == (True, [])
 
     unjudged = RetrievalAudit.model_validate(audit)
     unjudged.retrievers["hybrid"] = unjudged.retrievers["hybrid"].model_copy(update={"judged_concepts": 1})

@@ -12,7 +12,7 @@ from pipelines.audits.simulators.sample_readers import sample_readers
 from pipelines.errors import InputError
 from pipelines.store.store import Store
 from tests.builders import save
-from tests.publishing.reading import Page, document, mentions, published
+from tests.publishing.reading import Page, document, mentions, page_of, published
 
 EVENT = {"item": "one", "time": "2026-01-01T10:00:00Z", "licence": "public-domain", "comment": "I live at number 9"}
 READER = {"user_id": "reader@example.com", "consent": True, "events": [EVENT]}
@@ -135,7 +135,7 @@ def test_a_python_simulator_and_its_file_of_predictions_score_alike(hindcast, ho
         assert "not on the public site" in hindcast(*arguments).err
 
     assert [each["name"] for each in document(home, "report.json")["simulators"]] == ["<b>Mine</b>", "Repeats"]
-    assert "<b>Mine</b>" in Page(home.front_page).text
+    assert "<b>Mine</b>" in Page(page_of(home, "simulators")).text
     assert not mentions(home, "private-log", "secret-", pseudonyms(store)(users[0].user_id))
     assert not [path for path in home.root.rglob("*") if path.is_file() and b"secret-" in path.read_bytes()]
 

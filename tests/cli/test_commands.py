@@ -41,7 +41,7 @@ def test_a_run_is_printed_published_repeatable_and_seen_by_dagster(hindcast, hom
 
     again = hindcast("run", "--test-days", 90)
     assert f"{run['summary']['ndam']['audience']:.3f}" in again.out
-    assert "repeating the last window." in again.out
+    assert again.out.startswith(report(home)["headline"]["verdict"])
     assert again.out.endswith(f"Report: {home.front_page}\n")
     assert report(home)["headline"]["measured_at"] == run["measured_at"]
     with open_instance(home) as instance:

@@ -30,6 +30,7 @@ READERS = {
     "operations/asking.py": ONLY_COMMANDS,
     "publishing/verifying.py": ONLY_COMMANDS,
     "publishing/wording.py:reproduce_command": ONLY_COMMANDS,
+    "publishing/wording.py:_home_flag": ONLY_COMMANDS,
     "reviews/ingestion/app_audiences.py": ONLY_COMMANDS,
     "reviews/ingestion/erasing.py": ONLY_COMMANDS,
     "reviews/ingestion/mixed_apps.py": ONLY_COMMANDS,
@@ -129,8 +130,8 @@ def test_no_message_names_a_flag_outside_the_terminal(reworded):
 def test_no_message_names_a_command_whose_work_a_job_does(reworded):
     command = re.compile(r"`hindcast (run|ingest|pull|backtest|refresh|publish)\b")
     naming = [(reader, text) for reader, text in reworded if command.search(text)]
-    # No job can score a date that has no partition.
-    assert [(reader, text) for reader, text in naming if "is before the calendar" not in text] == []
+    no_job_can = re.compile("is before the calendar|--dry-run")  # Score a date with no partition, or estimate a cost.
+    assert [(reader, text) for reader, text in naming if not no_job_can.search(text)] == []
 
 
 def test_every_job_that_a_message_names_exists(reworded):

@@ -72,4 +72,4 @@ def test_a_language_model_scores_them_only_when_the_settings_ask(home, store):
     assert chosen(store, **MODEL) == []
     assert chosen(store, **MODEL, holdout={"earlier_windows": 8}) == [90, 180]
     (note,) = begin_night(home, Settings.model_validate(MODEL), night(0)).notes()
-    assert "--earlier-windows 8 --dry-run` says what that would cost" in note
+    assert note.endswith("see what that would cost with `hindcast run --audience app --dry-run`.")

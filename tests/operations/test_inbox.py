@@ -71,11 +71,10 @@ def test_versions_dropped_together_are_ingested_together(inbox, home, store):
 def test_only_the_inboxs_own_newest_ingest_is_a_delivery(inbox, home, store):
     save(f"{HEADER}1,2025-01-01,5,a", home.inbox / "app/a.csv")
     assert inbox.last_delivery() is None
-    now = later().replace(microsecond=0)
-    inbox.load(now)
+    receipt, _ = inbox.load(later())
     save(f"{HEADER}1,2025-01-01,5,a", home.inbox / "app/nothing-new.csv")
     inbox.load(later())
-    assert inbox.last_delivery() == read_register(store.for_audience("app")).ingests[-1].id
+    assert inbox.last_delivery() == receipt.ingest_id
     load(store, f"{HEADER}2,2025-01-02,5,b")
     assert inbox.last_delivery() is None
 

@@ -55,6 +55,11 @@ def document(home, path):
     return json.loads((home.site / "accuracy" / path).read_bytes())
 
 
+def page_of(home, folder):
+    """The page in a folder of the site, such as "labels"."""
+    return home.site / "accuracy" / folder / "index.html"
+
+
 def files(home):
     root = home.site / "accuracy"
     return {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}

@@ -61,24 +61,23 @@ def test_what_moved_and_what_had_no_history_are_scored_apart():
     assert all(each.thin for each in found.by_movement)
 
 
-def point(day, score, method="a", themes="x", questions="q"):
+def point(day, score, method="a", themes="x"):
     return SimpleNamespace(
         as_of=dt.date(2026, 1, day),
-        method_id=method,
+        series_id=method,
         themes_id=themes,
-        questions_id=questions,
-        versus_recent_prior=Comparison.of(1, score, 0.5, 1, None, same_answers=False),
+        versus_trend_prior=Comparison.of(1, score, 0.5, 1, None, same_answers=False),
     )
 
 
-def test_a_trend_draws_each_dates_own_lead_and_is_broken_where_the_method_or_themes_change():
+def test_a_trend_draws_each_dates_own_lead_in_one_line_that_only_a_new_method_breaks():
     dates = trend(
         [point(1, 0.9), point(2, 0.8), point(3, 0.7, themes="y"), point(4, 0.4, "b", "y"), point(5, 0.8, "b", "y")]
     )
     assert [date.lead for date in dates] == pytest.approx([0.4, 0.3, 0.2, -0.1, 0.3])
-    assert [(date.method, date.segment) for date in dates] == [(0, 0), (0, 0), (0, 1), (1, 2), (1, 2)]
+    assert [date.method for date in dates] == [0, 0, 0, 1, 1]
     across = DateAxis(dt.date(2026, 1, 1), dt.date(2026, 1, 5))
-    assert line_path(dates, [0, 1, 0, 1, 0], across, Axis([0, 1])) == "M0 100 25 0M75 0 100 100"
+    assert line_path(dates, across, Axis([-0.5, 0.5])) == "M0 10 25 20 50 30M75 60 100 20"
     assert [date.point.as_of.day for date in thin_out(dates, 3)] == [1, 3, 5]
 
 
@@ -88,8 +87,3 @@ def test_an_axis_holds_every_value(values):
     assert axis.holds(values)
     assert 2 <= len(axis.ticks) <= 6
     assert axis.ticks[-1] <= 1
-
-
-def test_no_line_joins_dates_that_had_other_questions():
-    dates = trend([point(1, 0.9, questions="few"), point(2, 0.8), point(3, 0.8)])
-    assert [(date.change, date.segment) for date in dates] == [(None, 0), ("other questions", 1), (None, 1)]

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime as dt
+import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -10,13 +11,15 @@ from playwright.sync_api import expect
 from pipelines.audits.simulators.sample_readers import sample_readers
 from pipelines.cli.main import main
 from pipelines.config.home import Home
+from pipelines.scoring.archive import store_outcome
+from pipelines.store.files import digest
 from pipelines.store.store import Store
 from tests.browser import chromium
-from tests.builders import NOW, app_reviews, load, method, save
-from tests.publishing.reading import SECRET, published, small_run, store_run
+from tests.builders import NOW, app_reviews, load, method, reviews, save
+from tests.publishing.reading import SECRET, page_of, published, small_run, store_run
 from tests.servers import TOKEN, serving_site
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("site")]
 
 SCREENS = {"phone, dark": (390, "dark"), "desktop, light": (1280, "light")}
 ROWS = "#question-list > tbody > tr:not([hidden])"
@@ -29,10 +32,21 @@ def browser(homes):
         yield started
 
 
+def crowd(store):
+    """Thirty audiences, each with a copy of one track record."""
+    load(store, app_reviews(), "app-0")
+    runs = [store_run(store, "app-0", age, warnings=["Reviews stop early."]) for age in (0, 90, 180)]
+    for name in (f"app-{number}" for number in range(1, 30)):
+        load(store, reviews((1, 1, 5, name)), name)
+        for run in runs:
+            copy = run.model_copy(update={"audience": name, "run_id": digest(name, run.run_id)})
+            store_outcome(store.for_audience(name), copy, experiment=False)
+
+
 @pytest.fixture(scope="module")
 def homes(tmp_path_factory):
     root = tmp_path_factory.mktemp("homes")
-    made = {name: Home(root / name) for name in ("pending", "single", "backtest")}
+    made = {name: Home(root / name) for name in ("pending", "single", "backtest", "crowded")}
     with contextlib.chdir(root):
         for name in ("single", "backtest"):
             load(Store(made[name].store), app_reviews())
@@ -42,6 +56,7 @@ def homes(tmp_path_factory):
             store_run(store, age=age)
         store_run(store, age=270, chosen=method(personas={"count": 3}))
         small_run(store, "small")
+        crowd(Store(made["crowded"].store))
         judged = (
             "--corpus",
             save("id,text\n1,<b>sync</b> fails"),
@@ -82,10 +97,12 @@ def assert_usable(page):
     ("state", "path", "words"),
     [
         ("pending", "index.html", "The verdict is pending."),
-        ("single", "index.html", "no audience has been scored at a second date"),
+        ("single", "index.html", "pending, until there is a track record"),
+        ("single", "latest/index.html", "The worst misses"),
+        ("single", "simulators/index.html", "Simulators of individual users"),
         ("single", "methodology/index.html", "The smaller shares add up"),
-        ("backtest", "index.html", "3 backtests and 1 live night"),
-        ("backtest", "audiences/app/index.html", "too close to call over 3 separate windows"),
+        ("backtest", "index.html", "Over 4 windows of 2 audiences"),
+        ("backtest", "audiences/app/index.html", "3 backtests and 1 live night"),
     ],
 )
 def test_a_page_opens_from_disk_and_is_accessible(browser, homes, screen, state, path, words):
@@ -97,7 +114,7 @@ def test_a_page_opens_from_disk_and_is_accessible(browser, homes, screen, state,
 
 def test_without_javascript_a_miss_leads_to_its_counts(browser, homes):
     with tab(browser, java_script_enabled=False) as page:
-        page.goto(homes["single"].front_page.as_uri())
+        page.goto(page_of(homes["single"], "latest").as_uri())
         question = page.locator("section:has(#misses) h3 a").first
         wording = question.inner_text()
         question.click()
@@ -109,9 +126,55 @@ def test_without_javascript_a_miss_leads_to_its_counts(browser, homes):
 
 def test_the_chart_tells_nights_from_backtests_and_marks_a_new_method(browser, homes):
     with tab(browser) as page:
-        page.goto(homes["backtest"].front_page.as_uri())
-        marks = [page.locator(f".chart {part}").count() for part in (".backtest circle", ".night circle", ".change")]
-    assert marks == [3, 1, 1]
+        page.goto(page_of(homes["backtest"], "audiences/app").as_uri())
+        chart = page.locator("section .chart")
+        marks = [chart.locator(part).count() for part in (".backtest circle", ".night circle", ".change")]
+        line = page.locator(".overview path").get_attribute("d")
+    assert (marks, line.count("M"), len(line.split())) == ([3, 1, 1], 1, 6)
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (390, 844)])
+@pytest.mark.parametrize("state", ["pending", "single", "crowded"])
+def test_the_first_screen_has_the_verdict_and_the_page_shows_800_words_at_most(browser, homes, state, size):
+    with tab(browser) as page:
+        page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+        page.goto(homes[state].front_page.as_uri())
+        for part in ("h1", ".lede", ".trust", ".overview", ".scores dl"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        assert len(page.inner_text("body").split()) <= 800
+
+
+@pytest.mark.parametrize("folder", [".", "audiences/app"])
+def test_on_a_phone_whatever_is_not_inside_a_sentence_is_big_enough_to_tap(browser, homes, folder):
+    with tab(browser, "phone, dark") as page:
+        page.goto(page_of(homes["single"], folder).as_uri())
+        sizes = page.locator("a:not(p a):visible, summary:visible, select, input").evaluate_all(
+            "all => all.map(each => [each.textContent, each.offsetWidth, each.offsetHeight])"
+        )
+    assert (len(sizes) > 10, [size for size in sizes if min(size[1:]) < 44]) == (True, [])
+
+
+def test_the_filters_offer_only_what_has_rows_ignore_quotation_marks_and_agree_with_the_rows_after_back(browser, homes):
+    with serving_site(homes["backtest"]) as address, tab(browser) as page:
+        page.goto(f"{address}/accuracy/audiences/small/index.html")
+        for name in ("family", "kind"):
+            control = page.locator(f"select[name={name}]")
+            for position in reversed(range(control.locator("option").count())):
+                control.select_option(index=position)
+                assert page.locator(ROWS).count() > 0
+
+        page.goto(f"{address}/accuracy/audiences/app/index.html")
+        quoted = re.search("“(.+?)”", page.inner_text("#question-list"))[1]
+        found = []
+        for marks in ('""', "“”", "‘’"):
+            page.get_by_label("Find").fill(marks[0] + quoted + marks[1])
+            found.append(page.locator(ROWS).count())
+        assert 0 < found[0] == found[1] == found[2] < page.locator("#question-list > tbody > tr").count()
+
+        page.get_by_role("link", name="Methodology").click()
+        page.go_back()
+        expect(page.get_by_label("Find")).to_have_value(f"‘{quoted}’")
+        expect(page.locator(ROWS)).to_have_count(found[0])
 
 
 def test_questions_are_filtered_and_sorted(browser, homes):
@@ -142,7 +205,7 @@ def test_a_page_that_is_no_longer_published_turns_stale(browser, homes, days, st
     with tab(browser) as page:
         page.clock.set_fixed_time(NOW + dt.timedelta(days))
         page.goto(homes["single"].front_page.as_uri())
-        expect(page.locator(".dateline").get_by_text("stale")).to_be_visible(visible=stale)
+        expect(page.locator(".kicker").get_by_text("stale")).to_be_visible(visible=stale)
 
 
 def test_signing_in_and_out(browser, home, store):

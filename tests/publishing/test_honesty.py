@@ -22,14 +22,16 @@ from pipelines.method.answerers.local_engine import answer_as_audience
 from pipelines.method.answerers.personas import build_personas
 from pipelines.method.labels.codebook import build_codebook
 from pipelines.publishing import wording
+from pipelines.publishing.pages import TOPICS
 from pipelines.publishing.trend import trend
+from pipelines.publishing.verdict_wording import run_verdict
 from pipelines.scoring.archive import load_run, store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.real_answers import count_real_answers
 from pipelines.scoring.run import score_run
 from pipelines.store.files import digest
 from tests.builders import AS_OF, NOW, TEST_START, app_reviews, evaluate, load, method, only_patterns, reviews, sides
-from tests.publishing.reading import SMALL, Page, document, files, published, store_run
+from tests.publishing.reading import SMALL, Page, document, files, page_of, published, store_run
 
 NO_CUT_OFF = "m has no stated knowledge cut-off"
 STEADY = reviews(*((10, age, rating, "a") for age in range(1, 400, 7) for rating in (1, 5)))
@@ -113,6 +115,7 @@ def test_an_unverified_score_has_its_label_and_reason_wherever_it_appears(home, 
     site = files(home)
     own = {"audiences/local/" + name for name in ("index.html", "badge.svg", "badge.shields.json")} | {"local.json"}
     own |= {name for name in site if report["audiences"][1]["run"]["run_id"] in name}
+    own |= {f"{topic}/index.html" for topic in TOPICS}  # These show no score of an audience.
     for name, content in site.items():
         if name.endswith(".parquet"):
             content = pl.read_parquet(io.BytesIO(content)).write_json().encode()
@@ -122,9 +125,9 @@ def test_an_unverified_score_has_its_label_and_reason_wherever_it_appears(home, 
     assert ("unverified" in json.loads(front.scripts[0])["description"], "leakage-safe" in front.text) == (True, False)
     rows = csv.DictReader(io.StringIO(site["questions.csv"].decode("utf-8-sig")))
     assert {(row["leakage_safe"], row["leakage"]) for row in rows} == {("", "unverified"), ("true", "leakage-safe")}
-    show_backtest(runs)
+    show_backtest(runs, store)
     backtest = capsys.readouterr().out
-    for shown in (backtest, printed(runs[0], home, capsys), wording.run_verdict(runs[0]), describe(runs[0])["verdict"]):
+    for shown in (backtest, printed(runs[0], home, capsys), run_verdict(runs[0]), describe(runs[0])["verdict"]):
         assert f"unverified: {NO_CUT_OFF}" in shown
 
 
@@ -134,7 +137,9 @@ def test_a_known_leak_in_one_window_marks_the_track_record(home, store):
         model_run(store, age=age, cutoff=AS_OF - dt.timedelta(200))
     entry = published(home)["audiences"][0]
     assert (entry["run"]["leakage_safe"], entry["track_record"]["leakage_safe"]) == (True, False)
-    assert "m may have read the answers" in Page(home.front_page).text
+    assert "in some windows, m may have read the answers" in Page(home.front_page).text
+    assert document(home, "report.json")["headline"]["leakage_safe"] is False
+    assert "not leakage-safe" in document(home, "badge.shields.json")["message"]
 
 
 def test_coverage_counts_the_weight_that_abstained(home, store):
@@ -153,11 +158,13 @@ def test_coverage_counts_the_weight_that_abstained(home, store):
 
 def test_an_audience_with_a_baselines_answers_is_the_same(home, store, capsys):
     load(store, STEADY)
-    runs = [model_run(store, age=age, copying="recent_prior") for age in (0, 90, 180)]
+    runs = [model_run(store, age=age, copying="trend_prior") for age in (0, 90, 180)]
     report = published(home)
-    assert report["headline"]["verdict"].startswith("The synthetic audience is the same as repeating the last window.")
-    assert report["audiences"][0]["track_record"]["versus_recent_prior"]["verdict"] == "the same"
-    show_backtest(runs)
+    assert report["headline"]["verdict"].startswith(
+        "Over 3 windows, the synthetic audience is the same as recency-weighted history."
+    )
+    assert report["audiences"][0]["track_record"]["versus_trend_prior"]["verdict"] == "the same"
+    show_backtest(runs, store)
     shown = [capsys.readouterr().out, printed(runs[0], home, capsys), Page(home.front_page).text]
     shown += [files(home)[name].decode() for name in ("feed.xml", "badge.svg")]
     assert all("the same" in each for each in shown)
@@ -189,7 +196,7 @@ def test_the_chart_draws_the_lead_that_the_table_gives(store):
     chosen = only_patterns({"ads": "ads"}, families=["rating", "theme_rating"])
     points = [Point.of(evaluate(store, chosen, as_of=AS_OF - dt.timedelta(age))) for age in (90, 0)]
     assert [len(point.families) for point in points] == [1, 2]
-    assert [mark.lead for mark in trend(points)] == [point.versus_recent_prior.difference for point in points]
+    assert [mark.lead for mark in trend(points)] == [point.versus_trend_prior.difference for point in points]
 
 
 def test_audiences_are_side_by_side_only_on_the_questions_that_they_share(home, store):
@@ -199,9 +206,11 @@ def test_audiences_are_side_by_side_only_on_the_questions_that_they_share(home, 
     shared = published(home)["shared_questions"]
     rating = big.questions[0].ndam
     assert (shared["ids"], shared["audiences"]["big"]["ndam"]) == (["rating"], pytest.approx(rating))
-    table = Page(re.search(r'(?s)<table class="stacked audiences">.*?</table>', home.front_page.read_text())[0]).text
+    table = Page(
+        re.search(r'(?s)<table class="stacked audiences">.*?</table>', page_of(home, "latest").read_text())[0]
+    ).text
     assert (f"{rating['audience']:.3f}" in table, f"{big.summary.ndam['audience']:.3f}" in table) == (True, False)
-    assert wording.signed(rating["audience"] - rating["recent_prior"]) in table
+    assert wording.signed(rating["audience"] - rating["trend_prior"]) in table
 
 
 def test_a_lead_is_shown_with_scores_on_its_own_questions(home, store, capsys):
@@ -212,7 +221,7 @@ def test_a_lead_is_shown_with_scores_on_its_own_questions(home, store, capsys):
     scores = f"{against.baseline:.3f} {against.audience:.3f} {wording.signed(against.difference)}"
     assert f"Repeating the last window 1 {scores}" in printed(run, home, capsys)
     published(home)
-    tasks = re.search(r'(?s)id="tasks".*?</table>', home.front_page.read_text())[0]
+    tasks = re.search(r'(?s)id="tasks".*?</table>', page_of(home, "latest").read_text())[0]
     assert f'data-label="Audience" class=ours>{against.audience:.3f}' in tasks
 
 
@@ -220,5 +229,5 @@ def test_the_lead_over_the_profiles_is_not_credited_to_retrieval(home, store):
     load(store, SMALL)
     store_run(store)
     published(home)
-    text = Page(home.front_page).text
+    text = Page(page_of(home, "latest")).text
     assert ("retrieval was worth" in text, "includes what recency is worth" in text) == (False, True)

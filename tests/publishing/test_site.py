@@ -23,26 +23,15 @@ from pipelines.scoring.archive import store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.retraction import undo_ingest
 from tests.builders import NOW, app_reviews, load, method, only_patterns, reviews
-from tests.publishing.reading import Page, files, published, small_run, store_run
+from tests.publishing.reading import Page, files, page_of, published, small_run, store_run
 
 SECTIONS = [
-    "Against doing nothing clever",
+    "Against the other baselines",
     "By task",
     "By audience",
-    "1-MAE by number of options",
-    "Where it could say something new",
-    "The worst misses",
-    "The track record",
-    "The figure of record",
-    "How far to trust the labels",
-    "How well search finds reviews",
-    "Does it matter who is asked?",
-    "Simulators of individual users",
     "The hold-out",
-    "Data warnings",
     "External benchmarks",
-    "Limitations",
-    "Reproduce it",
+    "Look further",
 ]
 
 
@@ -54,9 +43,12 @@ def test_with_no_run_the_page_is_whole_pending_and_has_no_number(home):
     report = published(home)
     assert (report["status"], report["headline"]) == ("pending", None)
     html, page = home.front_page.read_text(encoding="utf-8"), Page(home.front_page)
-    assert re.findall(r'<p class="value[^>]*>(.*?)</p>', html) == ["pending"] * 3
-    assert re.findall(r"<dd[^>]*>(.*?)</dd>", html) == ["pending"] * 9
-    assert not re.search(r"\d", page.text.replace("1-MAE", ""))
+    assert re.findall(r"<dd><b[^>]*>(.*?)</b>", html) == ["pending"] * 3
+    latest = page_of(home, "latest").read_text(encoding="utf-8")
+    assert re.findall(r'<p class="value[^>]*>(.*?)</p>', latest) == ["pending"] * 3
+    assert re.findall(r"<dd[^>]*>(.*?)</dd>", latest) == ["pending"] * 9
+    for text in (page.text, Page(latest).text):
+        assert not re.search(r"\d", text.replace("1-MAE", "").replace(NDAM_EXPLAINED, ""))
     assert sections(home) == SECTIONS
 
 
@@ -88,10 +80,10 @@ def test_the_page_shows_the_stored_run_and_links_only_to_itself(home, store):
     shown = [f"{score:.3f}" for score in (*run.summary.ndam.values(), run.summary.ceiling, run.summary.noise_limit)]
     for figure in (
         *shown,
-        f"{run.holdout.train_reviews:,}",
+        f"{run.holdout.test_reviews:,} real reviews",
         "2 Apr 2026 to 30 Jun 2026",
         "leakage-safe",
-        "repeating last quarter",
+        "Repeating the last window",
         f"hindcast run --audience app --as-of 2026-06-30  # {run.run_id}",
         "model-labelled",
     ):
@@ -100,7 +92,10 @@ def test_the_page_shows_the_stored_run_and_links_only_to_itself(home, store):
     assert "does not mean better than people" in text
     assert sections(home) == SECTIONS
     read = {path.resolve(): Page(path) for path in home.site.rglob("*.html")}
-    assert len(read) == 4
+    assert f"{run.holdout.train_reviews:,}" in Page(page_of(home, "latest")).text
+    assert len(read) == 5 + len(pages.TOPICS)
+    assert not {f"{topic}/index.html" for topic in pages.TOPICS} & set(Page(home.front_page).links)
+    assert not any("last quarter" in page.text.lower() for page in read.values())
     for path, page in read.items():
         for file, _, place in (link.partition("#") for link in page.links):
             target = (path.parent / file).resolve() if file else path
@@ -113,6 +108,7 @@ def test_every_page_says_what_ndam_means_where_it_first_shows_it(home, store):
     published(home)
     explanations = {
         "index.html": NDAM_EXPLAINED,
+        "latest/index.html": NDAM_EXPLAINED,
         "audiences/app/index.html": NDAM_EXPLAINED,
         f"runs/{run.run_id}.html": NDAM_EXPLAINED,
         "methodology/index.html": "NDAM is the overlap of two distributions",
@@ -145,8 +141,9 @@ def test_a_track_record_counts_only_separate_windows_of_one_method(home, store):
     store_run(store, age=180, chosen=method(personas={"count": 3}))
     record = published(home)["audiences"][0]["track_record"]
     assert record["as_of_dates"] == [str(runs[age].as_of) for age in (270, 90, 0)]
-    differences = [runs[age].summary.versus["recent_prior"].difference for age in (270, 90, 0)]
-    assert record["versus_recent_prior"]["difference"] == pytest.approx(fmean(differences))
+    for baseline in ("trend_prior", "recent_prior"):
+        differences = [runs[age].summary.versus[baseline].difference for age in (270, 90, 0)]
+        assert record[f"versus_{baseline}"]["difference"] == pytest.approx(fmean(differences))
 
 
 def test_an_unreadable_run_is_an_error_and_the_old_site_stands(home, store):
@@ -191,11 +188,11 @@ def test_a_second_copy_of_an_audience_adds_no_certainty(home, store):
     assert against["interval"] == pytest.approx(run.summary.versus["recent_prior"].interval)
 
 
-def test_a_page_says_which_period_is_repeated_and_the_method_page_what_is_in_force(home, store):
+def test_a_page_says_how_long_a_window_is_and_the_method_page_what_is_in_force(home, store):
     load(store, app_reviews())
     run = store_run(store, chosen=method(holdout={"test_days": 60}))
     published(home, audiences={"app": {"test_days": 60}}, questions={"max_per_family": 7, "families": ["rating"]})
-    assert "repeating the previous 60 days" in Page(home.front_page).text
+    assert "in each 60-day window" in Page(home.front_page).text
     text, question = Page(home.site / "accuracy/methodology/index.html").text, run.questions[0]
     assert "The 60 days that end" in text
     assert "up to 7 questions" in text
@@ -280,7 +277,7 @@ def test_a_baseline_that_abstains_gives_the_audience_no_lead(home, store):
     run = store_run(store, chosen=only_patterns({"launch": "launch"}))
     against = run.summary.versus["recent_prior"]
     assert run.summary.ndam["audience"] - run.summary.ndam["recent_prior"] > against.difference + 0.1
-    assert trend([Point.of(run)])[0].lead == pytest.approx(against.difference)
+    assert trend([Point.of(run)])[0].lead == pytest.approx(run.summary.versus["trend_prior"].difference)
     report = published(home)
     assert report["headline"]["both_answered"][:2] == pytest.approx([against.audience, against.baseline])
     assert {each["family"]: each["both_answered"] for each in report["families"]}["theme_rating"] is None
@@ -294,7 +291,8 @@ def test_reviews_that_two_audiences_share_are_not_added_up(home, store):
     part = run.model_copy(update={"audience": "app-ios", "run_id": "0" * 20, "method": run.method | {"scope": scope}})
     store_outcome(store.for_audience("app-ios"), part, experiment=False)
     published(home, audiences=narrowed)
-    assert "We hid the latest real reviews of audiences that share some" in Page(home.front_page).text
+    text = Page(home.front_page).text
+    assert ("asked about the real reviews" in text, "so those weigh twice" in text) == (True, True)
 
 
 def test_an_audiences_page_is_drawn_again_only_when_it_would_change(home, store, monkeypatch):

@@ -42,9 +42,11 @@ def detectable_difference(
     result = result.model_copy(
         update={"as_of": run.as_of, "test_reviews": run.holdout.test_reviews}
     )
-    lead = run.summary.versus["trend_prior"]
+    lead = run.summary.versus["recent_prior"]
     if not (lead and lead.interval):
-        reason = run.summary.no_interval_reason or "it shares no answered question with history"
+        reason = (
+            run.summary.no_interval_reason or "it shares no answered question with the recent prior"
+        )
         return result.model_copy(update={"reason": reason})
 
     counts_by_week = zip(*(question.weekly_counts for question in run.questions), strict=True)

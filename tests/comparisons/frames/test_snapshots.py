@@ -65,14 +65,17 @@ def test_a_restored_snapshot_reproduces_every_figure_and_says_where(hindcast, ho
         socket.gethostname(),
     )
     assert (published["bundle_id"], published["ndam"]) == (manifest["bundle_id"], pytest.approx(run["summary"]["ndam"]))
-    assert f"{published['ndam']['audience']:.3f}</b>, on reviews frozen as of" in home.front_page.read_text()
+    assert f"{published['ndam']['audience']:.3f}</b>, on reviews of app, frozen as of" in home.front_page.read_text()
     assert "secret" not in home.settings.read_text()
 
     hindcast("audit", "retrieval")
     inside = whole_view(home, Settings(), NOW)
-    page = Page(changing_documents(inside)["index.html"]().decode())
+    documents = changing_documents(inside)
+    page = Page("".join(documents[f"{topic}/index.html"]().decode() for topic in ("frames", "retrieval")))
     assert all(words in page.text for words in ("1. local engine, 3 personas", "Hybrid by category", "dropped concept"))
-    assert f"runs/{run['run_id']}.html" in set(page.links) & set(frame_documents(inside))
+    assert f"runs/{run['run_id']}.html" in {link.removeprefix("../") for link in page.links} & set(
+        frame_documents(inside)
+    )
 
     save(f'[report]\npublic_experiments = ["{run["run_id"]}"]', "public.toml")
     hindcast("publish", "--config", "public.toml")
