@@ -12,7 +12,7 @@ from pipelines.config.settings import Overrides, Settings
 from pipelines.publishing.auth import Authenticator
 from pipelines.publishing.rate_limit import MOST_FROM_ONE_ADDRESS, MOST_IN_ALL, PERIOD_SECONDS, GuessLimit, weakness
 from tests.builders import save
-from tests.publishing.reading import SECRET, published, small_run, store_run
+from tests.publishing.reading import SECRET, Page, published, small_run, store_run
 from tests.servers import TOKEN, ask, serving_site
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
