@@ -11,12 +11,13 @@ A publication goes through these modules in order:
 To add a section to a page:
 
 1. Write it as a macro in `reports/parts/`. `baselines.html` is a short example.
-2. Import it, call it and link to it in `reports/findings.html`, which is the outline of every
-   report page. For just one page, use the `detail` and `contents` blocks of `index.html`,
-   `audience.html` or `run.html`.
+2. Import it, call it and link to it in `reports/findings.html`, which is the outline of
+   `latest.html`, `audience.html` and `run.html`. For just one of them, use its `detail` and
+   `contents` blocks. The front page, `index.html`, shows 800 words at most, so give a new subject a
+   page of its own through `pages.TOPICS`.
 3. A macro reads its figures from a `pages.Page`. Work out a new figure in `breakdown.py` or
    `report.py`, so that the JSON has it too. A sentence that the terminal also prints belongs in
-   `wording.py`.
+   `wording.py` or `verdict_wording.py`.
 4. An audience's page is reused while its fingerprint is unchanged. If the section shows anything
    that is not in that audience's JSON, add it to `shown` in `pages.audience_page`.
 

@@ -23,7 +23,7 @@ _CLAIMS: dict[Finding, str] = {
     ),
 }
 _MEANINGS: dict[Finding, str] = {
-    "beats": f"It predicted hidden reviews better than {_COUNTING}.",
+    "beats": f"It predicted later reviews better than {_COUNTING}.",
     "barely beats": f"You lose next to nothing by {_COUNTING}.",
     "no better": f"You learn as much by {_COUNTING}.",
     "the same": f"You learn as much by {_COUNTING}.",
@@ -33,8 +33,8 @@ _MEANINGS: dict[Finding, str] = {
 _TASK_GROUPS: dict[Finding, str] = {
     "beats": "Better than history",
     "barely beats": "Barely better",
-    "no better": "No better",
-    "loses": "Worse",
+    "no better": "No better than history",
+    "loses": "Worse than history",
     "not enough evidence": "Too early to say",
 }
 _MOST_WINDOWS_NAMED = 40
@@ -123,13 +123,13 @@ def more_windows(pooled: PooledLead) -> str:
 
 def _margin(overall: PooledLead) -> str:
     """A clause that sets the interval beside the smallest lead that is worth having."""
-    worthwhile = f"the {WORTHWHILE_LEAD:g} that would be worth having"
+    worthwhile = f"the {WORTHWHILE_LEAD:g} that is worth having"
     if overall.finding in ("no better", "barely beats"):
         return f", which rules out {worthwhile}"
     if overall.finding == "not enough evidence":
-        return f", so it could be nothing, or {worthwhile}"
+        return f", so it could be behind, or ahead by {worthwhile}"
     if overall.finding == "beats" and overall.interval and overall.interval[0] < WORTHWHILE_LEAD:
-        return f", which may fall short of {worthwhile}"
+        return f", so the true lead may be under {worthwhile}"
     return ""
 
 
@@ -138,7 +138,7 @@ def _what_would_decide(overall: PooledLead) -> str:
         each = " of each audience" if overall.audiences > 1 else ""
         if overall.fewest_windows < LEAST_WINDOWS:
             return f"A track record needs {more_windows(overall)}{each}."
-        return f"It would take {more_windows(overall)}{each} to decide."
+        return f"It may take {more_windows(overall)}{each} to decide."
     if overall.fewest_windows < LEAST_WINDOWS:
         whose = "Not every audience has" if overall.audiences > 1 else "That is not"
         return f"{whose} a track record, and another window may differ."

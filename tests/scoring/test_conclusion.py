@@ -140,9 +140,9 @@ def test_audiences_weigh_equally_and_a_copy_adds_no_certainty():
 @pytest.mark.parametrize(
     ("windows", "words"),
     [
-        (record(0.001, -0.001, 0), "which rules out the 0.01 that would be worth having."),
-        (record(0.02, -0.01, 0.01, 0), "It would take about 25 more windows to decide."),
-        (record(0.2, -0.2, 0.01), "It would take over 40 more windows to decide."),
+        (record(0.001, -0.001, 0), "which rules out the 0.01 that is worth having."),
+        (record(0.02, -0.01, 0.01, 0), "It may take about 25 more windows to decide."),
+        (record(0.2, -0.2, 0.01), "It may take over 40 more windows to decide."),
         (record(0.02), "no interval because the window is short. A track record needs at least 2 more windows."),
         ([window(0, 0.03, (0.02, 0.04))], "That is not a track record, and another window may differ."),
     ],

@@ -12,7 +12,7 @@ from pipelines.method.questions.family import Candidate, Family, Question, Share
 
 class Pairwise(Family):
     name = "pairwise"
-    title = "One theme or another"
+    title = "Which of two themes comes up"
     required_label = "themes"
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
