@@ -117,7 +117,7 @@ def run(
         audience: The audience to score. The default is that of `reviews`, else the only one.
         as_of: The last day of the test window. The default is the newest review's.
         frame: A frozen frame or a snapshot, in place of today's reviews.
-        earlier_windows: Also score those of this many windows before that have no run yet, for a
+        earlier_windows: Also score those of this many windows before that lack a run, for a
             track record. The default is 8, or 0 for a language model or an experiment.
         test_days: The length of the test window.
         train_start: The first day of training.

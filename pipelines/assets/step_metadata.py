@@ -16,7 +16,7 @@ from pipelines.method.answerers.personas import Personas
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Questionnaire
 from pipelines.method.text.escaping import without_controls
-from pipelines.publishing.verdict_wording import run_verdict
+from pipelines.publishing.verdict_wording import window_lead
 from pipelines.publishing.wording import leakage_label, percent
 from pipelines.reviews.selection import Selection
 from pipelines.reviews.windows import Insufficient
@@ -186,7 +186,7 @@ def _run(run: Run) -> Metadata:
     return {
         ROWS: summary.questions,
         "outcome": run.status,
-        "verdict": run_verdict(run),
+        "verdict": window_lead(run),
         "train_reviews": run.holdout.train_reviews,
         "test_reviews": run.holdout.test_reviews,
         **{f"ndam/{answerer}": score for answerer, score in summary.ndam.items()},

@@ -92,7 +92,7 @@ class Night:
                     f"The reviews of {audience} have ended, so it is not scored as of "
                     f"{self.as_of}; its nights resume when it has recent reviews."
                 )
-            elif self._leaves_out_paid_windows(audience):
+            if self._leaves_out_paid_windows(audience):
                 notes.append(
                     f"A language model scores the earlier windows of {audience} only when asked; "
                     f"set holdout.earlier_windows = {DEFAULT_COUNT}, and see what that would cost "
@@ -183,12 +183,19 @@ class Night:
             recent = {day for day in missed if day >= oldest}
             dates.update(recent - self._dates_passed_over(audience))
             dates.update(self._newest_uncovered_dates(audience))
-            newest = main_date or max(
-                current_run_ids(self.store.for_audience(audience)), default=None
-            )
-            if newest:
-                dates.update(configured_windows(self.store, audience, newest, self.settings))
+            dates.update(self._earlier_windows(audience, main_date))
         return dates
+
+    def _earlier_windows(self, audience: str, main_date: dt.date | None) -> list[dt.date]:
+        """What the track record lacks. An ordinary night leaves stale windows to a refresh."""
+        scored = dates_in(self.store.for_audience(audience).scored)
+        newest = main_date or max(scored, default=None)
+        if newest is None:
+            return []
+        has_new_reviews = main_date not in (None, self.as_of)
+        return configured_windows(
+            self.store, audience, newest, self.settings, with_stale=has_new_reviews
+        )
 
     def _newest_uncovered_dates(self, audience: str) -> list[dt.date]:
         """The dates of the newest runs, back to the first whose test window has enough reviews.

@@ -29,7 +29,7 @@ from pipelines.publishing import (
 from pipelines.publishing.terms import NDAM_EXPLAINED
 from pipelines.publishing.trend import thin_out, trend
 from pipelines.scoring import findings, intervals, leak_alarm, movement
-from pipelines.scoring.pooling import LEAST_WINDOWS
+from pipelines.scoring.pooling import LEAST_WINDOWS, WINDOW_SPREAD
 from pipelines.scoring.run import leakage_of_runs
 
 
@@ -89,6 +89,7 @@ def _environment() -> jinja2.Environment:
         verdict_wording=verdict_wording,
         finding_of=findings.finding_of,
         worthwhile_lead=findings.WORTHWHILE_LEAD,
+        window_spread=WINDOW_SPREAD,
         least_windows=LEAST_WINDOWS,
         ndam_explained=NDAM_EXPLAINED,
         retrieval_wording=retrieval_wording,

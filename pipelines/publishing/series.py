@@ -16,15 +16,21 @@ def conclusion_of(store: Store, runs: Sequence[Run]) -> Conclusion:
 
 
 def series_of(store: Store, run: Run) -> list[Point]:
-    """The audience's current runs or, for an experiment, the same experiment at every date."""
+    """The audience's current runs of this run's method.
+
+    An experiment is pooled with the same experiment at earlier dates. A second try at a date stands
+    alone, so that it neither joins a track record nor borrows one.
+    """
     own = Point.of(run)
     if run.frame != "live":
         return [own]
     history = readable_history_of(store.for_audience(run.audience))
     if not run.experiment:
-        return history.points or [own]
+        return [point for point in history.points if point.series_id == own.series_id] or [own]
     series = experiment_series(history.experiments).get(own.series_id, [])
-    return series if len(series) > 1 else [own]
+    if run.run_id not in {point.run_id for point in series}:
+        return [own]
+    return [point for point in series if point.as_of <= run.as_of]
 
 
 def experiment_series(experiments: Sequence[Point]) -> dict[str, list[Point]]:

@@ -2,7 +2,14 @@
 
 from typing import NamedTuple
 
-from pipelines.publishing.wording import counted, leakage_sentence, percent, signed, signed_span
+from pipelines.publishing.wording import (
+    counted,
+    difference,
+    leakage_sentence,
+    percent,
+    signed,
+    signed_span,
+)
 from pipelines.scoring.conclusion import Conclusion, TaskLead, conclude_from_runs
 from pipelines.scoring.findings import WORTHWHILE_LEAD, Finding
 from pipelines.scoring.pooling import LEAST_WINDOWS, PooledLead
@@ -64,9 +71,12 @@ def labelled_verdict(conclusion: Conclusion) -> str:
     return f"{verdict_sentence(conclusion)} {leakage_sentence(conclusion)}".rstrip()
 
 
-def run_verdict(run: Run) -> str:
-    """One window's own verdict with any warning of leakage."""
-    return labelled_verdict(conclude_from_runs([run]))
+def window_lead(run: Run) -> str:
+    """One window's own lead, which is no verdict on the audience, with any warning of leakage."""
+    comparison = run.summary.versus["trend_prior"]
+    lead = difference(comparison) if comparison else "no question in common"
+    sentence = f"Against {HISTORY} in this window: {lead}{_scope(conclude_from_runs([run]))}."
+    return f"{sentence} {leakage_sentence(run)}".rstrip()
 
 
 def extent(pooled: PooledLead) -> str:
@@ -115,10 +125,11 @@ def more_windows(pooled: PooledLead) -> str:
     """How many more windows would decide, as in "about 5 more windows". Empty if it is decided."""
     if pooled.more_windows is None:
         return ""
+    each = " of each audience" if pooled.audiences > 1 else ""
     if pooled.more_windows > _MOST_WINDOWS_NAMED:
-        return f"over {_MOST_WINDOWS_NAMED} more windows"
+        return f"over {_MOST_WINDOWS_NAMED} more windows{each}"
     qualifier = "at least" if pooled.fewest_windows < LEAST_WINDOWS else "about"
-    return f"{qualifier} {counted(pooled.more_windows, 'more window')}"
+    return f"{qualifier} {counted(pooled.more_windows, 'more window')}{each}"
 
 
 def _margin(overall: PooledLead) -> str:
@@ -135,10 +146,9 @@ def _margin(overall: PooledLead) -> str:
 
 def _what_would_decide(overall: PooledLead) -> str:
     if overall.more_windows:
-        each = " of each audience" if overall.audiences > 1 else ""
         if overall.fewest_windows < LEAST_WINDOWS:
-            return f"A track record needs {more_windows(overall)}{each}."
-        return f"It may take {more_windows(overall)}{each} to decide."
+            return f"A track record needs {more_windows(overall)}."
+        return f"It may take {more_windows(overall)} to decide."
     if overall.fewest_windows < LEAST_WINDOWS:
         whose = "Not every audience has" if overall.audiences > 1 else "That is not"
         return f"{whose} a track record, and another window may differ."

@@ -71,10 +71,12 @@ def standing_run_ids(audience_store: AudienceStore) -> set[str]:
 
 def current_run_ids(audience_store: AudienceStore) -> dict[dt.date, str]:
     """The id of the current run of each scored as-of date, oldest first."""
-    folder = audience_store.scored
-    return {
-        day: read_document(folder / f"{day}.json", CurrentRun).run_id for day in dates_in(folder)
-    }
+    return {day: current_run_id(audience_store, day) for day in dates_in(audience_store.scored)}
+
+
+def current_run_id(audience_store: AudienceStore, as_of: dt.date) -> str:
+    """The id of the current run of a date that has been scored."""
+    return read_document(audience_store.scored / f"{as_of}.json", CurrentRun).run_id
 
 
 def dates_in(folder: Path) -> list[dt.date]:

@@ -18,7 +18,7 @@ def finding_of_interval(lead: Interval | None) -> Finding:
     low, high = lead
     if high < -TIE:
         return "loses"
-    if high < WORTHWHILE_LEAD:
+    if high < WORTHWHILE_LEAD - TIE:  # A higher bound is printed as 0.010.
         return "barely beats" if low > TIE else "no better"
     return "beats" if low > TIE else "not enough evidence"
 

@@ -16,6 +16,12 @@ from pipelines.store.files import Document
 LEAST_WINDOWS = 3
 """The fewest windows that make a track record, whose interval comes from how they differ."""
 
+WINDOW_SPREAD = 0.016
+"""The widest standard deviation of a lead between windows that `benchmarks/verdicts.py` found.
+
+Fewer windows cannot show their own, and their weeks alone would often call luck a win.
+"""
+
 _MOST_EXTRA_WINDOWS = 1_000_000
 """Enough to decide even leads that swing between −1 and +1."""
 
@@ -71,9 +77,17 @@ def pool(audiences: Sequence[Sequence[WindowLead]], tests: int = 1) -> PooledLea
 
 
 def _audience_interval(windows: Sequence[WindowLead], tests: int) -> Interval | None:
-    if len(windows) < LEAST_WINDOWS:
-        return mean_interval([window.interval for window in windows])
-    return t_interval([window.lead for window in windows], tests)
+    leads = [window.lead for window in windows]
+    if len(windows) >= LEAST_WINDOWS:
+        return t_interval(leads, tests)
+    within_windows = mean_interval([window.interval for window in windows])
+    if within_windows is None:
+        return None
+    lead, (low, high) = fmean(leads), within_windows
+    between_windows = 1.96 * WINDOW_SPREAD / math.sqrt(len(windows))
+    below = math.hypot(lead - low, between_windows)
+    above = math.hypot(high - lead, between_windows)
+    return lead - below, lead + above
 
 
 def _windows_to_decide(

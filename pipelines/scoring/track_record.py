@@ -42,10 +42,18 @@ def independent_windows(points: Sequence[Point]) -> list[Point]:
 
     No score plays a part in the choice.
     """
+    newest = max(points, key=lambda point: point.as_of, default=None)
+    return separate_windows(
+        [each for each in points if newest and each.series_id == newest.series_id]
+    )
+
+
+def separate_windows(points: Sequence[Point]) -> list[Point]:
+    """The newest date and, going back, each that ends before the last one taken. Oldest first."""
     newest_first = sorted(points, key=lambda point: point.as_of, reverse=True)
     chosen = newest_first[:1]
     for point in newest_first[1:]:
-        if point.series_id == chosen[0].series_id and point.as_of < chosen[-1].test_start:
+        if point.as_of < chosen[-1].test_start:
             chosen.append(point)
     return chosen[::-1]
 

@@ -25,8 +25,10 @@ from pipelines.publishing.wording import counted
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.reviews.windows import Insufficient, Windows
 from pipelines.scoring.frame import Frame
+from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.survey_file import read_survey
+from pipelines.scoring.track_record import separate_windows
 from pipelines.store.scratch import scratch_copy
 from pipelines.store.store import Store
 from pipelines.workflows import choices
@@ -283,11 +285,12 @@ def report_notes(home: Home, settings: Settings, run: Run) -> list[str]:
     notes = []
     points = readable_history_of(store.for_audience(run.audience)).points
     newest = max((point.as_of for point in points), default=run.as_of)
-    other_methods = sum(point.method_id != run.method_id for point in points)
-    if other_methods:
+    stale = _stale_windows(store, settings, run.audience, points)
+    if stale:
+        cost = ", with --dry-run first for the cost," if run.model else ""
         notes.append(
-            f"The track record leaves out {counted(other_methods, 'date')} scored under other "
-            "settings; run `hindcast refresh` to bring them all up to date."
+            f"Newer reviews or other settings have outdated {counted(stale, 'window')} of the "
+            f"track record; run `hindcast refresh`{cost} to score them again."
         )
     if newest > run.as_of:
         notes.append(
@@ -298,3 +301,11 @@ def report_notes(home: Home, settings: Settings, run: Run) -> list[str]:
             f"{run.audience} is private, so only /app/accuracy in `hindcast serve` shows this run."
         )
     return notes
+
+
+def _stale_windows(store: Store, settings: Settings, audience: str, points: Sequence[Point]) -> int:
+    """How many of the audience's windows, whatever their method, would now give another run."""
+    return sum(
+        point.run_id != Evaluation.of(store, audience, point.as_of, settings).run_id
+        for point in separate_windows(points)
+    )

@@ -51,9 +51,28 @@ def test_a_run_prints_its_own_json_alone_can_skip_the_record_and_completes_it_la
     assert (result.lead_windows, result.lead) == (3, pytest.approx(sum(leads) / 3))
     assert result.tasks["family"].to_list() == ["rating"]
 
+
+@pytest.mark.slow
+def test_a_run_pools_no_window_that_newer_reviews_or_settings_have_outdated(hindcast, home, store):
+    hindcast("run", save(YEAR.gather_every(2).write_csv(), "app.csv"))
+    done = hindcast("run", save(YEAR.write_csv(), "app.csv"))
+    assert [run.holdout.test_reviews for run in current_runs(store.for_audience("app"))] == [180] * 3
+    assert "outdated" not in done.err
+
     save("[personas]\ncount = 2", home.settings)
-    assert "leaves out 2 dates scored under other settings; run `hindcast refresh`" in hindcast("run").err
-    assert "app: Over 3 windows, " in hindcast("refresh").out
+    older = hindcast("run", "--as-of", day(90))
+    assert (older.out.startswith("In one window, "), "outdated 2 windows" in older.err) == (True, True)
+    assert hindcast("run").out.startswith("Over 3 windows, ")
+
+
+@pytest.mark.slow
+def test_a_switch_to_a_language_model_borrows_no_verdict_and_says_what_its_own_would_cost(hindcast, home, store, model):
+    load(store, YEAR)
+    hindcast("run")
+    save(PRICED.replace("count = 2", "count = 2\nengine = 'llm'\n[llm]\nmodel = 'm'"), home.settings)
+    done = hindcast("run")
+    assert (done.out.startswith("In one window, "), "2 earlier windows of app would take" in done.err) == (True, True)
+    assert hindcast("run", "--earlier-windows", 8).out.startswith("Over 3 windows, ")
 
 
 @pytest.mark.slow
@@ -108,8 +127,9 @@ def test_an_outside_audience_is_pooled_by_its_name_and_a_second_try_does_not_cou
     assert (first.lead_windows, first.verdict) == (3, "loses")
     assert heading(first.report) == "Over 3 windows, the synthetic audience loses to recency-weighted history."
     assert library.score(Always(*[0.2] * 5), name="Other", as_of=AS_OF).lead_windows == 1
-    again = library.score(Always(*[0.2] * 5), name="Acme", as_of=AS_OF)
-    assert (again.ndam > first.ndam, again.lead) == (True, first.lead)
+    again = library.score(Always(*[0.2] * 5), name="Acme", as_of=dates[1])
+    assert again.lead_windows == 1
+    assert library.score(Always(1, 0, 0, 0, 0), name="Acme", as_of=AS_OF).lead == first.lead
 
 
 def test_flags_that_fix_the_hold_out_have_no_earlier_windows(hindcast, store):

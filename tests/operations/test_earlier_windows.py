@@ -7,7 +7,7 @@ import pytest
 from pipelines.config.settings import Settings
 from pipelines.operations.earlier_windows import configured_windows
 from pipelines.operations.nightly import begin_night, partitions_after_delivery
-from tests.builders import AS_OF, load, reviews
+from tests.builders import AS_OF, day, load, reviews
 from tests.operations.test_missed import night, planned
 from tests.publishing.reading import store_run
 
@@ -44,6 +44,15 @@ def test_scored_windows_are_not_chosen_again_as_the_date_moves_on(store):
     assert chosen(store) == chosen(store, age=-5) == [180]
     store_run(store, age=180)
     assert chosen(store) == chosen(store, age=-5) == []
+
+
+def test_a_stale_backtest_is_chosen_again_but_not_a_nights_own_run_and_not_by_an_ordinary_night(home, store):
+    load_days(store, range(330))
+    store_run(store, age=90, occasion="night")
+    store_run(store, age=180)
+    load(store, f"created_at,rating\n{day(200)},1\n")
+    assert chosen(store) == [180]
+    assert {("app", 0), ("app", 180)} & set(planned(home, night(0))) == {("app", 0)}
 
 
 def test_a_date_that_would_not_end_the_track_record_adds_none(store):

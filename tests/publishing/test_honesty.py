@@ -24,7 +24,7 @@ from pipelines.method.labels.codebook import build_codebook
 from pipelines.publishing import wording
 from pipelines.publishing.pages import TOPICS
 from pipelines.publishing.trend import trend
-from pipelines.publishing.verdict_wording import run_verdict
+from pipelines.publishing.verdict_wording import window_lead
 from pipelines.scoring.archive import load_run, store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.real_answers import count_real_answers
@@ -127,7 +127,7 @@ def test_an_unverified_score_has_its_label_and_reason_wherever_it_appears(home, 
     assert {(row["leakage_safe"], row["leakage"]) for row in rows} == {("", "unverified"), ("true", "leakage-safe")}
     show_backtest(runs, store)
     backtest = capsys.readouterr().out
-    for shown in (backtest, printed(runs[0], home, capsys), run_verdict(runs[0]), describe(runs[0])["verdict"]):
+    for shown in (backtest, printed(runs[0], home, capsys), window_lead(runs[0]), describe(runs[0])["verdict"]):
         assert f"unverified: {NO_CUT_OFF}" in shown
 
 

@@ -60,7 +60,7 @@ def rates(samples):
         ((0.0004, 0.009), "no better"),
         ((-0.03, 0.009), "no better"),
         ((-0.03, -0.001), "loses"),
-        ((-0.001, 0.01), "not enough evidence"),
+        ((-0.001, 0.0096), "not enough evidence"),
         (None, "not enough evidence"),
     ],
 )
@@ -93,6 +93,18 @@ def test_a_known_lead_is_found_as_often_as_theory_says_and_is_seldom_ruled_out(l
     power = stats.nct.sf(stats.t.ppf(0.975, 8), 8, (lead - 0.0005) / spread * 3)
     assert sum(found[win] for win in WINS) == pytest.approx(power, abs=0.03)
     assert found["no better"] + found["barely beats"] + found["loses"] < 0.033
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_without_a_track_record_a_lucky_window_is_rarely_called_a_win_but_a_large_lead_is(count):
+    """A window's own weeks give a narrow interval, while the lead swings widely between windows."""
+
+    def found(true_lead):
+        samples = np.random.default_rng(0).normal(true_lead, 0.016, (2000, count))
+        windows = ([WindowLead(lead, (lead - 0.004, lead + 0.004)) for lead in leads] for leads in samples)
+        return np.mean([pool([each]).finding in WINS for each in windows])
+
+    assert found(0) < 0.03 < 0.95 < found(0.07)
 
 
 def test_trying_six_tasks_finds_no_more_false_wins_than_trying_one():
@@ -133,6 +145,7 @@ def test_audiences_weigh_equally_and_a_copy_adds_no_certainty():
     assert both.overall.lead == pytest.approx((0.03 - 0.01) / 2)
     assert [each.finding for each in both.by_audience.values()] == ["beats", "not enough evidence"]
     assert verdict_sentence(both).startswith("Over 8 windows of 2 audiences, ")
+    assert evidence(both).endswith("more windows of each audience to decide.")
     twins = conclude({"long": long, "copy": long})
     assert twins.overall.interval == pytest.approx(both.by_audience["long"].interval)
 
@@ -141,10 +154,10 @@ def test_audiences_weigh_equally_and_a_copy_adds_no_certainty():
     ("windows", "words"),
     [
         (record(0.001, -0.001, 0), "which rules out the 0.01 that is worth having."),
-        (record(0.02, -0.01, 0.01, 0), "It may take about 25 more windows to decide."),
+        (record(0.02, -0.01, 0.01, 0), "It may take about 31 more windows to decide."),
         (record(0.2, -0.2, 0.01), "It may take over 40 more windows to decide."),
         (record(0.02), "no interval because the window is short. A track record needs at least 2 more windows."),
-        ([window(0, 0.03, (0.02, 0.04))], "That is not a track record, and another window may differ."),
+        ([window(0, 0.06, (0.05, 0.07))], "That is not a track record, and another window may differ."),
     ],
 )
 def test_the_evidence_says_how_sure_the_verdict_is(windows, words):

@@ -28,7 +28,7 @@ from pipelines.errors import InputError
     "--earlier-windows",
     type=click.IntRange(0, MAX_EARLIER_WINDOWS),
     metavar="N",
-    help="Also score those of the N windows before that have no run yet; 0 skips them.  "
+    help="Also score those of the N windows before that lack an up-to-date run; 0 skips them.  "
     "[default: 8, or 0 for a language model or an experiment]",
 )
 @click.option(

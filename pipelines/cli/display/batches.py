@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pipelines.cli.display.terminal import NDAM_EXPLAINED, emit_json, say
 from pipelines.publishing.series import conclusion_of
-from pipelines.publishing.verdict_wording import labelled_verdict, run_verdict
+from pipelines.publishing.verdict_wording import labelled_verdict, window_lead
 from pipelines.scoring.run import Run
 from pipelines.store.store import Store
 
@@ -31,12 +31,10 @@ class ScoredDatePrinter:
         self._a_run_of[outcome.audience] = outcome
         label = f"{outcome.audience} as of {outcome.as_of}"
         if scored.is_catching_up:
-            label += " (catching up)"
-        say(f"{label}: NDAM {outcome.summary.ndam['audience']:.3f}. {run_verdict(outcome)}")
+            label += " (an earlier date)"
+        say(f"{label}: NDAM {outcome.summary.ndam['audience']:.3f}. {window_lead(outcome)}")
 
     def show_track_records(self, store: Store) -> None:
-        """Give the verdict of each audience that was shown and has more than one window."""
+        """Give the verdict of each audience that had a date scored."""
         for audience, run in self._a_run_of.items():
-            conclusion = conclusion_of(store, [run])
-            if conclusion.overall and conclusion.overall.windows > 1:
-                say(f"{audience}: {labelled_verdict(conclusion)}", "bold")
+            say(f"{audience}: {labelled_verdict(conclusion_of(store, [run]))}", "bold")
