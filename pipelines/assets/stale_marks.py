@@ -48,8 +48,10 @@ class RecordedDate:
 
     def new_observations(self) -> list[dg.AssetObservation]:
         """The date's new versions, if any, and a note for its page on `scores`."""
-        observations = self.versions.new_observations() if self.is_known_to_dagster() else []
-        if observations and self.versions.latest(scores.name):
+        is_known = self.is_known_to_dagster()
+        observations = self.versions.new_observations() if is_known else []
+        needs_note = bool(observations) if is_known else self.is_stale()
+        if needs_note and self.versions.latest(scores.name):
             note = {"stale": self._note()}
             partition = self.versions.partition
             observations.append(dg.AssetObservation(scores.name, None, note, partition))

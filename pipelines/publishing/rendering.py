@@ -37,6 +37,12 @@ def render(template: str, **values: object) -> bytes:
     return without_controls(_environment().get_template(template).render(values)).encode()
 
 
+def compile_templates() -> None:
+    """Do now the slow part of a first publication, which needs no figure."""
+    for template in _environment().list_templates(["html"]):
+        _environment().get_template(template)
+
+
 def content_policy() -> str:
     """The Content-Security-Policy of every page: run our one script, and fetch nothing."""
     script = base64.b64encode(hashlib.sha256(render("page.js")).digest()).decode()

@@ -6,6 +6,7 @@
 
 import contextlib
 import datetime as dt
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,7 @@ from pipelines.method.llm.meter import MeteredCall
 from pipelines.operations.earlier_windows import count_to_score, unscored_windows
 from pipelines.publishing.history import readable_history_of
 from pipelines.publishing.privacy import private_audiences
+from pipelines.publishing.rendering import compile_templates
 from pipelines.publishing.site import experiment_page, write_experiment_page
 from pipelines.publishing.wording import counted
 from pipelines.reviews.ingestion.receipt import Receipt
@@ -183,6 +185,7 @@ def execute_run(
     try:
         for receipt in store_loads(launcher, plan.loads):
             on_receipt(receipt)
+        threading.Thread(target=compile_templates).start()  # Scoring leaves a core partly idle.
         for outcome in _score(plan, launcher):
             outcomes.append(outcome)
         _complete_track_records(plan, outcomes)

@@ -101,3 +101,11 @@ def test_refresh_stops_when_the_model_does(daemon, home, store, model):
     assert {event.partition for event in result.get_asset_materialization_events()} == {f"{AS_OF}|app"}
     failure = result.get_step_failure_events()[0].step_failure_data.user_failure_data
     assert "No further partition was tried." in failure.description
+
+
+def test_a_date_that_has_no_version_in_dagster_gets_the_note_once_it_is_stale(daemon, store):
+    """That is how an earlier release recorded every date."""
+    daemon.instance.wipe_assets([dg.AssetKey("expected_run"), dg.AssetKey("reviews_as_of")])
+    assert tick(daemon)[1] == {}
+    add_late_review(store)
+    assert list(tick(daemon)[1]) == [day(0), day(1)]
