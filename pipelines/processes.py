@@ -1,7 +1,6 @@
-"""A command's process settings, and a pool of workers that never outlive the command."""
+"""A pool of worker processes that never outlive the command that started them."""
 
 import contextlib
-import ctypes
 import gc
 import multiprocessing
 import os
@@ -15,17 +14,6 @@ WORKER_LOST = (BrokenExecutor, OSError)
 """What a pool raises if a worker died or could not start. The caller then does the work itself."""
 GC_THRESHOLD = 2_000_000
 """More objects than the libraries make as they load, when collecting would take seconds."""
-
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
-
-
-def keep_freed_memory() -> None:
-    """Have glibc reuse the memory of NumPy's temporary arrays, and not map new pages for each."""
-    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
-    if mallopt:
-        mallopt(_M_MMAP_THRESHOLD, 16 * 2**20)
-        mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
-        mallopt(_M_TOP_PAD, 32 * 2**20)
 
 
 def spare_cores() -> int:

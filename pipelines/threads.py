@@ -10,6 +10,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+DATES_AT_ONCE = 2
+"""How many dates are computed at once. Each holds its labels in memory, and more are no quicker."""
+
 _Finished = tuple[list[T], Exception | None]
 """All that a generator yielded, and then the error that ended it, if one did."""
 

@@ -5,9 +5,9 @@ import datetime as dt
 import dagster as dg
 import pytest
 
+from pipelines.assets import partition_scorer
 from pipelines.assets.partitions import AUDIENCES, dates_tag, partitions_of
 from pipelines.definitions import build_definitions
-from pipelines.evaluation import concurrency
 from pipelines.evaluation import steps as evaluation
 from pipelines.scoring.archive import current_run_ids, load_run
 from tests.builders import AS_OF, app_reviews, day, evaluate, load, save
@@ -98,7 +98,7 @@ def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, ho
 @pytest.mark.slow
 @pytest.mark.parametrize("spare_cores", [0, 1])
 def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, store, monkeypatch, spare_cores):
-    monkeypatch.setattr(concurrency, "spare_cores", lambda: spare_cores)
+    monkeypatch.setattr(partition_scorer, "spare_cores", lambda: spare_cores)
     split = evaluation.split
 
     def split_then_ingest(*arguments):

@@ -16,16 +16,16 @@ from pipelines.assets.site_links import SiteLinks
 from pipelines.assets.step_events import Event, EventReporter
 from pipelines.assets.step_metadata import step_metadata
 from pipelines.errors import EndpointError, HindcastError, ModelError
-from pipelines.evaluation.concurrency import dates_at_once
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress, StepResult, run_steps
 from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import STEPS
+from pipelines.processes import spare_cores
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
-from pipelines.threads import run_ahead
+from pipelines.threads import DATES_AT_ONCE, run_ahead
 
 _CHECK_NAMES = dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
 
@@ -74,10 +74,10 @@ class PartitionScorer:
 
     def _thread_count(self, partitions: Sequence[tuple[str, dt.date]]) -> int:
         """How many partitions are computed ahead, while this thread writes Dagster's events."""
-        if len(partitions) < 2:
+        if len(partitions) < 2 or not spare_cores():
             return 0
-        audiences = {audience for audience, _ in partitions}
-        return dates_at_once(self.home.store, self.home.settings(), audiences)
+        # One budget covers all of a language model's dates, so each must know what the last cost.
+        return 0 if self.home.settings().personas.engine == "llm" else DATES_AT_ONCE
 
     def _run_steps(
         self, audience: str, as_of: dt.date

@@ -35,7 +35,7 @@ from pipelines.cli.commands import (
 from pipelines.cli.display.terminal import complain
 from pipelines.cli.sections import SectionedGroup
 from pipelines.errors import InputError
-from pipelines.processes import GC_THRESHOLD, keep_freed_memory
+from pipelines.processes import GC_THRESHOLD
 from pipelines.workflows.failures import as_expected_error
 
 COMMANDS = {
@@ -113,7 +113,6 @@ def _configure_process() -> None:
     atexit.register(gc.freeze)
     # A thread that returns from Polars or NumPy would wait up to 5 ms for the interpreter.
     sys.setswitchinterval(0.0005)
-    keep_freed_memory()
     # The matrices are small, and OpenBLAS keeps its idle threads spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A result must not be lost because the locale cannot encode one of its characters.

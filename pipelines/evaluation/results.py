@@ -6,7 +6,6 @@ from typing import Any
 
 from pipelines.config.scope import Scope
 from pipelines.errors import InputError
-from pipelines.evaluation.concurrency import MOST_DATES_AT_ONCE
 from pipelines.evaluation.step_records import WHOLE_PARTITION, StepRecord
 from pipelines.reviews.corpus import Catalogue, open_corpus
 from pipelines.reviews.heldout import HeldOutReviews
@@ -23,6 +22,7 @@ from pipelines.store.files import (
     write_immutable,
 )
 from pipelines.store.store import AudienceStore
+from pipelines.threads import DATES_AT_ONCE
 
 StepValue = Document | Selection
 """What a step returns: a document, or some of the audience's reviews."""
@@ -80,7 +80,7 @@ def _working_file(audience_store: AudienceStore, name: str) -> Path:
 
 
 # A file is named by its content, so a date's steps can share the two selections and their caches.
-@functools.lru_cache(maxsize=2 * MOST_DATES_AT_ONCE)
+@functools.lru_cache(maxsize=2 * DATES_AT_ONCE)
 def _load_reviews(audience_store: AudienceStore, path: Path, *, held_out: bool) -> Selection:
     saved = read_document(path, SavedHeldOut if held_out else SavedTraining)
     corpus = open_corpus(audience_store, saved.catalogue, saved.scope)

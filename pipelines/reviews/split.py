@@ -12,6 +12,7 @@ from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.warnings import data_warnings
 from pipelines.reviews.windows import Holdout, Windows
 from pipelines.store.queries import query
+from pipelines.threads import DATES_AT_ONCE
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Split:
     heldout: HeldOutReviews
 
 
-@functools.lru_cache(maxsize=4)  # As many dates may be scored at once.
+@functools.lru_cache(maxsize=DATES_AT_ONCE)
 def split(corpus: Corpus, windows: Windows) -> Split:
     """Divide a corpus into its training reviews and its held-out reviews."""
     sides = assign_sides(corpus.versions, windows)

@@ -16,8 +16,9 @@ import polars as pl
 import psutil
 import pytest
 
+from pipelines.assets import partition_scorer
 from pipelines.assets.partitions import DATES
-from pipelines.evaluation import concurrency, steps
+from pipelines.evaluation import steps
 from pipelines.evaluation.checks import validation
 from pipelines.evaluation.checks.suite import Expectation, Suite, run_suite
 from pipelines.processes import spare_cores, worker_pool
@@ -73,7 +74,7 @@ def test_checks_find_the_same_in_a_worker_and_go_on_without_it(monkeypatch):
 
 @pytest.mark.slow
 def test_a_backtest_in_threads_gives_each_date_once_in_order_and_as_it_is_scored_alone(hindcast, store, monkeypatch):
-    monkeypatch.setattr(concurrency, "spare_cores", lambda: 1)
+    monkeypatch.setattr(partition_scorer, "spare_cores", lambda: 1)
     load(store, app_reviews(800))
     done = hindcast(*BACKTEST)
     dates = [run["as_of"] for run in done.documents]
