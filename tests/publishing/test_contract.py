@@ -78,7 +78,7 @@ def test_the_badge_the_feed_and_the_markup_give_the_reports_figures(home, store)
 
     endpoint = document(home, "badge.shields.json")
     assert (endpoint["schemaVersion"], endpoint["message"].startswith(score)) == (1, True)
-    assert headline["versus"]["recent_prior"]["verdict"] in endpoint["message"]
+    assert headline["conclusion"]["overall"]["finding"] in endpoint["message"]
     assert ElementTree.fromstring(files(home)["badge.svg"])[0].text == f"hindcast: {endpoint['message']}"
 
     feed = feedparser.parse(files(home)["feed.xml"])

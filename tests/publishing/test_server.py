@@ -67,7 +67,7 @@ def test_without_the_token_nothing_private_is_served(home, hidden, token, monkey
         missing += [ask(address, path) for path in outside]
     assert {each.status for each in refused} == {401 if token else 403}
     assert {each.status for each in missing} <= {403, 404}
-    page = Page(missing[-1].body.decode())
+    page = Page(missing[-1].text)
     assert (missing[-1].status, "There is no such page." in page.text, page.links) == (404, True, ["/accuracy/"])
     for each in refused + missing:
         assert "Set-Cookie" not in each.headers
