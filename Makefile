@@ -18,7 +18,7 @@ test-slow: setup ## The tests that take the command through several whole runs
 	$(PYTEST) -m slow
 
 test-ci: setup-cluster ## The slow, browser, UI, cluster and quick fault tests together, since much of their time is waiting
-	$(PYTEST) -n 3 --dist loadgroup -m "slow or browser or ui or cluster or (faults and not thorough)"
+	$(PYTEST) -n 3 --dist loadgroup -m "(slow or browser or ui or cluster or faults) and not thorough"
 
 lint: setup ## Check style, types, import rules and the lock file
 	$(UV) lock --check --offline

@@ -3,6 +3,7 @@
 import asyncio
 import datetime as dt
 import io
+import json
 import logging
 import re
 import signal
@@ -109,7 +110,9 @@ def test_a_run_in_an_event_loop_is_the_commands_run_and_prints_nothing(hindcast,
     assert result.to_dict() == run
     assert (result.run_id, result.as_of, result.report) == (run["run_id"], AS_OF, home.front_page)
     assert (result.ndam, result.no_score_reason) == (summary["ndam"]["audience"], None)
-    assert (result.verdict, result.no_verdict_reason) == (summary["versus"]["recent_prior"]["verdict"], None)
+    overall = json.loads(home.report.read_bytes())["headline"]["conclusion"]["overall"]
+    assert (result.verdict, result.no_verdict_reason) == (overall["finding"], None)
+    assert result.lead == pytest.approx(summary["versus"]["trend_prior"]["difference"])
     assert dict(result.scores.select("answerer", "ndam").rows()) == summary["ndam"]
     lead = result.scores.filter(answerer="recent_prior").select("lead_low", "lead_high").row(0)
     assert list(lead) == summary["versus"]["recent_prior"]["interval"]
@@ -261,6 +264,7 @@ def test_the_callers_log_file_and_sigterm_handler_are_left_alone(app_file):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_calls_from_several_threads_each_get_their_own_result(store):
     load(store, app_reviews(800))
     script = """

@@ -13,15 +13,13 @@ from pipelines.store.store import Store
 from tests.builders import app_reviews, current_runs, day, evaluate, load, save
 from tests.cluster.services import Cluster, kill_tree
 from tests.servers import eventually, graphql, launch_backfill, no_night
+from tests.ui.dev_server import SENSOR, START, STOP
 
 pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("cluster")]
 
 KEYS = '{ assetNodeOrError(assetKey: {path: ["scores"]}) { ... on AssetNode { partitionKeys } } }'
 LAUNCH = """mutation($run: ExecutionParams!) { launchRun(executionParams: $run) {
     ... on LaunchRunSuccess { run { id } } } }"""
-SENSOR = "query($sensor: SensorSelector!) { sensorOrError(sensorSelector: $sensor) { ... on Sensor { id } } }"
-STOP = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
-START = "mutation($sensor: SensorSelector!) { startSensor(sensorSelector: $sensor) { __typename } }"
 SIZES = {"app": 1000, "other": 900, "leaky": 800}
 
 
@@ -109,6 +107,7 @@ def test_a_failed_check_blocks_what_follows(cluster):
     assert not cluster.store.for_audience("leaky").runs.exists()
 
 
+@pytest.mark.thorough
 def test_a_run_fails_when_its_worker_is_killed_and_the_other_worker_can_finish_it(cluster):
     partition, audience_store = f"{day(30)}|app", cluster.store.for_audience("app")
     (cluster.home.root / "stall").touch()

@@ -12,11 +12,14 @@ import polars as pl
 import psutil
 import pytest
 
+from pipelines.publishing.pages import TOPICS
 from pipelines.resources.instance import open_instance
 from pipelines.reviews.corpus import current_corpus
 from tests.builders import app_reviews, current_runs, day, evaluate, save
 from tests.faults.trial import ROOT, contents, copy_home, is_whole, members
 from tests.servers import DIRECT, HINDCAST, eventually, serving
+
+FOLDERS = ("methodology", "latest", *TOPICS)
 
 pytestmark = pytest.mark.faults
 
@@ -36,7 +39,7 @@ def read_everything(home, store, address):
         for point in json.loads(site[f"accuracy/{each['audience']}.json"])["history"]
     }
     assert {name for name in site if name.endswith(".html")} == {
-        f"accuracy/{name}" for name in (*pages, "index.html", "methodology/index.html")
+        f"accuracy/{name}" for name in (*pages, "index.html", *(f"{folder}/index.html" for folder in FOLDERS))
     }
     for name, content in site.items():
         assert is_whole(name, content)

@@ -24,6 +24,9 @@ LOCATION = {"repositoryLocationName": "hindcast", "repositoryName": "__repositor
 LAUNCH = """mutation($run: ExecutionParams!) { launchRun(executionParams: $run) { __typename
     ... on LaunchRunSuccess { run { id } } ... on Error { message }
     ... on RunConfigValidationInvalid { errors { message } } } }"""
+SENSOR = "query($sensor: SensorSelector!) { sensorOrError(sensorSelector: $sensor) { ... on Sensor { id } } }"
+STOP = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
+START = "mutation($sensor: SensorSelector!) { startSensor(sensorSelector: $sensor) { __typename } }"
 LOADED = "{ repositoriesOrError { ... on RepositoryConnection { nodes { name } } } }"
 
 
@@ -50,6 +53,13 @@ class DevServer:
         launched = self.query(LAUNCH, run=run)["launchRun"]
         assert "run" in launched, launched
         return self.finished(launched["run"]["id"])
+
+    @contextlib.contextmanager
+    def without_sensor(self, name):
+        sensor = LOCATION | {"sensorName": name}
+        self.query(STOP, id=self.query(SENSOR, sensor=sensor)["sensorOrError"]["id"])
+        yield
+        self.query(START, sensor=sensor)
 
     def finished(self, run_id):
         eventually(lambda: self.instance.get_run_by_id(run_id).is_finished)

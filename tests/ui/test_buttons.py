@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import dagster as dg
 import polars as pl
+import pytest
 
 from pipelines.cli.main import main
 from pipelines.evaluation.steps import SCORING
@@ -23,6 +24,13 @@ ASSET = """query($asset: String!, $keys: [String!]) { assetNodeOrError(assetKey:
     ... on AssetNode { staleStatusByPartition(partitions: $keys) } } }"""
 FIRST_DATE = """{ assetNodeOrError(assetKey: {path: ["scores"]}) {
     ... on AssetNode { partitionKeyConnection(limit: 1, ascending: true) { results } } } }"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_publishing_sensor(dev):
+    """It would start a process after each of these tests' runs, and none of them waits for it."""
+    with dev.without_sensor("publish_new_runs"):
+        yield
 
 
 def command(dev, *arguments):

@@ -1,0 +1,1 @@
+"""A package, so that its shared server stops when its tests end."""
