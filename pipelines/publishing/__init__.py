@@ -15,7 +15,7 @@ To add a section to a page:
    `latest.html`, `audience.html` and `run.html`. For just one of them, use its `detail` and
    `contents` blocks. The front page, `index.html`, shows 800 words at most, so give a new subject a
    page of its own through `pages.TOPICS`.
-3. A macro reads its figures from a `pages.Page`. Work out a new figure in `breakdown.py` or
+3. A macro reads its figures from a `page.Page`. Work out a new figure in `breakdown.py` or
    `report.py`, so that the JSON has it too. A sentence that the terminal also prints belongs in
    `wording.py` or `verdict_wording.py`.
 4. An audience's page is reused while its fingerprint is unchanged. If the section shows anything
