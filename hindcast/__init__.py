@@ -9,11 +9,12 @@
 These functions do what the commands of the same names do, in the same home. See docs/python.md.
 """
 
-from hindcast.functions import ask, backtest, ingest, run, score
+from hindcast.functions import ask, backtest, ingest, run, score, submit
 from hindcast.results.ask import AskResult
 from hindcast.results.backtest import BacktestResult
 from hindcast.results.ingest import IngestResult
 from hindcast.results.run import RunResult
+from pipelines.comparisons.trials.sealing import EntryReceipt
 from pipelines.errors import HindcastError, InputError, ModelError, RefusalError
 from pipelines.method.questions.family import Question
 from pipelines.workflows.exchange import Answerer
@@ -22,6 +23,7 @@ __all__ = [
     "Answerer",
     "AskResult",
     "BacktestResult",
+    "EntryReceipt",
     "HindcastError",
     "IngestResult",
     "InputError",
@@ -34,4 +36,5 @@ __all__ = [
     "ingest",
     "run",
     "score",
+    "submit",
 ]

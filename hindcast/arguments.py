@@ -52,6 +52,19 @@ def checked_budget(value: float | None) -> float | None:
     return float(value)
 
 
+def checked_claim(value: float | None) -> float | None:
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) <= 1:
+        raise InputError(f"claim cannot be {value!r}; give an NDAM from 0 to 1, such as 0.92.")
+    return float(value)
+
+
+def check_answerer(answerer: object) -> None:
+    if isinstance(answerer, type) or not callable(getattr(answerer, "answer", None)):
+        raise InputError("answerer must be an object with a method answer(question, reviews).")
+
+
 def checked_path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value):
         raise InputError(f"{name} cannot be {value!r:.60}; give a path.")

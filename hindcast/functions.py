@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from hindcast.arguments import (
     DateLike,
     PathLike,
+    check_answerer,
     check_label,
     check_text,
     checked_budget,
+    checked_claim,
     checked_count,
     checked_date,
     checked_options,
@@ -19,6 +21,7 @@ from hindcast.results.backtest import BacktestResult
 from hindcast.results.ingest import IngestResult
 from hindcast.results.run import RunResult
 from hindcast.sources import Reviews, review_source
+from pipelines.comparisons.trials.sealing import EntryReceipt
 from pipelines.config.input import DateOrder, ReadOptions
 from pipelines.config.llm import Mode
 from pipelines.config.retrieval import Retriever
@@ -32,6 +35,8 @@ from pipelines.workflows.exchange import Answerer, Exchange, collect_answers, sc
 from pipelines.workflows.frames import check_reproduction
 from pipelines.workflows.ingest import ingest_reviews
 from pipelines.workflows.run import RunRequest, execute_run, plan_run, report_notes
+from pipelines.workflows.trials.entering import Entrant, questions_and_reviews
+from pipelines.workflows.trials.results import refresh_pages
 
 
 def ingest(
@@ -290,14 +295,55 @@ def score(
     messages = Messages()
     with clear_errors(score, messages):
         check_text(audience=audience, frame=frame)
-        if isinstance(answerer, type) or not callable(getattr(answerer, "answer", None)):
-            raise InputError("answerer must be an object with a method answer(question, reviews).")
+        check_answerer(answerer)
         check_label("name", name)
         workspace = open_workspace(home, config, messages)
         exchange = Exchange.open(workspace, audience, frame)
         day = checked_date("as_of", as_of) or exchange.newest_day
         prepared = exchange.prepare(day)
-    answers = collect_answers(answerer, prepared)  # The answerer's own errors pass unchanged.
+    # The answerer's own errors pass unchanged.
+    answers = collect_answers(answerer, prepared.questionnaire, prepared.training)
     with clear_errors(score, messages):
         scored = score_answers(exchange, name, answers, day)
     return RunResult.of(scored, workspace.home, messages)
+
+
+def submit(
+    trial: str,
+    answerer: Answerer,
+    *,
+    name: str,
+    claim: float | None = None,
+    round: int | None = None,
+    home: PathLike | None = None,
+    config: PathLike | None = None,
+) -> EntryReceipt:
+    """Enter an audience of your own in a trial, and seal its answers.
+
+    Once the window has begun, or if this name has entered the round, `RefusalError` is raised.
+
+    Args:
+        trial: The trial's name, as given to `hindcast trial open`.
+        answerer: As for `score`. It is asked about each of the trial's audiences in turn.
+        name: What to call the answerer in the result.
+        claim: The NDAM that it claims, such as 0.92.
+        round: The round to enter. The default is the one that is open.
+
+    The other arguments are those of `run`.
+    """
+    messages = Messages()
+    with clear_errors(submit, messages):
+        check_text(trial=trial)
+        check_answerer(answerer)
+        check_label("name", name)
+        number = None if round is None else checked_count("round", round)
+        workspace = open_workspace(home, config, messages)
+        entrant = Entrant.of(workspace, trial, name, checked_claim(claim), number)
+        open_round = entrant.open_round()
+        given = questions_and_reviews(open_round)
+    # The answerer's own errors pass unchanged.
+    answers = {audience: collect_answers(answerer, *own) for audience, own in given.items()}
+    with clear_errors(submit, messages):
+        receipt = entrant.submit_answers(open_round, answers)
+        refresh_pages(workspace, entrant.trial)
+    return receipt

@@ -60,6 +60,7 @@ def score(
     day = as_of or exchange.newest_day
     if type(day) is not dt.date or not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
         raise InputError(f"as_of cannot be {day!r}; give a datetime.date up to today.")
-    answers = collect_answers(answerer, exchange.prepare(day))
+    prepared = exchange.prepare(day)
+    answers = collect_answers(answerer, prepared.questionnaire, prepared.training)
     with keeping_sigterm_handler():
         return score_answers(exchange, name, answers, day).model_dump(mode="json")

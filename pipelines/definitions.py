@@ -16,6 +16,7 @@ from pipelines.assets.lineage import version_assets
 from pipelines.assets.partitions import evaluations
 from pipelines.assets.raw_reviews import check_stored_reviews, raw_reviews
 from pipelines.audits.registry import AUDITS
+from pipelines.clock import Clock, utc_now
 from pipelines.config.home import Home
 from pipelines.evaluation.runner import Progress
 from pipelines.resources.home import HomeResource
@@ -28,6 +29,7 @@ from pipelines.sensors.nightly import evaluate_the_night, nightly_schedule
 from pipelines.sensors.publishing import publish_new_runs
 from pipelines.sensors.ratings import audit_new_ratings
 from pipelines.sensors.stale_dates import mark_stale_dates
+from pipelines.sensors.trials import trials_sensor
 from pipelines.sensors.upkeep import load_time_state, upkeep_sensor
 
 
@@ -37,6 +39,7 @@ def build_definitions(
     progress: Progress = lambda _: None,
     files: ExportFiles | None = None,
     first_date: dt.date | None = None,
+    clock: Clock = utc_now,
 ) -> dg.Definitions:
     """The assets, jobs, sensors and resources of one home.
 
@@ -47,6 +50,7 @@ def build_definitions(
     )
     loaded = load_time_state(resource)
     partitions = evaluations(first_date or resource.calendar_start())
+    trials = jobs.trials(progress, clock)
     return dg.Definitions(
         assets=[
             raw_reviews,
@@ -61,6 +65,7 @@ def build_definitions(
             jobs.evaluate,
             jobs.refresh(progress),
             jobs.publish,
+            trials,
             *jobs.audits.values(),
             jobs.experiment(progress),
         ],
@@ -69,6 +74,7 @@ def build_definitions(
             ingest_the_inbox,
             evaluate_the_inbox,
             evaluate_the_night,
+            trials_sensor(trials, clock),
             audit_new_ratings,
             publish_new_runs,
             mark_stale_dates,

@@ -10,7 +10,9 @@ from pipelines.assets.experiment import default_run_config, experiment_op
 from pipelines.assets.ingest import load_reviews
 from pipelines.assets.partitions import audiences
 from pipelines.assets.refresh import refresh_op
+from pipelines.assets.trials import trials_op
 from pipelines.audits.registry import AUDITS
+from pipelines.clock import Clock
 from pipelines.evaluation.runner import Progress
 from pipelines.evaluation.steps import SCORING
 
@@ -48,6 +50,15 @@ def refresh(progress: Progress) -> dg.JobDefinition:
     def job() -> None:
         """Score every date that is stale, or that a night missed. It needs no configuration."""
         refresh_op(progress)()
+
+    return job
+
+
+def trials(progress: Progress, clock: Clock) -> dg.JobDefinition:
+    @dg.job(name="trials")
+    def job() -> None:
+        """Seal each audience's next forecast, and score the trials that are due."""
+        trials_op(progress, clock)()
 
     return job
 

@@ -9,10 +9,13 @@ from pydantic import Field
 from pipelines.assets.failures import as_dagster_failure
 from pipelines.assets.partition_scorer import PartitionScorer
 from pipelines.assets.step_events import Event, EventReporter
+from pipelines.assets.trials import run_tasks
+from pipelines.clock import utc_now
 from pipelines.errors import InputError
 from pipelines.evaluation.runner import Progress
 from pipelines.evaluation.steps import SCORING
 from pipelines.operations.staleness import dates_to_refresh
+from pipelines.operations.trials import TrialWork
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.audiences import all_audiences
@@ -38,7 +41,8 @@ def refresh_op(progress: Progress) -> dg.OpDefinition:
                 raise InputError(f"audience must be one of {', '.join(audiences)}, or be left out.")
             now = dt.datetime.now(dt.UTC)
             partitions, unreadable = [], []
-            for audience in [config.audience] if config.audience else audiences:
+            chosen = [config.audience] if config.audience else audiences
+            for audience in chosen:
                 try:
                     days = dates_to_refresh(store, audience, settings, now)
                 except InputError as error:  # One audience's damaged file stops no other.
@@ -51,6 +55,8 @@ def refresh_op(progress: Progress) -> dg.OpDefinition:
                 context, home, language_model, progress, EventReporter(), SCORING
             )
             yield from scorer.score(partitions)
+            work = TrialWork(home.folder, settings, utc_now)
+            run_tasks(context, work.stale(chosen), progress)
             if unreadable:
                 raise InputError(" ".join(unreadable))
 

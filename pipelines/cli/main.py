@@ -28,6 +28,7 @@ from pipelines.cli.commands import (
     run,
     serve,
     status,
+    trial,
     ui,
     undo,
     verify,
@@ -43,6 +44,7 @@ COMMANDS = {
     "Fetch and correct reviews": [pull.pull, undo.undo, undo.redo, erase.erase],
     "Read and check results": [status.status, personas.personas, verify.verify, audit.audit],
     "Compare audiences and methods": [
+        trial.trial,
         exchange.exchange,
         frame.frame,
         leaderboard.leaderboard,

@@ -15,9 +15,12 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 
 class Day(click.ParamType[dt.date]):
-    """An ISO date that is not in the future."""
+    """An ISO date, which is usually not allowed to be in the future."""
 
     name = "date"
+
+    def __init__(self, *, may_be_future: bool = False) -> None:
+        self.may_be_future = may_be_future
 
     def convert(
         self, value: str, param: click.Parameter | None, ctx: click.Context | None
@@ -26,7 +29,7 @@ class Day(click.ParamType[dt.date]):
             day = dt.date.fromisoformat(value)
         except ValueError:
             self.fail(f"{value!r} is not a date in the form 2025-05-26", param, ctx)
-        if not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
+        if not self.may_be_future and not EARLIEST <= day <= dt.datetime.now(dt.UTC).date():
             self.fail(f"{day} is not between {EARLIEST.year} and today in UTC", param, ctx)
         return day
 
@@ -133,12 +136,12 @@ budget = click.option(
 offline = click.option(
     "--offline", is_flag=True, help="Use the model's stored replies alone, with no key."
 )
-_ENGINE = (
-    click.option(
-        "--engine",
-        type=click.Choice(["local", "llm"]),
-        help="How personas answer.  [default: local, or as set]",
-    ),
+_ENGINE = click.option(
+    "--engine",
+    type=click.Choice(["local", "llm"]),
+    help="How personas answer.  [default: local, or as set]",
+)
+_MODEL = (
     click.option(
         "--model",
         metavar="NAME",
@@ -196,7 +199,12 @@ def reading(command: Command) -> Command:
 
 def engine(command: Command) -> Command:
     """Add the flags that choose how personas answer, and what that may cost."""
-    return with_flags(_ENGINE, command)
+    return _ENGINE(model(command))
+
+
+def model(command: Command) -> Command:
+    """Add the flags that choose a language model, and what it may cost."""
+    return with_flags(_MODEL, command)
 
 
 def gates(command: Command) -> Command:

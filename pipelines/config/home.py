@@ -60,6 +60,11 @@ class Home:
         return self.root / "experiments"
 
     @property
+    def trials(self) -> Path:
+        """The trials' private pages."""
+        return self.root / "trials"
+
+    @property
     def dagster(self) -> Path:
         return self.root / "dagster"
 

@@ -22,6 +22,8 @@ class ReportSettings(Section):
     quote_reviews: bool = False
     public_experiments: list[str] = []
     """The run ids of the experiments that the public site may show."""
+    public_trials: list[str] = []
+    """The names of the trials that the public site may show."""
 
     def fresh_until(self, as_of: dt.date) -> dt.date:
         """The last day on which a run of this date is not stale."""

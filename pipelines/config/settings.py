@@ -115,6 +115,16 @@ class Outside(Section):
     answers: str = Field(pattern=r"^[0-9a-f]{20}\.json$")
 
 
+class TrialRound(Section):
+    """The round of a trial that fixes a run's labels and questions."""
+
+    trial: str
+    number: int
+    terms_sha256: str
+    sealed: bool
+    """Whether the round took its entries before its window began."""
+
+
 class Overrides(Section):
     """The flags that override settings. Any real change makes the run an experiment."""
 
@@ -151,6 +161,7 @@ class Method(Section):
     split: Literal["random"] | None = None
     llm: LlmMethod | None = None
     outside: Outside | None = None
+    trial: TrialRound | None = None
 
     @property
     def digest(self) -> str:
@@ -158,7 +169,7 @@ class Method(Section):
 
         An optional choice that is not used is left out, so adding one changes no run's id.
         """
-        optional = ("frame", "scope", "split", "llm", "outside")
+        optional = ("frame", "scope", "split", "llm", "outside", "trial")
         unused = {name for name in optional if getattr(self, name) is None}
         if self.retriever == DEFAULT_RETRIEVER:
             unused.add("retriever")

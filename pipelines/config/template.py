@@ -15,8 +15,9 @@ catch_up_days = 14        # make up the nights that were missed in this many day
 [report]
 stale_after_days = 14
 quote_reviews = false     # whether the public site may quote each persona's typical reviews
+public_trials = []        # the trials whose results it may show, by name
 
-# [alerts]                # called when a run fails or is refused, or the report goes stale
+# [alerts]                # called when a run fails, the report goes stale or a trial ends
 # webhook = "https://example.com/hook"
 
 # [[sources]]             # pulled every night; files can also be dropped in inbox/my-app/

@@ -11,7 +11,9 @@ from pathlib import Path
 from pipelines.config.settings import Method, Overrides, Settings
 from pipelines.config.surveys import SurveySettings
 from pipelines.evaluation.step_records import StepRecords
+from pipelines.method.labels.codebook import Codebook
 from pipelines.method.llm.caller import Caller
+from pipelines.method.questions.family import Questionnaire
 from pipelines.reviews.corpus import Corpus, current_corpus, source_of
 from pipelines.reviews.random_split import shuffle_dates
 from pipelines.reviews.windows import Windows
@@ -20,6 +22,14 @@ from pipelines.scoring.frame import Frame, find_frame
 from pipelines.scoring.run import Occasion, Run, run_id
 from pipelines.store.locks import holding
 from pipelines.store.store import AudienceStore, Store
+
+
+@dataclass(frozen=True)
+class FixedQuestions:
+    """The questions that a trial chose at its opening, with the codebook that counts answers."""
+
+    codebook: Codebook
+    questionnaire: Questionnaire
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class Evaluation:
     surveys: tuple[SurveySettings, ...] = ()
     frame: Frame | None = None
     """The frozen frame that is scored, if any. `store` is then the frame's own store."""
+    fixed: FixedQuestions | None = None
     connect: Callable[["Evaluation"], Caller] | None = None
     """Connects to the language model. Only a step that has something to ask calls this."""
 

@@ -29,7 +29,9 @@ class RunLabels(TypedDict):
 
 
 def _frozen_codebook(evaluation: Evaluation) -> Codebook | None:
-    """The themes and features that a frame fixes, or None outside a frame."""
+    """The themes and features that a frame or a trial fixes, or else None."""
+    if evaluation.fixed:
+        return evaluation.fixed.codebook
     return evaluation.frame.codebook(evaluation.audience) if evaluation.frame else None
 
 
@@ -68,6 +70,7 @@ SETTINGS: dict[str, Callable[[Evaluation], object]] = {
     "is_frozen": lambda evaluation: evaluation.frame is not None,
     "frozen_codebook": _frozen_codebook,
     "frozen_real_answers": _frozen_real_answers,
+    "fixed_questions": lambda evaluation: evaluation.fixed and evaluation.fixed.questionnaire,
     "submission": _submission,
     "run_labels": _run_labels,
 }

@@ -101,11 +101,12 @@ def real_answers(
     themes: Codebook,
     method: Method,
     frozen_real_answers: RealAnswers | None,
+    fixed_questions: Questionnaire | None,
 ) -> RealAnswers | Insufficient:
     """One row per question with enough held-out answers: how many picked each option, by week."""
     if frozen_real_answers:
         return frozen_real_answers
-    real = count_real_answers(heldout_reviews, themes, method.questions)
+    real = count_real_answers(heldout_reviews, themes, method.questions, fixed_questions)
     if not real.answers:
         return no_question(heldout_reviews, method)
     return real

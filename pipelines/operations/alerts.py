@@ -18,7 +18,8 @@ _MAX_REASON_LENGTH = 2000
 class Alert(Document):
     """The body that is posted to the webhook, together with `text`."""
 
-    event: Literal["failure", "refusal", "stale"]
+    event: Literal["failure", "refusal", "stale", "trial"]
+    trial: str | None = None
     job: str | None = None
     audience: str | None = None
     as_of: str | None = None
@@ -35,6 +36,7 @@ class Alert(Document):
             "failure": f"{self.job} failed",
             "refusal": f"{self.job} was refused",
             "stale": "the report is stale",
+            "trial": f"a round of the trial {self.trial} is over",
         }
         summary = summaries[self.event]
         if self.audience:

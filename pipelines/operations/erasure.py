@@ -17,7 +17,12 @@ from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
 from pipelines.method.llm.forgetting import forget_replies, words_of
-from pipelines.operations.outside_copies import OutsideCopy, exported_copies, inbox_copies
+from pipelines.operations.outside_copies import (
+    OutsideCopy,
+    exported_copies,
+    inbox_copies,
+    sealed_copies,
+)
 from pipelines.reviews.corpus import count_reviews
 from pipelines.reviews.ingestion import erasing
 from pipelines.reviews.ingestion.known_reviews import among
@@ -150,7 +155,7 @@ class ReviewEraser:
                 erasing.erase_versions(audience_store, copy.register, copy.versions)
 
     def find_outside_copies(self, home: Home, settings: Settings) -> None:
-        """Add the inbox files, packs, sheets and bundles that hold the review to `unreached`."""
+        """Add the inbox files, exports and sealed entries that hold the review to `unreached`."""
         snapshots = [label for label in self.erased_frames if label.startswith(f"{SNAPSHOT}@")]
         for name, copy in self.copies.items():
             with self._skipping_damage():
@@ -159,6 +164,7 @@ class ReviewEraser:
                 self.unreached += inbox_copies(home, settings, name, only_this_erasure)
                 for reader in self._store.for_audience(name).with_borrowers():
                     self.unreached += exported_copies(reader, copy.versions, snapshots)
+        self.unreached += sealed_copies(self._store, self._versions_in_any_audience)
 
     def result(self) -> ErasureResult:
         audience = self.audience_store.audience

@@ -7,6 +7,7 @@
 4. Score the earlier dates, newest first, unless a language model has stopped. They are the dates
    that were missed and, once, the day of the newest review of each audience that was passed over,
    and the earlier windows of an audience that has no track record.
+5. Seal the forecasts that are due, and score the trials. `operations/trials.py` decides which.
 
 This module makes those decisions and starts no job. `workflows/night.py` carries them out in one
 process for `hindcast nightly`, and `sensors/nightly.py` as separate runs for the daemon. Auditing

@@ -1,9 +1,11 @@
 """Finding the copies of a review that an erasure cannot delete.
 
-These are the user's files in the inbox, and the packs, sheets and bundles written outside the home.
+These are the user's files in the inbox, the packs, sheets and bundles written outside the home, and
+the files that were sealed in a trial.
 """
 
 import datetime as dt
+import json
 from collections.abc import Iterator
 from typing import Literal
 
@@ -25,11 +27,15 @@ from pipelines.reviews.readers.table import NoReviewsError, UnrecognisedError
 from pipelines.scoring.frame import frames_of
 from pipelines.store.files import Document, read_document
 from pipelines.store.handouts import Handout, handouts_of
-from pipelines.store.store import AudienceStore
+from pipelines.store.store import AudienceStore, Store
+
+_SHORTEST_QUOTE = 30
 
 
 class OutsideCopy(Document):
-    kind: Literal["inbox file", "unreadable inbox file", "pack", "sheets", "bundle", "damaged part"]
+    kind: Literal[
+        "inbox file", "unreadable inbox file", "pack", "sheets", "bundle", "entry", "damaged part"
+    ]
     where: str
     """The copy's path or, if no path was recorded, a description of the copy."""
 
@@ -83,12 +89,23 @@ def exported_copies(
             yield OutsideCopy(kind="bundle", where=f"the one written from {label}")
 
 
+def sealed_copies(store: Store, versions: pl.DataFrame) -> Iterator[OutsideCopy]:
+    """The entrants' files that quote a review. Deleting one would break its trial's seals."""
+    texts = [text for text in versions["text"].drop_nulls() if len(text) >= _SHORTEST_QUOTE]
+    openings = {text[:_SHORTEST_QUOTE] for text in texts}
+    as_saved = {*openings, *(json.dumps(each)[1:-1] for each in openings)}
+    for path in sorted(store.trials.glob("*/*/entries/*")) if openings else []:
+        content = path.read_bytes()
+        if any(opening.encode() in content for opening in as_saved):
+            yield OutsideCopy(kind="entry", where=str(path))
+
+
 def _unrecorded_packs(
     audience_store: AudienceStore, known_from: dt.date, recorded: list[Handout]
 ) -> Iterator[OutsideCopy]:
     audience = audience_store.audience
     recorded_dates = {handout.through for handout in recorded if handout.kind == "pack"}
-    folders = [audience_store.packs, audience_store.framed_packs]
+    folders = [audience_store.packs, audience_store.framed_packs, audience_store.trial_packs]
     for frame in frames_of(audience_store.store):
         folders.append(frame.store.for_audience(audience).packs)
     for folder in folders:

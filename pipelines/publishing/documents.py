@@ -12,6 +12,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode
 
 from pipelines.audits.simulators.trajectory import UserTrajectory
+from pipelines.comparisons.trials.archive import Trial
+from pipelines.comparisons.trials.forecasts import forecast_file
+from pipelines.comparisons.trials.result import TrialResult, trial_result
 from pipelines.method.text.escaping import json_without_controls
 from pipelines.publishing import pages
 from pipelines.publishing.badge import Badge
@@ -27,6 +30,7 @@ from pipelines.publishing.report import (
     public_run,
 )
 from pipelines.publishing.tables import question_csv, question_table
+from pipelines.publishing.trials import trial_page
 from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
 from pipelines.store.files import as_parquet
@@ -56,6 +60,7 @@ def changing_documents(view: View) -> Documents:
         "report.schema.json": lambda: _schema(Report),
         "audience.schema.json": lambda: _schema(AudienceDocument),
         "run.schema.json": lambda: _schema(Run),
+        "trial.schema.json": lambda: _schema(TrialResult),
         "trajectory.schema.json": lambda: _schema(UserTrajectory, "validation"),
         "questions.csv": lambda: question_csv(view.newest, view.weak_labels),
         "questions.parquet": lambda: as_parquet(question_table(view.newest, view.weak_labels)),
@@ -66,6 +71,8 @@ def changing_documents(view: View) -> Documents:
         documents[f"{topic}/index.html"] = functools.partial(topic_page, topic)
     for history in view.histories:
         documents |= _audience_documents(history, view)
+    for trial in view.trials.values():
+        documents |= _trial_documents(trial, view)
     return documents
 
 
@@ -95,10 +102,24 @@ def run_paths(run_id: str) -> list[str]:
 def _audience_documents(history: RunHistory, view: View) -> Documents:
     name = history.audience
     document = functools.cache(lambda: audience_document(history, view))
+    sealed_files: Documents = {
+        window.url: functools.partial(forecast_file, history.audience_store, window.number)
+        for window in view.forecasts[name].windows
+    }
     return {
+        **sealed_files,
         f"{name}.json": lambda: _json(document().model_dump_json()),
         f"audiences/{name}/index.html": lambda: pages.audience_page(document(), history, view),
         **_badges(f"audiences/{name}/", name, document),
+    }
+
+
+def _trial_documents(trial: Trial, view: View) -> Documents:
+    result = functools.cache(lambda: trial_result(trial, view.now.date()))
+    page = f"trials/{trial.name}/index.html"
+    return {
+        page: lambda: trial_page(result(), page, signed_in=view.signed_in),
+        f"trials/{trial.name}/result.json": lambda: _json(result().model_dump_json(indent=2)),
     }
 
 

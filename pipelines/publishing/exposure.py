@@ -10,6 +10,7 @@ from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
 from pipelines.publishing.privacy import private_among, probably_meant_private
+from pipelines.publishing.trials import public_trials
 from pipelines.scoring.frame import framed_audiences
 from pipelines.store.store import Store
 
@@ -75,6 +76,7 @@ def shows_too_much(home: Home, settings: Settings) -> bool:
         or (not settings.report.quote_reviews and has_quotes(home))
         or _experiments_on_site(home) - set(settings.report.public_experiments)
         or _has_withdrawn_simulator(home)
+        or _trials_on_site(home) - {trial.name for trial in public_trials(store, settings)}
     )
 
 
@@ -93,6 +95,10 @@ def _experiments_on_site(home: Home) -> set[str]:
             if b'"experiment":true' in file.read(_RUN_HEADER_BYTES):
                 experiments.add(path.stem)
     return experiments - {member["run_id"] for member in _record_members(published_report(home))}
+
+
+def _trials_on_site(home: Home) -> set[str]:
+    return {path.name for path in home.site.glob("accuracy/trials/*")}
 
 
 def _record_members(report: dict[str, Any]) -> list[dict[str, Any]]:

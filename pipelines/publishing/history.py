@@ -34,6 +34,7 @@ class RunHistory:
     superseded: list[Point]
     """Runs that a later run of the same date has replaced."""
     experiments: list[Point]
+    """The runs of trials are not among these, since only a trial's own page shows them."""
     newest: Run | None
     shortage: Insufficient | None
     """The newest date that had too few reviews."""
@@ -77,7 +78,7 @@ def history_of(audience_store: AudienceStore, *, afresh: bool = False) -> RunHis
         audience_store,
         points,
         superseded=[point for point in others if not point.experiment and point.as_of in current],
-        experiments=[point for point in others if point.experiment],
+        experiments=[point for point in others if point.experiment and not point.trial],
         newest=load_run(audience_store, points[-1].run_id) if points else None,
         shortage=newest_shortage(audience_store),
         cache=PointCache(by_run=by_run),

@@ -12,6 +12,7 @@ from pipelines.audits.labels.archive import newest_audits
 from pipelines.audits.retrieval.audit import AuditBrief
 from pipelines.audits.simulators.audit import SimulatorBrief
 from pipelines.comparisons.frames.leaderboard import Leaderboard
+from pipelines.comparisons.trials.forecasts import SealedForecasts
 from pipelines.config.report import ReportSettings
 from pipelines.publishing.breakdown import (
     Breakdown,
@@ -136,6 +137,7 @@ class AudienceDocument(AudienceReport, Findings):
     measured_at: dt.datetime | None
     history: list[Point]
     """The current run of each scored date, oldest first."""
+    forecasts: SealedForecasts
 
 
 def build_report(view: View) -> Report:
@@ -161,6 +163,7 @@ def audience_document(history: RunHistory, view: View) -> AudienceDocument:
         run_id=run.run_id if run else None,
         measured_at=run.measured_at if run else None,
         history=history.points,
+        forecasts=view.forecasts[history.audience],
     )
 
 

@@ -38,6 +38,7 @@ from pipelines.publishing.privacy import (
 from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
 from pipelines.publishing.series import series_of
 from pipelines.publishing.standings import standings_state
+from pipelines.publishing.trials import trials_state
 from pipelines.publishing.trust import WeakLabels, audience_trust
 from pipelines.publishing.view import View, public_view, remaining_view
 from pipelines.reviews.audiences import all_audiences
@@ -191,6 +192,7 @@ def content_digest(store: Store, settings: Settings, now: dt.datetime) -> str:
     return digest(
         *audiences,
         standings_state(store),
+        trials_state(store, settings),
         settings.method().digest,
         settings.report.model_dump_json(),
         str(settings.labels.bar),

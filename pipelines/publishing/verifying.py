@@ -12,6 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from pipelines.comparisons.frames.finding import all_run_stores
+from pipelines.comparisons.trials.verifying import all_trials, count_seals, seal_faults
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError, InputError
@@ -49,8 +50,10 @@ class Difference(Document):
 
 class Verification(Document):
     runs: int
+    seals: int | None
+    """How many sealed entries were checked. None if a trial is not as it was sealed."""
     files: int | None
-    """How many files were checked. None if a stored run is wrong, since then none can be."""
+    """How many files were checked. None if a run or a seal is wrong, since then none can be."""
     site_is_behind: bool | None
     """Whether the store has changed since the site was published."""
     differences: list[Difference]
@@ -65,8 +68,18 @@ class _Mismatch(NamedTuple):
 def verify(
     home: Home, settings: Settings, progress: Callable[[str], None] = lambda _: None
 ) -> Verification:
-    """Rescore every stored run and, if all of them hold, render the site again and compare it."""
+    """Check every seal, rescore every run and, if they hold, render the site and compare it."""
     store = Store(home.store)
+    progress("The seals")
+    trials = all_trials(store)
+    broken = [
+        Difference(file=str(fault.path), where="", found=fault.found, expected=fault.expected)
+        for trial in trials
+        for fault in seal_faults(trial)
+    ]
+    if broken:
+        return Verification(runs=0, seals=None, files=None, site_is_behind=None, differences=broken)
+    seals = sum(map(count_seals, trials))
     if not home.site.exists():
         raise InputError(
             f"{home.root} has no site to verify; run `hindcast publish`, or check --home."
@@ -79,7 +92,7 @@ def verify(
         differences += _first_difference(path, _compare_run(audience_store, run_id))
     if differences:
         return Verification(
-            runs=len(runs), files=None, site_is_behind=None, differences=differences
+            runs=len(runs), seals=seals, files=None, site_is_behind=None, differences=differences
         )
 
     progress("The site")
@@ -91,7 +104,11 @@ def verify(
             bool(differences) and home.site.is_symlink() and not is_current(home, settings, now)
         )
     return Verification(
-        runs=len(runs), files=len(published), site_is_behind=is_behind, differences=differences
+        runs=len(runs),
+        seals=seals,
+        files=len(published),
+        site_is_behind=is_behind,
+        differences=differences,
     )
 
 

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 from pipelines.audits.interventions.audit import Interventions, stored_interventions
 from pipelines.audits.simulators.audit import SimulatorAudit, simulator_audits
+from pipelines.comparisons.trials.archive import Trial, trials_of
+from pipelines.comparisons.trials.forecasts import SealedForecasts, sealed_forecasts
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.method.text.masking import excerpt
@@ -18,6 +20,7 @@ from pipelines.publishing.exposure import PublishedSite
 from pipelines.publishing.history import RunHistory, history_of, readable_history_of
 from pipelines.publishing.privacy import private_audiences
 from pipelines.publishing.standings import Standings, standings
+from pipelines.publishing.trials import public_trials
 from pipelines.publishing.trust import AudienceTrust, WeakLabels, audience_trust
 from pipelines.reviews.audiences import all_audiences
 from pipelines.reviews.corpus import current_corpus
@@ -79,6 +82,19 @@ class View:
             for each in audits
             if each.audience in visible and (self.signed_in or not each.private)
         ]
+
+    @functools.cached_property
+    def trials(self) -> dict[str, Trial]:
+        if self.signed_in:
+            return {trial.name: trial for trial in trials_of(self.store)}
+        return {trial.name: trial for trial in public_trials(self.store, self.settings)}
+
+    @functools.cached_property
+    def forecasts(self) -> dict[str, SealedForecasts]:
+        return {
+            each.audience: sealed_forecasts(each.audience_store, self.now.date())
+            for each in self.histories
+        }
 
     def interventions(self, audience: str | None) -> list[Interventions]:
         """The interventions on one audience, or on all of them if `audience` is None."""

@@ -36,11 +36,12 @@ class HasLeakage(Protocol):
 
 
 def judge_leakage(
-    holdout: Holdout, model: Model | None, outside: str | None, *, given_hidden: bool
+    holdout: Holdout, model: Model | None, outside: str | None, *, given_hidden: bool, sealed: bool
 ) -> Leakage:
     """Decide whether an answerer is leakage-safe, known to leak, or unverified.
 
-    Only the local engine, and a model whose stated cut-off precedes the test window, can be safe.
+    The local engine can be safe, and so can a model whose stated cut-off precedes the test window,
+    and outside answers that were `sealed` before that window began.
     `given_hidden` says that Hindcast itself put hidden reviews into the personas or into a pack.
     """
     if holdout.method == "random":
@@ -51,7 +52,7 @@ def judge_leakage(
         return _leak("a pack that has been exported holds some of the hidden reviews")
     if given_hidden:
         return _leak("its personas were built from the held-out reviews too")
-    if outside:
+    if outside and not sealed:
         return _unverified(
             "Hindcast cannot see what an outside audience has read, "
             "and the hidden reviews may be public"

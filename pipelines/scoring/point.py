@@ -24,6 +24,8 @@ class Point(Document):
     engine: str
     model: Model | None
     outside: str | None
+    trial: str | None
+    """The trial that the run belongs to, if any."""
     split: str
     method_id: str
     series_id: str
@@ -64,6 +66,7 @@ class Point(Document):
             series_id=_series_id(run),
             themes_id=digest(*map(repr, topics)),
             questions_id=digest(*sorted(each.id for each in compared)),
+            trial=run.trial.trial if run.trial else None,
             split=run.holdout.method,
             test_start=run.holdout.test_start,
             test_reviews=run.holdout.test_reviews,
@@ -85,7 +88,9 @@ class Point(Document):
 def _series_id(run: Run) -> str:
     if run.outside is None:
         return run.method_id
-    return digest(json.dumps(run.method | {"outside": run.outside}, sort_keys=True))
+    # A later release may add a choice that is not used, and its runs must still be pooled.
+    used = {name: value for name, value in run.method.items() if value is not None}
+    return digest(json.dumps(used | {"outside": run.outside}, sort_keys=True))
 
 
 def _lead(questions: Sequence[ScoredQuestion]) -> float:

@@ -10,7 +10,7 @@ from pipelines.method.labels.codebook import Codebook, label
 from pipelines.method.labels.topics import Topic
 from pipelines.method.questions.counting import count_answers
 from pipelines.method.questions.family import Question, Questionnaire
-from pipelines.method.questions.registry import shortlist
+from pipelines.method.questions.registry import Shortlist, shortlist
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.windows import Holdout
 from pipelines.scoring.slices import Census, take_census
@@ -54,11 +54,17 @@ class RealAnswers(Document):
 
 
 def count_real_answers(
-    heldout: HeldOutReviews, codebook: Codebook, settings: QuestionSettings
+    heldout: HeldOutReviews,
+    codebook: Codebook,
+    settings: QuestionSettings,
+    fixed: Questionnaire | None = None,
 ) -> RealAnswers:
-    """Choose the questions, count their answers, and skip those that have too few."""
-    platforms = heldout.facts["platform"].drop_nulls().unique().to_list()
-    chosen = shortlist(codebook, platforms, settings)
+    """Choose the questions unless they are `fixed`, count their answers, and skip the thin ones."""
+    if fixed:
+        chosen = Shortlist(fixed.questions, over_limit=[])
+    else:
+        platforms = heldout.facts["platform"].drop_nulls().unique().to_list()
+        chosen = shortlist(codebook, platforms, settings)
     counted = _count_by_week(chosen.questions, heldout, codebook) if chosen.questions else []
     answers, skipped = [], []
     for answer in counted:

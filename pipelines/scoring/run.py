@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from pipelines.config.settings import Method
+from pipelines.config.settings import Method, TrialRound
 from pipelines.method.answerers.answers import (
     ANSWERERS,
     BaselineAnswers,
@@ -101,11 +101,21 @@ class Run(RunBrief):
     by_time: ByTime | None = None
     """The scores of the split by time, if this run used a random split."""
 
+    @property
+    def trial(self) -> TrialRound | None:
+        """The round that this run scores, if it belongs to a trial."""
+        stored = self.method.get("trial")
+        return TrialRound.model_validate(stored) if stored else None
+
     @model_validator(mode="after")
     def _upgrade(self) -> Self:
         """Work out the fields that an earlier release left out. The stored file never changes."""
         leakage = judge_leakage(
-            self.holdout, self.model, self.outside, given_hidden=self.leakage_safe is False
+            self.holdout,
+            self.model,
+            self.outside,
+            given_hidden=self.leakage_safe is False,
+            sealed=bool(self.trial and self.trial.sealed),
         )
         changes = {name: value for name, value in leakage if getattr(self, name) != value}
         if not self.summary.answered_share:
@@ -180,6 +190,7 @@ def score_run(
         model = Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff)
     outside = method.outside.name if method.outside else None
     given_hidden = synthetic.personas_built_through >= holdout.test_start
+    sealed = bool(method.trial and method.trial.sealed)
     return Run(
         run_id=run_id(
             audience, holdout.test_end, reviews_digest, method.digest, experiment=experiment
@@ -190,7 +201,7 @@ def score_run(
         engine=method.engine,
         model=model,
         outside=outside,
-        **dict(judge_leakage(holdout, model, outside, given_hidden=given_hidden)),
+        **dict(judge_leakage(holdout, model, outside, given_hidden=given_hidden, sealed=sealed)),
         simulated=simulated,
         experiment=experiment,
         frame=frame.manifest.kind if frame else "live",

@@ -69,7 +69,7 @@ def evaluate_the_night(context: dg.SensorEvaluationContext, home: HomeResource) 
     An audience whose ingest failed is scored on the reviews that it already has. One whose
     reviews have ended is scored once, as of its newest review.
     """
-    runs = _runs_of_latest_night(context.instance)
+    runs = runs_of_latest_night(context.instance)
     last_finished_night = context.cursor
     if not runs or runs[0].tags[NIGHT_BEGAN] == last_finished_night:
         return dg.SensorResult(skip_reason="No night is under way.", cursor=last_finished_night)
@@ -121,7 +121,7 @@ def _of_job(runs: list[dg.DagsterRun], job_name: str) -> list[dg.DagsterRun]:
     return [run for run in runs if run.job_name == job_name]
 
 
-def _runs_of_latest_night(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
+def runs_of_latest_night(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
     """Every run of the newest night, or none if that night began too long ago."""
     earliest_start = dt.datetime.now(dt.UTC) - _LONGEST_NIGHT
     recent_ingests = instance.get_runs(

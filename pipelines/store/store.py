@@ -134,6 +134,16 @@ class AudienceStore:
         return self.root / "framed-packs"
 
     @property
+    def trial_packs(self) -> Path:
+        """A note for each round of a trial whose pack holds these reviews."""
+        return self.root / "trial-packs"
+
+    @property
+    def forecasts(self) -> Path:
+        """The rounds in which the night has sealed the built-in audience's forecasts."""
+        return self.root / "forecasts"
+
+    @property
     def external(self) -> Path:
         """For each run, its scores on published surveys."""
         return self.root / "external"
@@ -239,6 +249,10 @@ class Store:
     @property
     def frames(self) -> Path:
         return self.root / "frames"
+
+    @property
+    def trials(self) -> Path:
+        return self.root / "trials"
 
     @property
     def takedown(self) -> Path:

@@ -10,8 +10,9 @@ from typing import Protocol
 import polars as pl
 
 from pipelines.comparisons.exchange import pack as packs
-from pipelines.comparisons.exchange.answer_file import AnswerFile
+from pipelines.comparisons.exchange.answer_file import AnswerFile, ParsedAnswers
 from pipelines.comparisons.exchange.pack import Pack
+from pipelines.comparisons.exchange.pack_files import require_empty_folder, write_pack
 from pipelines.comparisons.exchange.tally import distribution
 from pipelines.config.loading import read_flags
 from pipelines.config.settings import Outside, Overrides
@@ -20,10 +21,11 @@ from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Preparation, prepare
 from pipelines.method.answerers.answers import Answer
 from pipelines.method.answerers.outside import Submission
-from pipelines.method.questions.family import Question
+from pipelines.method.questions.family import Question, Questionnaire
 from pipelines.publishing.history import history_of
 from pipelines.publishing.wording import counted
 from pipelines.reviews.corpus import source_of
+from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.frame import Frame
 from pipelines.scoring.run import Run
@@ -100,21 +102,21 @@ def export_pack(
     """Write the training reviews and the questions to a folder. Returns the pack and the folder."""
     day = as_of or exchange.newest_day
     folder = (folder or Path(f"{exchange.audience}-{day}-pack")).absolute()
-    packs.require_empty_folder(folder)
+    require_empty_folder(folder)
     prepared = exchange.prepare(day)
     reviews = packs.pack_reviews(prepared.training)
     pack = packs.build_pack(prepared.questionnaire, prepared.codebook, prepared.training, reviews)
-    exchange.workspace.reporter.warn(_leakage_warnings(exchange.source, pack))
+    exchange.workspace.reporter.warn(leakage_warnings(exchange.source, pack))
 
     # Record the export before writing it, so that no pack can exist unrecorded.
     packs.record_export(exchange.audience_store, pack)
     live = exchange.workspace.store.for_audience(pack.audience)
     record_handout(live, "pack", folder, through=pack.train_end)
-    packs.write_pack(folder, pack, reviews)
+    write_pack(folder, [(pack, reviews)])
     return pack, folder
 
 
-def _leakage_warnings(source: AudienceStore, pack: Pack) -> list[str]:
+def leakage_warnings(source: AudienceStore, pack: Pack) -> list[str]:
     """Warn if this pack gives away an earlier window, or another pack gave away this one's."""
     warnings = []
     scored = (
@@ -153,12 +155,16 @@ def score_file(exchange: Exchange, file: Path, name: str, as_of: dt.date | None)
     day = as_of or date_in_file or max(exported, default=None) or exchange.newest_day
 
     parsed = answer_file.answers(packs.pack_questions(exchange.prepare(day).questionnaire))
-    reporter = exchange.workspace.reporter
-    reporter.note(parsed.sentence)
-    reporter.warn(parsed.warnings)
-    if parsed.unknown_questions:
-        reporter.warn([_unknown_questions_warning(parsed.unknown_questions, day)])
+    exchange.workspace.reporter.note(parsed.sentence)
+    exchange.workspace.reporter.warn(reading_warnings(parsed, day))
     return score_answers(exchange, name, parsed.answers, day)
+
+
+def reading_warnings(parsed: ParsedAnswers, as_of: dt.date) -> list[str]:
+    """What may have been misread in a file of answers, and what was left out of it."""
+    if parsed.unknown_questions:
+        return [*parsed.warnings, _unknown_questions_warning(parsed.unknown_questions, as_of)]
+    return parsed.warnings
 
 
 def _unknown_questions_warning(names: Sequence[str], as_of: dt.date) -> str:
@@ -168,11 +174,13 @@ def _unknown_questions_warning(names: Sequence[str], as_of: dt.date) -> str:
     return f"These are not among the questions as of {as_of}, and were left out: {listed}."
 
 
-def collect_answers(answerer: Answerer, prepared: Preparation) -> dict[str, Answer]:
+def collect_answers(
+    answerer: Answerer, questionnaire: Questionnaire, training: TrainingReviews
+) -> dict[str, Answer]:
     """Put each question to an answerer, which gets its own copy of the reviews every time."""
-    reviews = packs.pack_reviews(prepared.training)
+    reviews = packs.pack_reviews(training)
     answers = {}
-    for question in prepared.questionnaire.questions:
+    for question in questionnaire.questions:
         shares = answerer.answer(question, reviews.clone())
         answers[question.id] = _checked_answer(shares, question)
     return answers

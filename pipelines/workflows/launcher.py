@@ -115,6 +115,11 @@ class Launcher:
             self.execute("publish", None, ops={"accuracy_report": {"config": {"afresh": afresh}}})
         self.workspace.reporter.warn(unexplained_privacy(self.store, self.settings))
 
+    def update_trials(self) -> None:
+        """Seal the forecasts that are due, and count, score and announce the trials."""
+        with self.working("Following the trials"):
+            self.execute("trials", None)
+
     def publish_first_site(self) -> None:
         """Publish after an ingest, if the home has no site yet.
 
@@ -164,6 +169,7 @@ class Launcher:
                 lambda step: self._progress(step),  # Looked up late, since each task replaces it.
                 self._files,
                 first_date,
+                self.workspace.clock,
             )
         return self._definitions[first_date]
 

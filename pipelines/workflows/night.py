@@ -1,16 +1,19 @@
 """One night's work in one process, for `hindcast nightly`.
 
 `operations/nightly.py` decides what is ingested and scored, as it does for the daemon. Between the
-two, this audits any new ratings. It then publishes, and calls the webhook for each failure.
+two, this audits any new ratings. It then follows the trials, publishes, and calls the webhook for
+each failure.
 """
 
 import contextlib
+import dataclasses
 import datetime as dt
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pipelines.clock import running_from
 from pipelines.config.home import Home
 from pipelines.config.loading import alert_settings
 from pipelines.errors import HindcastError, InputError, RefusalError
@@ -25,6 +28,7 @@ from pipelines.operations.nightly import (
     nightly_ingests,
 )
 from pipelines.operations.ratings import unaudited_ratings
+from pipelines.operations.trials import TrialWork
 from pipelines.reviews.audiences import unmatched_settings
 from pipelines.workflows.workspace import Reporter, Workspace
 
@@ -43,6 +47,7 @@ def run_night(
     on_scored: Callable[["ScoredDate"], None] = lambda _scored: None,
 ) -> None:
     """Do the work of the night that begins at `now`, and then raise its first failure, if any."""
+    workspace = dataclasses.replace(workspace, clock=running_from(now))
     home, settings, reporter = workspace.home, workspace.settings, workspace.reporter
     with alert_on_error(home, workspace.settings_path, reporter), reporter.working("Preparing"):
         reporter.warn(misplaced_file_warnings(home))
@@ -58,6 +63,9 @@ def run_night(
     reporter.warn([*unmatched_settings(workspace.store, settings), *night.notes()])
     _audit_new_ratings(workspace, batch)
     _score(night, ingests, batch, on_scored)
+    with batch.attempt("trials"):
+        if TrialWork(home, settings, workspace.clock).tonight():
+            batch.launcher.update_trials()
     batch.publish()
     for failure in batch.failures:
         _send(_alert_for(failure), home, workspace.settings_path, reporter)

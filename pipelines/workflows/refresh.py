@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pipelines.config.settings import Overrides
 from pipelines.operations.nightly import Partition
 from pipelines.operations.staleness import dates_to_refresh
+from pipelines.operations.trials import TrialTask, TrialWork
 from pipelines.workflows.batch import Batch, ScoredDate
 from pipelines.workflows.choices import language_model, named_or_all_audiences
 from pipelines.workflows.launcher import Launcher
@@ -18,12 +19,14 @@ from pipelines.workflows.workspace import Workspace
 class RefreshPlan:
     partitions: list[Partition]
     """The partitions to score, newest first."""
+    trials: list[TrialTask]
+    """The trials and sealed forecasts that have a round to score."""
     batch: Batch
     """The batch that will score them. It holds a failure for each audience that was unreadable."""
 
     @property
     def is_up_to_date(self) -> bool:
-        return not self.partitions and not self.batch.failures
+        return not (self.partitions or self.trials or self.batch.failures)
 
     def dates_by_audience(self) -> dict[str, list[dt.date]]:
         dates: dict[str, list[dt.date]] = {}
@@ -52,7 +55,8 @@ def plan_refresh(
                 Partition(name, day) for day in dates_to_refresh(store, name, settings, now)
             ]
     partitions.sort(key=lambda partition: partition.as_of, reverse=True)
-    return RefreshPlan(partitions, batch)
+    trials = TrialWork(workspace.home, settings, workspace.clock).stale(names)
+    return RefreshPlan(partitions, trials, batch)
 
 
 def run_refresh(
@@ -63,5 +67,9 @@ def run_refresh(
     requests = [ScoringRequest(audience, as_of) for audience, as_of in plan.partitions]
     # Once the model has stopped, the other dates would fail too, and might still be paid for.
     batch.score(requests, on_scored, may_start=lambda _request: not batch.model_stopped)
+    reporter = batch.launcher.workspace.reporter
+    for task in plan.trials:
+        with batch.attempt("trials"), reporter.working(task.description) as progress:
+            task.run(progress)
     batch.publish()
     batch.raise_first_problem()

@@ -105,6 +105,16 @@ class RunPlan:
         return unscored_windows(newest, count)
 
     @property
+    def builds_track_records(self) -> bool:
+        """Whether the run is by the configured method, and takes in earlier windows."""
+        settings = self.workspace.settings
+        is_experiment = any(map(self.is_experiment, self.audiences))
+        return (
+            not is_experiment
+            and count_to_score(settings, settings.method(), self.earlier_windows) > 0
+        )
+
+    @property
     def leaves_out_paid_windows(self) -> bool:
         """Whether a language model could have a track record, and nobody has said if it should."""
         choice = self.earlier_windows, self.workspace.settings.holdout.earlier_windows

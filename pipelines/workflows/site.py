@@ -5,6 +5,7 @@ import datetime as dt
 from pipelines.errors import InputError
 from pipelines.publishing.privacy import unknown_experiments
 from pipelines.publishing.site import is_current, take_down, take_down_on_failure
+from pipelines.publishing.trials import unpublished_trials
 from pipelines.reviews.audiences import unmatched_settings
 from pipelines.workflows.workspace import Workspace
 
@@ -14,9 +15,8 @@ def publish_site(workspace: Workspace, *, afresh: bool = False) -> None:
     store, settings = workspace.store, workspace.settings
     with take_down_on_failure(workspace.home, settings):
         _run_publish_job(workspace, afresh=afresh)
-    workspace.reporter.warn(
-        [*unmatched_settings(store, settings), *unknown_experiments(store, settings)]
-    )
+    for find_warnings in (unmatched_settings, unknown_experiments, unpublished_trials):
+        workspace.reporter.warn(find_warnings(store, settings))
 
 
 def prepare_to_serve(workspace: Workspace) -> None:

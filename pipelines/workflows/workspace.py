@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipelines.clock import Clock, utc_now
 from pipelines.config.home import Home
 from pipelines.config.loading import load_settings
 from pipelines.config.settings import Settings
@@ -37,6 +38,8 @@ class Workspace:
     reporter: Reporter = field(default_factory=Reporter)
     verbose: bool = False
     """Whether Dagster's log is printed."""
+    clock: Clock = utc_now
+    """The time by which trials are opened, sealed and scored."""
 
     @classmethod
     def open(

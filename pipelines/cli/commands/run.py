@@ -137,6 +137,10 @@ def run(
     outcomes = workflow.execute_run(plan, on_receipt=note_receipt, on_model_calls=note_calls)
 
     show_outcomes(outcomes, workspace.home, workspace.settings, as_json=as_json)
+    if sample and not (audience or as_of) and plan.builds_track_records:
+        from pipelines.workflows.trials.sample import add_sample_trial
+
+        note(f"A finished trial of three invented vendors: {add_sample_trial(workspace)}")
     if sample:
         folder = shlex.quote(str(workspace.home.root))
         note(f"To explore the sample with backtest, personas, serve or ui, pass --home {folder}")

@@ -18,8 +18,8 @@ from pipelines.errors import RefusalError
 @options.config
 @options.as_json
 def verify(home: Path | None, config: Path | None, as_json: bool) -> None:
-    """Score each stored run again from its counts and answers, redraw the site in memory, and
-    compare both.
+    """Check each trial's seals, score each stored run again from its counts and answers, and redraw
+    the site in memory to compare it.
 
     Any difference makes the exit status 1. Nothing is changed.
     """

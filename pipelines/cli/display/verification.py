@@ -12,6 +12,12 @@ def show_verification(result: Verification, *, as_json: bool) -> None:
         emit_json(result.model_dump_json())
     elif not result.differences:
         runs = counted(result.runs, "stored run")
+        if result.seals:
+            say(
+                f"Every seal holds, on {result.seals:,} entries."
+                if result.seals > 1
+                else "The one seal holds."
+            )
         say(f"Every figure holds, in {runs} and {result.files:,} published files.")
     else:
         for difference in result.differences[:_MAX_DIFFERENCES]:
@@ -23,6 +29,8 @@ def show_verification(result: Verification, *, as_json: bool) -> None:
 
 def failure_message(result: Verification) -> str:
     """What did not hold, and what to do about it."""
+    if result.seals is None:
+        return "A trial is not as it was sealed; restore what has changed from a backup."
     if result.files is None:
         runs = counted(len(result.differences), "stored run")
         return (

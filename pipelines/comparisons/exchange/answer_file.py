@@ -1,5 +1,6 @@
 """Reading a file of an outside audience's answers, as distributions or as single respondents."""
 
+import dataclasses
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,10 +14,13 @@ from pipelines.comparisons.exchange.pack import PackedQuestion
 from pipelines.comparisons.exchange.tally import AnswerEntries, tally_answers
 from pipelines.comparisons.exchange.wide_form import Respondents, columns_of, read_wide_form
 from pipelines.config.limits import EARLIEST
+from pipelines.config.names import slugify
 from pipelines.errors import InputError
 from pipelines.method.answerers.answers import Answer
 from pipelines.reviews.readers.sheets import Row, read_rows, refuse_thousands
 from pipelines.reviews.readers.times import possible_days
+
+_FORM_COLUMNS = {"audience", "question_id", "option", "as_of"}
 
 
 @dataclass(frozen=True)
@@ -54,20 +58,40 @@ class AnswerFile:
             )
         return cls(path, rows, respondents)
 
+    @property
+    def is_blank_form(self) -> bool:
+        """Whether the rows are those of a pack's form, with no share filled in."""
+        return all("option" in row.cells and row.cells.keys() <= _FORM_COLUMNS for row in self.rows)
+
+    def by_audience(self, audiences: Sequence[str]) -> dict[str, "AnswerFile"]:
+        """Divide the rows by the audience that each names. With one audience, none need name it."""
+        rows_by_audience: dict[str, list[Row]] = {}
+        for row in self.rows:
+            rows_by_audience.setdefault(_audience_of(row, audiences), []).append(row)
+        return {
+            audience: AnswerFile(
+                self.path,
+                rows,
+                self.respondents and dataclasses.replace(self.respondents, rows=rows),
+            )
+            for audience, rows in rows_by_audience.items()
+        }
+
     def as_of(self, expected: Sequence[dt.date]) -> dt.date | None:
         """The date in the file's `as_of` column, if it has one.
 
         A date such as 03/08/2025 can be read two ways, and the reading in `expected` is preferred.
+        Only an expected date may be in the future.
         """
-        today = dt.datetime.now(dt.UTC).date()
+        latest = max([dt.datetime.now(dt.UTC).date(), *expected])
         row_by_text = {row.cells["as_of"]: row for row in self.rows if "as_of" in row.cells}
         dates = set()
         for written, row in row_by_text.items():
             possible = possible_days(written)
             days = possible.intersection(expected) or possible
-            if len(days) != 1 or not EARLIEST <= min(days) <= today:
+            if len(days) != 1 or not EARLIEST <= min(days) <= latest:
                 raise row.error(
-                    f"its as_of is {written[:40]!r}; write a past day as 2025-05-26, "
+                    f"its as_of is {written[:40]!r}; write the pack's date as 2025-05-26, "
                     "or remove that column"
                 )
             dates |= days
@@ -88,7 +112,7 @@ class AnswerFile:
             raise InputError(
                 f"{self.path} answers none of the {len(questions)} questions; use the pack's ids, "
                 f"such as {questions[0].id}, or its exact wordings, in a question_id column or as "
-                "columns' names, and check --audience and --as-of."
+                "columns' names, and check that it answers this pack."
             )
         return ParsedAnswers(
             answers=tally_answers(entries),
@@ -116,6 +140,23 @@ class AnswerFile:
                     "it has no weight, as other rows do; fill that in, or remove the column"
                 )
         return True
+
+
+def _audience_of(row: Row, audiences: Sequence[str]) -> str:
+    written = row.cells.get("audience") or row.cells.get("agent_audience")
+    if written is None and len(audiences) == 1:
+        return audiences[0]
+    if written is None:
+        raise row.error(
+            f"it names no audience; give every row one of {', '.join(audiences)} in a column "
+            "called audience"
+        )
+    audience = written if written in audiences else slugify(written)
+    if audience not in audiences:
+        raise row.error(
+            f"its audience is {written[:40]!r}, and the pack has {', '.join(audiences)}; correct it"
+        )
+    return audience
 
 
 def _is_placeholder(row: Row) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from pipelines.comparisons.exchange.names import (
     AMOUNT_COLUMNS,
     CHOICE_COLUMNS,
+    CONTEXT_COLUMNS,
     QUESTION_COLUMNS,
     RESPONDENT_COLUMNS,
     resembles_question,
@@ -54,7 +55,7 @@ def flatten_json(value: Any) -> Iterator[object]:
         case {"shares": _} if any(name in value for name in QUESTION_COLUMNS):
             yield from _rows_of_one_question(value)
         case {"answers": list(inner)} | {"respondents": list(inner)} | {"questions": list(inner)}:
-            inherited = _only(value, (*RESPONDENT_COLUMNS, "weight", "as_of"))
+            inherited = _only(value, (*RESPONDENT_COLUMNS, *CONTEXT_COLUMNS))
             for row in flatten_json(inner):
                 yield inherited | row if isinstance(row, dict) else row
         case {"answers": dict(inner)} | {"answer": dict(inner)}:
@@ -62,7 +63,7 @@ def flatten_json(value: Any) -> Iterator[object]:
             yield from flatten_json(scalars | inner)
         case dict() if _has_shares_by_question(value):
             for name in filter(resembles_question, value):
-                yield from _rows_of_shares(name, value[name], value.get("as_of"))
+                yield from _rows_of_shares(name, value[name], _only(value, ("as_of", "audience")))
         case {"data": list(inner)} | {"results": list(inner)} if not _names_a_question(value):
             yield from flatten_json(inner)
         case _:
@@ -75,12 +76,13 @@ def _rows_of_one_question(record: dict[str, Any]) -> Iterator[dict[str, object]]
     shares, options = record["shares"], record.get("options")
     if isinstance(shares, list) and isinstance(options, list) and len(options) == len(shares):
         shares = dict(zip(map(str, options), shares, strict=True))
-    inherited = _only(record, (*RESPONDENT_COLUMNS, "weight"))
-    for row in _rows_of_shares(question, shares, record.get("as_of")):
-        yield inherited | row
+    inherited = _only(record, (*RESPONDENT_COLUMNS, *CONTEXT_COLUMNS))
+    yield from _rows_of_shares(question, shares, inherited)
 
 
-def _rows_of_shares(question: object, shares: object, as_of: object) -> Iterator[dict[str, object]]:
+def _rows_of_shares(
+    question: object, shares: object, inherited: dict[str, object]
+) -> Iterator[dict[str, object]]:
     """A row for each option. Shares in a list have no names, so they get "#1 of 5" and so on."""
     by_option: dict[Any, object]
     if isinstance(shares, list):
@@ -90,7 +92,7 @@ def _rows_of_shares(question: object, shares: object, as_of: object) -> Iterator
     else:
         by_option = {None: shares}
     for option, share in by_option.items():
-        yield {"question_id": question, "option": option, "share": share, "as_of": as_of}
+        yield inherited | {"question_id": question, "option": option, "share": share}
 
 
 def _has_shares_by_question(record: dict[str, Any]) -> bool:

@@ -25,8 +25,10 @@ RESPONDENT_COLUMNS = (
     "persona_id",
     "persona",
 )
+CONTEXT_COLUMNS = ("weight", "as_of", "audience")
+"""What nested JSON may say once about all the answers within it."""
 RESERVED_COLUMNS = frozenset(
-    (*QUESTION_COLUMNS, *CHOICE_COLUMNS, *AMOUNT_COLUMNS, *RESPONDENT_COLUMNS, "weight", "as_of")
+    (*QUESTION_COLUMNS, *CHOICE_COLUMNS, *AMOUNT_COLUMNS, *RESPONDENT_COLUMNS, *CONTEXT_COLUMNS)
 )
 
 _FAMILY_PREFIXES = tuple(family.replace("_", "") for family in FAMILIES)

@@ -3,27 +3,23 @@
 The hidden reviews decide which questions are asked, and affect nothing else in a pack.
 """
 
-import csv
 import datetime as dt
-import io
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
-from pipelines.bundled import REPORTS
 from pipelines.comparisons.exchange.patterns import (
     PatternError,
     matches,
     plain_text,
     translate_pattern,
 )
-from pipelines.errors import InputError
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.labels.topics import Topic, mentions
 from pipelines.method.questions.family import Question, Questionnaire
-from pipelines.method.text.escaping import column_without_controls, csv_cell, json_without_controls
+from pipelines.method.text.escaping import column_without_controls
 from pipelines.method.text.masking import mask_contacts
 from pipelines.reviews.readers.sheets import key
 from pipelines.reviews.selection import WORDS
@@ -31,7 +27,7 @@ from pipelines.reviews.training import TrainingReviews
 from pipelines.scoring.archive import dates_in
 from pipelines.scoring.frame import frames_of
 from pipelines.scoring.point import Point
-from pipelines.store.files import Document, digest, read_document, write_atomically, write_document
+from pipelines.store.files import Document, digest, read_document, write_document
 from pipelines.store.store import AudienceStore
 
 _COLUMNS = (
@@ -127,7 +123,9 @@ def _pack_topic(topic: Topic, training: TrainingReviews, texts: list[str]) -> Pa
     except PatternError as error:
         is_exception = labelled
         translation = {"pattern": None, "unless": None, "no_pattern_reason": str(error)}
-    return PackedTopic(**dict(topic) | translation, exceptions=is_exception.arg_true().to_list())
+    # A trial's pack can be written again, with more reviews than its topics were chosen from.
+    fields = dict(topic) | translation | {"training_mentions": int(labelled.sum())}
+    return PackedTopic(**fields, exceptions=is_exception.arg_true().to_list())
 
 
 def pack_reviews(training: TrainingReviews) -> pl.DataFrame:
@@ -140,38 +138,11 @@ def pack_reviews(training: TrainingReviews) -> pl.DataFrame:
     return reviews
 
 
-def write_pack(folder: Path, pack: Pack, reviews: pl.DataFrame) -> None:
-    reviews = reviews.with_columns(pl.col("created_at").dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
-    files = {
-        "README.md": (REPORTS / "pack.md").read_bytes(),
-        "pack.json": json_without_controls(pack.model_dump_json(indent=2)).encode(),
-        "reviews.jsonl": reviews.write_ndjson().encode(),
-        "answers.csv": _blank_answer_sheet(pack).encode("utf-8-sig"),
-    }
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-
-
-def _blank_answer_sheet(pack: Pack) -> str:
-    sheet = io.StringIO()
-    writer = csv.writer(sheet)
-    writer.writerow(("question_id", "option", "share", "as_of"))
-    for question in pack.questions:
-        for option in question.options:
-            writer.writerow((csv_cell(question.id), csv_cell(option), "", pack.as_of))
-    return sheet.getvalue()
-
-
-def require_empty_folder(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(
-            f"{folder} is not an empty folder, and may hold answers; choose another with --out."
-        )
-
-
-def record_export(audience_store: AudienceStore, pack: Pack) -> None:
+def record_export(audience_store: AudienceStore, pack: Pack, trial: str | None = None) -> None:
     """Remember the last day whose reviews have been given out in a pack for this date."""
     path = _export_path(audience_store, pack.as_of)
+    if trial:
+        path = audience_store.trial_packs / f"{trial}-{pack.as_of}.json"
     if not path.exists() or _train_end(path) < pack.train_end:
         write_document(path, Exported(train_end=pack.train_end))
 
@@ -187,6 +158,7 @@ def reviews_given_through(source: AudienceStore) -> dt.date | None:
         paths += [_export_path(audience_store, day) for day in exported_dates(audience_store)]
     for audience_store in source.with_borrowers():
         paths += audience_store.framed_packs.glob("[!.]*.json")
+        paths += audience_store.trial_packs.glob("[!.]*.json")
     return max(map(_train_end, paths), default=None)
 
 

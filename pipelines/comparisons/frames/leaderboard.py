@@ -99,6 +99,11 @@ def runs_on(frame: Frame, audience: str) -> list[Run]:
     return sorted(runs, key=lambda run: run.slice.frame_id != frame.id)
 
 
+def rank_among(score: float, scores: Sequence[float]) -> int:
+    """The place of a score, from 1. Equal scores share a place."""
+    return 1 + sum(other > score + _FLOAT_ERROR for other in scores)
+
+
 def _is_ranked(run: Run) -> bool:
     return run.leakage_safe is not False
 
@@ -106,7 +111,6 @@ def _is_ranked(run: Run) -> bool:
 def _entry(run: Run, order: Sequence[Run]) -> LeaderboardEntry:
     summary = run.summary
     ranked_scores = [each.summary.ndam["audience"] for each in order if _is_ranked(each)]
-    ahead = sum(score > summary.ndam["audience"] + _FLOAT_ERROR for score in ranked_scores)
     is_ranked_below_first = _is_ranked(run) and run is not order[0]
     calls, cost = _calls_and_cost(run)
     return LeaderboardEntry(
@@ -114,7 +118,7 @@ def _entry(run: Run, order: Sequence[Run]) -> LeaderboardEntry:
         name=_method_name(run),
         leakage_safe=run.leakage_safe,
         leakage_reason=run.leakage_reason,
-        rank=1 + ahead if _is_ranked(run) else None,
+        rank=rank_among(summary.ndam["audience"], ranked_scores) if _is_ranked(run) else None,
         ndam=summary.ndam["audience"],
         interval=summary.interval["audience"],
         coverage=summary.coverage["audience"],

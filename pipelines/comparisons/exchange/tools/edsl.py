@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from pipelines.comparisons.exchange.names import CONTEXT_COLUMNS
 from pipelines.comparisons.exchange.wide_form import QuestionColumn, Respondents, columns_of
 from pipelines.reviews.readers.sheets import Row, key
 
@@ -55,12 +56,15 @@ def read_respondents(rows: Sequence[Row]) -> Respondents | None:
 def _interview_cells(result: dict[str, Any]) -> Iterator[tuple[str, object]]:
     """Each heading and value that one interview would have in EDSL's CSV."""
     yield _INTERVIEW, result.get("iteration", 0)
-    for name in ("weight", "as_of"):
+    for name in CONTEXT_COLUMNS:
         if name in result:
             yield name, result[name]
     match result:
         case {"agent": {"traits": {"weight": weight}}} | {"agent": {"weight": weight}}:
             yield "agent.weight", weight
+    match result:
+        case {"agent": {"traits": {"audience": audience}}} | {"agent": {"audience": audience}}:
+            yield "agent.audience", audience
     questions = result.get("question_to_attributes")
     for name, answer in result["answer"].items():
         yield f"answer.{name}", answer

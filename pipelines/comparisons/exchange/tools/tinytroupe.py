@@ -9,6 +9,7 @@ from typing import Any
 from pipelines.comparisons.exchange.names import (
     AMOUNT_COLUMNS,
     CHOICE_COLUMNS,
+    CONTEXT_COLUMNS,
     QUESTION_COLUMNS,
     resembles_question,
 )
@@ -91,7 +92,7 @@ def _answers(extraction: object) -> list[tuple[str, object]]:
     for name, value in extraction.items():
         if is_one_answer and name in QUESTION_COLUMNS and resembles_question(str(value)):
             return [(str(value), _chosen_option(extraction))]
-        if resembles_question(name) or name in ("weight", "as_of"):
+        if resembles_question(name) or name in CONTEXT_COLUMNS:
             pairs.append((name, _chosen_option(value)))
         elif name in _GROUP_KEYS or len(extraction) == 1:
             pairs += _answers(value)
