@@ -16,7 +16,7 @@ from pipelines.definitions import build_definitions
 
 SOURCE = Path(pipelines.__file__).parent
 AUDITS = ["audit_interventions", "audit_labels", "audit_retrieval", "audit_simulator"]
-EVERY_JOB = ["ingest", "evaluate", "refresh", "experiment", "publish", *AUDITS]
+EVERY_JOB = ["ingest", "evaluate", "refresh", "experiment", "publish", "trials", *AUDITS]
 ONLY_COMMANDS = []
 READERS = {
     "comparisons/": ONLY_COMMANDS,
