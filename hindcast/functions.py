@@ -339,7 +339,7 @@ def submit(
         number = None if round is None else checked_count("round", round)
         workspace = open_workspace(home, config, messages)
         entrant = Entrant.of(workspace, trial, name, checked_claim(claim), number)
-        open_round = entrant.open_round()
+        open_round = entrant.round_to_answer()
         given = questions_and_reviews(open_round)
     # The answerer's own errors pass unchanged.
     answers = {audience: collect_answers(answerer, *own) for audience, own in given.items()}

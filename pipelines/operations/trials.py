@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pipelines.clock import Clock
-from pipelines.comparisons.trials.archive import Round, Trial, trials_of
+from pipelines.comparisons.trials.archive import Round, RoundScores, Trial, trials_of
 from pipelines.comparisons.trials.forecasts import needs_forecast, own_trial, seal_forecast
 from pipelines.comparisons.trials.result import TrialResult, trial_result
 from pipelines.comparisons.trials.scoring import is_behind, update_round
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
-from pipelines.errors import InputError
+from pipelines.errors import DamageError, InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress
 from pipelines.operations.alerts import Alert, send_alert
@@ -24,10 +24,17 @@ from pipelines.operations.newest_reviews import reviews_have_ended
 from pipelines.publishing import trial_wording
 from pipelines.publishing.trials import write_private_page
 from pipelines.reviews.audiences import all_audiences
-from pipelines.store.files import digest, write_atomically
+from pipelines.store.files import Document, read_document, write_document
 from pipelines.store.store import Store
 
-_ANNOUNCED = "announced"
+_ANNOUNCED = "announced.json"
+
+
+class Announced(Document):
+    """What the last alert about a round said, and the scores that it was last checked against."""
+
+    news: str
+    scores: RoundScores | None
 
 
 def update_trial(home: Home, trial: Trial, today: dt.date, progress: Progress) -> TrialResult:
@@ -127,30 +134,27 @@ class TrialWork:
                 yield TrialTask(f"Updating the trial {trial.name}", follow)
 
     def _is_awaited(self, trial: Trial) -> bool:
-        """Whether the trial has a sealed round whose result has yet to be announced."""
-        rounds = trial.rounds()
-        return any(each.terms.sealed and not (each.root / _ANNOUNCED).exists() for each in rounds)
+        """Whether a sealed round is still running, or has been scored since it was announced."""
+        for round_ in trial.rounds():
+            announced = _announced(round_)
+            if round_.terms.sealed and (announced is None or announced.scores != round_.scores()):
+                return True
+        return False
 
     def _follow(self, trial: Trial, progress: Progress) -> None:
-        """Update the trial, and announce each round that has ended or has changed a decision."""
+        """Update the trial, and send an alert if a round has ended or a decision has changed."""
         result = update_trial(self.home, trial, self._today, progress)
-        finished = self._finished_rounds(trial)
-        if not (result.sealed and finished):
-            return
-        news = _announcement(result)
-        markers = [round_.root / _ANNOUNCED for round_ in finished]
-        marker = digest(news).encode()
-        if not all(path.exists() and path.read_bytes() == marker for path in markers):
+        finished = self._finished_rounds(trial) if result.sealed else []
+        news = trial_wording.announcement(result)
+        earlier = [_announced(round_) for round_ in finished]
+        if any(announced is None or announced.news != news for announced in earlier):
             send_alert(Alert(event="trial", trial=trial.name, reason=news), self.settings.alerts)
-            for path in markers:
-                write_atomically(path, marker)
+        for round_ in finished:
+            write_document(round_.root / _ANNOUNCED, Announced(news=news, scores=round_.scores()))
 
 
-def _announcement(result: TrialResult) -> str:
-    """The decisions, and which audiences of the rounds that are over have no score."""
-    sentences = [trial_wording.headline(result)]
-    for round_ in result.rounds:
-        unscored = [window.audience for window in round_.windows if window.no_score_reason]
-        if unscored:
-            sentences.append(f"Round {round_.number} has too few reviews of {', '.join(unscored)}.")
-    return " ".join(sentences)
+def _announced(round_: Round) -> Announced | None:
+    try:
+        return read_document(round_.root / _ANNOUNCED, Announced)
+    except DamageError:  # The file is not there until the round has been announced.
+        return None

@@ -38,7 +38,7 @@ from pipelines.publishing.privacy import (
 from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
 from pipelines.publishing.series import series_of
 from pipelines.publishing.standings import standings_state
-from pipelines.publishing.trials import trials_state
+from pipelines.publishing.trials import redraw_private_pages, trials_state
 from pipelines.publishing.trust import WeakLabels, audience_trust
 from pipelines.publishing.view import View, public_view, remaining_view
 from pipelines.reviews.audiences import all_audiences
@@ -66,6 +66,8 @@ def publish(
         state = content_digest(store, settings, now)
         view = public_view(store, settings, now, afresh=afresh)
         has_new_style = _style_digest(view) not in current_build(home)
+        if has_new_style or afresh or store.takedown.exists():
+            redraw_private_pages(home, now.date())
         _replace_site(home, view, state, afresh=afresh)
         if has_new_style or afresh:
             _redraw_experiment_pages(home, settings)

@@ -4,12 +4,12 @@ Vendors state their accuracy as a percentage, so NDAM is one here too, and a lea
 """
 
 import datetime as dt
+from typing import NamedTuple
 
 from pipelines.comparisons.trials.record import Part, TrialRecord
 from pipelines.comparisons.trials.result import Decision, EntryResult, TrialResult
 from pipelines.comparisons.trials.rounds import RoundResult, WindowResult
 from pipelines.comparisons.trials.sensitivity import Sensitivity
-from pipelines.publishing.verdict_wording import extent
 from pipelines.publishing.wording import counted, day, names, percent
 from pipelines.scoring.findings import WORTHWHILE_LEAD
 from pipelines.scoring.intervals import LEAST_WEEKS
@@ -17,6 +17,7 @@ from pipelines.scoring.pooling import LEAST_WINDOWS, PooledLead
 
 BUILTIN = "Hindcast’s own audience"
 HISTORY = "History alone"
+LIMIT = "A perfect forecast"
 ACCURACY_EXPLAINED = (
     "Accuracy is NDAM: how much the predicted answers overlap the real ones. History means simply "
     "counting the earlier reviews, with recent ones counting most, which costs nothing."
@@ -36,6 +37,20 @@ DECISIONS: dict[Decision, str] = {
     "don't buy": "Don’t buy",
     "can't tell yet": "Can’t tell yet",
 }
+_TOO_CLOSE = (
+    "Its answers are closer to the real ones than even a perfect forecast usually gets. Make sure "
+    "that it could not have seen the reviews."
+)
+
+
+class ScoreRow(NamedTuple):
+    """A line of the page's chart. `marker` is the class of its symbol."""
+
+    name: str
+    ndam: float
+    marker: str
+    claim: float | None = None
+    note: str = ""
 
 
 def accuracy(ndam: float) -> str:
@@ -57,19 +72,51 @@ def moment(time: dt.datetime) -> str:
 
 def headline(result: TrialResult) -> str:
     """Each decision with its entrants or, until there is a score, when there will be one."""
-    if result.builtin is None:
-        waiting = next((each for each in result.rounds if each.stage != "over"), None)
-        if waiting:
-            return f"No result yet: {counted(waiting.days_left, 'day')} to go."
+    if result.builtin:
+        return decisions(result) or "No entrant has a score yet."
+    if any(round_.stage == "over" for round_ in result.rounds):
         return "No result: the window has not been scored."
-    if not result.entries:
-        return "Nobody has entered."
+    return f"No result yet: {counted(result.rounds[0].days_left, 'day')} to go."
+
+
+def decisions(result: TrialResult) -> str:
+    """A sentence for each decision, with every entrant that has been judged and gets it."""
     sentences = []
     for decision, words in DECISIONS.items():
-        entrants = [entry.name for entry in result.entries if entry.decision == decision]
+        entrants = [
+            each.name for each in result.entries if each.is_judged and each.decision == decision
+        ]
         if entrants:
-            sentences.append(f"{words}: {names(entrants)}.")
+            sentences.append(f"{words}: {', '.join(entrants)}.")
     return " ".join(sentences)
+
+
+def announcement(result: TrialResult) -> str:
+    """The decisions, with whatever casts doubt on them or has kept a window from being scored."""
+    sentences = [decisions(result)]
+    for entry in result.entries:
+        if entry.record and entry.record.is_suspiciously_close:
+            sentences.append(f"{entry.name}: {_TOO_CLOSE}")
+    for round_ in result.rounds:
+        for window in round_.windows:
+            if window.no_score_reason:
+                sentences.append(f"Round {round_.number} has no scores for {window.audience}.")
+    return " ".join(filter(None, sentences)) or "Nobody entered."
+
+
+def score_rows(result: TrialResult, builtin: TrialRecord) -> list[ScoreRow]:
+    """The references, and the entrants that were scored in the same windows, best first."""
+    rows = [
+        ScoreRow(BUILTIN, builtin.ndam, "dot", note="free, for comparison"),
+        ScoreRow(HISTORY, builtin.history_ndam, "square"),
+        ScoreRow(LIMIT, builtin.noise_limit, "limit", note="real reviews are too noisy for 100%"),
+    ]
+    for entry in result.entries:
+        if entry.rank and entry.record:
+            coverage = entry.record.conclusion.coverage
+            note = f"answered {percent(coverage)}" if coverage < 1 else ""
+            rows.append(ScoreRow(entry.name, entry.record.ndam, "dot ours", entry.claim, note))
+    return sorted(rows, key=lambda row: -row.ndam)
 
 
 def task(result: TrialResult) -> str:
@@ -79,22 +126,17 @@ def task(result: TrialResult) -> str:
     if scored:
         reviews = counted(sum(window.test_reviews or 0 for window in scored), "review")
         when = "before they were written" if result.sealed else "without being shown them"
-        first = f"Each entrant predicted what {reviews} of {audiences} would say, {when}."
+        first = f"The entrants predicted what {reviews} of {audiences} would say, {when}."
     else:
         which = "future" if result.sealed else "hidden"
         first = f"Each entrant predicts what the {which} reviews of {audiences} say."
-    return f"{first} To be worth buying, it must beat simply counting the earlier reviews."
+    return f"{first} To be worth buying, one must beat simply counting the earlier reviews."
 
 
 def reason(entry: EntryResult) -> str:
     """Why the entrant gets its decision."""
-    if entry.refusal:
-        return (
-            "Its answers were not scored, because they are closer to the real ones than an honest "
-            "prediction can be. Find out whether it saw the reviews."
-        )
     if entry.record is None:
-        return "It has no score yet."
+        return "It has no score." if entry.refused_rounds else "It has no score yet."
     overall = entry.record.conclusion.overall
     if overall is None:
         return "It answered none of the questions that were scored."
@@ -103,12 +145,35 @@ def reason(entry: EntryResult) -> str:
         sentences[0] = "It scored above history, but it may have read these reviews."
         sentences.append("Only a sealed trial can confirm that.")
     elif overall.finding == "beats" and entry.decision != "buy":
-        sentences[0] = "It beat history, but only on the part that it chose to answer."
+        sentences[0] = "It beat history, but only on the questions that it chose to answer."
+    elif entry.verdict == "no better" and overall.finding == "not enough evidence":
+        distance = 100 * (entry.record.distance or 0)
+        sentences = [
+            f"It is no better than history. Its answers differ from history’s by {distance:.1f} "
+            "points, so it could not lead by a whole point whatever the reviews said."
+        ]
     elif overall.finding == "not enough evidence":
         sentences.append(_what_would_decide(overall))
-    if entry.leakage_safe is False:
-        sentences.append(f"Its score may flatter: {entry.leakage_reason}.")
     return " ".join(sentences)
+
+
+def cautions(entry: EntryResult) -> list[str]:
+    """What a buyer should know before trusting the entrant's figures."""
+    sentences = []
+    if entry.refused_rounds:
+        sentences.append(
+            f"Answers that it gave in {_rounds(entry.refused_rounds)} were not scored, since no "
+            "honest prediction is so close to the real ones. Find out whether it saw the reviews."
+        )
+    elif entry.leakage_safe is False:
+        sentences.append(f"Its score may flatter: {entry.leakage_reason}.")
+    if entry.record and entry.record.is_suspiciously_close:
+        sentences.append(_TOO_CLOSE)
+    if entry.missed_rounds and entry.is_judged:
+        sentences.append(
+            f"It did not enter {_rounds(entry.missed_rounds)}, and is judged on fewer reviews."
+        )
+    return sentences
 
 
 def claim_sentence(entry: EntryResult) -> str:
@@ -130,7 +195,7 @@ def claim_sentence(entry: EntryResult) -> str:
         return f"{sentence} History alone reaches that claim too."
     if entry.record.noise_limit < entry.claim and not entry.claim_holds:
         limit = accuracy(entry.record.noise_limit)
-        return f"{sentence} With so few reviews, even the true shares would score about {limit}."
+        return f"{sentence} With so few reviews, even a perfect forecast would score about {limit}."
     return sentence
 
 
@@ -142,9 +207,11 @@ def score_sentence(entry: EntryResult) -> str:
     scores = (
         f"It scored {accuracy(record.ndam)}, and history alone {accuracy(record.history_ndam)}."
     )
+    if record.conclusion.coverage == 1:
+        return f"{scores} It answered every question."
     if record.conclusion.answered_share < 1:
-        return f"{scores} Its coverage was {coverage}, and an unanswered question scores 0."
-    return f"{scores} Its coverage was {coverage}."
+        return f"{scores} It gave {coverage} of the answers, and an unanswered question scores 0."
+    return f"{scores} Part of its audience abstained, so it gave {coverage} of the answers."
 
 
 def better_and_worse(record: TrialRecord) -> list[tuple[str, str]]:
@@ -195,8 +262,8 @@ def sensitivity_sentences(estimate: Sensitivity, test_days: int) -> list[str]:
     room = max(0.0, estimate.noise_limit - estimate.history_ndam)
     sentences.append(
         f"In the last window of this length, {counted(estimate.expected_questions, 'question')} "
-        f"had enough answers. History alone scored {accuracy(estimate.history_ndam)}, and knowing "
-        f"the true shares would have scored about {accuracy(estimate.noise_limit)}."
+        f"had enough answers. History alone scored {accuracy(estimate.history_ndam)}, and a "
+        f"perfect forecast would have scored about {accuracy(estimate.noise_limit)}."
     )
     rounds = "one round" if estimate.rounds == 1 else f"{estimate.rounds} rounds"
     if estimate.smallest_lead is None:
@@ -236,7 +303,7 @@ def _finding(overall: PooledLead) -> str:
 def _lead(overall: PooledLead) -> str:
     if overall.finding == "the same":
         return "You can have those for nothing."
-    lead = f"{extent(overall).capitalize()}, its lead was {points(overall.lead)} points"
+    lead = f"Over {counted(overall.windows, 'window')}, its lead was {points(overall.lead)} points"
     if overall.interval is None:
         return f"{lead}, on too few weeks to say how much of that is luck."
     low, high = overall.interval
@@ -249,6 +316,10 @@ def _what_would_decide(overall: PooledLead) -> str:
     if overall.more_windows > 40:
         return "It would take a great many more rounds to decide."
     return f"About {counted(overall.more_windows, 'more round')} may decide."
+
+
+def _rounds(numbers: list[int]) -> str:
+    return f"round{'s' if len(numbers) > 1 else ''} {names(list(map(str, numbers)))}"
 
 
 def _listed(parts: list[tuple[str, Part]]) -> str:

@@ -1,9 +1,10 @@
 """Which trials a reader may see, and their pages."""
 
+import datetime as dt
 from pathlib import Path
 
 from pipelines.comparisons.trials.archive import Trial, trials_of
-from pipelines.comparisons.trials.result import TrialResult
+from pipelines.comparisons.trials.result import TrialResult, trial_result
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import DamageError
@@ -57,6 +58,15 @@ def write_private_page(home: Home, result: TrialResult) -> Path:
     path = private_page(home, result.trial)
     write_atomically(path, trial_page(result))
     return path
+
+
+def redraw_private_pages(home: Home, today: dt.date) -> None:
+    """Draw each trial's page again from what is stored. A damaged trial is left with none."""
+    for trial in trials_of(Store(home.store)):
+        try:
+            write_private_page(home, trial_result(trial, today))
+        except DamageError:
+            private_page(home, trial.name).unlink(missing_ok=True)
 
 
 def _why_not_public(trial: Trial, settings: Settings) -> str | None:

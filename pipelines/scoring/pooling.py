@@ -77,9 +77,20 @@ def pool(audiences: Sequence[Sequence[WindowLead]], tests: int = 1) -> PooledLea
 
 
 def _audience_interval(windows: Sequence[WindowLead], tests: int) -> Interval | None:
+    if len(windows) < LEAST_WINDOWS:
+        return _interval_of_few(windows)
+    interval = t_interval([window.lead for window in windows], tests)
+    # A few large leads of unequal size have a wide t interval, although each would decide alone.
+    alone = [_interval_of_few([window]) for window in windows]
+    findings = set(map(finding_of_interval, alone))
+    if findings in ({"beats"}, {"loses"}) and finding_of_interval(interval) not in findings:
+        return mean_interval(alone)
+    return interval
+
+
+def _interval_of_few(windows: Sequence[WindowLead]) -> Interval | None:
+    """The windows' own intervals, widened by the spread between windows that they cannot show."""
     leads = [window.lead for window in windows]
-    if len(windows) >= LEAST_WINDOWS:
-        return t_interval(leads, tests)
     within_windows = mean_interval([window.interval for window in windows])
     if within_windows is None:
         return None

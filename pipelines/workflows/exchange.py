@@ -106,7 +106,7 @@ def export_pack(
     prepared = exchange.prepare(day)
     reviews = packs.pack_reviews(prepared.training)
     pack = packs.build_pack(prepared.questionnaire, prepared.codebook, prepared.training, reviews)
-    exchange.workspace.reporter.warn(leakage_warnings(exchange.source, pack))
+    exchange.workspace.reporter.warn(_leakage_warnings(exchange.source, pack))
 
     # Record the export before writing it, so that no pack can exist unrecorded.
     packs.record_export(exchange.audience_store, pack)
@@ -116,7 +116,7 @@ def export_pack(
     return pack, folder
 
 
-def leakage_warnings(source: AudienceStore, pack: Pack) -> list[str]:
+def _leakage_warnings(source: AudienceStore, pack: Pack) -> list[str]:
     """Warn if this pack gives away an earlier window, or another pack gave away this one's."""
     warnings = []
     scored = (

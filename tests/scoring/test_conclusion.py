@@ -168,3 +168,12 @@ def test_a_window_that_was_left_unanswered_lowers_the_coverage_of_a_win():
     silent = window(270, 0, versus_trend_prior=None, task_leads={}, coverage=0, answered_share=0)
     sentence = verdict_sentence(conclude({"app": [*record(0.03, 0.031, 0.032), silent]}))
     assert sentence.endswith("beats recency-weighted history, on the 75% of questions that it answered.")
+
+
+def test_windows_that_each_lose_alone_lose_together_however_unequal_they_are():
+    def windows(*leads):
+        return [[WindowLead(lead, (lead - 0.02, lead + 0.02)) for lead in leads]]
+
+    assert pool(windows(-0.1, -0.1, -0.5)).finding == "loses"
+    assert pool(windows(0.05, 0.05, 0.3)).finding == "beats"
+    assert pool(windows(0.02, 0.05, 0.3)).finding == "not enough evidence"

@@ -145,7 +145,8 @@ def submit(
     The file may be in any form that `exchange score` reads. An entrant enters a round once, before
     its window begins.
     """
-    _check_source(file, name, engine, model, mode, budget, offline=offline, dry_run=dry_run)
+    has_model_flag = any([engine, model, mode, budget is not None, offline, dry_run])
+    _require_file_or_model(file, name, has_model_flag=has_model_flag)
     with working("Starting"):
         from pipelines.cli.display.costs import show_cost
         from pipelines.cli.display.trials import show_receipt
@@ -198,11 +199,7 @@ def result(name: str, home: Path | None, config: Path | None, as_json: bool) -> 
     note(f"Page: {private_page(workspace.home, name)}")
 
 
-def _check_source(
-    file: Path | None, name: str | None, *model_flags: object, offline: bool, dry_run: bool
-) -> None:
-    """Refuse unless the arguments give either a file with its entrant, or a model."""
-    has_model_flag = any(flag is not None for flag in model_flags) or offline or dry_run
+def _require_file_or_model(file: Path | None, name: str | None, *, has_model_flag: bool) -> None:
     if file and has_model_flag:
         raise InputError(
             "--engine, --model, --mode, --budget, --offline and --dry-run are for a language "

@@ -99,6 +99,8 @@ def show_result(result: TrialResult, *, as_json: bool) -> None:
         ours, history = map(words.accuracy, (result.builtin.ndam, result.builtin.history_ndam))
         say(f"{words.BUILTIN} scored {ours}, and history alone {history}.")
         say(words.ACCURACY_EXPLAINED, "dim")
+    for warning in result.warnings:
+        say(warning, "yellow")
     for round_ in result.rounds:
         say(f"Round {round_.number}. {words.stage(round_, sealed=result.sealed)}")
         for window in round_.windows:
@@ -107,7 +109,7 @@ def show_result(result: TrialResult, *, as_json: bool) -> None:
 
 
 def _show_entry(entry: EntryResult) -> None:
-    if entry.record or entry.refusal:
+    if entry.is_judged:
         say(f"{entry.name}: {words.DECISIONS[entry.decision].lower()}", "bold")
         say(words.reason(entry))
     else:
@@ -115,6 +117,8 @@ def _show_entry(entry: EntryResult) -> None:
     scores = f"{words.score_sentence(entry)} {words.claim_sentence(entry)}".strip()
     if scores:
         say(scores)
+    for caution in words.cautions(entry):
+        say(caution, "yellow")
     if entry.record and entry.record.by_task:
         for heading, parts in words.better_and_worse(entry.record):
             say(f"  {heading}: {parts}.")

@@ -20,7 +20,7 @@ from pipelines.method.answerers.answers import Answer
 from pipelines.reviews.readers.sheets import Row, read_rows, refuse_thousands
 from pipelines.reviews.readers.times import possible_days
 
-_FORM_COLUMNS = {"audience", "question_id", "option", "as_of"}
+_FORM_COLUMNS = {"audience", "question_id", "option", "as_of", "wording"}
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,8 @@ def _audience_of(row: Row, audiences: Sequence[str]) -> str:
         return audiences[0]
     if written is None:
         raise row.error(
-            f"it names no audience; give every row one of {', '.join(audiences)} in a column "
-            "called audience"
+            f"it names no audience; give every row, or every object in a JSON list, an audience "
+            f"that is one of {', '.join(audiences)}"
         )
     audience = written if written in audiences else slugify(written)
     if audience not in audiences:

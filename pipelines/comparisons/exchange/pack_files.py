@@ -37,7 +37,7 @@ def write_pack(
         write_atomically(own_folder / "reviews.jsonl", dated.write_ndjson().encode())
     packs = [pack for pack, _ in parts]
     write_atomically(folder / "README.md", _instructions(packs, terms))
-    write_atomically(folder / "answers.csv", _blank_form(packs, names_audience=terms is not None))
+    write_atomically(folder / "answers.csv", _blank_form(packs, is_for_trial=terms is not None))
 
 
 def as_sheet(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
@@ -60,14 +60,13 @@ def _instructions(packs: Sequence[Pack], terms: Document | None) -> bytes:
     return template.render(packs=packs, terms=terms).encode()
 
 
-def _blank_form(packs: Sequence[Pack], *, names_audience: bool) -> bytes:
-    header = ("audience", "question_id", "option", "share", "as_of")
+def _blank_form(packs: Sequence[Pack], *, is_for_trial: bool) -> bytes:
+    header = ("audience", "question_id", "option", "share", "as_of", "wording")
     rows = [
-        (pack.audience, question.id, option, "", pack.as_of)
+        [pack.audience, question.id, option, "", pack.as_of, question.text]
         for pack in packs
         for question in pack.questions
         for option in question.options
     ]
-    if names_audience:
-        return as_sheet(header, rows)
-    return as_sheet(header[1:], (row[1:] for row in rows))
+    columns = slice(None) if is_for_trial else slice(1, -1)
+    return as_sheet(header[columns], (row[columns] for row in rows))

@@ -4,12 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+import numpy as np
+
 from pipelines.method.questions.registry import FAMILIES
 from pipelines.scoring.conclusion import Conclusion, conclude
+from pipelines.scoring.findings import WORTHWHILE_LEAD, Finding
 from pipelines.scoring.levels import mean_over_families
+from pipelines.scoring.metrics import ndam
 from pipelines.scoring.point import Point
 from pipelines.scoring.question_scores import ScoredQuestion
 from pipelines.scoring.run import Run
+from pipelines.scoring.verdicts import TIE
 from pipelines.store.files import Document
 
 _QUESTIONS_SHOWN = 2
@@ -33,13 +38,16 @@ class TrialRecord(Document):
     history_ndam: float
     """What recency-weighted history scored in the same windows."""
     noise_limit: float
+    distance: float | None
+    """How much its answers differ from history's, as 1 − NDAM. No lead can be larger than this."""
     conclusion: Conclusion
     by_task: list[Part]
     """On the questions that both answered, with the largest lead first. So are the next three."""
     by_audience: list[Part]
     best_questions: list[Part]
     worst_questions: list[Part]
-    warnings: list[str]
+    is_suspiciously_close: bool
+    """Whether its answers were closer to the real ones than luck makes likely, in any window."""
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "TrialRecord":
@@ -50,12 +58,13 @@ class TrialRecord(Document):
             ndam=mean_ndam(runs),
             history_ndam=_mean(runs, _history_ndam),
             noise_limit=_mean(runs, lambda run: run.summary.noise_limit),
+            distance=_distance(runs),
             conclusion=conclude_rounds(runs),
             by_task=_parts(runs, lambda _run, question: FAMILIES[question.family].title),
             by_audience=_parts(runs, lambda run, _question: run.audience),
             best_questions=ahead[:_QUESTIONS_SHOWN],
             worst_questions=behind[:_QUESTIONS_SHOWN],
-            warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)),
+            is_suspiciously_close=any(run.leak_alarm.status == "warning" for run in runs),
         )
 
 
@@ -67,8 +76,29 @@ def conclude_rounds(runs: Sequence[Run]) -> Conclusion:
     return conclude(points)
 
 
+def distance_from_history(questions: Sequence[ScoredQuestion]) -> float:
+    """The mean of 1 − NDAM between the audience's answers and history's, where both answered."""
+
+    def distance(question: ScoredQuestion) -> float:
+        answers = question.answers
+        return 1 - float(ndam(np.array(answers["audience"]), np.array(answers["trend_prior"])))
+
+    return mean_over_families(list(filter(_both_answered, questions)), distance)
+
+
+def trial_finding(finding: Finding, distance: float) -> Finding:
+    """Answers that are too near to history's to lead by a worthwhile margin need no more rounds."""
+    is_too_near = finding == "not enough evidence" and distance < WORTHWHILE_LEAD - TIE
+    return "no better" if is_too_near else finding
+
+
 def mean_ndam(runs: Sequence[Run]) -> float:
     return _mean(runs, lambda run: run.summary.ndam["audience"])
+
+
+def _distance(runs: Sequence[Run]) -> float | None:
+    compared = [run for run in runs if run.summary.versus["trend_prior"]]
+    return _mean(compared, lambda run: distance_from_history(run.questions)) if compared else None
 
 
 def _mean(runs: Sequence[Run], figure: Callable[[Run], float]) -> float:
@@ -81,6 +111,10 @@ def _mean_by_audience(figures: Sequence[tuple[str, float]]) -> float:
     for audience, figure in figures:
         by_audience[audience].append(figure)
     return fmean(map(fmean, by_audience.values()))
+
+
+def _both_answered(question: ScoredQuestion) -> bool:
+    return None not in (question.ndam["audience"], question.ndam["trend_prior"])
 
 
 def _history_ndam(run: Run) -> float:
@@ -101,7 +135,7 @@ def _parts(runs: Sequence[Run], title_of: Callable[[Run, ScoredQuestion], str]) 
     for run in runs:
         groups = defaultdict(list)
         for question in run.questions:
-            if None not in (question.ndam["audience"], question.ndam["trend_prior"]):
+            if _both_answered(question):
                 groups[title_of(run, question)].append(question)
         for title, questions in groups.items():
             ours[title].append((run.audience, _score(questions, "audience")))

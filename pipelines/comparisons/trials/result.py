@@ -10,7 +10,7 @@ from typing import Literal
 
 from pipelines.comparisons.frames.leaderboard import rank_among
 from pipelines.comparisons.trials.archive import Trial
-from pipelines.comparisons.trials.record import TrialRecord, mean_ndam
+from pipelines.comparisons.trials.record import TrialRecord, mean_ndam, trial_finding
 from pipelines.comparisons.trials.rounds import (
     RoundResult,
     ScoredWindow,
@@ -25,7 +25,6 @@ from pipelines.store.files import Document
 Decision = Literal["buy", "don't buy", "can't tell yet"]
 
 LEAST_COVERAGE = 0.9
-"""An entrant that answers less may have picked the easy questions, so its win decides nothing."""
 
 _SCREENED = Leakage(
     leakage_safe=None, leakage_reason="the hidden reviews had been written, and may be public"
@@ -54,9 +53,15 @@ class EntryResult(Leakage):
     claim_ndam: float | None
     """Its NDAM over the rounds since it made the claim."""
     claim_holds: bool | None
-    refusal: str | None
-    """Why a check refused its answers. It then has no score."""
+    missed_rounds: list[int]
+    """The scored rounds that it did not enter."""
+    refused_rounds: list[int]
+    """The rounds in which the leak alarm refused its answers. It can then lose, and never win."""
     record: TrialRecord | None
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.record or self.refused_rounds)
 
 
 class TrialResult(Document):
@@ -73,6 +78,8 @@ class TrialResult(Document):
     """Hindcast's own audience, answering from every review dated before each window."""
     builtin_rank: int | None
     rounds: list[RoundResult]
+    warnings: list[str]
+    """About the reviews."""
 
     @property
     def audiences(self) -> list[str]:
@@ -112,16 +119,20 @@ def trial_result(trial: Trial, today: dt.date) -> TrialResult:
         builtin=builtin,
         builtin_rank=rank_among(builtin.ndam, scores) if builtin else None,
         rounds=round_results,
+        warnings=list(
+            dict.fromkeys(each for window in windows for each in window.builtin.warnings)
+        ),
     )
 
 
 def _entry(receipts: Sequence[EntryReceipt], windows: Sequence[ScoredWindow]) -> EntryResult:
     newest = receipts[-1]
     name = newest.name
-    refusal = next((each.refusals[name] for each in windows if name in each.refusals), None)
-    # Scoring only the windows that passed would hide the one that shows a leak.
-    own = [] if refusal else [each for each in windows if name in each.runs]
+    refused_rounds = sorted({each.round_number for each in windows if name in each.refusals})
+    own = [each for each in windows if name in each.runs]
     record = TrialRecord.of([each.runs[name] for each in own]) if own else None
+    leakage = _leakage(record, is_refused=bool(refused_rounds), sealed=newest.sealed)
+    verdict = _verdict(record, leakage)
 
     claimed = next((receipt for receipt in receipts if receipt.claim is not None), None)
     claim = claimed.claim if claimed else None
@@ -129,8 +140,7 @@ def _entry(receipts: Sequence[EntryReceipt], windows: Sequence[ScoredWindow]) ->
         each.runs[name] for each in own if claimed and each.round_number >= claimed.round
     ]
     claim_ndam = mean_ndam(since_claim) if since_claim else None
-    leakage = _leakage(record, refusal, sealed=newest.sealed)
-    verdict = _verdict(record, leakage)
+    entered = {receipt.round for receipt in receipts}
     return EntryResult(
         **dict(leakage),
         **newest.model_dump(include={"name", "sealed", "sealed_at", "sha256"}),
@@ -143,23 +153,26 @@ def _entry(receipts: Sequence[EntryReceipt], windows: Sequence[ScoredWindow]) ->
         claim=claim,
         claim_ndam=claim_ndam,
         claim_holds=_holds(claim, claim_ndam),
-        refusal=refusal,
+        missed_rounds=sorted({each.round_number for each in windows} - entered),
+        refused_rounds=refused_rounds,
         record=record,
     )
 
 
-def _leakage(record: TrialRecord | None, refusal: str | None, *, sealed: bool) -> Leakage:
-    if refusal:
-        return Leakage(leakage_safe=False, leakage_reason="the leak alarm refused its answers")
+def _leakage(record: TrialRecord | None, *, is_refused: bool, sealed: bool) -> Leakage:
+    if is_refused:
+        return Leakage(
+            leakage_safe=False, leakage_reason="the leak alarm refused some of its answers"
+        )
     if record and record.conclusion.leakage_safe is False:
         return Leakage(leakage_safe=False, leakage_reason=record.conclusion.leakage_reason)
     return Leakage(leakage_safe=True) if sealed else _SCREENED
 
 
 def _verdict(record: TrialRecord | None, leakage: Leakage) -> Finding | None:
-    if record is None or record.conclusion.overall is None:
+    if record is None or record.conclusion.overall is None or record.distance is None:
         return None
-    finding = record.conclusion.overall.finding
+    finding = trial_finding(record.conclusion.overall.finding, record.distance)
     return "not enough evidence" if finding == "beats" and not leakage.leakage_safe else finding
 
 
@@ -168,7 +181,10 @@ def _decision(verdict: Finding | None, record: TrialRecord | None) -> Decision:
         return "can't tell yet"
     if verdict != "beats":
         return "don't buy"
-    return "buy" if record.conclusion.coverage >= LEAST_COVERAGE else "can't tell yet"
+    # The verdict is on the questions that it answered, and it may have picked the easy ones.
+    is_ahead_on_all = record.ndam > record.history_ndam
+    has_coverage = record.conclusion.coverage >= LEAST_COVERAGE
+    return "buy" if is_ahead_on_all and has_coverage else "can't tell yet"
 
 
 def _holds(claim: float | None, ndam: float | None) -> bool | None:

@@ -75,7 +75,8 @@ def require_new_entrant(round_: Round, name: str) -> None:
         if seal.name.casefold() == name.casefold():
             raise RefusalError(
                 f"{seal.name} entered round {round_.terms.number} at {seal.sealed_at:%F %R} UTC, "
-                "and an entry is never replaced; enter these answers under another name."
+                "and neither its answers nor its claim can be replaced; a claim that it has not "
+                "made yet can go with its entry in the next round."
             )
 
 

@@ -23,6 +23,7 @@ from pipelines.config.section import Section
 from pipelines.errors import InputError
 from pipelines.method.answerers.answers import Answer
 from pipelines.method.questions.family import Questionnaire
+from pipelines.publishing.trial_wording import BUILTIN, HISTORY, LIMIT
 from pipelines.reviews.training import TrainingReviews
 from pipelines.workflows.exchange import reading_warnings
 from pipelines.workflows.workspace import Workspace
@@ -54,6 +55,12 @@ class Entrant:
         round_number: int | None = None,
     ) -> "Entrant":
         checked_name = read_flags(_Name, {"name": name}).name
+        if checked_name.casefold().replace("'", "’") in map(
+            str.casefold, (BUILTIN, HISTORY, LIMIT)
+        ):
+            raise InputError(
+                f"The result has a row of its own called {name!r}; choose another --name."
+            )
         return cls(workspace, find_trial(workspace.store, trial), checked_name, claim, round_number)
 
     def submit_file(self, file: Path) -> EntryReceipt:
@@ -68,7 +75,12 @@ class Entrant:
 
         candidates = self._candidates()
         fitting = rounds_answered(answer_file, [each.terms for each in candidates])
-        round_ = self._choose([each for each in candidates if each.terms in fitting])
+        if len(fitting) > 1:
+            numbers = " or ".join(str(terms.number) for terms in fitting)
+            raise InputError(
+                f"{file} has no as_of to show which round it answers; pass --round with {numbers}."
+            )
+        (round_,) = (each for each in candidates if each.terms in fitting)
         parsed = read_answers(answer_file, round_.terms)
         self._report_reading(round_, parsed)
         suffix = re.search(_SUFFIX, file.name.lower())
@@ -76,8 +88,8 @@ class Entrant:
         entry = UnsealedEntry(self.name, content, suffix[0] if suffix else "", answers, self.claim)
         return self._seal(round_, entry)
 
-    def open_round(self) -> Round:
-        """The round to answer. Whatever would refuse the entry is raised before any answering."""
+    def round_to_answer(self) -> Round:
+        """The round that is open. A refusal is raised now, before any question is answered."""
         round_ = self._choose(self._candidates())
         require_open(round_, self.workspace.clock())
         require_new_entrant(round_, self.name)

@@ -27,7 +27,7 @@ class ModelEntry:
 
     def estimate(self) -> Iterator[CostPlan]:
         """What each audience's questions would cost. Nothing is asked."""
-        round_ = self.entrant.open_round()
+        round_ = self.entrant.round_to_answer()
         for panel, caller in self._panels(round_):
             yield CostPlan(
                 **dict(caller.estimate(panel.requests())),
@@ -38,7 +38,7 @@ class ModelEntry:
 
     def submit(self) -> EntryReceipt:
         """Ask the model and seal its answers. If a call fails, the replies so far stay cached."""
-        round_ = self.entrant.open_round()
+        round_ = self.entrant.round_to_answer()
         answers = {}
         for panel, caller in self._panels(round_):
             answers[panel.audience] = _ask(panel, caller)

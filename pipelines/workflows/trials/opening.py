@@ -22,7 +22,6 @@ from pipelines.store.files import write_atomically
 from pipelines.store.handouts import record_handout
 from pipelines.store.store import AudienceStore
 from pipelines.workflows.choices import named_or_all_audiences, newest_day, stored_audience
-from pipelines.workflows.exchange import leakage_warnings
 from pipelines.workflows.trials.results import refresh_pages
 from pipelines.workflows.workspace import Workspace
 
@@ -185,6 +184,16 @@ def _check_reviews_so_far(
             workspace.reporter.warn([warning])
 
 
+def _warn_if_given_away(workspace: Workspace, pack: Pack) -> None:
+    given_through = packs.reviews_given_through(_source(workspace, pack.audience))
+    if given_through and given_through >= pack.test_start:
+        warning = (
+            f"An earlier pack has the reviews of {pack.audience} up to {given_through}, which this "
+            "one hides, so its entries will be marked as not leakage-safe."
+        )
+        workspace.reporter.warn([warning])
+
+
 def _export(workspace: Workspace, round_: Round, folder: Path) -> list[Pack]:
     terms, store = round_.terms, workspace.store
     parts = []
@@ -196,8 +205,7 @@ def _export(workspace: Workspace, round_: Round, folder: Path) -> list[Pack]:
         if terms.sealed:  # The days before the window may not have come yet.
             pack = pack.model_copy(update={"train_end": training.facts["day"].max()})
         else:
-            source = source_of(store.for_audience(audience), own.scope)
-            workspace.reporter.warn(leakage_warnings(source, pack))
+            _warn_if_given_away(workspace, pack)
         parts.append((pack, reviews))
 
     # Record the export before writing it, so that no pack can exist unrecorded.

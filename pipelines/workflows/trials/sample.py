@@ -39,7 +39,7 @@ class _Vendor(NamedTuple):
 
 _VENDORS = (
     _Vendor("Vendor A", 0.92, lambda history, _real: 0.6 * history + 0.4 * _cheerful(history)),
-    _Vendor("Vendor B", 0.8, lambda history, _real: 0.97 * history + 0.03 / len(history)),
+    _Vendor("Vendor B", 0.8, lambda history, _real: 0.92 * history + 0.08 / len(history)),
     # Nobody could foresee the bad release in this window. This vendor is simply told most of it.
     _Vendor("Vendor C", 0.9, lambda history, real: 0.3 * history + 0.7 * real),
 )
