@@ -42,12 +42,13 @@ def _finished(tmp_path_factory):
         opened = organiser.open()
         edge = organiser.with_an_edge(opened.round_, 0.6)
         ratings_only = {key: shares for key, shares in edge.items() if "rating" in key[1]}
-        organiser.submit("Copy", filled(opened, organiser.history(opened.round_)), 0.5)
         organiser.submit("Flat", filled(opened), 0.92)
         organiser.submit("Edge", filled(opened, edge))
         organiser.submit("Picky", filled(opened, ratings_only))
         organiser.submit("No rating", filled(opened, edge | {("app", "rating"): [""] * 5}))
         organiser.submit("Cheat", filled(opened, organiser.with_an_edge(opened.round_, 1)), 0.9)
+        organiser.wait_until(START - DAY)
+        organiser.submit("Copy", filled(opened, organiser.history(opened.round_)), 0.5)
         organiser.wait_until(DUE)
         organiser.result()
     return organiser
@@ -208,6 +209,7 @@ def test_until_the_lag_has_passed_there_are_counts_and_no_score(one_entrant):
     assert (len(run.questions), len(run.skipped)) == (ready[1], round_.windows[0].questions - ready[1])
 
 
+@pytest.mark.slow
 def test_late_undone_and_erased_reviews_are_followed(one_entrant):
     def scored_reviews():
         return one_entrant.result().rounds[0].windows[0].test_reviews
@@ -257,7 +259,7 @@ def test_a_screening_rules_an_entrant_out_and_never_in(home):
 @pytest.mark.thorough
 def test_rounds_and_audiences_are_pooled_and_a_missing_round_is_caught(home):
     first_start = AS_OF - 3 * 60 * DAY + DAY
-    organiser = Organiser(home, {"app": app_reviews(2500), "other": app_reviews(2000)}, first_start - 7 * DAY)
+    organiser = Organiser(home, {"app": app_reviews(2500, 0), "other": app_reviews(2000, 0)}, first_start - 7 * DAY)
     for number in range(3):
         organiser.wait_until(first_start + (60 * number - 7) * DAY)
         opened = organiser.open(days=60)
