@@ -9,7 +9,7 @@
 These functions do what the commands of the same names do, in the same home. See docs/python.md.
 """
 
-from hindcast.functions import ask, backtest, ingest, run, score, submit
+from hindcast.functions import ask, backtest, ingest, labelled_reviews, run, score, submit
 from hindcast.results.ask import AskResult
 from hindcast.results.backtest import BacktestResult
 from hindcast.results.ingest import IngestResult
@@ -34,6 +34,7 @@ __all__ = [
     "ask",
     "backtest",
     "ingest",
+    "labelled_reviews",
     "run",
     "score",
     "submit",

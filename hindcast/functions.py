@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+import polars as pl
+
 from hindcast.arguments import (
     DateLike,
     PathLike,
@@ -34,6 +36,7 @@ from pipelines.workflows.backtest import execute_backtest, plan_backtest, requir
 from pipelines.workflows.exchange import Answerer, Exchange, collect_answers, score_answers
 from pipelines.workflows.frames import check_reproduction
 from pipelines.workflows.ingest import ingest_reviews
+from pipelines.workflows.labelling import Labelling
 from pipelines.workflows.run import RunRequest, execute_run, plan_run, report_notes
 from pipelines.workflows.trials.entering import Entrant, questions_and_reviews
 from pipelines.workflows.trials.results import refresh_pages
@@ -269,6 +272,25 @@ def ask(
             offline=bool(offline),
         )
     return AskResult.of(answer)
+
+
+def labelled_reviews(
+    *,
+    audience: str | None = None,
+    as_of: DateLike | None = None,
+    home: PathLike | None = None,
+    config: PathLike | None = None,
+) -> pl.DataFrame:
+    """A row for each review up to the date, with its `persona`, its `themes` and its tones.
+
+    The labels are those of a run of that date, and are model-labelled. The arguments are those of
+    `run`.
+    """
+    messages = Messages()
+    with clear_errors(labelled_reviews, messages):
+        check_text(audience=audience)
+        workspace = open_workspace(home, config, messages)
+        return Labelling.of(workspace, audience, checked_date("as_of", as_of)).table()
 
 
 def score(

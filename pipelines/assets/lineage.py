@@ -21,6 +21,7 @@ REPORT_DEP = steps.external_scores.name
 # end, and none brings a hidden review to a step that could not otherwise have one. Any change to
 # the edges or groups moves the boxes, and tests/ui/test_lineage.py then checks the picture.
 IMPLIED_EDGES = {
+    (steps.training_reviews.name, steps.real_answers.name),
     (steps.training_reviews.name, steps.baseline_answers.name),
     (steps.themes.name, steps.baseline_answers.name),
     (REVIEWS_AS_OF, steps.external_scores.name),

@@ -28,6 +28,7 @@ from pipelines.cli.commands import (
     run,
     serve,
     status,
+    themes,
     trial,
     ui,
     undo,
@@ -42,7 +43,14 @@ from pipelines.workflows.failures import as_expected_error
 COMMANDS = {
     "Start here": [run.run, ingest.ingest, backtest.backtest, ask.ask, serve.serve],
     "Fetch and correct reviews": [pull.pull, undo.undo, undo.redo, erase.erase],
-    "Read and check results": [status.status, personas.personas, verify.verify, audit.audit],
+    "Read and check results": [
+        status.status,
+        themes.themes,
+        personas.personas,
+        themes.export,
+        verify.verify,
+        audit.audit,
+    ],
     "Compare audiences and methods": [
         trial.trial,
         exchange.exchange,

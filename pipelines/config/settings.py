@@ -10,7 +10,7 @@ import json
 from typing import Annotated, Literal, Self, get_args
 
 import polars as pl
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from pipelines.config.automation import AlertSettings, InboxSettings, NightlySettings
 from pipelines.config.input import InputSettings
@@ -26,7 +26,7 @@ from pipelines.config.sources import PullSettings, Source
 from pipelines.config.surveys import SurveySettings
 from pipelines.errors import InputError
 
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 """Raise this whenever the same reviews and settings would give other figures."""
 
 MIN_ANSWERS = 30
@@ -70,6 +70,8 @@ def _sorted_distinct(names: list[FamilyName]) -> list[FamilyName]:
 
 _TopicName = Annotated[str, AfterValidator(_checked_topic_name)]
 _Pattern = Annotated[str, AfterValidator(_checked_pattern)]
+_Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"\w")]
+_Words = Annotated[list[_Word], Field(min_length=1, max_length=500)]
 _Families = Annotated[list[FamilyName], AfterValidator(_sorted_distinct)]
 
 
@@ -83,9 +85,17 @@ class TopicSettings(Section):
     """Where themes, or features, come from."""
 
     builtin: bool = True
-    discover: int = Field(8, ge=0, le=50)
+    discover: int = Field(12, ge=0, le=50)
     exclude: list[str] = []
     patterns: dict[_TopicName, _Pattern] = {}
+    words: dict[_TopicName, _Words] = {}
+    """Topics of the user's own, each as a list of whole words or phrases."""
+    rename: dict[str, _TopicName] = {}
+    """New names by old. Topics that get the same name are merged."""
+
+
+class FeatureSettings(TopicSettings):
+    discover: int = Field(8, ge=0, le=50)
 
 
 class QuestionSettings(Section):
@@ -105,7 +115,7 @@ class AudienceSettings(Scope):
     private: bool | None = None
     test_days: int | None = Field(None, ge=1, le=MAX_TEST_DAYS)
     themes: TopicSettings = TopicSettings()
-    features: TopicSettings = TopicSettings()
+    features: FeatureSettings = FeatureSettings()
 
 
 class Outside(Section):
@@ -180,7 +190,7 @@ class Method(Section):
 class Settings(Section):
     holdout: HoldoutSettings = HoldoutSettings()
     themes: TopicSettings = TopicSettings()
-    features: TopicSettings = TopicSettings()
+    features: FeatureSettings = FeatureSettings()
     questions: QuestionSettings = QuestionSettings()
     personas: PersonaSettings = PersonaSettings()
     retrieval: RetrievalSettings = RetrievalSettings()

@@ -40,6 +40,7 @@ from pipelines.reviews.insufficient import no_question, too_few_reviews, uncover
 from pipelines.reviews.split import all_reviews, split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient, Windows
+from pipelines.scoring.changes import find_changes
 from pipelines.scoring.real_answers import RealAnswers, count_real_answers
 from pipelines.scoring.run import Run, score_run
 from pipelines.scoring.surveys.scores import ExternalScores
@@ -83,7 +84,7 @@ def themes(
 
 @step("Building personas")
 def personas(training_reviews: TrainingReviews, themes: Codebook, method: Method) -> Personas:
-    """One row per persona, clustered from the training window alone."""
+    """One row per persona, a segment of the training window alone."""
     return build_personas(training_reviews, themes, method.persona_count)
 
 
@@ -98,6 +99,7 @@ def production_personas(
 @step("Counting the real answers", checks=[enough_real_answers])
 def real_answers(
     heldout_reviews: HeldOutReviews,
+    training_reviews: TrainingReviews,
     themes: Codebook,
     method: Method,
     frozen_real_answers: RealAnswers | None,
@@ -109,7 +111,10 @@ def real_answers(
     real = count_real_answers(heldout_reviews, themes, method.questions, fixed_questions)
     if not real.answers:
         return no_question(heldout_reviews, method)
-    return real
+    if fixed_questions:
+        return real
+    changes = find_changes(training_reviews, heldout_reviews, themes.themes)
+    return real.model_copy(update={"changes": changes})
 
 
 @step("Writing the questions")

@@ -34,7 +34,14 @@ _SHORTEST_QUOTE = 30
 
 class OutsideCopy(Document):
     kind: Literal[
-        "inbox file", "unreadable inbox file", "pack", "sheets", "bundle", "entry", "damaged part"
+        "inbox file",
+        "unreadable inbox file",
+        "pack",
+        "sheets",
+        "bundle",
+        "table",
+        "entry",
+        "damaged part",
     ]
     where: str
     """The copy's path or, if no path was recorded, a description of the copy."""

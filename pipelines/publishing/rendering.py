@@ -19,6 +19,7 @@ from pipelines.method.text.escaping import without_controls
 from pipelines.publishing import (
     axes,
     breakdown,
+    change_wording,
     label_wording,
     retrieval_wording,
     simulation_wording,
@@ -94,6 +95,7 @@ def _environment() -> jinja2.Environment:
         families=FAMILIES,
         wording=wording,
         verdict_wording=verdict_wording,
+        change_wording=change_wording,
         trial_wording=trial_wording,
         finding_of=findings.finding_of,
         worthwhile_lead=findings.WORTHWHILE_LEAD,

@@ -15,6 +15,8 @@ from pipelines.reviews.windows import Windows
 
 WORDS = pl.col("title").fill_null("") + " " + pl.col("text").fill_null("")
 """The title and text of a review as one string, which patterns are matched against."""
+SENTENCES = pl.concat_str("title", "text", separator="\n", ignore_nulls=True)
+"""The same, with the title as a sentence of its own."""
 
 
 class Origin(NamedTuple):

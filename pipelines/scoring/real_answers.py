@@ -13,6 +13,7 @@ from pipelines.method.questions.family import Question, Questionnaire
 from pipelines.method.questions.registry import Shortlist, shortlist
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.windows import Holdout
+from pipelines.scoring.changes import Changes
 from pipelines.scoring.slices import Census, take_census
 from pipelines.store.files import Document
 
@@ -47,6 +48,7 @@ class RealAnswers(Document):
     census: Census | None = None
     """Null if no review was held out."""
     warnings: list[str]
+    changes: Changes | None = None
 
     def blind(self) -> Questionnaire:
         """The questions alone, without their answers or counts. Answerers get only this."""

@@ -19,6 +19,7 @@ from pipelines.method.labels.topics import Topic
 from pipelines.method.llm.meter import Usage
 from pipelines.reviews.windows import Holdout
 from pipelines.scoring.cautions import cautions
+from pipelines.scoring.changes import Changes
 from pipelines.scoring.coverage import coverage, with_abstained_weights
 from pipelines.scoring.frame import Frame
 from pipelines.scoring.leak_alarm import LeakAlarm, leak_alarm
@@ -100,6 +101,8 @@ class Run(RunBrief):
     usage: Usage | None = None
     by_time: ByTime | None = None
     """The scores of the split by time, if this run used a random split."""
+    changes: Changes | None = None
+    """Null on a frame, in a trial, or if the window before the hidden one cannot be compared."""
 
     @property
     def trial(self) -> TrialRound | None:
@@ -221,6 +224,7 @@ def score_run(
         personas=synthetic.personas,
         replies=synthetic.replies,
         usage=synthetic.usage,
+        changes=real.changes,
         by_time=_by_time(by_time, questions) if by_time else None,
     )
 

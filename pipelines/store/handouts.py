@@ -10,7 +10,7 @@ from typing import Literal
 from pipelines.store.files import Document, read_document, write_immutable
 from pipelines.store.store import AudienceStore
 
-HandoutKind = Literal["pack", "sheets", "bundle"]
+HandoutKind = Literal["pack", "sheets", "bundle", "table"]
 
 
 class Handout(Document):

@@ -23,7 +23,7 @@ from pipelines.config.labels import Scale
 from pipelines.config.settings import TopicSettings
 from pipelines.errors import InputError
 from pipelines.method.labels import builtin
-from pipelines.method.labels.codebook import configured
+from pipelines.method.labels.choosing import configured
 from pipelines.method.labels.lookalikes import fit_lookalikes
 from pipelines.method.labels.sentiment import TONES, fit_lexicon, polarity
 from pipelines.method.labels.topics import Topic

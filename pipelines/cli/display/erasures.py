@@ -15,6 +15,7 @@ _OUTSIDE_COPY_WARNINGS = {
     "pack": "An exported pack still has it: {}. Delete that and any copies.",
     "sheets": "Labelling sheets still have it: {}. Delete those and any filled copies.",
     "bundle": "A bundle still has it: {}. Delete that and any copies.",
+    "table": "An exported table still has it: {}. Delete that and any copies.",
     "entry": "A sealed entry quotes it: {}. To remove that, delete the whole trial's folder.",
     "damaged part": "A part of the home could not be searched. {} Then erase the review again.",
 }

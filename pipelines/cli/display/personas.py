@@ -3,9 +3,9 @@
 import json
 import textwrap
 
-from rich.padding import Padding
-
-from pipelines.cli.display.terminal import emit_json, out, plain, say
+from pipelines.cli.display.terminal import emit_json, say, say_indented
+from pipelines.method.answerers.personas import Persona
+from pipelines.publishing.change_wording import needs, share_trend
 from pipelines.publishing.wording import percent, run_labels
 from pipelines.workflows.personas import QuotedPersonas
 
@@ -19,15 +19,22 @@ def show_personas(quoted: QuotedPersonas, *, as_json: bool) -> None:
     for persona in run.personas:
         say()
         say(f"{percent(persona.weight):>4} {persona.name}", "bold")
-        _say_indented(persona.description)
+        for line in _facts(persona):
+            say_indented(line, indent=5)
         for review in persona.typical_reviews:
             if review.version in quoted.texts:
                 text = textwrap.shorten(quoted.texts[review.version], 220, placeholder=" …")
-                _say_indented(f"{review.rating}★ {text}", "dim")
+                say_indented(f"{review.rating}★ {text}", "dim", indent=5)
 
 
-def _say_indented(text: str, style: str = "") -> None:
-    out.print(Padding(plain(text, style), (0, 0, 0, 5), expand=False))
+def _facts(persona: Persona) -> list[str]:
+    if persona.wants is None or persona.upsets is None:
+        return [persona.description]
+    size = f"{persona.profile.reviews:,} reviews, rating {persona.profile.mean_rating:.1f}."
+    return [
+        f"{size} {share_trend(persona.trend)}",
+        f"Wants: {needs(persona.wants)}. Upset by: {needs(persona.upsets)}.",
+    ]
 
 
 def _as_json(quoted: QuotedPersonas) -> str:

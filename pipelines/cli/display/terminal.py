@@ -32,6 +32,15 @@ def say(text: str = "", style: str = "", *, wrap: bool = True) -> None:
     out.print(plain(text, style), soft_wrap=not break_between_words)
 
 
+def say_indented(text: str, style: str = "", indent: int = 2) -> None:
+    from rich.padding import Padding
+
+    if out.is_terminal:
+        out.print(Padding(plain(text, style), (0, 0, 0, indent), expand=False))
+    else:
+        say(" " * indent + text, style)
+
+
 def note(text: str, style: str = "dim") -> None:
     """Print a line that is not part of the result, to standard error."""
     err.print(plain(text, style), soft_wrap=True)

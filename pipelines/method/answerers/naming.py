@@ -1,115 +1,138 @@
-"""Names and descriptions for personas. Nothing here affects the local engine's figures."""
+"""What to call a persona, and what it wants. Nothing here affects the local engine's figures."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from pipelines.method.answerers.profiles import Profile
-from pipelines.method.labels.codebook import Codebook
-from pipelines.method.labels.nouns import word_table
-from pipelines.method.text.words import stem
+from pipelines.method.answerers.segments import Segment
+from pipelines.method.labels.builtin import FEATURE_REQUESTS, INTENTS, PROBLEM_REPORTS, any_of
+from pipelines.method.labels.business import APP, GAME
+from pipelines.method.labels.codebook import Codebook, theme_column
+from pipelines.store.files import Document
 
-_MOODS = (
-    (0.1, "Harsh critics"),
-    (0.38, "Critics"),
-    (0.7, "Fence-sitters"),
-    (0.9, "Supporters"),
-    (np.inf, "Fans"),
-)
+TRAITS = {
+    "Long-time {}": any_of(
+        [
+            r"for (?:[a-z0-9+]+ ){0,3}years\b",
+            r"years (?:now|ago)\b",
+            r"since 20[0-9][0-9]\b",
+            r"long.?(?:time|term|standing) (?:user|customer|member|subscriber|fan)",
+            r"used to (?:love|be|work)\b",
+        ]
+    ),
+    "Paying {}": any_of(
+        [
+            r"(?:i|we)(?:.ve| have)? (?:paid|bought|purchased|subscribed)\b",
+            r"my (?:[a-z]+ )?(?:subscription|membership)",
+            r"paying (?:customer|user|member|subscriber)",
+        ]
+    ),
+    "New {}": any_of(
+        [
+            r"just (?:downloaded|installed|started|signed up|joined|got)\b",
+            r"(?:new to|first time|so far)\b",
+        ]
+    ),
+}
+"""How reviewers say who they are, in English, by the words that then go into a name."""
+
+_PEOPLE = {APP: "users", GAME: "players"}
+_LEAST_TRAIT_SHARE = 0.12
+_LEAST_TRAIT_LIFT = 1.6
 _LEAST_REVIEWS = 5
-"""A word that fewer reviews use could identify one of them."""
-_LEAST_RATE = 0.2
-_LEAST_LIFT = 2.0
+_LEAST_NEED_SHARE = 0.03
+_MOST_NEEDS = 3
 
 
-def distinctive_words(texts: pl.Series, members: NDArray[np.intp], count: int) -> list[list[str]]:
-    """For each persona, the five words that most set it apart.
+class Need(Document):
+    """A theme, and how many of a persona's reviews bring it up in one way."""
 
-    Words rank by p × log(p ÷ q), where p is the share of the persona's reviews that use the word,
-    and q is the share of all reviews.
+    theme: str
+    label: str
+    reviews: int
+
+
+def name_of(segment: Segment, own: pl.DataFrame, everyone: pl.DataFrame, subject: str) -> str:
+    """A name from the segment's rule, which no other segment has, and from who its reviewers are.
+
+    `own` and `everyone` have a column for each of `TRAITS`.
     """
-    if texts.is_empty():
-        return [[] for _ in range(count)]
-    words, language = word_table(texts)
-    words = words.filter("content", ~pl.col("stem").is_in([stem(word) for word in language.vague]))
-    sizes = pl.Series(np.bincount(members, minlength=count))
-    share = pl.col("reviews") / pl.lit(sizes).gather(pl.col("persona"))
-    ranked = (
-        words.with_columns(persona=pl.Series(members).gather(words["review"]))
-        .group_by("persona", "stem")
-        .agg(pl.col("word").mode().sort().first(), reviews=pl.col("review").n_unique())
-        .with_columns(
-            score=share * (share / (pl.col("reviews").sum().over("stem") / len(texts))).log()
-        )
-        .filter(pl.col("reviews") >= _LEAST_REVIEWS, pl.col("score") > 0)
-        .sort("score", "word", descending=[True, False])
-    )
-    return [ranked.filter(persona=at)["word"].head(5).to_list() for at in range(count)]
+    people = _PEOPLE.get(subject, "customers")
+    who = _trait(own, everyone).format(people if not segment.satisfied else "fans")
+    who = who[0].upper() + who[1:]
+    theme = segment.theme
+    if segment.brief:
+        mood = "Satisfied" if segment.satisfied else "Dissatisfied"
+        return f"{mood} {people} who give no reason"
+    if theme is None:
+        others = {None: "All other", True: "Other satisfied", False: "Other dissatisfied"}
+        return f"{others[segment.satisfied]} {people}"
+    if theme.name == FEATURE_REQUESTS.name:
+        return f"{who} who ask for more" if segment.satisfied else f"{who} who miss a feature"
+    if theme.name == PROBLEM_REPORTS.name:
+        return f"{who} who put up with faults" if segment.satisfied else f"{who} let down by faults"
+    if not segment.satisfied:
+        return f"{who} upset about {theme.label}"
+    return f"{who} who {'praise' if theme.source == 'builtin' else 'care about'} {theme.label}"
 
 
-def name_personas(
-    profiles: Sequence[Profile],
-    everyone: Profile,
-    words: Sequence[Sequence[str]],
-    codebook: Codebook,
-) -> list[str]:
-    """A distinct name for each persona, from its ratings and from what it talks about."""
-    names: list[str] = []
-    for profile, own_words in zip(profiles, words, strict=True):
-        unused = [word for word in own_words if not any(_quoted([word]) in name for name in names)]
-        candidates = _names(profile, everyone, unused or own_words, codebook)
-        names.append(next(name for name in candidates if name not in names))
-    return names
+def wants(own: pl.DataFrame, codebook: Codebook) -> list[Need]:
+    """The themes of a persona's requests and, if it is satisfied, of its praise."""
+    is_praise = pl.col("satisfied") & ~_has(PROBLEM_REPORTS.name, own)
+    return _commonest_themes(own, _has(FEATURE_REQUESTS.name, own) | is_praise, codebook)
 
 
-def _names(
-    profile: Profile, everyone: Profile, words: Sequence[str], codebook: Codebook
-) -> Iterator[str]:
-    """An endless series of names for one persona, the most informative first."""
-    height = (profile.mean_rating - codebook.scale[0]) / (codebook.scale[-1] - codebook.scale[0])
-    who = next(who for below, who in _MOODS if height < below)
-    if 2 * profile.with_text < profile.reviews:
-        yield f"{who} who only leave a rating"
-    subject = _own_subject(profile, everyone, codebook)
-    if subject:
-        yield f"{who} who mention {subject}"
-    for length in range(min(3, len(words)) or 1, len(words) + 1):
-        yield f"{who} who say {_quoted(words[:length])}"
-    yield f"Other {who.lower()}"
-    yield from (f"Other {who.lower()} ({number})" for number in itertools.count(2))
+def upsets(own: pl.DataFrame, codebook: Codebook) -> list[Need]:
+    """The themes of a persona's low ratings, and of the faults that it reports."""
+    is_complaint = ~pl.col("satisfied") | _has(PROBLEM_REPORTS.name, own)
+    return _commonest_themes(own, is_complaint, codebook)
 
 
-def _own_subject(profile: Profile, everyone: Profile, codebook: Codebook) -> str | None:
-    """The persona's commonest theme, of those that it mentions often and far more than others."""
-    distinctive = []
-    for theme in codebook.themes:
-        rate = profile.themes[theme.name] / profile.reviews
-        threshold = _LEAST_LIFT * everyone.themes[theme.name] / everyone.reviews
-        if rate >= _LEAST_RATE and rate >= threshold:
-            distinctive.append((rate, theme.label))
-    if not distinctive:
-        return None
-    _, label = max(distinctive)
-    return label
-
-
-def describe(profile: Profile, words: Sequence[str], codebook: Codebook) -> str:
+def describe(profile: Profile, wanted: Sequence[Need], upsetting: Sequence[Need]) -> str:
+    """A few sentences, which are also what a language model is told about the persona."""
     sentences = [f"Wrote {profile.reviews:,} reviews, rating {profile.mean_rating:.1f} on average."]
-    commonest = sorted(codebook.themes, key=lambda theme: -profile.themes[theme.name])[:3]
-    shares = {theme.label: profile.themes[theme.name] / profile.reviews for theme in commonest}
-    mentioned = [f"{label} ({share:.0%})" for label, share in shares.items() if share >= 0.03]
-    if mentioned:
-        sentences.append(f"Mentions {'; '.join(mentioned)}.")
+    for opening, needs in (("Asks about or praises", wanted), ("Is upset about", upsetting)):
+        if needs:
+            listed = (f"{need.label} ({need.reviews / profile.reviews:.0%})" for need in needs)
+            sentences.append(f"{opening} {'; '.join(listed)}.")
     if len(profile.platforms) > 1:
         platform, count = max(profile.platforms.items(), key=lambda item: item[1])
         sentences.append(f"{count / profile.reviews:.0%} are on {platform}.")
-    if words:
-        sentences.append(f"Says {_quoted(words)}.")
     return " ".join(sentences)
 
 
-def _quoted(words: Sequence[str]) -> str:
-    return ", ".join(f"“{word}”" for word in words)
+def _trait(own: pl.DataFrame, everyone: pl.DataFrame) -> str:
+    """The commonest trait that sets these reviewers apart, or a wording that adds nothing."""
+    distinctive = []
+    for trait in TRAITS:
+        count, usual_share = (
+            int(own[trait].sum()),
+            int(everyone[trait].sum()) / max(everyone.height, 1),
+        )
+        least_share = max(_LEAST_TRAIT_SHARE, _LEAST_TRAIT_LIFT * usual_share)
+        if count >= max(_LEAST_REVIEWS, least_share * own.height):
+            distinctive.append((count, trait))
+    return max(distinctive)[1] if distinctive else "{}"
+
+
+def _has(theme: str, labelled: pl.DataFrame) -> pl.Expr:
+    column = theme_column(theme)
+    return pl.col(column) if column in labelled.columns else pl.lit(False)
+
+
+def _commonest_themes(own: pl.DataFrame, counted: pl.Expr, codebook: Codebook) -> list[Need]:
+    reviews = own.filter(counted)
+    intents = {theme.name for theme in INTENTS}
+    needs = [
+        Need(
+            theme=theme.name,
+            label=theme.label,
+            reviews=int(reviews[theme_column(theme.name)].sum()),
+        )
+        for theme in codebook.themes
+        if theme.name not in intents
+    ]
+    needs.sort(key=lambda need: (-need.reviews, need.theme))
+    least = max(_LEAST_REVIEWS, _LEAST_NEED_SHARE * own.height)
+    return [need for need in needs[:_MOST_NEEDS] if need.reviews >= least]

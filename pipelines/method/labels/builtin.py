@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pipelines.method.labels import intents
+from pipelines.method.labels.business import OTHER
 from pipelines.method.labels.topics import Topic
 
 
@@ -98,7 +99,7 @@ THEMES = (
     _topic(
         "sign-in", "signing in", *_SIGN_IN, r"locked out\b", r"verif(?:y|ic|ied)", r"(?:otp|2fa)\b"
     ),
-    _topic("updates", "app updates", r"update[sd]?\b", r"(?:new|latest|old|previous|last) version"),
+    _topic("updates", "updates", r"update[sd]?\b", r"(?:new|latest|old|previous|last) version"),
     _topic("notifications", "notifications", *_NOTIFICATIONS),
     _topic("ads", "ads", r"ads?\b", "advert", r"commercials\b", r"pop.?ups?\b"),
     _topic(
@@ -163,6 +164,26 @@ DEFINITIONS = {
     "privacy-security": "It is about personal data, security, fraud or scams.",
 }
 """What each theme means, for whoever labels reviews without its pattern."""
+
+
+_ONLY_IN_SOFTWARE = {
+    "ads",
+    "dark-mode",
+    "design",
+    "interface",
+    "notifications",
+    "offline",
+    "search",
+    "sync",
+    "updates",
+    "widget",
+}
+"""Elsewhere their words mean other things: an insurer's "update" is about a claim."""
+
+
+def fitting(topics: Sequence[Topic], subject: str) -> list[Topic]:
+    """Those of the built-in topics that make sense for what is being reviewed."""
+    return [topic for topic in topics if subject != OTHER or topic.name not in _ONLY_IN_SOFTWARE]
 
 
 def languages_of(topic: Topic) -> tuple[str, ...]:

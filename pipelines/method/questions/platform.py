@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from pipelines.method.labels.business import OTHER
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Candidate, Family, Shares, Tendencies
 
@@ -20,7 +21,10 @@ class Platform(Family):
         if len(codebook.platforms) < 2:
             return
         for platform in {*codebook.platforms, *platforms}:
-            text = f"If you use the app on {_NAMES.get(platform, platform)}, how would you rate it?"
+            name = _NAMES.get(platform, platform)
+            text = f"If you use {codebook.subject} on {name}, how would you rate it?"
+            if codebook.subject == OTHER:
+                text = f"If you write your review on {name}, how would you rate {OTHER}?"
             yield self.candidate(
                 [platform], text, codebook.scale, codebook.platforms.get(platform, 0)
             )

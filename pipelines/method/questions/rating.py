@@ -14,7 +14,7 @@ class Rating(Family):
     by_rating = True
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
-        yield self.candidate([], "How would you rate the app?", codebook.scale, 0)
+        yield self.candidate([], f"How would you rate {codebook.subject}?", codebook.scale, 0)
 
     def response(self, *subjects: str) -> pl.Expr:
         return pl.col("stars")

@@ -17,7 +17,7 @@ class ThemeRating(Family):
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         for theme in codebook.themes:
-            text = f"If your review mentions {theme.label}, how do you rate the app?"
+            text = f"If your review mentions {theme.label}, how do you rate {codebook.subject}?"
             yield self.candidate([theme.name], text, codebook.scale, theme.training_mentions)
 
     def response(self, *subjects: str) -> pl.Expr:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import threading
+from collections.abc import Sequence
 from importlib import metadata
 
 import numpy as np
@@ -40,6 +41,15 @@ def embed(words: Words) -> NDArray[np.int8]:
     return vectors
 
 
+def word_vectors(words: Sequence[str]) -> NDArray[np.float64]:
+    """A unit vector for each word, in all the model's dimensions, which single words need."""
+    with _LOADING:
+        tokenizer, _ = _model()
+    encodings = tokenizer.encode_batch_fast(list(words), add_special_tokens=False)
+    sums = np.array([_weights()[each.ids].sum(axis=0, dtype=np.float64) for each in encodings])
+    return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9))
+
+
 def _sum_rows(
     table: NDArray[np.float32], rows: NDArray[np.int32], ends: NDArray[np.int64]
 ) -> NDArray[np.float32]:
@@ -52,8 +62,16 @@ def _sum_rows(
 
 @functools.cache
 def _model() -> tuple[Tokenizer, NDArray[np.float32]]:
-    # Read the files directly: importing `wordllama` configures logging, and may use the network.
-    folder = metadata.distribution("wordllama").locate_file("wordllama")
-    tokenizer = Tokenizer.from_file(f"{folder}/tokenizers/l2_supercat_tokenizer_config.json")
-    with safe_open(f"{folder}/weights/l2_supercat_256.safetensors", framework="np") as weights:
-        return tokenizer, weights.get_tensor("embedding.weight")[:, :DIMENSIONS].astype(np.float32)
+    tokenizer = Tokenizer.from_file(f"{_folder()}/tokenizers/l2_supercat_tokenizer_config.json")
+    return tokenizer, _weights()[:, :DIMENSIONS].astype(np.float32)
+
+
+@functools.cache
+def _weights() -> NDArray[np.float16]:
+    with safe_open(f"{_folder()}/weights/l2_supercat_256.safetensors", framework="np") as weights:
+        return np.asarray(weights.get_tensor("embedding.weight"))
+
+
+def _folder() -> str:
+    # Importing `wordllama` configures logging, and may use the network.
+    return str(metadata.distribution("wordllama").locate_file("wordllama"))

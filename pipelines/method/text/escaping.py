@@ -46,6 +46,11 @@ def json_with_escaped_controls(document: str) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document)
 
 
+def column_as_csv_cells(texts: "pl.Expr") -> "pl.Expr":
+    """`csv_cell` for a column."""
+    return column_without_controls(texts).str.replace_all(r"(^|;)(\s*[=+@-]|[\t\r\n])", "${1}'${2}")
+
+
 def csv_cell(text: str) -> str:
     """Remove control characters, and quote anything that a spreadsheet would run as a formula.
 

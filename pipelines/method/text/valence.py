@@ -85,6 +85,11 @@ def _read(words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray
     return values[words.codes], negates[words.codes], np.cumsum(pauses[words.codes]) + words.owners
 
 
+def valence_of(word: str) -> float:
+    """From −4 for the worst word to 4 for the best, and 0 for one that the lexicon lacks."""
+    return _lexicon().get(word, 0.0)
+
+
 def is_evaluative(phrase: str) -> bool:
     """Whether a phrase passes judgement ("a joke", "the best bank") and so names no subject."""
     threshold = _STRONG if " " in phrase else 1.0
