@@ -1,19 +1,29 @@
 """Forecasting what each persona will answer.
 
-The chance that a review gives an answer is its persona's lift × its rating's rate. Each factor is
+The chance that a review gives an answer is its rating's rate × its persona's lift. Each factor is
 fitted by ratios of (observed + weight) ÷ (expected + weight), from old reviews to recent ones. So a
-theme with few reviews borrows from the reviews of the same persona and of neighbouring ratings.
+theme with few reviews borrows from the reviews of neighbouring ratings.
 """
 
 import numpy as np
 
-from pipelines.method.answerers.forecast.history import EVER, QUARTER, YEAR, Counts, History, totals
+from pipelines.method.answerers.forecast.history import (
+    EVER,
+    MONTH,
+    QUARTER,
+    YEAR,
+    Counts,
+    History,
+    totals,
+)
+from pipelines.method.answerers.forecast.persona_shares import mood_tilt, persona_mix
 from pipelines.method.answerers.forecast.tuning import Tuning
 from pipelines.method.questions.family import Shares
 
 _UNSEEN = 0.3
 """An answer that nobody has given counts as given this often."""
 _NEAR_WEIGHT = 5
+_TINY = 1e-12
 
 
 def persona_answers(history: History, review_shares: Shares, tuning: Tuning) -> Shares:
@@ -22,7 +32,10 @@ def persona_answers(history: History, review_shares: Shares, tuning: Tuning) -> 
     The result is origins × personas × slots. `review_shares` is the result of `persona_shares`.
     """
     lift = _lift(history, tuning)
-    rates = _rates(history, lift, tuning) * history.credit
+    # The rates are those of the last quarter's mix of personas, so its mean lift is divided out.
+    usual_mix = persona_mix(history.writers.written, [QUARTER], tuning)
+    usual_lift = usual_mix.swapaxes(-1, -2) @ lift
+    rates = _follow_news(_rates(history, tuning), history, tuning) * history.credit / usual_lift
     return np.asarray(lift * (review_shares @ rates))
 
 
@@ -39,12 +52,11 @@ def _lift(history: History, tuning: Tuning) -> Shares:
     return _ratio(chosen.sum(axis=-2), written @ anyone, tuning.persona_weight)
 
 
-def _rates(history: History, lift: Shares, tuning: Tuning) -> Shares:
+def _rates(history: History, tuning: Tuning) -> Shares:
     """The chance that a review with each rating gives each answer, as origins × ratings × slots."""
-    written = history.writers.written[: QUARTER + 1]
+    exposure = history.writers.written[: QUARTER + 1].sum(axis=-2)[..., None]
     chosen = history.chosen[: QUARTER + 1].sum(axis=-3)
-    exposure = written.swapaxes(-1, -2) @ lift  # The reviews, weighted by their persona's lift.
-    places = np.linspace(-1, 1, written.shape[-1])
+    places = np.linspace(-1, 1, chosen.shape[-2])
     neighbours = np.exp(-np.abs(places[:, None] - places) / tuning.rating_reach)
 
     def fit_level(rates: Shares, period: int, weight: float) -> Shares:
@@ -70,6 +82,26 @@ def _rates(history: History, lift: Shares, tuning: Tuning) -> Shares:
     year = update(ever, YEAR)
     quarter = update(year, QUARTER)
     return np.asarray((year + 3 * quarter) / 4)
+
+
+def _follow_news(rates: Shares, history: History, tuning: Tuning) -> Shares:
+    """Follow a recent change in how common an answer is, or in the mood of those who give it.
+
+    As with the audience's ratings, a change counts by the square of its size in standard errors.
+    """
+    for period in (QUARTER, MONTH):
+        written = history.writers.written[period].sum(axis=-2)[..., None]
+        chosen = history.chosen[period].sum(axis=-3)
+        observed, expected = chosen.sum(axis=-2), (rates * written).sum(axis=-2)
+        z_squared = (observed - expected) ** 2 / (expected + 1)
+        weight = tuning.answer_break_weight
+        level = (observed * z_squared + weight) / (expected * z_squared + weight)
+
+        expected_by_rating = (rates * written + _TINY).swapaxes(-1, -2)
+        expected_shape = expected_by_rating / expected_by_rating.sum(axis=-1, keepdims=True)
+        tilt = mood_tilt(expected_shape, chosen.swapaxes(-1, -2), tuning.answer_mood_weight)
+        rates = rates * level[:, None] * tilt.swapaxes(-1, -2)
+    return rates
 
 
 def _near_shape(history: History) -> Shares:

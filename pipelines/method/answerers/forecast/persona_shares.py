@@ -1,5 +1,7 @@
 """Forecasting who will write: each persona's share of the coming reviews, at each rating."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pipelines.method.answerers.forecast.history import (
@@ -22,7 +24,8 @@ _BUSY_DAY = 10
 def persona_shares(writers: Writers, tuning: Tuning) -> Shares:
     """The shares of the coming reviews, as origins × personas × ratings. Each origin sums to 1."""
     ratings = _rating_shares(writers.steady, tuning)
-    return np.asarray(ratings[:, None, :] * _persona_mix(writers.written, tuning))
+    mix = persona_mix(writers.written, [QUARTER, MONTH], tuning)
+    return np.asarray(ratings[:, None, :] * mix)
 
 
 def _rating_shares(counts: Counts, tuning: Tuning) -> Shares:
@@ -37,14 +40,15 @@ def _rating_shares(counts: Counts, tuning: Tuning) -> Shares:
         # Reviews of one day share that day's news, so a busy app's are worth less each.
         per_day = counts[recent].sum(axis=-1, keepdims=True) / HALF_LIVES[recent - 1]
         design_effect = 1 + per_day / _BUSY_DAY
-        shares = _follow_mood(shares, counts[recent], tuning.mood_weight * design_effect)
+        tilt = mood_tilt(shares, counts[recent], tuning.mood_weight * design_effect)
+        shares = _shares(shares * tilt)
         if recent != WEEK:
             shares = _follow_shape(shares, counts[recent], tuning.break_weight)
     return _shares(shares ** (1 + tuning.median_pull))
 
 
-def _follow_mood(shares: Shares, counts: Counts, weight: Counts) -> Shares:
-    """Tilt the shares toward the mood of these counts."""
+def mood_tilt(shares: Shares, counts: Counts, weight: Counts | float) -> Shares:
+    """A factor for each rating, which moves the shares toward the mood of these counts."""
     # The moods of one to five stars are −1, −1, −½, ½ and 1.
     moods = np.clip(2 * np.linspace(-1, 1, counts.shape[-1]) - 0.5, -1, 1)
     deviations = moods - _sum(shares * moods)
@@ -53,7 +57,7 @@ def _follow_mood(shares: Shares, counts: Counts, weight: Counts) -> Shares:
     excess = _sum(counts * deviations)
     z_squared = excess**2 / (variance * n + 1)
     move = excess * z_squared / (n * z_squared + weight)
-    return _shares(shares * np.maximum(1 + move / variance * deviations, 0.1))
+    return np.asarray(np.maximum(1 + move / variance * deviations, 0.1))
 
 
 def _follow_shape(shares: Shares, counts: Counts, weight: float) -> Shares:
@@ -63,10 +67,10 @@ def _follow_shape(shares: Shares, counts: Counts, weight: float) -> Shares:
     return shares + (counts - n * shares) * chi_squared / (n * chi_squared + weight)
 
 
-def _persona_mix(written: Counts, tuning: Tuning) -> Shares:
-    """The personas' shares of each rating, adjusted for how much each has written lately."""
+def persona_mix(written: Counts, periods: Sequence[int], tuning: Tuning) -> Shares:
+    """The personas' shares of each rating, adjusted for how much each wrote in these periods."""
     mix = _shares(written[YEAR] + 0.02, axis=-2)
-    for counts in written[[QUARTER, MONTH]]:
+    for counts in written[list(periods)]:
         expected = (mix * counts.sum(axis=-2, keepdims=True)).sum(axis=-1)
         ratio = (counts.sum(axis=-1) + tuning.mix_weight) / (expected + tuning.mix_weight)
         mix = _shares(mix * ratio[..., None], axis=-2)
