@@ -6,9 +6,10 @@ import polars as pl
 
 from pipelines.method.answerers.profiles import Profile
 from pipelines.method.answerers.segments import Segment
-from pipelines.method.labels.builtin import FEATURE_REQUESTS, INTENTS, PROBLEM_REPORTS, any_of
+from pipelines.method.labels.builtin import FEATURE_REQUESTS, PROBLEM_REPORTS, any_of
 from pipelines.method.labels.business import APP, GAME
-from pipelines.method.labels.codebook import Codebook, theme_column
+from pipelines.method.labels.codebook import theme_column
+from pipelines.method.labels.topics import Topic
 from pipelines.store.files import Document
 
 TRAITS = {
@@ -77,16 +78,16 @@ def name_of(segment: Segment, own: pl.DataFrame, everyone: pl.DataFrame, subject
     return f"{who} who {'praise' if theme.source == 'builtin' else 'care about'} {theme.label}"
 
 
-def wants(own: pl.DataFrame, codebook: Codebook) -> list[Need]:
+def wants(own: pl.DataFrame, themes: Sequence[Topic]) -> list[Need]:
     """The themes of a persona's requests and, if it is satisfied, of its praise."""
     is_praise = pl.col("satisfied") & ~_has(PROBLEM_REPORTS.name, own)
-    return _commonest_themes(own, _has(FEATURE_REQUESTS.name, own) | is_praise, codebook)
+    return _commonest_themes(own, _has(FEATURE_REQUESTS.name, own) | is_praise, themes)
 
 
-def upsets(own: pl.DataFrame, codebook: Codebook) -> list[Need]:
+def upsets(own: pl.DataFrame, themes: Sequence[Topic]) -> list[Need]:
     """The themes of a persona's low ratings, and of the faults that it reports."""
     is_complaint = ~pl.col("satisfied") | _has(PROBLEM_REPORTS.name, own)
-    return _commonest_themes(own, is_complaint, codebook)
+    return _commonest_themes(own, is_complaint, themes)
 
 
 def describe(profile: Profile, wanted: Sequence[Need], upsetting: Sequence[Need]) -> str:
@@ -121,17 +122,15 @@ def _has(theme: str, labelled: pl.DataFrame) -> pl.Expr:
     return pl.col(column) if column in labelled.columns else pl.lit(False)
 
 
-def _commonest_themes(own: pl.DataFrame, counted: pl.Expr, codebook: Codebook) -> list[Need]:
+def _commonest_themes(own: pl.DataFrame, counted: pl.Expr, themes: Sequence[Topic]) -> list[Need]:
     reviews = own.filter(counted)
-    intents = {theme.name for theme in INTENTS}
     needs = [
         Need(
             theme=theme.name,
             label=theme.label,
             reviews=int(reviews[theme_column(theme.name)].sum()),
         )
-        for theme in codebook.themes
-        if theme.name not in intents
+        for theme in themes
     ]
     needs.sort(key=lambda need: (-need.reviews, need.theme))
     least = max(_LEAST_REVIEWS, _LEAST_NEED_SHARE * own.height)

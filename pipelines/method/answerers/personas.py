@@ -12,7 +12,13 @@ from pipelines.method.answerers.forecast.persona_shares import persona_shares
 from pipelines.method.answerers.forecast.tuning import SHIPPED
 from pipelines.method.answerers.naming import Need
 from pipelines.method.answerers.profiles import Profile, profile
-from pipelines.method.answerers.segments import Segment, are_satisfied, assign, find_segments
+from pipelines.method.answerers.segments import (
+    Segment,
+    are_satisfied,
+    assign,
+    find_segments,
+    general_themes,
+)
 from pipelines.method.labels.codebook import Codebook, label
 from pipelines.method.labels.shifts import Shift, shift
 from pipelines.method.text.index import embeddings_of
@@ -83,11 +89,14 @@ def build_personas(training: TrainingReviews, codebook: Codebook, count: int) ->
     sampled = training.newest_with_text(_NAMING_SAMPLE)
     sample = _read_sample(training.take(sampled), members[sampled])
 
+    general = general_themes(training, codebook.themes)
+    needs = [theme for theme in codebook.themes if theme.name not in general]
+
     personas = []
     for position, segment in enumerate(segments):
         own, own_sample = labelled.filter(persona=position), sample.filter(persona=position)
         own_profile = profile(own, codebook)
-        wants, upsets = naming.wants(own, codebook), naming.upsets(own, codebook)
+        wants, upsets = naming.wants(own, needs), naming.upsets(own, needs)
         is_own, days = recent["persona"] == position, recent["day"]
         persona = Persona(
             name=naming.name_of(segment, own_sample, sample, codebook.subject),

@@ -15,8 +15,9 @@ _SAMPLE = 3_000
 _LEAST_REVIEWS = 15
 _BRIEF_TERMS = 3
 _HALF_LIFE = 180
-_LEAST_LIFT = 0.9
+_LEAST_LIFT = 0.75
 _CATEGORY_SHARE = 0.2
+_LEAST_COMPANY = 0.6
 _GENERAL_WEIGHT = 0.4
 """A segment with no subject of its own counts as this much smaller, so that subjects come first."""
 
@@ -60,12 +61,12 @@ def find_segments(training: Selection, themes: Sequence[Topic], count: int) -> l
         others, moods = [Segment()], [bool(2 * satisfied.sum() > len(sample))]
     else:
         others, moods = [Segment(satisfied=False), Segment(satisfied=True)], [False, True]
+    general = general_themes(training, themes)
     candidates = [
-        *_distinctive(sample, themes, moods),
+        *(each for each in _distinctive(sample, themes, moods) if not _is_vague(each, general)),
         *(Segment(satisfied=each, brief=True) for each in moods),
     ]
     fits = [segment.fits(sample) for segment in candidates]
-    general = _general_themes(sample, themes)
     weights = [
         _GENERAL_WEIGHT if not each.theme or each.theme.name in general else 1
         for each in candidates
@@ -99,7 +100,7 @@ def assign(reviews: Selection, segments: Sequence[Segment]) -> NDArray[np.intp]:
 def _distinctive(
     sample: Selection, themes: Sequence[Topic], moods: Sequence[bool]
 ) -> list[Segment]:
-    """Each theme with each mood that gives it its usual share of the mentions, or more."""
+    """Each theme with each mood that gives it about its usual share of the mentions, or more."""
     if not themes:
         return []
     mentioned = np.array([mentions(sample, theme).to_numpy() for theme in themes])
@@ -118,14 +119,32 @@ def _distinctive(
     return segments
 
 
-def _general_themes(sample: Selection, themes: Sequence[Topic]) -> set[str]:
-    """The intents, and a word for the whole business, such as "bank", if there is one."""
+def general_themes(reviews: Selection, themes: Sequence[Topic]) -> set[str]:
+    """The themes that name no particular need: the intents, and words for the whole business.
+
+    Those are the commonest discovered theme, if it is very common, and any other very common one
+    that mostly comes with it, as "pet" does with "insurance".
+    """
     general = {theme.name for theme in INTENTS}
-    discovered = [theme for theme in themes if theme.source == "discovered"]
-    commonest = max(discovered, key=lambda theme: theme.training_mentions, default=None)
-    if commonest and mentions(sample, commonest).to_numpy().mean() > _CATEGORY_SHARE:
-        general.add(commonest.name)
-    return general
+    discovered = {
+        theme.name: mentions(reviews, theme).to_numpy()
+        for theme in themes
+        if theme.source == "discovered"
+    }
+    common = {name: found for name, found in discovered.items() if found.mean() > _CATEGORY_SHARE}
+    if not common:
+        return general
+    commonest = max(common.values(), key=np.count_nonzero)
+    return general | {
+        name for name, found in common.items() if commonest[found].mean() > _LEAST_COMPANY
+    }
+
+
+def _is_vague(segment: Segment, general: set[str]) -> bool:
+    """Whether it only praises the business as a whole, as in "great bank"."""
+    theme = segment.theme
+    is_category = theme is not None and theme.source == "discovered" and theme.name in general
+    return is_category and bool(segment.satisfied)
 
 
 def _may_take(fits: Flags, left: Flags, satisfied: Flags) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from pipelines.config.settings import TopicSettings
 from pipelines.method.labels import builtin, discovery
@@ -21,6 +22,7 @@ from pipelines.store.files import digest
 _SAMPLE = 5_000
 _LEAST_SHARE = 0.005
 _FEW_BUILT_IN = 3
+_INTENTS = {topic.name for topic in builtin.INTENTS}
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,15 @@ class TopicChooser:
 
     def _discover(self, known: Sequence[Topic], unwanted: set[str], count: int) -> list[Topic]:
         reviews = self._settled.reviews
-        offered = [topic for topic in _candidates(self._settled) if topic.name not in unwanted]
-        matches = {topic.name: pattern_matches(reviews, topic) for topic in known}
+        # A part that mostly comes up in reports of faults is still a subject. "Bugs" is not.
+        intents = [topic for topic in known if topic.source == "builtin" and topic.name in _INTENTS]
+        offered = (
+            topic
+            for topic in _candidates(self._settled)
+            if topic.name not in unwanted and not _names_an_intent(topic, intents)
+        )
+        subjects = [topic for topic in known if topic not in intents]
+        matches = {topic.name: pattern_matches(reviews, topic) for topic in subjects}
         distinct = discovery.distinct_topics(offered, matches, reviews.texts())
         return self._frequent(itertools.islice(distinct, count))
 
@@ -107,6 +116,10 @@ class _Reviews:
 @functools.lru_cache(maxsize=2)
 def _candidates(sample: _Reviews) -> list[Topic]:
     return discovery.candidates(sample.reviews)
+
+
+def _names_an_intent(topic: Topic, intents: Sequence[Topic]) -> bool:
+    return any(pl.select(intent.found_in(pl.lit(topic.name))).item() for intent in intents)
 
 
 def configured(settings: TopicSettings) -> list[Topic]:

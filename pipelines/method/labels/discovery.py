@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -42,7 +42,7 @@ def candidates(reviews: Selection) -> list[Topic]:
 
 
 def distinct_topics(
-    offered: Sequence[Topic], known: Mapping[str, pl.Series], texts: pl.Series
+    offered: Iterable[Topic], known: Mapping[str, pl.Series], texts: pl.Series
 ) -> Iterator[Topic]:
     """Yield the offered topics, but none that lies within a known one or repeats an earlier one.
 

@@ -21,6 +21,8 @@ class Language:
     """Nouns that any review of anything might use, and that name no subject."""
     other_endings: tuple[str, ...]
     """In a language with no determiners, how the lemmas of verbs and adjectives end."""
+    derived_noun: str | None = None
+    """A pattern whose group is a noun that the dictionary would reduce to its verb."""
 
     @property
     def noun_markers(self) -> frozenset[str]:
@@ -34,12 +36,14 @@ def _language(
     vague: str = "",
     more: str = "",
     other_endings: str = "",
+    derived_noun: str | None = None,
 ) -> Language:
     return Language(
         frozenset(common) | frozenset(more.split()),
         frozenset(determiners.split()),
         frozenset(vague.split()) | {"app", "apps", "application"},
         tuple(other_endings.split()),
+        derived_noun,
     )
 
 
@@ -99,7 +103,11 @@ _LISTED = {
     ),
     "nl": _language(stopwords.STOPWORDS_DUTCH, "de het een mijn", "keer tijd dag ster probleem"),
     "tr": _language(stop_words("tr"), vague="uygulama yıldız sorun", other_endings="mek mak"),
-    "id": _language(stop_words("id"), vague="aplikasi aplikasinya apk bintang"),
+    "id": _language(
+        stop_words("id"),
+        vague="aplikasi aplikasinya apk bintang",
+        derived_noun=r"(\w{3,}[^k]an|(?:pe|ke)\w{3,}an)(?:nya|ku|mu)?",
+    ),
     "ja": _language(stop_words("ja"), vague="アプリ 使用 利用 機能 評価"),
     "zh": _language(stop_words("zh"), vague="软件 应用"),
     "ru": _language(

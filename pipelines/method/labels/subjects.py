@@ -27,6 +27,9 @@ _LEAST_BARE = 0.1
 _MOST_OPENING = 0.45
 _NAME_CAPITALS = 0.35
 _NAME_LIKENESS = 0.83
+_WITH_PARTICLES = ("ja", "ko")
+"""The languages that mark a subject or an object with a particle after the noun."""
+_HAN = re.compile("[一-鿿]")
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,13 @@ class Word:
     def is_noun(self) -> bool:
         """Judged by its determiners or particles where the language has them, else by its form."""
         language = language_of(self.language)
-        if language.determiners or self.language == "ko":
+        if language.determiners or self.language in _WITH_PARTICLES:
             return self.as_noun >= _LEAST_AS_NOUN
         is_verb_or_adjective = (
             self.lemma.endswith(language.other_endings) or self.bare < _LEAST_BARE
         )
-        # In Japanese and Chinese, a clause usually opens with its subject.
-        opens_sentences = self.opening > _MOST_OPENING and self.language not in ("ja", "zh")
+        # In Chinese, a clause usually opens with its subject.
+        opens_sentences = self.opening > _MOST_OPENING and self.language != "zh"
         return not (is_verb_or_adjective or opens_sentences)
 
     @property
@@ -101,7 +104,7 @@ def _is_filler(word: Word, usage: Usage) -> bool:
         return True
     if word.alone > _MOST_ALONE or (word.language == "en" and _passes_judgement(word)):
         return True
-    if language.determiners or word.language == "ko":
+    if language.determiners or word.language in _WITH_PARTICLES:
         return False
     # Nothing else here tells an adjective from a noun, so short remarks and delight count too.
     is_praise = word.satisfied > usage.satisfied + (1 - usage.satisfied) / 3
@@ -126,7 +129,12 @@ def _names(words: Sequence[Word], product: str) -> list[Word]:
             names.append(word)
     # A script with no capitals leaves one sign: the commonest word that no dictionary has.
     most_named = max((name.reviews for name in names), default=0)
-    unknown = [word for word in words if not word.is_known and word.reviews > most_named]
+    # Han characters run together into compounds that no dictionary has either.
+    unknown = [
+        word
+        for word in words
+        if not (word.is_known or _HAN.match(word.lemma)) and word.reviews > most_named
+    ]
     if unknown:
         names.append(max(unknown, key=lambda word: word.reviews))
     return sorted(names, key=lambda name: (-name.reviews, name.lemma))

@@ -141,7 +141,7 @@ def _describe_words(
             code: share * frequencies(code).get(noun or word, 0) for code, share in shares.items()
         }
         code = "ko" if noun else max(general, key=lambda each: general[each])
-        root = noun or (None if re.match(_SCRIPTS["ko"], word) else lemma(word, code))
+        root = noun or (None if re.match(_SCRIPTS["ko"], word) else _lemma(word, code))
         is_first_form = not noun or word == noun
         frequency = sum(general.values()) if is_first_form else 0.0
         rows.append((word, True, None if root in stop else root, code, frequency))
@@ -153,6 +153,12 @@ def _describe_words(
         "frequency": pl.Float64,
     }
     return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _lemma(word: str, code: str) -> str:
+    derived_noun = language_of(code).derived_noun
+    match = re.fullmatch(derived_noun, word) if derived_noun else None
+    return match[1] if match else lemma(word, code)
 
 
 def _korean_nouns(words: list[str], counts: NDArray[np.intp]) -> set[str]:
@@ -180,6 +186,7 @@ def _describe_uses(
         is_pause=word.str.contains(_PUNCTUATION),
         is_determiner=word.is_in(determiners),
         has_particle=word.str.contains("[가-힣][이가을를]$") & (word != pl.col("lemma")),
+        is_particle=word.str.contains("^[がを]"),
     )
     content, is_pause, is_determiner = map(pl.col, ("content", "is_pause", "is_determiner"))
     # A noun follows a determiner, perhaps with one word between, and ends the phrase.
@@ -195,6 +202,7 @@ def _describe_uses(
                 (pl.when(pl.col("language") == "en").then(follows_determiner).otherwise(direct))
                 & ends_phrase
                 | pl.col("has_particle")
+                | pl.col("is_particle").shift(-1)
             ).fill_null(False),
             alone=starts_clause & is_pause.shift(-1),
             brief=(starts_clause & is_pause.shift(-2))
