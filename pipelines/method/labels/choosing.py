@@ -48,6 +48,10 @@ class TopicChooser:
                 to_discover += to_discover // 2
         if to_discover and len(self.sample):
             topics += self._discover(topics, unwanted, to_discover)
+            # A theme that the user has renamed stays, even once others are commoner.
+            missing = settings.rename.keys() - unwanted - {topic.name for topic in topics}
+            offered = _candidates(self._settled)
+            topics += self._frequent(topic for topic in offered if topic.name in missing)
         edited = [self._counted(topic) for topic in renamed(topics, settings.rename)]
         return sorted(edited, key=lambda topic: topic.name)
 
