@@ -1,4 +1,4 @@
-"""`[labels]`: what raters are asked, and how well the labeller must agree with them."""
+"""`[labels]`: the labeller, what raters are asked, and how well the two must agree."""
 
 from typing import Literal, Self
 
@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from pipelines.config.names import Label
 from pipelines.config.section import Section
+
+LabellerName = Literal["default", "nli"]
 
 _USUAL_KAPPA = 0.6
 _HIGH_STAKES_KAPPA = 0.8
@@ -27,6 +29,8 @@ class Scale(Section):
 
 
 class LabelSettings(Section):
+    labeller: LabellerName = "default"
+    """What labels a run's reviews. `nli` reads tones with a local model, from an optional extra."""
     min_kappa: float | None = Field(None, ge=0, le=1)
     high_stakes: bool = False
     min_words: int = Field(1, ge=0)

@@ -149,5 +149,41 @@ REQUEST = (
     r"|suppression d|ne pas pouvoir",
 )
 
+IMPLIED_REQUEST = (
+    # What the app does not let one do
+    rf"(?:{_CANNOT}|can no longer|(?:unable|(?:not|no longer) able|impossible|not possible) to) "
+    r"(?:even |manually |easily )?(?:add|edit|delete|remove|change|customi[sz]e|disable|choose"
+    r"|turn (?:it |them |this )?off|select|adjust|hide|sort|export|import|rename|opt|set|modify"
+    r"|filter)\b",
+    r"do(?:es)?(?: no|n.?)t (?:even )?(?:let (?:you|me|us)|allow|support|offer|include"
+    r"|integrate)\b|does(?: no|n.?)t (?:even )?have (?:an?|the|any)\b",
+    r"(?:no|lack of|lacking) (?:[a-z]+ ){0,2}(?:options?|support for|integration|widgets?"
+    r"|features?|mode|customi[sz]ation)\b",
+    # What should change
+    r"room for improvement|(?:requires?|needs?) (?:some |a lot of |much )?(?:improv|work\b)"
+    r"|could benefit|(?:only|one|my) (?:recommendation|wish)\b",
+    r"(?:until|unless|once|if) (?:you|they) (?:add|make|bring|allow|include)",
+    r"(?:would|will|[a-z]+['’](?:d|ll)) (?:have )?(?:given?|rated?) (?:it |this |you )?(?:a )?"
+    r"(?:5|five|more|higher|full)",
+    r"why do(?:es)? (?:it|you|this|the app|i) (?:[a-z]+ )?(?:need|want|require|have to)"
+    r"|stop (?:asking|forcing)",
+    r"is there (?:an?|any) option|any (?:chance|plans?) (?:you|of|to|for)\b",
+    # What is gone
+    r"(?:features?|options?|functions?|functionality|widgets?) (?:[a-z]+ ){0,3}"
+    r"(?:gone|removed|missing|deleted|dropped)",
+    r"(?:los(?:t|ing)|delet(?:ed|ing)|dropp(?:ed|ing)|eliminat[a-z]+|fewer) (?:[a-z]+ ){0,3}"
+    r"(?:features?|options?|functionality|functions?)\b",
+    r"(?:go|change it|switch|revert) back to the (?:old|previous)"
+    r"|prefer(?:red)? the (?:old|previous)",
+    # French
+    r"manque (?:de|des|sur|peut|encore|toujours|aussi|seulement)\b|dommage (?:aussi )?qu",
+    r"perfectible|sugg[eéè](?:stion|r)|pourquoi ne pas",
+    r"(?:on ne (?:peut|puisse)|ne permet) (?:toujours |m[êe]me )?(?:pas|plus)|pas (?:la )?possib",
+    r"aurai[st]? (?:[ée]t[ée]|appr[ée]ci|pr[ée]f[ée]r|souhait)"
+    r"|(?:appr[ée]cie|pr[ée]f[ée]re|r?ajoute)rai",
+    r"seul (?:petit )?(?:b[ée]mol|reproche|d[ée]faut)",
+)
+"""Requests that are worded as complaints. They count for the theme, and play no part in a tone."""
+
 OPENING_REQUEST = r"\A\s*(?:add|allow|bring|remove|needs?) "
 """These verbs ask for something only as a review's first word."""

@@ -6,7 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pipelines.method.labels.builtin import FEATURE_REQUESTS, PROBLEM_REPORTS, any_of
+from pipelines.method.labels import intents
+from pipelines.method.labels.builtin import PROBLEM_REPORTS, any_of
+from pipelines.method.labels.inference import Inference
 from pipelines.method.labels.topics import Topic, mentions
 from pipelines.method.text.index import terms_of
 from pipelines.method.text.valence import WORD_OR_PAUSE, denies, valence
@@ -23,7 +25,7 @@ _SHRINKAGE = 10
 _STARS_WEIGHT = 0.2
 _NEUTRAL = 0.25
 _COMPLAINT = 0.5
-_PLEA = r"\?|" + any_of([r"(?:why|please|should)\b"])
+_PLEA = any_of([*intents.REQUEST, r"(?:why|please|should)\b"]) + rf"|{intents.OPENING_REQUEST}|\?"
 _CONTRAST = any_of([r"(?:but|however|except|unfortunately|although|instead|yet)\b"])
 _PRAISE_BY_DENIAL = any_of(
     [
@@ -117,22 +119,26 @@ def read_passages(reviews: pl.DataFrame, feature: Topic) -> pl.DataFrame:
     found = numbered.filter(feature.found_in(WORDS)).select(
         "row", passage=pl.coalesce(passage.replace("", None), WORDS)
     )
-    read = found.select("row").hstack(read_words(found["passage"]))
+    read = found.select("row").hstack(read_words(found["passage"], feature.tone_by))
     return (
         numbered.select("row").join(read, on="row", how="left", maintain_order="left").drop("row")
     )
 
 
-def read_words(passages: pl.Series) -> pl.DataFrame:
+def read_words(passages: pl.Series, inference: Inference | None = None) -> pl.DataFrame:
     """Each passage's `terms` and `valence`.
 
-    Signs of a complaint lower the valence, since most complaints have no angry word.
+    Signs of a complaint lower the valence, since most complaints have no angry word. With an
+    `inference`, the model's score is the valence, and no terms are left for the lexicon to score.
     """
+    if inference:
+        scored = pl.DataFrame({"valence": inference.score(passages)})
+        return scored.select(terms=pl.lit([], pl.List(pl.UInt32)), valence="valence")
     text = pl.first()
     passages = passages.str.replace_all(f"(?i){_PRAISE_BY_DENIAL}", "great ")
     words = split_words(passages, WORD_OR_PAUSE)
     problem = PROBLEM_REPORTS.found_in(text).cast(pl.Float64)
-    request = (FEATURE_REQUESTS.found_in(text) | text.str.contains(f"(?i){_PLEA}")).cast(pl.Float64)
+    request = text.str.contains(f"(?i){_PLEA}").cast(pl.Float64)
     contrast = text.str.contains(f"(?i){_CONTRAST}").cast(pl.Float64)
     signs = passages.to_frame().select(problem + request + contrast / 2)
     complaints = signs.to_series().to_numpy() + denies(words).astype(np.float64)

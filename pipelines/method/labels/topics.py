@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
+from pipelines.method.labels.inference import TONE, Inference
 from pipelines.method.labels.lookalikes import Lookalikes
 from pipelines.method.text.index import embeddings_of, terms_of
 from pipelines.reviews.selection import WORDS, Selection
@@ -23,11 +24,24 @@ class Topic(Document):
     training_mentions: int = 0
     lookalikes: Lookalikes | None = None
     """A classifier learnt from training. The reviews that it picks count as mentions too."""
+    tone_by: Inference | None = None
+    """What a local model is asked about a feature's tone, in place of the word lists."""
+
+    @property
+    def patterns(self) -> str:
+        """`pattern` and `unless` as one string."""
+        return f"{self.pattern}\0{self.unless}" if self.unless else self.pattern
 
     @property
     def rule(self) -> str:
-        """The patterns as one string, by which to tell whether the topic's definition changed."""
-        return f"{self.pattern}\0{self.unless}" if self.unless else self.pattern
+        """The patterns and `tone_by` as one string, to tell whether the definition changed."""
+        if self.tone_by is None:
+            return self.patterns
+        return f"{self.patterns}\0{self.tone_by.model_dump_json()}"
+
+    def with_local_model(self) -> "Topic":
+        """This feature with its tone read by the model. Its pattern still finds the mentions."""
+        return self.model_copy(update={"tone_by": TONE})
 
     def found_in(self, text: pl.Expr) -> pl.Expr:
         """Whether the text matches the pattern, in any case. Lookalikes are not considered."""
@@ -59,4 +73,4 @@ def pattern_matches(reviews: Selection, topic: Topic) -> pl.Series:
     def match(texts: pl.DataFrame) -> pl.DataFrame:
         return texts.lazy().select(mentions=topic.found_in(WORDS)).collect(engine="streaming")
 
-    return reviews.derived(f"mentions/1/{topic.rule}", match, "mentions")
+    return reviews.derived(f"mentions/1/{topic.patterns}", match, "mentions")
