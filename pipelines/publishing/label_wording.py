@@ -51,7 +51,7 @@ def kappa_note(kappas: Sequence[float], audiences: int) -> str:
 
 
 def labeller(audit: LabelBrief) -> str:
-    return f"the model {audit.model}" if audit.model else "the default labeller"
+    return f"the model {audit.model}" if audit.model else f"the {audit.labeller} labeller"
 
 
 def fixture(audit: LabelBrief, kind: FixtureKind) -> str:
@@ -62,6 +62,11 @@ def fixture(audit: LabelBrief, kind: FixtureKind) -> str:
         return (
             "The hold-out played no part in the prompt. "
             "Whether the model has read its reviews is unknown."
+        )
+    if audit.labeller == "nli":
+        return (
+            "The hold-out played no part in building the labeller. "
+            "Whether its model has read the reviews is unknown."
         )
     subject = (
         "The hold-out" if audit.audience else "This set is a hold-out by its publisher’s word: it"

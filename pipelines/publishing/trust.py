@@ -102,16 +102,22 @@ def audience_trust(
 ) -> AudienceTrust:
     """Judge an audience's labels by its newest audits. `run` is its newest run."""
     audits = newest_audits(audience_store)
-    default = next((audit for audit in audits if audit.labeller == "default"), None)
+    usable_in_runs = [audit for audit in audits if not audit.model]
+    of_this_run = [audit for audit in usable_in_runs if audit.labeller == _labeller_of(run)]
+    audit = next(iter(of_this_run or usable_in_runs), None)
     return AudienceTrust(
         audience=audience_store.audience,
         standings={
-            "themes": _standing("themes", default, run, min_kappa),
-            "tone": _standing("tone", default, run, min_kappa),
+            "themes": _standing("themes", audit, run, min_kappa),
+            "tone": _standing("tone", audit, run, min_kappa),
         },
-        validity=validity(default, run),
-        audits=[audit.public() for audit in audits],
+        validity=validity(audit, run),
+        audits=[each.public() for each in audits],
     )
+
+
+def _labeller_of(run: Run | None) -> str:
+    return str((run and run.method.get("labeller")) or "default")
 
 
 def _standing(task: Task, audit: LabelAudit | None, run: Run | None, min_kappa: float) -> Standing:
@@ -173,7 +179,8 @@ def _why_inconclusive(
         topics = run.themes if task == "themes" else run.features
         rules = {topic.name: rule_id(topic) for topic in topics}
         has_changed_rule = any(audited.get(name, rule) != rule for name, rule in rules.items())
-        if has_changed_rule or run.method["version"] != audit.method_version:
+        has_other_tones = task == "tone" and _labeller_of(run) != audit.labeller
+        if has_changed_rule or has_other_tones or run.method["version"] != audit.method_version:
             return "the newest run has another labeller than the one that was audited"
     if score.small or score.kappa.value is None:
         return "too few cases are rated to be sure"

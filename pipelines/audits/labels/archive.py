@@ -60,13 +60,13 @@ def rule_id(topic: Topic) -> str:
 
     Discovered topics share one id. They are learnt from training, so a change is nobody's tuning.
     """
-    return "discovered" if topic.source == "discovered" else digest(topic.rule)[:8]
+    return "discovered" if topic.source == "discovered" else digest(topic.patterns)[:8]
 
 
 def newest_audits(audience_store: AudienceStore) -> list[LabelAudit]:
     """The newest audit of each labeller, with the default labeller's first."""
     audits = read_numbered(audience_store.label_audits, LabelAudit)
-    newest = {audit.model or "": audit for audit in audits}
+    newest = {(audit.model or "", audit.labeller): audit for audit in audits}
     return [newest[name] for name in sorted(newest)]
 
 

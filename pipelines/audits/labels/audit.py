@@ -9,7 +9,10 @@ from pipelines.audits.agreement.panel import FittedModel, Rater
 from pipelines.audits.agreement.ratings import Level
 from pipelines.audits.labels.rounds import FixtureKind
 from pipelines.audits.labels.scales import Task
+from pipelines.config.labels import LabellerName
 from pipelines.store.files import Document
+
+AuditedLabeller = Literal[LabellerName, "llm"]
 
 
 class Score(Document):
@@ -88,7 +91,7 @@ class LabelBrief(Document):
     audience: str | None
     """Null for a labelled set."""
     simulated: bool
-    labeller: Literal["default", "llm"]
+    labeller: AuditedLabeller
     model: str | None
     method_version: int
     rules: dict[Task, dict[str, str]]

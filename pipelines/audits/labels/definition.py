@@ -28,7 +28,9 @@ class LabelRequest(AuditRequest):
     where: dict[str, str] = Field(
         default={}, description="Filters on the labelled set's rows, by column."
     )
-    labeller: Literal["default", "llm"] = Field(default="default", description="What to audit.")
+    labeller: Literal["configured", "default", "nli", "llm"] = Field(
+        default="configured", description="What to audit. By default, labels.labeller."
+    )
     model: str | None = Field(
         default=None, description="The language model, in place of llm.model."
     )

@@ -12,6 +12,7 @@ from pipelines.audits.labels.guidelines import definition
 from pipelines.audits.labels.scales import NO, NOT_ABOUT, YES
 from pipelines.audits.labels.traits import UNKNOWN
 from pipelines.method.labels import builtin
+from pipelines.method.labels.inference import TONE, Inference
 from pipelines.method.labels.sentiment import (
     TONES,
     Lexicon,
@@ -66,7 +67,16 @@ Labeller = Callable[[LabellerInput], pl.DataFrame]
 
 
 def default_labeller(min_words: int) -> Labeller:
-    """The pattern-based labeller that runs use. What it cannot read stays unknown."""
+    """The labeller that runs use by default. What it cannot read stays unknown."""
+    return _local_labeller(min_words, tone_by=None)
+
+
+def nli_labeller(min_words: int) -> Labeller:
+    """The default labeller with tones from the local model, as `labels.labeller = "nli"` sets."""
+    return _local_labeller(min_words, tone_by=TONE)
+
+
+def _local_labeller(min_words: int, tone_by: Inference | None) -> Labeller:
     is_long_enough = WORDS.str.count_matches(_WORD) >= min_words
 
     def label(batch: LabellerInput) -> pl.DataFrame:
@@ -75,7 +85,7 @@ def default_labeller(min_words: int) -> Labeller:
             if task == "themes":
                 said = _label_theme(cases, batch.themes[str(topic)])
             else:
-                said = _label_tone(cases, batch, str(topic))
+                said = _label_tone(cases, batch, str(topic), tone_by)
             labelled.append(cases.with_columns(said=pl.when(is_long_enough).then(said)))
         return pl.concat(labelled)
 
@@ -95,7 +105,9 @@ def _label_theme(cases: pl.DataFrame, theme: Topic) -> pl.Expr:
     return pl.when(has_theme).then(pl.lit(YES)).when(is_readable).then(pl.lit(NO))
 
 
-def _label_tone(cases: pl.DataFrame, batch: LabellerInput, topic: str) -> pl.Expr:
+def _label_tone(
+    cases: pl.DataFrame, batch: LabellerInput, topic: str, tone_by: Inference | None
+) -> pl.Expr:
     """The tone of the passage about a feature, or of the whole text.
 
     It is unknown if no word there has a known sentiment, since only the stars would then decide.
@@ -103,9 +115,9 @@ def _label_tone(cases: pl.DataFrame, batch: LabellerInput, topic: str) -> pl.Exp
     feature = batch.features.get(topic)
     texts = cases.select("title", "text")
     if feature:
-        passages = read_passages(texts, feature)
+        passages = read_passages(texts, feature.model_copy(update={"tone_by": tone_by}))
     else:
-        passages = read_words(texts.select(WORDS).to_series())
+        passages = read_words(texts.select(WORDS).to_series(), tone_by)
     is_about = passages["valence"].is_not_null().to_numpy()
     passages = passages.with_columns(pl.col("valence").fill_null(0), pl.col("terms").fill_null([]))
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from pipelines.audits.interface import AssetSummary, AuditContext, AuditResult
 from pipelines.audits.labels.archive import save_label_audit
-from pipelines.audits.labels.audit import LabelAudit, Miss
+from pipelines.audits.labels.audit import AuditedLabeller, LabelAudit, Miss
 from pipelines.audits.labels.definition import LabelRequest
 from pipelines.audits.labels.figures import score_fixture
 from pipelines.audits.labels.filled_sheets import (
@@ -18,7 +18,7 @@ from pipelines.audits.labels.filled_sheets import (
 )
 from pipelines.audits.labels.gates import FIXTURES
 from pipelines.audits.labels.labelled_set import read_labelled_set
-from pipelines.audits.labels.labellers import default_labeller, model_labeller
+from pipelines.audits.labels.labellers import default_labeller, model_labeller, nli_labeller
 from pipelines.audits.labels.rounds import FixtureKind
 from pipelines.audits.labels.subjects import LabelSubject, load_rated_rounds, rules_of
 from pipelines.config.settings import METHOD_VERSION
@@ -29,6 +29,8 @@ _MAX_MISSES = 200
 
 def run_audit(request: LabelRequest, context: AuditContext) -> AuditResult:
     """Measure the labeller against an audience's raters or a labelled set, and store the audit."""
+    configured = context.settings.labels.labeller
+    name = configured if request.labeller == "configured" else request.labeller
     model = _labelling_model(request, context)
     if request.labelled:
         subject = _labelled_set(request, Path(request.labelled), context)
@@ -39,13 +41,17 @@ def run_audit(request: LabelRequest, context: AuditContext) -> AuditResult:
     context.progress("Labelling")
     if model:
         labeller = model_labeller(model, context.caller(subject.audience_store, model))
+    elif name == "nli":
+        labeller = nli_labeller(context.settings.labels.min_words)
     else:
         labeller = default_labeller(context.settings.labels.min_words)
     cases = pl.concat(labeller(batch) for batch in subject.batches)
 
     context.progress("Measuring agreement")
     simulated = bool(subject.audience) and context.store.manifest.simulated
-    audit = build_audit(subject, cases, model, context.started_at, simulated=simulated)
+    audit = build_audit(
+        subject, cases, model, context.started_at, simulated=simulated, labeller=name
+    )
     with context.store.lock(f"labels-{subject.audience_store.audience}"):
         path = save_label_audit(subject.audience_store, audit)
 
@@ -61,6 +67,7 @@ def build_audit(
     now: dt.datetime,
     *,
     simulated: bool,
+    labeller: AuditedLabeller = "default",
 ) -> LabelAudit:
     """The audit of cases that have both labels. It gets its version numbers when it is stored."""
     decided = cases.drop_nulls("real")
@@ -76,7 +83,7 @@ def build_audit(
         audience=subject.audience,
         subject=subject.name,
         simulated=simulated,
-        labeller="llm" if model else "default",
+        labeller="llm" if model else labeller,
         model=model,
         method_version=METHOD_VERSION,
         rules={} if model else rules_of(subject.batches),
@@ -95,7 +102,7 @@ def build_audit(
 
 
 def _labelling_model(request: LabelRequest, context: AuditContext) -> str | None:
-    """The language model to audit, or None for the default labeller."""
+    """The language model to audit, or None for a labeller that runs can use."""
     if request.labeller != "llm":
         if request.model:
             raise InputError("--model is for a language model; add --labeller llm.")

@@ -170,7 +170,9 @@ def sample(
 )
 @options.where
 @click.option(
-    "--labeller", type=click.Choice(["default", "llm"]), default="default", show_default=True
+    "--labeller",
+    type=click.Choice(["default", "nli", "llm"]),
+    help="What to audit.  [default: labels.labeller]",
 )
 @click.option(
     "--model", metavar="NAME", help="The language model that labels.  [default: llm.model]"
