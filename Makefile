@@ -56,7 +56,7 @@ test-rerank: $(UV) ## Rerank with a real cross-encoder; installs PyTorch, and do
 	$(UV) sync --frozen --python $(PYTHON) --extra rerank
 	$(BIN)/pytest -m rerank
 
-test-nli: $(UV) ## Judge a planted story with a real inference model; installs PyTorch, and downloads the model once
+test-nli: $(UV) ## Judge a planted story and label reviews with real inference models; installs PyTorch, and downloads each model once
 	$(UV) sync --frozen --python $(PYTHON) --extra nli
 	$(BIN)/pytest -m nli
 

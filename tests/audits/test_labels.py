@@ -24,6 +24,7 @@ from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
 from pipelines.method.labels.codebook import build_codebook, label
 from pipelines.method.labels.sentiment import TONES
+from pipelines.publishing.trust import audience_trust
 from pipelines.resources.home import HomeResource
 from pipelines.resources.instance import open_instance
 from pipelines.sensors.ratings import audit_new_ratings
@@ -149,6 +150,21 @@ def test_each_fixture_is_scored_separately_and_a_reused_hold_out_is_retired(samp
     assert (renewed.rounds, renewed.holdout_versions) == ({1: "regression", 2: "regression", 3: "holdout"}, 1)
     save(SETTINGS.replace("'price'", "'price|fortune'").replace("'map'", "'maps?'"), home.settings)
     assert (audit_sheets(home, store).rounds, audit_sheets(home, store).holdout_versions) == (renewed.rounds, 2)
+
+
+def test_an_audit_vouches_only_for_runs_with_its_labeller(sample, home, store, app):
+    folder = sample()["folder"]
+    fill(folder, carefully)
+    audit = audit_sheets(home, store, folder)
+    run = store_run(store, chosen=load_settings(home, None).method())
+    with_model = run.model_copy(update={"method": run.method | {"labeller": "nli"}})
+
+    def tone_statuses():
+        return [audience_trust(app, each, 0.6).standings["tone"].status for each in (run, with_model)]
+
+    assert tone_statuses() == ["passes", "pending"]
+    save_label_audit(app, audit.model_copy(update={"labeller": "nli"}))
+    assert tone_statuses() == ["passes", "passes"]
 
 
 def test_kappa_gives_no_credit_for_knowing_which_theme_is_rare():
@@ -377,7 +393,7 @@ def test_a_pattern_that_cannot_read_a_language_does_not_say_no(store):
         (
             "minibar_review_type",
             {"app": "Samsung Health", "ori_lang": "en"},
-            {"problem-reports": 0.55, "feature-requests": 0.55},
+            {"problem-reports": 0.55, "feature-requests": 0.6},
         ),
         ("aware_social_networking", {"app!": "discord"}, {"tone": 0.5}),
     ],

@@ -24,6 +24,9 @@ def names(topics, source):
         ("feature-requests", " Add a dark theme", "I add my meals, and wish I had found it sooner"),
         ("feature-requests", "Il manque un widget", "Rien ne manque, no regrets"),
         ("feature-requests", "Please add a tablet version", "A lovely feature"),
+        ("feature-requests", "I can't edit an entry", "I can't fault it"),
+        ("feature-requests", "The sleep feature is gone", "My headache is gone"),
+        ("feature-requests", "On ne peut pas trier la liste", "On peut trier la liste"),
         ("ads", "Too many ADS 😡", "Uploads are easy to add"),
         ("sign-in", "cannot log in", "a blog in my language"),
         ("pricing", "hidden fees", "it feels right"),
@@ -62,6 +65,8 @@ def test_the_logistic_regression_agrees_with_scikit_learn():
         ("No problems with the map", "positive"),
         ("Can't wait for the next map", "positive"),
         ("The map is on the left", "neutral"),
+        # Stored codebooks rely on this: a phrase that only implies a request moves no tone.
+        ("Any plans for the map", "neutral"),
     ],
 )
 def test_a_complaint_needs_no_angry_word(sentence, tone):
