@@ -169,6 +169,7 @@ class Method(Section):
     """A frozen frame's id."""
     scope: Scope | None = None
     split: Literal["random"] | None = None
+    labeller: Literal["nli"] | None = None
     llm: LlmMethod | None = None
     outside: Outside | None = None
     trial: TrialRound | None = None
@@ -179,7 +180,7 @@ class Method(Section):
 
         An optional choice that is not used is left out, so adding one changes no run's id.
         """
-        optional = ("frame", "scope", "split", "llm", "outside", "trial")
+        optional = ("frame", "scope", "split", "labeller", "llm", "outside", "trial")
         unused = {name for name in optional if getattr(self, name) is None}
         if self.retriever == DEFAULT_RETRIEVER:
             unused.add("retriever")
@@ -255,6 +256,7 @@ class Settings(Section):
             llm=self.llm.method(overrides.model, overrides.mode) if engine == "llm" else None,
             outside=overrides.outside,
             split="random" if overrides.split == "random" else None,
+            labeller="nli" if self.labels.labeller == "nli" else None,
             test_days=overrides.test_days or own.test_days or self.holdout.test_days,
             train_start=overrides.train_start,
             train_end=overrides.train_end,

@@ -41,6 +41,7 @@ class Fixed(Document):
     themes: TopicSettings
     features: TopicSettings
     questions: QuestionSettings
+    labeller: Literal["nli"] | None = None
 
 
 class Configuration(Document):

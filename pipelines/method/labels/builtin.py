@@ -26,7 +26,7 @@ PROBLEM_REPORTS = _topic(
 FEATURE_REQUESTS = Topic(
     name="feature-requests",
     label="a feature they would like",
-    pattern=f"{any_of(intents.REQUEST)}|{intents.OPENING_REQUEST}",
+    pattern=f"{any_of(intents.REQUEST + intents.IMPLIED_REQUEST)}|{intents.OPENING_REQUEST}",
     source="builtin",
 )
 INTENTS = (PROBLEM_REPORTS, FEATURE_REQUESTS)

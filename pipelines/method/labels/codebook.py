@@ -75,6 +75,8 @@ def build_codebook(training: TrainingReviews, method: Method) -> Codebook:
     features = []
     if with_features:
         features = chooser.choose(method.features, builtin.fitting(builtin.FEATURES, subject))
+    if method.labeller == "nli":
+        features = [feature.with_local_model() for feature in features]
     by_platform = training.facts["platform"].drop_nulls().value_counts().sort("platform")
     return Codebook(
         themes=themes,
