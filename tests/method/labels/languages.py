@@ -19,7 +19,11 @@ class Wording:
 WORDINGS = {
     "spanish": Wording(
         {
-            "los pedidos": ["El pedido llegó frío otra vez.", "No puedo cancelar mis pedidos.", "Hay un error en mi pedido."],
+            "los pedidos": [
+                "El pedido llegó frío otra vez.",
+                "No puedo cancelar mis pedidos.",
+                "Hay un error en mi pedido.",
+            ],
             "un repartidor": ["El repartidor no encuentra mi casa.", "Los repartidores siempre llaman después."],
             "mi tarjeta": ["No acepta mi tarjeta desde ayer.", "Después de guardar la tarjeta, desaparece."],
         },
@@ -30,8 +34,16 @@ WORDINGS = {
     ),
     "turkish": Wording(
         {
-            "siparişlerim": ["Dün sipariş verdim ama hala gelmedi.", "Bu siparişi neden iptal ettiniz?", "Her sipariş çok geç geliyor."],
-            "kuryeler": ["Bu sefer kurye adresi yine bulamadı.", "Bir saat kuryeyi kapıda bekledim.", "Gelen kurye hiç haber vermedi."],
+            "siparişlerim": [
+                "Dün sipariş verdim ama hala gelmedi.",
+                "Bu siparişi neden iptal ettiniz?",
+                "Her sipariş çok geç geliyor.",
+            ],
+            "kuryeler": [
+                "Bu sefer kurye adresi yine bulamadı.",
+                "Bir saat kuryeyi kapıda bekledim.",
+                "Gelen kurye hiç haber vermedi.",
+            ],
             "ödemeyi": ["Kartla ödeme bir türlü olmuyor.", "Sonra ödeme iki kez alındı."],
         },
         ["Çok güzel.", "Harika, teşekkürler.", "Güzel bir uygulama.", "Ben Hızlıca ile çok mutluyum, teşekkürler."],
@@ -72,7 +84,7 @@ WORDINGS = {
         ["그리고 매일 봐요.", "생각이 좀 달라요.", "그냥 그래요."],
         ["최고", "좋아요", "감사합니다", "어플", "그리고", "생각", "쓰레기"],
     ),
-}  # fmt: skip
+}
 
 
 def reviews_in(*languages, size=600):
