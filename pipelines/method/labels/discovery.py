@@ -105,14 +105,15 @@ def _are_synonyms(words: Sequence[Word]) -> NDArray[np.bool_]:
     """Words × words: whether the second means much the same. The model knows only English."""
     vectors = word_vectors([word.lemma for word in words])
     least = np.where([word.is_noun for word in words], _SYNONYM, _RELATED)
-    # The model reads a rare word in pieces, and so finds "passport" like "pass" and "airport".
+    # The model reads a rare word in pieces, and so finds "passport" like "pass" and "airport",
+    # and "scanner" like "planner".
     # A longer word that is about as common, such as "baggage" beside "bag", is no such accident.
     reviews = np.array([word.reviews for word in words])
     shares_a_piece = _equal([word.lemma[:3] for word in words]) & (4 * reviews < reviews[:, None])
-    shares_a_piece |= _equal([word.lemma[-4:] for word in words])
+    rhymes = _equal([word.lemma[-4:] for word in words])
     is_english = np.array([word.language == "en" for word in words])
     is_near = vectors @ vectors.T >= np.where(shares_a_piece, np.maximum(least, _BY_PIECES), least)
-    return np.asarray(is_near & np.outer(is_english, is_english))
+    return np.asarray(is_near & ~rhymes & np.outer(is_english, is_english))
 
 
 def _are_variants(words: Sequence[Word]) -> NDArray[np.bool_]:

@@ -128,6 +128,7 @@ def _describe_words(
     languages = [language_of(code) for code in shares]
     stop = frozenset().union(*(language.stopwords for language in languages))
     korean_nouns = _korean_nouns(words, counts) if "ko" in shares else set()
+    counted_nouns: set[str] = set()
     rows: list[tuple[str, bool, str | None, str | None, float]] = []
     for word, count in zip(words, counts, strict=True):
         # Two Latin letters are rarely a subject, but two Hangul or Han characters often are.
@@ -142,8 +143,9 @@ def _describe_words(
         }
         code = "ko" if noun else max(general, key=lambda each: general[each])
         root = noun or (None if re.match(_SCRIPTS["ko"], word) else _lemma(word, code))
-        is_first_form = not noun or word == noun
-        frequency = sum(general.values()) if is_first_form else 0.0
+        frequency = 0.0 if noun in counted_nouns else sum(general.values())
+        if noun:
+            counted_nouns.add(noun)
         rows.append((word, True, None if root in stop else root, code, frequency))
     schema = {
         "word": pl.String,

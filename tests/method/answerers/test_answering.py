@@ -73,7 +73,7 @@ def test_personas_are_whole_and_distinct(store):
     assert len({persona.name for persona in run.personas}) == 10
     assert sum(persona.weight for persona in run.personas) == pytest.approx(1)
     assert sum(persona.profile.reviews for persona in run.personas) == run.holdout.train_reviews
-    assert any(persona.name.endswith("who mention something not working") for persona in run.personas)
+    assert any(persona.name.endswith("let down by faults") for persona in run.personas)
     for persona in run.personas:
         assert 1 <= len(persona.typical_reviews) <= 3
         assert max(review.day for review in persona.typical_reviews) <= run.holdout.train_end
