@@ -100,6 +100,8 @@ def with_memory(factor: float) -> Tuning:
         "mix_weight",
         "shape_drift_weight",
         "level_weight",
+        "answer_break_weight",
+        "answer_mood_weight",
     )
     return dataclasses.replace(SHIPPED, **{name: factor * getattr(SHIPPED, name) for name in names})
 

@@ -185,6 +185,10 @@ class Method(Section):
         if self.retriever == DEFAULT_RETRIEVER:
             unused.add("retriever")
         choices = self.model_dump(mode="json", exclude=unused)
+        for topics in (choices["themes"], choices["features"]):
+            for edit in ("words", "rename"):
+                if not topics[edit]:
+                    del topics[edit]
         return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -59,8 +59,9 @@ def test_an_audience_overrides_only_what_it_sets():
 
 def test_the_default_methods_digest_never_changes_by_accident():
     """A changed digest would make every stored run stale."""
-    assert Settings().method().digest == "f21a6604ca239119"
-    assert Settings().method().model_copy(update={"version": 1}).digest == "5f13c4621b09b8ff"
+    assert Settings().method().digest == "d0df3a747e195347"
+    earlier = Settings.model_validate({"themes": {"discover": 8}}).method().model_copy(update={"version": 1})
+    assert earlier.digest == "5f13c4621b09b8ff"
 
 
 def test_a_narrowed_audience_exists_once_its_app_does_and_has_no_reviews_of_its_own(store):

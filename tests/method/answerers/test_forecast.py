@@ -85,7 +85,10 @@ def test_no_answer_depends_on_which_other_questions_are_asked(app):
     whole, part = (answer_as_audience(Questionnaire(questions=some), *given) for some in (questions, questions[1::7]))
     for key, answer in part.by_answerer["audience"].items():
         assert answer.shares == pytest.approx(whole.by_answerer["audience"][key].shares, abs=1e-12)
-        assert part.expected[key].high == pytest.approx(whole.expected[key].high, abs=1e-12)
+        assert (key in part.expected) == (key in whole.expected)
+    assert part.expected
+    for key, expected in part.expected.items():
+        assert expected.high == pytest.approx(whole.expected[key].high, abs=1e-12)
 
 
 def test_an_inner_backtest_sees_what_a_run_on_that_day_would(app, store):

@@ -152,7 +152,9 @@ def test_other_questions_change_nothing(audience):
 
 
 def test_the_answer_is_the_mixture_of_the_personas(audience):
-    said = audience.answer(audience.evidence("How satisfied are you?", "Dissatisfied|Neutral|Satisfied|Not sure"))
+    evidence = audience.evidence("How satisfied are you?", "Dissatisfied|Neutral|Satisfied|Not sure")
+    personas = build_personas(audience.training, audience.codebook, 2)  # A third would be too small to answer.
+    said = answer_openly(evidence, personas.timeline(audience.training, 90), personas)
     mixture = sum(persona.weight * np.array(persona.answer.shares) for persona in said.by_persona)
     assert said.answer.shares == pytest.approx(mixture)
     assert said.answer.shares == pytest.approx([0.45, 0.05, 0.5, 0], abs=0.01)
