@@ -31,6 +31,11 @@ public_trials = []        # the trials whose results it may show, by name
 # budget = 5.0            # a hard stop, at the prices below
 # models.my-model = { input_price = 0.4, output_price = 1.6 }   # for a million tokens
 
+# [themes]                # `hindcast themes` previews these edits
+# exclude = ["bank"]
+# rename = { bags = "Luggage" }
+# words = { wifi = ["wifi", "wi-fi"] }
+
 # [themes.patterns]       # your own themes, as regular expressions in single quotes
 # refunds = 'refund|money back'
 
