@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import dagster as dg
@@ -110,3 +111,9 @@ def test_checks_launched_with_no_partition_check_what_is_stored_and_skip_what_is
     )
     checked = [(each.check_name, each.partition, each.passed) for each in result.get_asset_check_evaluations()]
     assert checked == [("reviews_are_well_formed", "app", True), ("reviews_are_well_formed", None, True)]
+
+
+def test_loading_the_definitions_prints_no_warning(home):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        build_definitions(home).get_repository_def().load_all_definitions()
+    assert [str(each.message) for each in caught if issubclass(each.category, dg.BetaWarning)] == []

@@ -11,7 +11,12 @@ from pipelines.sensors.nightly import runs_of_latest_night
 
 
 def trials_sensor(job: dg.JobDefinition, clock: Clock) -> dg.SensorDefinition:
-    @dg.sensor(job=job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    # Given the job itself, Dagster copies the sensor and prints a warning about its own copy.
+    @dg.sensor(
+        job_name=job.name,
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
     def follow_the_trials(
         context: dg.SensorEvaluationContext, home: HomeResource
     ) -> dg.SensorResult:
