@@ -64,6 +64,16 @@ def _checked_pattern(pattern: str) -> str:
     return pattern
 
 
+def _checked_renames(new_names: dict[str, str]) -> dict[str, str]:
+    for name in ("problem-reports", "feature-requests"):
+        if name in (*new_names, *new_names.values()):
+            raise ValueError(
+                f"{name} cannot be renamed or merged, since personas and audits rely on it; "
+                "drop it, or give a pattern of that name"
+            )
+    return new_names
+
+
 def _sorted_distinct(names: list[FamilyName]) -> list[FamilyName]:
     return sorted(set(names))
 
@@ -90,7 +100,7 @@ class TopicSettings(Section):
     patterns: dict[_TopicName, _Pattern] = {}
     words: dict[_TopicName, _Words] = {}
     """Topics of the user's own, each as a list of whole words or phrases."""
-    rename: dict[str, _TopicName] = {}
+    rename: Annotated[dict[str, _TopicName], AfterValidator(_checked_renames)] = {}
     """New names by old. Topics that get the same name are merged."""
 
 

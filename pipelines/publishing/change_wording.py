@@ -1,8 +1,6 @@
 """Trends, changes and personas' needs in words, for the pages and the terminal."""
 
-from collections.abc import Sequence
-
-from pipelines.method.answerers.naming import Need
+from pipelines.method.answerers.personas import Persona
 from pipelines.method.labels.shifts import Shift
 from pipelines.publishing.wording import percent
 from pipelines.scoring.changes import ThemeChange
@@ -33,6 +31,11 @@ def kind_of(change: ThemeChange) -> str:
     return "rated higher" if change.rating.direction == "rose" else "rated lower"
 
 
-def needs(listed: Sequence[Need]) -> str:
-    """Each theme with its number of reviews."""
-    return "; ".join(f"{need.label} ({need.reviews:,})" for need in listed) or "nothing clear"
+def needs(persona: Persona) -> dict[str, str]:
+    """By heading, the themes with their numbers of reviews. An empty heading is left out."""
+    kinds = {"Wants changes to": persona.wants, "Likes": persona.likes, "Upset by": persona.upsets}
+    return {
+        heading: "; ".join(f"{need.label} ({need.reviews:,})" for need in listed)
+        for heading, listed in kinds.items()
+        if listed
+    }

@@ -17,7 +17,7 @@ LEAST_WINDOWS = 3
 """The fewest windows that make a track record, whose interval comes from how they differ."""
 
 WINDOW_SPREAD = 0.016
-"""The widest standard deviation of a lead between windows that `benchmarks/verdicts.py` found.
+"""A little over the widest standard deviation between windows that `benchmarks/verdicts.py` finds.
 
 Fewer windows cannot show their own, and their weeks alone would often call luck a win.
 """

@@ -20,6 +20,7 @@ from pipelines.method.labels.codebook import (
 )
 from pipelines.method.labels.sentiment import TONES
 from pipelines.method.text.escaping import column_as_csv_cells
+from pipelines.reviews.corpus import source_of
 from pipelines.reviews.split import all_reviews, split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import as_parquet, write_atomically
@@ -108,6 +109,9 @@ def export_table(workspace: Workspace, labelling: Labelling, file: Path) -> int:
     with workspace.reporter.working("Labelling"):
         table = labelling.table()
     evaluation = labelling.evaluation
+    source = source_of(evaluation.audience_store, evaluation.method.scope)
+    if source != evaluation.audience_store:
+        evaluation.audience_store.borrow_from(source)
     record_handout(evaluation.audience_store, "table", file, through=evaluation.as_of)
     write_atomically(file, as_parquet(table) if file.suffix.lower() == ".parquet" else _csv(table))
     return table.height

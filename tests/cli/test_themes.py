@@ -81,3 +81,11 @@ def test_the_table_never_goes_on_the_site_or_over_a_file(hindcast, home):
     assert "would be published" in hindcast("export", published).err
     assert "already exists" in hindcast("export", mine).err
     assert (published.exists(), mine.read_text()) == (False, "mine")
+
+
+def test_erasing_a_review_names_a_narrowed_audiences_table(hindcast, home, store):
+    load(store, reviews(*((*group, "ios") for group in REVIEWS)), "shop")
+    (home.root / "hindcast.toml").write_text('[audiences.shop-ios]\napp = "shop"\nplatform = "ios"')
+    assert hindcast("export", "narrow.csv", "--audience", "shop-ios").status == 0
+    erased = hindcast("erase", "419", "--audience", "shop")
+    assert "narrow.csv" in erased.out + erased.err

@@ -28,12 +28,12 @@ def show_personas(quoted: QuotedPersonas, *, as_json: bool) -> None:
 
 
 def _facts(persona: Persona) -> list[str]:
-    if persona.wants is None or persona.upsets is None:
+    if persona.wants is None:
         return [persona.description]
     size = f"{persona.profile.reviews:,} reviews, rating {persona.profile.mean_rating:.1f}."
     return [
         f"{size} {share_trend(persona.trend)}",
-        f"Wants: {needs(persona.wants)}. Upset by: {needs(persona.upsets)}.",
+        *(f"{heading} {listed}." for heading, listed in needs(persona).items()),
     ]
 
 

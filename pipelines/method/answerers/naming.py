@@ -79,9 +79,14 @@ def name_of(segment: Segment, own: pl.DataFrame, everyone: pl.DataFrame, subject
 
 
 def wants(own: pl.DataFrame, themes: Sequence[Topic]) -> list[Need]:
-    """The themes of a persona's requests and, if it is satisfied, of its praise."""
+    """The themes of a persona's requests."""
+    return _commonest_themes(own, _has(FEATURE_REQUESTS.name, own), themes)
+
+
+def likes(own: pl.DataFrame, themes: Sequence[Topic]) -> list[Need]:
+    """The themes of a persona's high ratings that report no fault."""
     is_praise = pl.col("satisfied") & ~_has(PROBLEM_REPORTS.name, own)
-    return _commonest_themes(own, _has(FEATURE_REQUESTS.name, own) | is_praise, themes)
+    return _commonest_themes(own, is_praise, themes)
 
 
 def upsets(own: pl.DataFrame, themes: Sequence[Topic]) -> list[Need]:
@@ -90,10 +95,13 @@ def upsets(own: pl.DataFrame, themes: Sequence[Topic]) -> list[Need]:
     return _commonest_themes(own, is_complaint, themes)
 
 
-def describe(profile: Profile, wanted: Sequence[Need], upsetting: Sequence[Need]) -> str:
+def describe(
+    profile: Profile, wanted: Sequence[Need], liked: Sequence[Need], upsetting: Sequence[Need]
+) -> str:
     """A few sentences, which are also what a language model is told about the persona."""
     sentences = [f"Wrote {profile.reviews:,} reviews, rating {profile.mean_rating:.1f} on average."]
-    for opening, needs in (("Asks about or praises", wanted), ("Is upset about", upsetting)):
+    kinds = {"Wants changes to": wanted, "Likes": liked, "Is upset about": upsetting}
+    for opening, needs in kinds.items():
         if needs:
             listed = (f"{need.label} ({need.reviews / profile.reviews:.0%})" for need in needs)
             sentences.append(f"{opening} {'; '.join(listed)}.")

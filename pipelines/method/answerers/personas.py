@@ -51,7 +51,8 @@ class Persona(Document):
     trend: Shift | None = None
     """Its share of the last 90 days of training, and of the 90 before. Null if either is thin."""
     wants: list[Need] | None = None
-    """The themes of its requests and its praise. Null in a run from before personas had needs."""
+    """The themes of its requests. Null in a run from before personas had needs."""
+    likes: list[Need] | None = None
     upsets: list[Need] | None = None
 
 
@@ -96,16 +97,18 @@ def build_personas(training: TrainingReviews, codebook: Codebook, count: int) ->
     for position, segment in enumerate(segments):
         own, own_sample = labelled.filter(persona=position), sample.filter(persona=position)
         own_profile = profile(own, codebook)
-        wants, upsets = naming.wants(own, needs), naming.upsets(own, needs)
+        wants, likes = naming.wants(own, needs), naming.likes(own, needs)
+        upsets = naming.upsets(own, needs)
         is_own, days = recent["persona"] == position, recent["day"]
         persona = Persona(
             name=naming.name_of(segment, own_sample, sample, codebook.subject),
-            description=naming.describe(own_profile, wants, upsets),
+            description=naming.describe(own_profile, wants, likes, upsets),
             weight=weights[position],
             profile=own_profile,
             typical_reviews=_typical_reviews(own_sample),
             trend=shift(is_own, days, days[-1], TREND_DAYS, tests=len(segments)),
             wants=wants,
+            likes=likes,
             upsets=upsets,
         )
         personas.append(persona)

@@ -15,6 +15,7 @@ from pipelines.config.settings import TopicSettings
 from pipelines.method.labels import builtin, discovery
 from pipelines.method.labels.lookalikes import fit_lookalikes
 from pipelines.method.labels.topics import Topic, mentions, pattern_matches
+from pipelines.method.labels.word_patterns import users_pattern
 from pipelines.method.text.index import embeddings_of, terms_of
 from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import digest
@@ -47,10 +48,12 @@ class TopicChooser:
                 # The reviews are in another language, so discovery makes up for that.
                 to_discover += to_discover // 2
         if to_discover and len(self.sample):
-            topics += self._discover(topics, unwanted, to_discover)
+            edited_names = {*settings.exclude, *settings.rename} - {each.name for each in topics}
+            offered = _under_names(_candidates(self._settled), edited_names)
+            wanted = (topic for topic in offered if topic.name not in unwanted)
+            topics += self._discover(wanted, topics, to_discover)
             # A theme that the user has renamed stays, even once others are commoner.
             missing = settings.rename.keys() - unwanted - {topic.name for topic in topics}
-            offered = _candidates(self._settled)
             topics += self._frequent(topic for topic in offered if topic.name in missing)
         edited = [self._counted(topic) for topic in renamed(topics, settings.rename)]
         return sorted(edited, key=lambda topic: topic.name)
@@ -68,15 +71,13 @@ class TopicChooser:
         settled = self.training.take(np.flatnonzero(is_settled.to_numpy())[-_SAMPLE:])
         return _Reviews.of(settled if 2 * len(settled) >= len(self.sample) else self.sample)
 
-    def _discover(self, known: Sequence[Topic], unwanted: set[str], count: int) -> list[Topic]:
+    def _discover(
+        self, offered: Iterable[Topic], known: Sequence[Topic], count: int
+    ) -> list[Topic]:
         reviews = self._settled.reviews
         # A part that mostly comes up in reports of faults is still a subject. "Bugs" is not.
         intents = [topic for topic in known if topic.source == "builtin" and topic.name in _INTENTS]
-        offered = (
-            topic
-            for topic in _candidates(self._settled)
-            if topic.name not in unwanted and not _names_an_intent(topic, intents)
-        )
+        offered = (topic for topic in offered if not _names_an_intent(topic, intents))
         subjects = [topic for topic in known if topic not in intents]
         matches = {topic.name: pattern_matches(reviews, topic) for topic in subjects}
         distinct = discovery.distinct_topics(offered, matches, reviews.texts())
@@ -122,13 +123,28 @@ def _candidates(sample: _Reviews) -> list[Topic]:
     return discovery.candidates(sample.reviews)
 
 
+def _under_names(offered: Sequence[Topic], names: set[str]) -> list[Topic]:
+    """Give each of these names to the first topic that has it among its words, if none has it yet.
+
+    A subject may be "payment" at one date and "payments" at another, and an edit must find both.
+    """
+    topics = list(offered)
+    for name in sorted(names - {topic.name for topic in offered}):
+        words = pl.Series([name.replace("-", " ")])
+        for at, topic in enumerate(topics):
+            if topic.name not in names and words.str.contains(f"(?i)^(?:{topic.pattern})$").item():
+                topics[at] = topic.model_copy(update={"name": name})
+                break
+    return topics
+
+
 def _names_an_intent(topic: Topic, intents: Sequence[Topic]) -> bool:
     return any(pl.select(intent.found_in(pl.lit(topic.name))).item() for intent in intents)
 
 
 def configured(settings: TopicSettings) -> list[Topic]:
     """The topics that the user defined, with words or with a pattern."""
-    patterns = {name: discovery.pattern_for(words) for name, words in settings.words.items()}
+    patterns = {name: users_pattern(words) for name, words in settings.words.items()}
     return [
         Topic(name=name, label=f"“{name}”", pattern=pattern, source="configured")
         for name, pattern in (patterns | settings.patterns).items()
@@ -146,14 +162,11 @@ def renamed(topics: Sequence[Topic], new_names: dict[str, str]) -> list[Topic]:
 def _merged(name: str, parts: Sequence[Topic]) -> Topic:
     if [part.name for part in parts] == [name]:
         return parts[0]
-    denials = [part.unless for part in parts if part.unless]
     return Topic(
         name=name,
         label=f"“{name}”",
         pattern="|".join(
             f"(?:{part.pattern})" for part in sorted(parts, key=lambda each: each.name)
         ),
-        unless="|".join(denials) or None,
         source="configured",
-        lookalikes=next((part.lookalikes for part in parts if part.lookalikes), None),
     )

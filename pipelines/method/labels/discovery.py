@@ -12,6 +12,7 @@ from pipelines.method.labels.languages import language_of
 from pipelines.method.labels.subjects import Word, subject_words
 from pipelines.method.labels.topics import Topic
 from pipelines.method.labels.usage import UNSPACED, measure_usage
+from pipelines.method.labels.word_patterns import pattern_for
 from pipelines.method.text.dictionaries import common_forms
 from pipelines.method.text.embedding import word_vectors
 from pipelines.method.text.words import stem
@@ -60,21 +61,6 @@ def distinct_topics(
         if not any(_lies_within(one, other) and _lies_within(other, one) for one, other in pairs):
             earlier[topic.name] = matches
             yield topic
-
-
-def pattern_for(words: Sequence[str], prefixes: Sequence[str] = ()) -> str:
-    """A pattern for any of these whole words or phrases, or a word that starts with a prefix."""
-    anywhere = [re.escape(word) for word in words if UNSPACED.search(word)]
-    spaced = [word for word in words if not UNSPACED.search(word)]
-    # ASCII word boundaries keep the regex engine on its fast path when the text has emoji.
-    boundary = r"(?-u:\b)" if "".join([*spaced, *prefixes]).isascii() else r"\b"
-    alternatives = list(anywhere)
-    if spaced:
-        whole = "|".join(re.escape(word).replace("\\ ", " ") for word in spaced)
-        alternatives.append(f"{boundary}(?:{whole}){boundary}")
-    if prefixes:
-        alternatives.append(f"{boundary}(?:{'|'.join(prefixes)})")
-    return "|".join(alternatives)
 
 
 def _lies_within(matches: pl.Series, other: pl.Series) -> bool:
@@ -153,7 +139,7 @@ def _topic(group: Sequence[Word]) -> Topic:
     return Topic(
         name=label.replace(" ", "-"),
         label=f"“{label}”",
-        pattern=pattern_for(sorted(words), sorted(prefixes)),
+        pattern=pattern_for(sorted(words), sorted(prefixes), turkish=first.language == "tr"),
         source="discovered",
     )
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from pipelines.method.answerers.retrieval import Searcher, best, bm25
-from tests.builders import app_reviews, by_id, evaluate, load, only_patterns, reviews, sides
+from tests.builders import app_reviews, by_id, evaluate, load, method, only_patterns, reviews, sides
 
 
 def test_the_priors_follow_their_definitions(store):
@@ -73,7 +73,7 @@ def test_personas_are_whole_and_distinct(store):
     assert len({persona.name for persona in run.personas}) == 10
     assert sum(persona.weight for persona in run.personas) == pytest.approx(1)
     assert sum(persona.profile.reviews for persona in run.personas) == run.holdout.train_reviews
-    assert any(persona.name.endswith("let down by faults") for persona in run.personas)
+    assert any(persona.name.endswith("upset about updates") for persona in run.personas)
     for persona in run.personas:
         assert 1 <= len(persona.typical_reviews) <= 3
         assert max(review.day for review in persona.typical_reviews) <= run.holdout.train_end
@@ -85,3 +85,23 @@ def test_reviews_with_nothing_to_tell_apart_are_still_scored(store, text):
     run = evaluate(store)
     assert (list(by_id(run)), len(run.personas)) == (["rating"], 1)
     assert run.summary.ndam["audience"] > 0.98
+
+
+def test_a_persona_is_named_for_its_need_and_counts_what_it_wants_likes_and_resents(store):
+    groups = [
+        (40, 100, 1, "I have used it for years, and now the map is wrong"),
+        (20, 100, 2, "Please add a better map for walkers"),
+        (50, 100, 5, "The playlist suits my long morning walks"),
+        (100, 100, 5, "Great"),
+        (60, 100, 1, "Awful"),
+    ]
+    load(store, reviews(*groups, (40, 1, 1, "Awful")))
+    chosen = method(themes={"discover": 0, "words": {"map": ["map"], "playlist": ["playlist"]}})
+    personas = {
+        persona.name: persona for persona in evaluate(store, chosen.model_copy(update={"persona_count": 4})).personas
+    }
+    upset, fans = personas["Long-time customers upset about “map”"], personas["Fans who care about “playlist”"]
+    counted = [
+        [(need.theme, need.reviews) for need in each] for each in (upset.wants, upset.upsets, upset.likes, fans.likes)
+    ]
+    assert counted == [[("map", 20)], [("map", 60)], [], [("playlist", 50)]]

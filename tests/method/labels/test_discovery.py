@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 import wordfreq
 
+from pipelines.method.labels.choosing import configured
 from pipelines.method.labels.codebook import build_codebook
 from pipelines.method.text.dictionaries import frequencies
 from tests.builders import AS_OF, app_reviews, by_id, evaluate, load, method, reviews, sides
@@ -81,3 +82,33 @@ def test_a_user_can_add_rename_and_merge_themes(store):
 @pytest.mark.parametrize(("language", "word"), [("en", "claim"), ("tr", "sipariş"), ("ja", "広告")])
 def test_frequencies_are_those_that_wordfreq_gives(language, word):
     assert frequencies(language)[word] == pytest.approx(wordfreq.get_frequency_dict(language, "small")[word])
+
+
+def test_an_edit_finds_a_theme_by_any_of_its_words(store):
+    load(store, reviews(*INSURER))
+    (name,) = finders(discovered(store), "claim")
+    (other_form,) = {"claim", "claims"} - {name}
+    assert finders(discovered(store, method(themes={"exclude": [other_form]})), "claim") == []
+    renamed = build_codebook(sides(store).training, method(themes={"rename": {other_form: "money"}})).themes
+    assert finders(renamed, "claim") == ["money"]
+
+
+@pytest.mark.parametrize(
+    ("word", "found", "not_found"),
+    [
+        ("$70", "It is $70 a year", "It is $700"),
+        ("c++", "in C++ only", "abc++"),
+        ("İptal", "İptal ettim", "iptaller"),
+        ("iptal", "İptal", "aiptal"),
+        ("kırık", "KIRIK", "kırıklar"),
+    ],
+)
+def test_a_users_word_matches_as_people_write_it(word, found, not_found):
+    (topic,) = configured(method(themes={"words": {"mine": [word]}}).themes)
+    assert (finders([topic], found), finders([topic], not_found)) == (["mine"], [])
+
+
+@pytest.mark.parametrize("rename", [{"problem-reports": "bugs"}, {"speed": "feature-requests"}])
+def test_problems_and_requests_keep_their_names(rename):
+    with pytest.raises(ValueError, match="cannot be renamed or merged"):
+        method(themes={"rename": rename})
