@@ -90,7 +90,7 @@ def test_reviews_with_nothing_to_tell_apart_are_still_scored(store, text):
 def test_a_persona_is_named_for_its_need_and_counts_what_it_wants_likes_and_resents(store):
     groups = [
         (40, 100, 1, "I have used it for years, and now the map is wrong"),
-        (20, 100, 2, "Please add a better map for walkers"),
+        (30, 100, 2, "Please add a better map for walkers"),
         (50, 100, 5, "The playlist suits my long morning walks"),
         (100, 100, 5, "Great"),
         (60, 100, 1, "Awful"),
@@ -104,4 +104,4 @@ def test_a_persona_is_named_for_its_need_and_counts_what_it_wants_likes_and_rese
     counted = [
         [(need.theme, need.reviews) for need in each] for each in (upset.wants, upset.upsets, upset.likes, fans.likes)
     ]
-    assert counted == [[("map", 20)], [("map", 60)], [], [("playlist", 50)]]
+    assert counted == [[("map", 30)], [("map", 70)], [], [("playlist", 50)]]
