@@ -26,6 +26,7 @@ from pipelines.reviews.readers.read_files import read_files
 from pipelines.reviews.split import split
 from pipelines.reviews.windows import Windows
 from pipelines.scoring.archive import current_run_ids, load_run
+from pipelines.scoring.changes import find_changes
 from pipelines.scoring.question_scores import score_question
 from pipelines.scoring.real_answers import RealAnswer, count_real_answers
 from pipelines.scoring.run import score_run
@@ -124,6 +125,7 @@ def evaluate(store, chosen=None, audience="app", as_of=AS_OF):
     both = sides(store, chosen, audience, as_of)
     codebook = build_codebook(both.training, chosen)
     real = count_real_answers(both.heldout, codebook, chosen.questions)
+    real = real.model_copy(update={"changes": find_changes(both.training, both.heldout, codebook.themes)})
     personas = build_personas(both.training, codebook, chosen.persona_count)
     return score_run(
         answer_as_audience(real.blind(), personas, codebook, both.training),

@@ -15,6 +15,7 @@ def test_themes_and_personas_make_sense(store, real_data, app, themes, families)
     run = evaluate(store, as_of=receipt.last.date())
     assert {theme.name for theme in run.themes} >= themes
     assert len({question.family for question in run.questions}) >= families
-    assert {persona.name.split(" who ")[0] for persona in run.personas} >= {"Fans", "Harsh critics"}
+    for need in ("Fans who care about “", "Users upset about “"):
+        assert any(persona.name.startswith(need) for persona in run.personas)
     assert run.summary.versus["uniform"].verdict == "beats"
     assert run.leak_alarm.status == "clear"

@@ -47,6 +47,7 @@ def test_a_new_theme_is_reported_and_no_answerer_hears_of_it(store):
     assert new.name == "paywall"
     assert (new.mentions.count_before, new.mentions.count_after, new.rating_after) == (0, 45, 1)
     run = evaluate(store)
+    assert new in run.changes.themes
     assert new.name not in run.model_dump_json(include={"questions", "skipped", "themes", "personas"})
 
 

@@ -31,12 +31,14 @@ def persona_answers(history: History, review_shares: Shares, tuning: Tuning) -> 
 
     The result is origins × personas × slots. `review_shares` is the result of `persona_shares`.
     """
-    lift = _lift(history, tuning)
-    # The rates are those of the last quarter's mix of personas, so its mean lift is divided out.
+    rates = _follow_news(_rates(history, tuning), history, tuning)
+    lift = _lift(history, rates, tuning)
+    credited = rates * history.credit
+    # The rates already reflect the last quarter's mix of personas, so its mean lift is divided out.
     usual_mix = persona_mix(history.writers.written, [QUARTER], tuning)
-    usual_lift = usual_mix.swapaxes(-1, -2) @ lift
-    rates = _follow_news(_rates(history, tuning), history, tuning) * history.credit / usual_lift
-    return np.asarray(lift * (review_shares @ rates))
+    usual = (usual_mix * review_shares.sum(axis=-2, keepdims=True)) @ credited + _TINY
+    mean_lift = np.average(lift, axis=-2, weights=usual, keepdims=True)
+    return np.asarray(lift / mean_lift * (review_shares @ credited))
 
 
 def mixture(amounts: Shares, history: History) -> Shares:
@@ -45,11 +47,10 @@ def mixture(amounts: Shares, history: History) -> Shares:
     return np.asarray(summed / totals(summed, history.starts))
 
 
-def _lift(history: History, tuning: Tuning) -> Shares:
-    """How much more often a persona gives an answer than others who give the same ratings."""
+def _lift(history: History, rates: Shares, tuning: Tuning) -> Shares:
+    """How much more often a persona has given an answer than the rates of its ratings predict."""
     written, chosen = history.writers.written[YEAR], history.chosen[YEAR]
-    anyone = (chosen.sum(axis=-3) + 0.01) / (written.sum(axis=-2)[..., None] + 0.1)
-    return _ratio(chosen.sum(axis=-2), written @ anyone, tuning.persona_weight)
+    return _ratio(chosen.sum(axis=-2), written @ rates, tuning.persona_weight)
 
 
 def _rates(history: History, tuning: Tuning) -> Shares:
