@@ -21,24 +21,13 @@ from pipelines.method.labels.codebook import (
 from pipelines.method.labels.sentiment import TONES
 from pipelines.method.text.escaping import column_as_csv_cells
 from pipelines.reviews.corpus import source_of
+from pipelines.reviews.readers.export import COLUMNS
 from pipelines.reviews.split import all_reviews, split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import as_parquet, write_atomically
 from pipelines.store.handouts import record_handout
 from pipelines.workflows.choices import newest_day, stored_audience
 from pipelines.workflows.workspace import Workspace
-
-_STORED_COLUMNS = (
-    "review_id",
-    "created_at",
-    "rating",
-    "title",
-    "text",
-    "platform",
-    "app_version",
-    "country",
-    "language",
-)
 
 
 @dataclass(frozen=True)
@@ -88,7 +77,7 @@ class Labelling:
             for feature in codebook.features
         }
         themes = pl.concat_list(*mentioned, pl.lit(None, pl.String)).list.drop_nulls()
-        return self.reviews.fetch(*_STORED_COLUMNS).with_columns(
+        return self.reviews.fetch(*COLUMNS).with_columns(
             persona=names.gather(personas.members(self.reviews)),
             themes=labels.with_columns(themes=themes)["themes"],
             **tones,
