@@ -1,6 +1,7 @@
 """The columns of the reviews, the steps' results and the report. An audit declares its own."""
 
 from pipelines.method.answerers.answers import ANSWERERS
+from pipelines.method.answerers.unseen.baselines import BASELINES
 from pipelines.store.columns import Column
 
 REVIEWS = (
@@ -66,6 +67,16 @@ SCORES = (
         Column(name, "float", f"{title}: likewise. Not in the preview.")
         for name, title in ANSWERERS.items()
         if name not in PREVIEWED_ANSWERERS
+    ),
+)
+
+UNSEEN_SCORES = (
+    _QUESTION_ID,
+    _REAL_COUNT,
+    Column("audience", "float", "The audience's NDAM without the theme's reviews."),
+    *(
+        Column(name, "float", f"{title}: its NDAM, or null if it abstained.")
+        for name, title in BASELINES.items()
     ),
 )
 

@@ -28,6 +28,8 @@ _STEPS = {
     "synthetic_answers": ({"numpy", "json"}, columns.ANSWERS),
     "baseline_answers": ({"numpy", "json"}, columns.ANSWERS),
     "scores": ({"numpy", "json"}, columns.SCORES),
+    "unseen_answers": ({"numpy", "json"}, columns.ANSWERS),
+    "unseen_scores": ({"numpy", "json"}, columns.UNSEEN_SCORES),
     "external_scores": ({"numpy", "json"}, columns.SURVEY_SCORES),
 }
 """Each step's kinds, which are what computes it and what it is stored as, and its columns."""

@@ -24,7 +24,7 @@ from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.outdated import has_stored_results
 from pipelines.evaluation.runner import Progress
 from pipelines.evaluation.step import Check, Step
-from pipelines.evaluation.steps import STEPS
+from pipelines.evaluation.steps import STEPS, UNSEEN
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.audiences import all_audiences
@@ -130,6 +130,7 @@ def _newest_checkable_dates(
 ) -> Partitions:
     """For each audience, the newest scored date whose stored results are up to date."""
     store, settings = home.store, home.settings()
+    steps = [step for step in steps if step not in UNSEEN] or steps  # Most dates pass them over.
     dates = []
     for audience in all_audiences(store, settings):
         for day in reversed(dates_in(store.for_audience(audience).scored)):

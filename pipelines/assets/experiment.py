@@ -1,6 +1,7 @@
 """An experiment: the steps of an evaluation as a plain op, which changes no partition."""
 
 import contextlib
+import dataclasses
 import datetime as dt
 import warnings
 from typing import Any, Literal
@@ -18,7 +19,7 @@ from pipelines.errors import InputError, RefusalError
 from pipelines.evaluation.checks.suite import CheckResult
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress, run_steps, steps_of
-from pipelines.evaluation.steps import scores
+from pipelines.evaluation.steps import UNSEEN_ALONE, scores, unseen_scores
 from pipelines.publishing.site import write_experiment_page
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
@@ -55,6 +56,9 @@ class ExperimentResource(dg.ConfigurableResource[None]):
     mode: str | None = Field(default=None, description="shares, logprobs or text.")
     retriever: str | None = Field(default=None, description="keyword, vector or hybrid.")
     frame: str | None = Field(default=None, description="A frozen frame, as NAME or NAME@VERSION.")
+    unseen: bool = Field(
+        default=False, description="Score only the new questions, on themes that are removed."
+    )
     outside: dict[str, str] | None = Field(
         default=None, description="Set by `hindcast exchange score`."
     )
@@ -85,7 +89,10 @@ class ExperimentResource(dg.ConfigurableResource[None]):
             audience = _choose_audience(named, all_audiences(store, settings))
             corpus = current_corpus(store.for_audience(audience), settings.scope(audience))
             as_of = self._day("as_of") or corpus.newest_day
-        return Evaluation.of(store, audience, as_of, settings, overrides)
+        if self.unseen and (self.frame or self.outside or overrides.personas == "production"):
+            raise InputError("unseen cannot go with a frame or production personas; leave one out.")
+        evaluation = Evaluation.of(store, audience, as_of, settings, overrides)
+        return dataclasses.replace(evaluation, asks_unseen=self.unseen)
 
     def _overrides(self) -> Overrides:
         if self.test_days is not None and not 1 <= self.test_days <= MAX_TEST_DAYS:
@@ -143,7 +150,7 @@ def experiment_op(progress: Progress) -> dg.OpDefinition:
             evaluations = experiment.evaluations(home)
             for planned in evaluations:
                 evaluation = language_model.attach_to(planned, home.settings().llm, progress)
-                if evaluation.by_time:
+                if evaluation.by_time and not evaluation.asks_unseen:
                     _run_experiment(context, home, evaluation.by_time, progress)
                 shown = _run_experiment(context, home, evaluation, progress)
                 prefix = f"{evaluation.audience}/" if len(evaluations) > 1 else ""
@@ -156,10 +163,11 @@ def experiment_op(progress: Progress) -> dg.OpDefinition:
 def _run_experiment(
     context: dg.OpExecutionContext, home: HomeResource, evaluation: Evaluation, progress: Progress
 ) -> Metadata:
-    """Run every step, report each check's result, and return the metadata of `scores`."""
+    """Run every step, report each check's result, and return the metadata of the scores."""
     metadata: Metadata = {}
-    for result in run_steps(evaluation, steps_of(evaluation), [], progress):
-        if result.step is scores:
+    to_make = UNSEEN_ALONE if evaluation.asks_unseen else steps_of(evaluation)
+    for result in run_steps(evaluation, to_make, [], progress):
+        if result.step in (scores, unseen_scores):
             metadata = step_metadata(evaluation, result)
             if isinstance(result.value, Insufficient):
                 context.log.warning("Not scored: %s", for_ui(result.value.reason))

@@ -24,6 +24,8 @@ IMPLIED_EDGES = {
     (steps.training_reviews.name, steps.real_answers.name),
     (steps.training_reviews.name, steps.baseline_answers.name),
     (steps.themes.name, steps.baseline_answers.name),
+    (steps.training_reviews.name, steps.unseen_answers.name),
+    (steps.themes.name, steps.unseen_answers.name),
     (REVIEWS_AS_OF, steps.external_scores.name),
 }
 
@@ -48,6 +50,8 @@ def undrawn_inputs(step: Step) -> dict[str, str]:
 
 
 def group_of(step: Step) -> str:
+    if step in steps.UNSEEN:
+        return "unseen"
     return "production" if step is steps.production_personas else GROUP
 
 

@@ -11,7 +11,7 @@ import dagster as dg
 
 from pipelines.assets.data_versions import PartitionVersions
 from pipelines.assets.failures import as_dagster_failure, for_ui
-from pipelines.assets.partitions import MODEL_STOPPED, NIGHT_BEGAN, NIGHTLY
+from pipelines.assets.partitions import ASK_UNSEEN, MODEL_STOPPED, NIGHT_BEGAN, NIGHTLY
 from pipelines.assets.site_links import SiteLinks
 from pipelines.assets.step_events import Event, EventReporter
 from pipelines.assets.step_metadata import step_metadata
@@ -19,7 +19,8 @@ from pipelines.errors import EndpointError, HindcastError, ModelError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress, StepResult, run_steps
 from pipelines.evaluation.step import Step
-from pipelines.evaluation.steps import STEPS
+from pipelines.evaluation.steps import STEPS, UNSEEN, scores
+from pipelines.evaluation.unseen_dates import UnseenDates
 from pipelines.processes import spare_cores
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
@@ -27,7 +28,9 @@ from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
 from pipelines.threads import DATES_AT_ONCE, run_ahead
 
-_CHECK_NAMES = dict.fromkeys(check.__name__ for step in STEPS for check in step.checks)
+_CHECK_NAMES = dict.fromkeys(
+    check.__name__ for step in STEPS if step not in UNSEEN for check in step.checks
+)
 
 
 class _FailedPartition(NamedTuple):
@@ -55,7 +58,8 @@ class PartitionScorer:
         Only a language model that has stopped keeps the later partitions from being tried.
         """
         last_dates = dict(partitions)
-        each_partition = (self._run_steps(audience, as_of) for audience, as_of in partitions)
+        unseen_dates = UnseenDates(partitions)
+        each_partition = (self._run_steps(*partition, unseen_dates) for partition in partitions)
         steps = run_ahead(each_partition, self._thread_count(partitions))
         with contextlib.closing(steps):
             for (audience, as_of), results in zip(partitions, steps, strict=True):
@@ -80,9 +84,13 @@ class PartitionScorer:
         return 0 if self.home.settings().personas.engine == "llm" else DATES_AT_ONCE
 
     def _run_steps(
-        self, audience: str, as_of: dt.date
+        self, audience: str, as_of: dt.date, unseen_dates: UnseenDates
     ) -> Generator[tuple[Evaluation, StepResult], None, None]:
         evaluation = self._evaluation(audience, as_of)
+        if any(step in self.to_make for step in UNSEEN):
+            is_requested = ASK_UNSEEN in self.context.run.tags or scores not in self.to_make
+            asks_unseen = is_requested or unseen_dates.is_due(evaluation)
+            evaluation = dataclasses.replace(evaluation, asks_unseen=asks_unseen)
         for result in run_steps(evaluation, self.to_make, self.to_check, self.progress):
             yield evaluation, result
 

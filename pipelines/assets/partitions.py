@@ -16,6 +16,8 @@ NIGHT_BEGAN = "hindcast/night-began"
 """Tells one of the daemon's nights from another. Its value is the scheduled time."""
 MODEL_STOPPED = "hindcast/model-stopped"
 """Tags a run that a language model or its budget stopped, since the next would stop too."""
+ASK_UNSEEN = "hindcast/unseen"
+"""Tags a run whose dates are all asked the new questions, due or not."""
 DATES = "hindcast/dates"
 """Lists the as-of dates of a run that scores several, which need not be consecutive."""
 

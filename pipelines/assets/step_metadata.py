@@ -10,9 +10,10 @@ from pipelines.assets.review_metadata import review_metadata
 from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
 from pipelines.assets.site_links import SiteLinks
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.runner import StepResult
+from pipelines.evaluation.runner import PassedOver, StepResult
 from pipelines.method.answerers.answers import Answer, Answers, SyntheticAnswers
 from pipelines.method.answerers.personas import Personas
+from pipelines.method.answerers.unseen.baselines import BASELINES
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.questions.family import Questionnaire
 from pipelines.method.text.escaping import without_controls
@@ -23,6 +24,7 @@ from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.real_answers import RealAnswers
 from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.scores import ExternalScores
+from pipelines.scoring.unseen.scores import UnseenScores
 
 
 def step_metadata(
@@ -145,7 +147,7 @@ def _answers(answers: Answers) -> Metadata:
     for answerer, given in answers.by_answerer.items():
         abstentions = [answer for answer in given.values() if answer.shares is None]
         metadata[f"abstentions/{answerer}"] = len(abstentions)
-    question_ids = list(next(iter(answers.by_answerer.values())))
+    question_ids = list(next(iter(answers.by_answerer.values()), {}))
     rows = [
         _answer_row(question_id, answerer, given[question_id])
         for question_id in question_ids[:PREVIEW_ROWS]
@@ -200,6 +202,27 @@ def _run(run: Run) -> Metadata:
         "leak_alarm": run.leak_alarm.status,
         "warnings": without_controls(" ".join(map(for_ui, run.warnings))) or "none",
         "run_id": run.run_id,
+        **preview(rows),
+    }
+
+
+@describe.register
+def _passed_over(passed_over: PassedOver) -> Metadata:
+    return {ROWS: 0, "passed_over": passed_over.reason, **preview([])}
+
+
+@describe.register
+def _unseen(unseen: UnseenScores) -> Metadata:
+    rows: list[dict[str, Cell]] = [
+        {"question": question.id, "n": question.n, **question.ndam}
+        for question in unseen.questions[:PREVIEW_ROWS]
+    ]
+    means = {f"ndam/{name}": unseen.mean_ndam(name) for name in ("audience", *BASELINES)}
+    return {
+        ROWS: len(unseen.questions),
+        **{name: mean for name, mean in means.items() if mean is not None},
+        "leakage": leakage_label(unseen),
+        "run_id": unseen.run_id,
         **preview(rows),
     }
 

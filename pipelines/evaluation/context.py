@@ -47,6 +47,8 @@ class Evaluation:
     frame: Frame | None = None
     """The frozen frame that is scored, if any. `store` is then the frame's own store."""
     fixed: FixedQuestions | None = None
+    asks_unseen: bool = False
+    """Whether the steps for new questions are computed. Otherwise they are passed over."""
     connect: Callable[["Evaluation"], Caller] | None = None
     """Connects to the language model. Only a step that has something to ask calls this."""
 

@@ -11,7 +11,12 @@ from pipelines.evaluation.checks.archive import remove_validation, store_validat
 from pipelines.evaluation.checks.suite import CheckResult, run_suite
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.inputs import StepInputs, current_result, load_inputs
-from pipelines.evaluation.outdated import is_blocked, is_outdated, upstream_steps
+from pipelines.evaluation.outdated import (
+    has_stored_results,
+    is_blocked,
+    is_outdated,
+    upstream_steps,
+)
 from pipelines.evaluation.results import StepValue, save_result
 from pipelines.evaluation.step import Step, call_with
 from pipelines.evaluation.step_records import WHOLE_PARTITION, StepRecord
@@ -23,11 +28,23 @@ from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import current_run_ids, store_outcome, withdraw
 from pipelines.scoring.run import Run
+from pipelines.scoring.unseen.archive import load_unseen, store_unseen
+from pipelines.scoring.unseen.scores import UnseenScores
+from pipelines.store.files import Document
 
 Progress = Callable[[str], None]
 """A function that is told what is being done now."""
 
-_ORDER = [step.name for step in steps.STEPS]
+_NOT_DUE = (
+    "New questions are asked at one date in each test window, and of a language model only on "
+    "request. To ask them here, materialise the group unseen by itself."
+)
+
+
+class PassedOver(Document):
+    """The result of a step for new questions that did not have to be computed."""
+
+    reason: str
 
 
 @dataclass
@@ -59,9 +76,10 @@ class Preparation(NamedTuple):
 
 
 def steps_of(evaluation: Evaluation) -> list[Step]:
-    """The steps that score this evaluation, in order."""
+    """The steps that score this evaluation, in order, apart from those for new questions."""
     personas = _personas_step(evaluation)
-    return [personas if step is steps.personas else step for step in steps.SCORING]
+    scoring = [step for step in steps.SCORING if step not in steps.UNSEEN]
+    return [personas if step is steps.personas else step for step in scoring]
 
 
 def run_steps(
@@ -73,19 +91,34 @@ def run_steps(
     fails is yielded before its error is raised, so that its checks can be reported.
     """
     with evaluation.locked():
+        passed_over = [step for step in steps.UNSEEN if step in to_make]
+        unseen = load_unseen(evaluation.audience_store, evaluation.run_id) if passed_over else None
+        if evaluation.asks_unseen and not unseen:
+            passed_over = []
+        to_make = [step for step in to_make if step not in passed_over]
         run = _reusable_run(evaluation, to_make)
         if run:
             reused = _steps_behind_a_run(evaluation)
             yield from _reuse(evaluation, run, reused)
             to_make = [step for step in to_make if step not in reused]
         upstream = upstream_steps(evaluation, to_make)
-        for step in sorted([*upstream, *to_make], key=lambda each: _ORDER.index(each.name)):
+        shortage = None
+        for step in sorted([*upstream, *to_make, *passed_over], key=steps.STEPS.index):
+            if step in passed_over:
+                yield _pass_over(step, shortage or unseen)
+                continue
             if step in upstream:
                 if not is_outdated(evaluation, step):
                     continue
                 _refuse_to_spend_unasked(evaluation, step)
-            yield from _run_step(evaluation, step, _make, progress)
+            for result in _run_step(evaluation, step, _make, progress):
+                if isinstance(result.value, Insufficient):
+                    shortage = result.value
+                yield result
         for step in to_check:
+            if step in steps.UNSEEN and not has_stored_results(evaluation, [step]):
+                yield StepResult(step, checks=_pass_over(step, None).checks)
+                continue
             yield from _run_step(evaluation, step, _check_stored, progress)
 
 
@@ -122,8 +155,18 @@ def _run_step(
     yield result
 
 
+def _pass_over(step: Step, outcome: UnseenScores | Insufficient | None) -> StepResult:
+    """The result of a step for new questions, at a date that has its outcome or is not due one."""
+    if isinstance(outcome, Insufficient) or (outcome and step is steps.unseen_scores):
+        return StepResult(step, outcome)
+    reason = "The scores are already stored." if outcome else _NOT_DUE
+    not_run = CheckResult(passed=True, message=f"Not run. {reason}")
+    checks = {check.__name__: not_run for check in step.checks}
+    return StepResult(step, PassedOver(reason=reason), checks)
+
+
 def _refuse_to_spend_unasked(evaluation: Evaluation, outdated: Step) -> None:
-    if outdated is steps.synthetic_answers and evaluation.method.llm:
+    if outdated in (steps.synthetic_answers, steps.unseen_answers) and evaluation.method.llm:
         raise RefusalError(
             f"{outdated.name} is out of date, and making it again would call the language model; "
             f"select it too, or {WHOLE_PARTITION}"
@@ -146,6 +189,8 @@ def _make(evaluation: Evaluation, result: StepResult) -> None:
     if step is steps.scores:
         assert isinstance(value, Run | Insufficient)
         value = _archive(evaluation, value)
+    if isinstance(value, UnseenScores):
+        store_unseen(evaluation.audience_store, value)
     record = StepRecord(
         status="insufficient" if isinstance(value, Insufficient) else "done",
         result=save_result(evaluation.audience_store, value),

@@ -16,6 +16,7 @@ from pipelines.evaluation.checks.answers import (
     answers_are_distributions,
     evidence_is_from_training,
     no_suspected_leak,
+    unseen_answers_are_distributions,
 )
 from pipelines.evaluation.checks.holdout import (
     enough_real_answers,
@@ -31,6 +32,7 @@ from pipelines.method.answerers.llm_engine import answer_by_model
 from pipelines.method.answerers.local_engine import answer_as_audience
 from pipelines.method.answerers.outside import Submission, answer_from_outside
 from pipelines.method.answerers.personas import Personas, build_personas
+from pipelines.method.answerers.unseen.engine import UnseenAnswers, answer_unseen
 from pipelines.method.labels.codebook import Codebook, build_codebook
 from pipelines.method.llm.caller import Caller
 from pipelines.method.questions.family import Questionnaire
@@ -41,9 +43,10 @@ from pipelines.reviews.split import all_reviews, split
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient, Windows
 from pipelines.scoring.changes import find_changes
-from pipelines.scoring.real_answers import RealAnswers, count_real_answers
-from pipelines.scoring.run import Run, score_run
+from pipelines.scoring.real_answers import RealAnswers, count_real_answers, count_theme_ratings
+from pipelines.scoring.run import Run, run_id, score_run
 from pipelines.scoring.surveys.scores import ExternalScores
+from pipelines.scoring.unseen.scores import UnseenScores, score_questions, unseen_scores_of
 
 
 @step("Splitting by time", checks=[windows_do_not_overlap])
@@ -114,7 +117,8 @@ def real_answers(
     if fixed_questions:
         return real
     changes = find_changes(training_reviews, heldout_reviews, themes.themes)
-    return real.model_copy(update={"changes": changes})
+    unseen = count_theme_ratings(heldout_reviews, themes, method.questions.min_answers)
+    return real.model_copy(update={"changes": changes, "unseen": unseen})
 
 
 @step("Writing the questions")
@@ -173,6 +177,41 @@ def scores(
     )
 
 
+@step("Asking about unseen themes", checks=[unseen_answers_are_distributions])
+def unseen_answers(
+    questions: Questionnaire,
+    themes: Codebook,
+    training_reviews: TrainingReviews,
+    method: Method,
+    connect_model: Callable[[], Caller],
+) -> UnseenAnswers:
+    """One row per theme and answerer: its ratings, from the reviews that never mention it."""
+    return answer_unseen(questions.unseen, themes, training_reviews, method, connect_model)
+
+
+@step("Scoring the unseen themes")
+def unseen_scores(
+    real_answers: RealAnswers,
+    unseen_answers: UnseenAnswers,
+    method: Method,
+    run_labels: RunLabels,
+    reviews_digest: str,
+) -> UnseenScores:
+    """One row per theme with each answerer's score. One date in each test window has them."""
+    audience, experiment = run_labels["audience"], run_labels["experiment"]
+    as_of = real_answers.holdout.test_end
+    return unseen_scores_of(
+        score_questions(real_answers.unseen, unseen_answers.by_answerer),
+        real_answers.holdout,
+        method,
+        audience=audience,
+        run_id=run_id(audience, as_of, reviews_digest, method.digest, experiment=experiment),
+        experiment=experiment,
+        simulated=run_labels["simulated"],
+        usage=unseen_answers.usage,
+    )
+
+
 @step("Asking the surveys")
 def external_scores(
     raw_reviews: Corpus,
@@ -198,9 +237,15 @@ STEPS = (
     synthetic_answers,
     baseline_answers,
     scores,
+    unseen_answers,
+    unseen_scores,
     external_scores,
 )
 """Every step, in an order in which each comes after the steps that it reads."""
 
 SCORING = tuple(each for each in STEPS if each is not production_personas)
 """The steps of a leakage-safe run."""
+
+UNSEEN = (unseen_answers, unseen_scores)
+UNSEEN_ALONE = (training_reviews, heldout_reviews, themes, real_answers, questions, *UNSEEN)
+"""The steps that score the new questions without asking any other."""

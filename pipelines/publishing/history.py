@@ -15,6 +15,8 @@ from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage, standing_run_ids
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
+from pipelines.scoring.unseen.archive import stored_unseen
+from pipelines.scoring.unseen.scores import UnseenScores
 from pipelines.store.files import Document, digest, write_atomically
 from pipelines.store.store import AudienceStore
 
@@ -38,6 +40,8 @@ class RunHistory:
     newest: Run | None
     shortage: Insufficient | None
     """The newest date that had too few reviews."""
+    unseen: list[UnseenScores]
+    """The scores on new questions that go with `points`, under the newest run's method."""
     cache: PointCache
     changed: set[str]
     """The runs that are new, or whose files have changed, since `save_cache`."""
@@ -81,6 +85,10 @@ def history_of(audience_store: AudienceStore, *, afresh: bool = False) -> RunHis
         experiments=[point for point in others if point.experiment and not point.trial],
         newest=load_run(audience_store, points[-1].run_id) if points else None,
         shortage=newest_shortage(audience_store),
+        unseen=stored_unseen(
+            audience_store,
+            [point.run_id for point in points if point.method_id == points[-1].method_id],
+        ),
         cache=PointCache(by_run=by_run),
         changed=changed,
     )
@@ -98,6 +106,7 @@ def readable_history_of(audience_store: AudienceStore) -> RunHistory:
             experiments=[],
             newest=None,
             shortage=None,
+            unseen=[],
             cache=PointCache(by_run={}),
             changed=set(),
             unreadable=True,

@@ -22,6 +22,7 @@ from pipelines.scoring.surveys.scores import SurveyScore
 from pipelines.store.files import digest
 
 TOPICS = {
+    "unseen": "New questions",
     "frames": "Frames",
     "labels": "Labels",
     "retrieval": "Retrieval",
@@ -228,6 +229,7 @@ def _topics_with_content(findings: Findings, view: View) -> dict[str, str]:
     }
     if isinstance(findings, Report):
         content |= {
+            "unseen": findings.unseen,
             "frames": findings.record or findings.leaderboards,
             "retrieval": view.standings.audits,
             "simulators": view.simulators,

@@ -25,6 +25,7 @@ from pipelines.publishing import (
     simulation_wording,
     trial_wording,
     trust,
+    unseen_wording,
     verdict_wording,
     wording,
 )
@@ -95,6 +96,7 @@ def _environment() -> jinja2.Environment:
         families=FAMILIES,
         wording=wording,
         verdict_wording=verdict_wording,
+        unseen_wording=unseen_wording,
         change_wording=change_wording,
         trial_wording=trial_wording,
         finding_of=findings.finding_of,

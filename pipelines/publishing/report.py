@@ -32,6 +32,12 @@ from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run, RunBrief
 from pipelines.scoring.surveys.scores import SurveyScore
 from pipelines.scoring.track_record import TrackRecord, track_record
+from pipelines.scoring.unseen.conclusion import (
+    UnseenConclusion,
+    UnseenFigures,
+    conclude_unseen,
+    figures_by_theme,
+)
 from pipelines.store.files import Document
 
 
@@ -104,6 +110,8 @@ class Findings(Breakdown):
     published_at: dt.datetime
     headline: Headline | None
     """Null while pending."""
+    unseen: UnseenConclusion | None
+    """The verdict on new questions, which is no part of the headline. Null until it is measured."""
     external: list[SurveyScore]
     """Published surveys. They are in no other figure."""
     labels: Trust
@@ -137,6 +145,7 @@ class AudienceDocument(AudienceReport, Findings):
     measured_at: dt.datetime | None
     history: list[Point]
     """The current run of each scored date, oldest first."""
+    unseen_by_theme: dict[str, UnseenFigures]
     forecasts: SealedForecasts
 
 
@@ -163,6 +172,7 @@ def audience_document(history: RunHistory, view: View) -> AudienceDocument:
         run_id=run.run_id if run else None,
         measured_at=run.measured_at if run else None,
         history=history.points,
+        unseen_by_theme=figures_by_theme(history.unseen),
         forecasts=view.forecasts[history.audience],
     )
 
@@ -221,6 +231,7 @@ def _findings(histories: Sequence[RunHistory], view: View, audience: str | None)
         simulated=view.simulated,
         published_at=view.now,
         headline=headline,
+        unseen=conclude_unseen(window for history in histories for window in history.unseen),
         external=view.surveys(runs),
         labels=_trust(view, audience),
         interventions=view.interventions(audience),

@@ -7,12 +7,23 @@ from pipelines.publishing.history import readable_history_of
 from pipelines.scoring.conclusion import Conclusion, conclude
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
+from pipelines.scoring.unseen.archive import stored_unseen
+from pipelines.scoring.unseen.conclusion import UnseenConclusion, conclude_unseen
 from pipelines.store.store import Store
 
 
 def conclusion_of(store: Store, runs: Sequence[Run]) -> Conclusion:
     """The verdict over the track records of these runs, which are one of each audience."""
     return conclude({run.audience: series_of(store, run) for run in runs})
+
+
+def unseen_conclusion_of(store: Store, runs: Sequence[Run]) -> UnseenConclusion | None:
+    """The verdict on new questions for these runs' audiences and methods, if they have one."""
+    windows = []
+    for run in runs:
+        run_ids = [point.run_id for point in series_of(store, run)]
+        windows += stored_unseen(store.for_audience(run.audience), run_ids)
+    return conclude_unseen(windows)
 
 
 def series_of(store: Store, run: Run) -> list[Point]:

@@ -45,6 +45,7 @@ from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
 from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.scores import configured_surveys, stored_surveys
+from pipelines.scoring.unseen.archive import unseen_run_ids
 from pipelines.store.files import digest, write_atomically
 from pipelines.store.store import AudienceStore, Store
 
@@ -208,7 +209,8 @@ def _audience_state(audience_store: AudienceStore, settings: Settings) -> str:
     current = list(current_run_ids(audience_store).values())
     withdrawn = sorted(path.name for path in audience_store.withdrawn.glob("*"))
     surveys = configured_surveys(audience_store, current[-1], settings) if current else []
-    return f"{method} {current} {withdrawn} {newest_shortage(audience_store)} {surveys}"
+    unseen = sorted(unseen_run_ids(audience_store).intersection(current))
+    return f"{method} {current} {withdrawn} {newest_shortage(audience_store)} {surveys} {unseen}"
 
 
 def experiment_page(home: Home, run: Run) -> Path:

@@ -28,6 +28,7 @@ from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import current_run_ids, load_run, standing_run_ids
 from pipelines.scoring.rescoring import rescore
 from pipelines.scoring.surveys.scores import score_survey, stored_surveys
+from pipelines.scoring.unseen.archive import load_unseen
 from pipelines.store.files import Document
 from pipelines.store.store import AudienceStore, Store
 
@@ -156,6 +157,10 @@ def _compare_run(audience_store: AudienceStore, run_id: str) -> Iterator[_Mismat
         for survey in stored_surveys(audience_store, run_id):
             expected = score_survey(survey, survey.questions).model_dump()
             yield from _compare_values(f"external:{survey.name}", survey.model_dump(), expected)
+        unseen = load_unseen(audience_store, run_id)
+        for question in unseen.questions if unseen else []:
+            expected = question.rescored().model_dump()
+            yield from _compare_values(f"unseen:{question.id}", question.model_dump(), expected)
     except DamageError:
         yield _Mismatch("", "a missing or altered file", "a run that fits its checksum")
     except (ValueError, LookupError):

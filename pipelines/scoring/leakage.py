@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Protocol
 
-from pipelines.config.llm import Mode
+from pipelines.config.llm import LlmMethod, Mode
 from pipelines.reviews.windows import Holdout
 from pipelines.store.files import Document
 
@@ -16,6 +16,10 @@ class Model(Document):
     name: str
     mode: Mode
     knowledge_cutoff: dt.date | None
+
+    @classmethod
+    def of(cls, llm: LlmMethod) -> "Model":
+        return cls(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff)
 
 
 class Leakage(Document):

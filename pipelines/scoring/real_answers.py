@@ -11,6 +11,7 @@ from pipelines.method.labels.topics import Topic
 from pipelines.method.questions.counting import count_answers
 from pipelines.method.questions.family import Question, Questionnaire
 from pipelines.method.questions.registry import Shortlist, shortlist
+from pipelines.method.questions.theme_rating import theme_rating_questions
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.windows import Holdout
 from pipelines.scoring.changes import Changes
@@ -49,10 +50,15 @@ class RealAnswers(Document):
     """Null if no review was held out."""
     warnings: list[str]
     changes: Changes | None = None
+    unseen: list[RealAnswer] = []  # noqa: RUF012
+    """The ratings of every theme that has enough hidden mentions, whatever the families."""
 
     def blind(self) -> Questionnaire:
         """The questions alone, without their answers or counts. Answerers get only this."""
-        return Questionnaire(questions=[answer.question for answer in self.answers])
+        return Questionnaire(
+            questions=[answer.question for answer in self.answers],
+            unseen=[answer.question for answer in self.unseen],
+        )
 
 
 def count_real_answers(
@@ -87,6 +93,15 @@ def count_real_answers(
         census=take_census(heldout, codebook.platforms) if len(heldout) else None,
         warnings=[*heldout.warnings, *_over_limit_warnings(codebook, chosen.over_limit)],
     )
+
+
+def count_theme_ratings(
+    heldout: HeldOutReviews, codebook: Codebook, min_answers: int
+) -> list[RealAnswer]:
+    """The real ratings of each theme that enough hidden reviews mention."""
+    questions = theme_rating_questions(codebook)
+    counted = _count_by_week(questions, heldout, codebook) if questions else []
+    return [answer for answer in counted if answer.counts.sum() >= min_answers]
 
 
 def _count_by_week(

@@ -187,10 +187,7 @@ def score_run(
             f"The answers are unusually close to the real ones (R = {alarm.ratio:.2f}); "
             "look for a leak."
         )
-    model = None
-    if method.llm:
-        llm = method.llm
-        model = Model(name=llm.model, mode=llm.mode, knowledge_cutoff=llm.knowledge_cutoff)
+    model = Model.of(method.llm) if method.llm else None
     outside = method.outside.name if method.outside else None
     given_hidden = synthetic.personas_built_through >= holdout.test_start
     sealed = bool(method.trial and method.trial.sealed)

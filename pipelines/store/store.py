@@ -149,6 +149,11 @@ class AudienceStore:
         return self.root / "external"
 
     @property
+    def unseen(self) -> Path:
+        """For some runs, the scores on themes whose training reviews were removed."""
+        return self.root / "unseen"
+
+    @property
     def withdrawn(self) -> Path:
         """A marker for each run whose reviews were undone, or whose window is not covered."""
         return self.root / "withdrawn"

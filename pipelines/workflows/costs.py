@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from pipelines.config.settings import Overrides
 from pipelines.errors import RefusalError
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.runner import prepare
+from pipelines.evaluation.runner import Preparation, prepare
 from pipelines.evaluation.surveys import SurveyScorer
 from pipelines.method.answerers.answers import PersonaReply
 from pipelines.method.answerers.llm_engine import build_panel
+from pipelines.method.answerers.unseen.blind import without
+from pipelines.method.answerers.unseen.engine import panel_for, theme_of
 from pipelines.method.llm.caller import CostEstimate, Request
 from pipelines.store.store import Store
 from pipelines.workflows.workspace import Workspace
@@ -33,10 +35,13 @@ def estimate_cost(
     days: Sequence[dt.date],
     overrides: Overrides,
     store: Store | None = None,
+    *,
+    unseen: bool = False,
 ) -> CostPlan:
     """Write every prompt and send none. Each date is an experiment, so no partition changes.
 
-    `store` stands in for the workspace's own, to count reviews that have not been stored.
+    `store` stands in for the workspace's own, to count reviews that have not been stored. With
+    `unseen`, the prompts are those for new questions.
     """
     settings = workspace.settings
     evaluations = [
@@ -52,14 +57,17 @@ def estimate_cost(
         requests: list[Request[PersonaReply]] = []
         for evaluation in _with_time_splits(evaluations):
             try:
-                panel, _ = build_panel(*prepare(evaluation, progress), llm)
+                prepared = prepare(evaluation, progress)
             except RefusalError as refusal:
                 if len(days) == 1:
                     raise
                 workspace.reporter.warn([f"{evaluation.as_of} would not be scored: {refusal}"])
                 continue
-            requests += panel.requests()
-            requests += _survey_requests(evaluation)
+            if unseen:
+                requests += _unseen_requests(evaluation, prepared)
+            else:
+                panel, _ = build_panel(*prepared, llm)
+                requests += panel.requests() + _survey_requests(evaluation)
         caller = LanguageModel(offline=True).caller(
             evaluations[0].audience_store, "dry-run", settings.llm, llm.model, progress
         )
@@ -75,6 +83,16 @@ def _with_time_splits(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
             everything.append(evaluation.by_time)
         everything.append(evaluation)
     return everything
+
+
+def _unseen_requests(evaluation: Evaluation, prepared: Preparation) -> list[Request[PersonaReply]]:
+    requests: list[Request[PersonaReply]] = []
+    for question in prepared.questionnaire.unseen:
+        theme = theme_of(question, prepared.codebook.themes)
+        panel = panel_for(question, theme, without(prepared.training, [theme]), evaluation.method)
+        if panel:
+            requests += panel.requests()
+    return requests
 
 
 def _survey_requests(evaluation: Evaluation) -> list[Request[PersonaReply]]:

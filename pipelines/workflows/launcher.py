@@ -5,7 +5,7 @@ import datetime as dt
 import logging
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TextIO, cast
 
 import dagster as dg
@@ -139,9 +139,17 @@ class Launcher:
             yield
 
     def execute(
-        self, job: str, partition: str | None, tags: Mapping[str, str] | None = None, **config: Any
+        self,
+        job: str,
+        partition: str | None,
+        tags: Mapping[str, str] | None = None,
+        assets: Sequence[str] = (),
+        **config: Any,
     ) -> dg.ExecuteInProcessResult:
-        """Run a job with this run config. An expected failure is raised as Hindcast's own error."""
+        """Run a job with this run config, or just some of its `assets`.
+
+        An expected failure is raised as Hindcast's own error.
+        """
         config["loggers"] = {"console": {"config": {"log_level": self._log_level}}}
         definitions = self._current_definitions()
         try:
@@ -152,7 +160,11 @@ class Launcher:
                 contextlib.redirect_stderr(cast(TextIO, _WithoutSql(sys.stderr))),
             ):
                 return definition.execute_in_process(
-                    config, instance=self.instance, partition_key=partition, tags=tags
+                    config,
+                    instance=self.instance,
+                    partition_key=partition,
+                    tags=tags,
+                    asset_selection=[dg.AssetKey(name) for name in assets] or None,
                 )
         except HindcastFailure as failure:
             raise failure.error from None

@@ -5,13 +5,16 @@ The workflows and displays are slow to import, so the command imports them when 
 
 import datetime as dt
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pipelines.cli import options
 from pipelines.cli.display.terminal import emit_json, note, working
 from pipelines.cli.preload import load_ahead
+
+if TYPE_CHECKING:
+    from pipelines.workflows.backtest import BacktestPlan
 
 
 @click.command(short_help="Score an audience at several past dates.")
@@ -28,6 +31,11 @@ from pipelines.cli.preload import load_ahead
 @click.option(
     "--count", type=click.IntRange(1), default=4, metavar="N", help="How many dates.  [default: 4]"
 )
+@click.option(
+    "--unseen",
+    is_flag=True,
+    help="Score new questions: each theme in turn, with its earlier reviews removed.",
+)
 @options.engine
 @options.dry_run
 @options.home
@@ -39,6 +47,7 @@ def backtest(
     as_of: dt.date | None,
     every: int | None,
     count: int,
+    unseen: bool,
     budget: float | None,
     offline: bool,
     dry_run: bool,
@@ -75,8 +84,11 @@ def backtest(
             offline=offline or dry_run,
         )
     if dry_run:
-        cost = estimate_cost(workspace, plan.audience, plan.dates, plan.overrides)
+        cost = estimate_cost(workspace, plan.audience, plan.dates, plan.overrides, unseen=unseen)
         show_cost(cost, as_json=as_json)
+        return
+    if unseen:
+        _backtest_unseen(plan, as_json=as_json)
         return
 
     if as_json:
@@ -92,3 +104,17 @@ def backtest(
             display.show_backtest(result.runs, workspace.store)
             display.show_page(result.page)
     require_complete(plan, result)
+
+
+def _backtest_unseen(plan: "BacktestPlan", *, as_json: bool) -> None:
+    from pipelines.cli.display.runs import note_calls, show_page
+    from pipelines.cli.display.unseen import show_unseen
+    from pipelines.workflows.unseen import execute_unseen
+
+    if as_json:
+        execute_unseen(plan, lambda scores: emit_json(scores.model_dump_json()), note_calls)
+        return
+    result = execute_unseen(plan, on_model_calls=note_calls)
+    show_unseen(result.windows, result.conclusion)
+    if result.page:
+        show_page(result.page)

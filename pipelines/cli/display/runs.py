@@ -7,13 +7,14 @@ from rich import box
 from rich.table import Column, Table
 
 from pipelines.cli.display.terminal import NDAM_EXPLAINED, emit_json, note, out, plain, say, warn
+from pipelines.cli.display.unseen import show_unseen_verdict
 from pipelines.cli.display.verdict import show_verdict
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.method.answerers.answers import ANSWERERS
 from pipelines.method.llm.meter import MeteredCall, Usage
 from pipelines.publishing import wording
-from pipelines.publishing.series import conclusion_of
+from pipelines.publishing.series import conclusion_of, unseen_conclusion_of
 from pipelines.publishing.verdict_wording import labelled_verdict
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.calibration import Calibration
@@ -34,6 +35,9 @@ def show_outcomes(
     runs = [outcome for outcome in outcomes if isinstance(outcome, Run)]
     if runs and not as_json:
         show_verdict(conclusion_of(store, runs))
+        unseen = unseen_conclusion_of(store, runs)
+        if unseen:
+            show_unseen_verdict(unseen)
         say(NDAM_EXPLAINED, "dim")
     for outcome in outcomes:
         if as_json:

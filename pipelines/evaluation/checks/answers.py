@@ -114,6 +114,15 @@ def answers_are_distributions(result: Answers, questions: Questionnaire) -> Suit
     )
 
 
+def unseen_answers_are_distributions(
+    result: Answers, questions: Questionnaire
+) -> Suite | NotTestable:
+    """Each answer about an unseen theme is an abstention, or shares that sum to 1."""
+    if not questions.unseen:
+        return NotTestable("no theme has enough hidden reviews.")
+    return answers_are_distributions(result, Questionnaire(questions=questions.unseen))
+
+
 def _answer_rows(answers: Answers, questionnaire: Questionnaire) -> pl.DataFrame:
     """One row per answerer and question: the number of shares, their smallest and their total."""
     rows = []

@@ -23,3 +23,15 @@ def trend(counts: NDArray[np.float64]) -> Shares:
     for step in counts[1:]:
         steps.append((step + _SHRINKAGE * steps[-1]) / (step.sum() + _SHRINKAGE))
     return np.asarray(np.mean(steps[1:], axis=0))
+
+
+def trend_of(
+    options: NDArray[np.int64],
+    ages: NDArray[np.int64],
+    option_count: int,
+    weights: NDArray[np.float64] | None = None,
+) -> Shares:
+    """The trend prior of one or more reviews, from the option that each picks and its age."""
+    days = int(ages.max()) + 1
+    by_age = np.bincount(ages * option_count + options, weights, days * option_count)
+    return trend(np.einsum("ar,ao->ro", fading(np.arange(days)), by_age.reshape(days, -1)))

@@ -34,6 +34,8 @@ class Question(OpenQuestion):
 
 class Questionnaire(Document):
     questions: list[Question]
+    unseen: list[Question] = []  # noqa: RUF012
+    """The `theme_rating` questions to answer without the theme's own reviews."""
 
 
 @dataclass(frozen=True)

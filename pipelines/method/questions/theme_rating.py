@@ -6,7 +6,7 @@ import polars as pl
 
 from pipelines.method.labels.codebook import Codebook, theme_column
 from pipelines.method.labels.topics import Topic
-from pipelines.method.questions.family import Candidate, Family, Shares, Tendencies
+from pipelines.method.questions.family import Candidate, Family, Question, Shares, Tendencies
 
 
 class ThemeRating(Family):
@@ -28,3 +28,8 @@ class ThemeRating(Family):
 
     def search_for(self, codebook: Codebook, *subjects: str) -> Topic:
         return next(theme for theme in codebook.themes if theme.name == subjects[0])
+
+
+def theme_rating_questions(codebook: Codebook) -> list[Question]:
+    """This family's question about each of the codebook's themes."""
+    return [candidate.question for candidate in ThemeRating().candidates(codebook, [])]

@@ -46,7 +46,11 @@ def word_vectors(words: Sequence[str]) -> NDArray[np.float64]:
     with _LOADING:
         tokenizer, _ = _model()
     encodings = tokenizer.encode_batch_fast(list(words), add_special_tokens=False)
-    sums = np.array([_weights()[each.ids].sum(axis=0, dtype=np.float64) for each in encodings])
+    pieces = [encoding.ids for encoding in encodings]
+    used, rows = np.unique(list(itertools.chain.from_iterable(pieces)), return_inverse=True)
+    ends = np.cumsum([0, *map(len, pieces)])
+    picks = sparse.csr_array((np.ones(len(rows)), rows, ends), shape=(len(pieces), len(used)))
+    sums = picks @ _weights()[used.astype(np.intp)].astype(np.float64)
     return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9))
 
 

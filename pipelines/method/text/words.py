@@ -20,7 +20,8 @@ WORD = (
 _HANGUL = re.compile("[가-힣]")
 
 _STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english", 0), threading.Lock()
-_SKIPPED = (frozenset(STOPWORDS_EN_PLUS) - {"no", "not"}) | frozenset(".,;:!?\n")
+STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
+_SKIPPED = (STOP_WORDS - {"no", "not"}) | frozenset(".,;:!?\n")
 
 
 @dataclass(frozen=True)

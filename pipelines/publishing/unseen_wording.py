@@ -1,0 +1,62 @@
+"""The verdict on new questions in words, for the pages and the terminal."""
+
+from pipelines.publishing.wording import counted, percent, signed, signed_span
+from pipelines.scoring.findings import Finding
+from pipelines.scoring.pooling import LEAST_WINDOWS
+from pipelines.scoring.unseen.conclusion import LEAST_THEMES, UnseenConclusion
+
+BASELINE = "counting other topics"
+NOT_MEASURED = "On new questions, it has not been measured yet."
+HOW = (
+    "Each theme in turn is removed from the earlier reviews, and the audience predicts how the "
+    "hidden reviews that mention it will rate. The baseline counts the reviews of the other themes."
+)
+
+_CLAIMS: dict[Finding, str] = {
+    "beats": f"it beats {BASELINE}",
+    "barely beats": f"it beats {BASELINE} by too little to matter",
+    "no better": f"it is no better than {BASELINE}",
+    "the same": f"it is the same as {BASELINE}",
+    "loses": f"it loses to {BASELINE}",
+    "not enough evidence": f"there is not enough evidence yet that it beats {BASELINE}",
+}
+
+
+def verdict_sentence(conclusion: UnseenConclusion | None) -> str:
+    if conclusion is None:
+        return NOT_MEASURED
+    return f"On new questions, {_CLAIMS[conclusion.finding]}."
+
+
+def evidence(conclusion: UnseenConclusion) -> str:
+    """The two scores, and how sure the lead is."""
+    ndam = conclusion.ndam
+    scores = (
+        f"With a topic’s reviews removed, it scored {ndam['audience']:.3f} against "
+        f"{ndam['other_topics']:.3f} over {_extent(conclusion)}"
+    )
+    if conclusion.coverage < 1:
+        scores += f", with a coverage of {percent(conclusion.coverage)}"
+    if conclusion.interval is None:
+        return f"{scores}. A verdict needs {LEAST_WINDOWS} windows and {LEAST_THEMES} themes."
+    interval = signed_span(conclusion.interval)
+    return f"{scores}: a lead of {signed(conclusion.lead)} (95% interval {interval})."
+
+
+def references(conclusion: UnseenConclusion) -> str:
+    """How far the score is from what the removed reviews, and the true shares, would give."""
+    limit = f"knowing the true shares {conclusion.noise_limit:.3f}"
+    sighted = conclusion.ndam["sighted"]
+    if sighted is None:
+        return f"For scale, one would score by {limit}."
+    return f"Counting the removed reviews would score {sighted:.3f}, and {limit}."
+
+
+def _extent(conclusion: UnseenConclusion) -> str:
+    windows = counted(conclusion.windows, "window")
+    if len(conclusion.by_audience) == 1:
+        return windows
+    if conclusion.audiences == 1:
+        (name,) = (name for name, own in conclusion.by_audience.items() if own.interval)
+        return f"{windows} of {name}"
+    return f"{windows} of {conclusion.audiences:,} audiences"

@@ -1,0 +1,1 @@
+"""Scores on new questions. They are stored beside a run, and are in none of its figures."""
