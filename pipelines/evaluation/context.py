@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import datetime as dt
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from pipelines.config.settings import Method, Overrides, Settings
 from pipelines.config.surveys import SurveySettings
 from pipelines.evaluation.step_records import StepRecords
 from pipelines.method.labels.codebook import Codebook
+from pipelines.method.labels.topics import Topic
 from pipelines.method.llm.caller import Caller
 from pipelines.method.questions.family import Questionnaire
 from pipelines.reviews.corpus import Corpus, current_corpus, source_of
@@ -30,6 +31,8 @@ class FixedQuestions:
 
     codebook: Codebook
     questionnaire: Questionnaire
+    withheld: Sequence[Topic] = ()
+    """The themes whose reviews are on neither side."""
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ SETTINGS: dict[str, Callable[[Evaluation], object]] = {
     "frozen_codebook": _frozen_codebook,
     "frozen_real_answers": _frozen_real_answers,
     "fixed_questions": lambda evaluation: evaluation.fixed and evaluation.fixed.questionnaire,
+    "withheld_themes": lambda evaluation: evaluation.fixed.withheld if evaluation.fixed else (),
     "submission": _submission,
     "run_labels": _run_labels,
 }

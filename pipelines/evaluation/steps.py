@@ -34,12 +34,13 @@ from pipelines.method.answerers.outside import Submission, answer_from_outside
 from pipelines.method.answerers.personas import Personas, build_personas
 from pipelines.method.answerers.unseen.engine import UnseenAnswers, answer_unseen
 from pipelines.method.labels.codebook import Codebook, build_codebook
+from pipelines.method.labels.topics import Topic
 from pipelines.method.llm.caller import Caller
 from pipelines.method.questions.family import Questionnaire
 from pipelines.reviews.corpus import Corpus
 from pipelines.reviews.heldout import HeldOutReviews
 from pipelines.reviews.insufficient import no_question, too_few_reviews, uncovered_window
-from pipelines.reviews.split import all_reviews, split
+from pipelines.reviews.split import all_reviews
 from pipelines.reviews.training import TrainingReviews
 from pipelines.reviews.windows import Insufficient, Windows
 from pipelines.scoring.changes import find_changes
@@ -47,14 +48,15 @@ from pipelines.scoring.real_answers import RealAnswers, count_real_answers, coun
 from pipelines.scoring.run import Run, run_id, score_run
 from pipelines.scoring.surveys.scores import ExternalScores
 from pipelines.scoring.unseen.scores import UnseenScores, score_questions, unseen_scores_of
+from pipelines.scoring.unseen.withholding import split_without
 
 
 @step("Splitting by time", checks=[windows_do_not_overlap])
 def training_reviews(
-    raw_reviews: Corpus, windows: Windows, method: Method
+    raw_reviews: Corpus, windows: Windows, method: Method, withheld_themes: Sequence[Topic]
 ) -> TrainingReviews | Insufficient:
     """One row per review written before the test window, as it stood at the cut-off."""
-    sides = split(raw_reviews, windows)
+    sides = split_without(raw_reviews, windows, withheld_themes)
     if len(sides.training) < method.questions.min_answers:
         return too_few_reviews(sides, method)
     return sides.training
@@ -62,10 +64,14 @@ def training_reviews(
 
 @step("Hiding the test window", checks=[no_review_on_both_sides])
 def heldout_reviews(
-    raw_reviews: Corpus, windows: Windows, method: Method, is_frozen: bool
+    raw_reviews: Corpus,
+    windows: Windows,
+    method: Method,
+    is_frozen: bool,
+    withheld_themes: Sequence[Topic],
 ) -> HeldOutReviews | Insufficient:
     """One row per review dated in the test window that training lacks. No answerer sees these."""
-    sides = split(raw_reviews, windows)
+    sides = split_without(raw_reviews, windows, withheld_themes)
     if len(sides.heldout) < method.questions.min_answers:
         return too_few_reviews(sides, method)
     if is_frozen:

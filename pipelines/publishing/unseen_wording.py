@@ -1,5 +1,6 @@
 """The verdict on new questions in words, for the pages and the terminal."""
 
+from pipelines.publishing.trial_wording import BUILTIN, accuracy
 from pipelines.publishing.wording import counted, percent, signed, signed_span
 from pipelines.scoring.findings import Finding
 from pipelines.scoring.pooling import LEAST_WINDOWS
@@ -50,6 +51,33 @@ def references(conclusion: UnseenConclusion) -> str:
     if sighted is None:
         return f"For scale, one would score by {limit}."
     return f"Counting the removed reviews would score {sighted:.3f}, and {limit}."
+
+
+def entrant_sentence(conclusion: UnseenConclusion) -> str:
+    """A trial entrant's result on the withheld themes."""
+    ours, baseline = _accuracies(conclusion)
+    verdict = "too few for a verdict"
+    if conclusion.interval:
+        verdict = f"so {_CLAIMS[conclusion.finding]}"
+    coverage = (
+        f" Its coverage was {percent(conclusion.coverage)}." if conclusion.coverage < 1 else ""
+    )
+    return (
+        f"On the withheld themes it scored {ours}, and {BASELINE} {baseline}, in "
+        f"{counted(conclusion.questions, 'question')}: {verdict}.{coverage} This is unverified, "
+        "since those reviews may be public, and plays no part in the decision."
+    )
+
+
+def builtin_sentence(conclusion: UnseenConclusion) -> str:
+    ours, baseline = _accuracies(conclusion)
+    return f"On the withheld themes, {BUILTIN} scored {ours}, and {BASELINE} {baseline}."
+
+
+def _accuracies(conclusion: UnseenConclusion) -> tuple[str, str]:
+    ours, baseline = conclusion.ndam["audience"], conclusion.ndam["other_topics"]
+    assert ours is not None and baseline is not None
+    return accuracy(ours), accuracy(baseline)
 
 
 def _extent(conclusion: UnseenConclusion) -> str:

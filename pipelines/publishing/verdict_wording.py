@@ -30,12 +30,12 @@ _CLAIMS: dict[Finding, str] = {
     ),
 }
 _MEANINGS: dict[Finding, str] = {
-    "beats": f"It predicted later reviews better than {_COUNTING}.",
-    "barely beats": f"You lose next to nothing by {_COUNTING}.",
-    "no better": f"You learn as much by {_COUNTING}.",
-    "the same": f"You learn as much by {_COUNTING}.",
-    "loses": f"You learn more by {_COUNTING}.",
-    "not enough evidence": f"For now, rely on {_COUNTING}.",
+    "beats": f"it predicted later reviews better than {_COUNTING}.",
+    "barely beats": f"you lose next to nothing by {_COUNTING}.",
+    "no better": f"you learn as much by {_COUNTING}.",
+    "the same": f"you learn as much by {_COUNTING}.",
+    "loses": f"you learn more by {_COUNTING}.",
+    "not enough evidence": f"rely for now on {_COUNTING}.",
 }
 _TASK_GROUPS: dict[Finding, str] = {
     "beats": "Better than history",
@@ -92,7 +92,9 @@ def extent(pooled: PooledLead) -> str:
 
 def meaning(conclusion: Conclusion) -> str:
     """What the verdict means for someone who has the reviews."""
-    return _MEANINGS[conclusion.overall.finding] if conclusion.overall else ""
+    if conclusion.overall is None:
+        return ""
+    return f"On questions with a history, {_MEANINGS[conclusion.overall.finding]}"
 
 
 def evidence(conclusion: Conclusion) -> str:

@@ -72,6 +72,13 @@ def trial() -> None:
     is_flag=True,
     help="Screen on the latest past window, for an answer today. It can only rule an entrant out.",
 )
+@click.option(
+    "--withhold",
+    multiple=True,
+    metavar="THEME",
+    help="Leave this theme's reviews out of the pack, and ask about it as a new question. "
+    "Repeat it for several.  [default: the last round's]",
+)
 @options.home
 @options.config
 @options.as_json
@@ -82,6 +89,7 @@ def open_round(
     starts: dt.date | None,
     days: int | None,
     past: bool,
+    withhold: tuple[str, ...],
     home: Path | None,
     config: Path | None,
     as_json: bool,
@@ -97,7 +105,13 @@ def open_round(
         from pipelines.workflows.trials.opening import OpenRequest, open_trial
 
     request = OpenRequest(
-        name=name, out=out, audiences=audiences, starts=starts, days=days, past=past
+        name=name,
+        out=out,
+        audiences=audiences,
+        starts=starts,
+        days=days,
+        past=past,
+        withhold=withhold,
     )
     show_opened(open_trial(open_workspace(home, config), request), as_json=as_json)
     command = _command(home, "submit", name, "FILE", "--name", "ENTRANT")

@@ -6,6 +6,7 @@ from pipelines.cli.display.terminal import Fact, emit_json, say, show_facts
 from pipelines.comparisons.trials.result import EntryResult, TrialResult
 from pipelines.comparisons.trials.sealing import EntryReceipt
 from pipelines.publishing import trial_wording as words
+from pipelines.publishing import unseen_wording
 from pipelines.publishing.wording import counted
 from pipelines.workflows.trials.opening import OpenedRound
 
@@ -23,6 +24,9 @@ def show_opened(opened: OpenedRound, *, as_json: bool) -> None:
         )
         for pack in opened.packs
     ]
+    for audience, own in terms.audiences.items():
+        if own.withheld:
+            facts.append(Fact("Withheld", f"{', '.join(own.withheld)}, from {audience}"))
     if terms.sealed:
         facts.append(Fact("Entries close", f"as {terms.first_day} begins, at 00:00 UTC"))
         facts.append(Fact("Result", f"on {terms.scored_on}"))
@@ -47,6 +51,7 @@ def _opened_document(opened: OpenedRound) -> dict[str, object]:
             "test_end": str(pack.as_of),
             "questions": len(pack.questions),
             "train_reviews": pack.train_reviews,
+            "withheld": terms.audiences[pack.audience].withheld,
         }
         for pack in opened.packs
     ]
@@ -98,6 +103,8 @@ def show_result(result: TrialResult, *, as_json: bool) -> None:
     if result.builtin:
         ours, history = map(words.accuracy, (result.builtin.ndam, result.builtin.history_ndam))
         say(f"{words.BUILTIN} scored {ours}, and history alone {history}.")
+        if result.builtin_unseen:
+            say(unseen_wording.builtin_sentence(result.builtin_unseen))
         say(words.ACCURACY_EXPLAINED, "dim")
     for warning in result.warnings:
         say(warning, "yellow")
@@ -122,5 +129,7 @@ def _show_entry(entry: EntryResult) -> None:
     if entry.record and entry.record.by_task:
         for heading, parts in words.better_and_worse(entry.record):
             say(f"  {heading}: {parts}.")
+    if entry.unseen:
+        say(unseen_wording.entrant_sentence(entry.unseen))
     stored = "Sealed" if entry.sealed else "Stored"
     say(f"  {stored} {entry.sealed_at:%F %R} UTC, SHA-256 {entry.sha256}", "dim", wrap=False)

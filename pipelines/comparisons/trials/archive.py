@@ -24,6 +24,7 @@ from pipelines.config.names import slugify
 from pipelines.errors import DamageError, InputError
 from pipelines.method.answerers.forecast.expected_error import Expected
 from pipelines.method.answerers.outside import Submission
+from pipelines.scoring.unseen.scores import UnseenQuestion
 from pipelines.store.files import Document, read_document
 from pipelines.store.locks import holding
 from pipelines.store.store import Store
@@ -88,6 +89,8 @@ class AudienceScores(Document):
     """By entrant, the id of its run."""
     refusals: dict[str, str] = {}  # noqa: RUF012
     """By entrant, why a check refused its run."""
+    withheld: list[UnseenQuestion] = []  # noqa: RUF012
+    """The built-in audience's scores on the withheld themes, with the real answers."""
     no_score_reason: str | None = None
 
 

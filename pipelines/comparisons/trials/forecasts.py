@@ -9,7 +9,7 @@ import datetime as dt
 from pipelines.clock import Clock
 from pipelines.comparisons.trials.archive import Round, Trial
 from pipelines.comparisons.trials.entry_files import filled_form
-from pipelines.comparisons.trials.opening import open_round, reviews_before
+from pipelines.comparisons.trials.opening import open_round, reviews_in_pack
 from pipelines.comparisons.trials.record import conclude_rounds
 from pipelines.comparisons.trials.rounds import scored_windows
 from pipelines.comparisons.trials.sealing import UnsealedEntry, seal_entry
@@ -113,7 +113,7 @@ def _awaits_entry(round_: Round, today: dt.date) -> bool:
 
 def _forecast(round_: Round, audience: str) -> UnsealedEntry:
     own, codebook = round_.terms.audiences[audience], round_.labeller(audience).codebook
-    training = reviews_before(round_.store, audience, own.scope, own.windows)
+    training = reviews_in_pack(round_, audience)
     personas = build_personas(training, codebook, own.persona_count)
     forecast = answer_as_audience(own.questionnaire, personas, codebook, training, own.retriever)
     answers, ranges = {audience: forecast.by_answerer["audience"]}, {audience: forecast.expected}

@@ -8,6 +8,7 @@ import datetime as dt
 import polars as pl
 
 from pipelines.method.labels.codebook import Codebook, labels_of
+from pipelines.method.labels.topics import Topic
 from pipelines.reviews.training import TrainingReviews
 from pipelines.store.files import Document, digest
 
@@ -26,11 +27,20 @@ class Labeller(Document):
     A late or erased review takes only its own day out of the check.
     """
 
+    withheld: list[Topic] = []  # noqa: RUF012
+    """The themes whose reviews the pack leaves out. The codebook was made without those reviews."""
+
+    @property
+    def of_withheld(self) -> Codebook:
+        """The codebook with the withheld themes in place of its own topics."""
+        return self.codebook.model_copy(update={"themes": self.withheld, "features": []})
+
     @classmethod
-    def of(cls, codebook: Codebook, training: TrainingReviews) -> "Labeller":
+    def of(cls, codebook: Codebook, training: TrainingReviews, withheld: list[Topic]) -> "Labeller":
         days = training.facts["day"].tail(_SAMPLE).unique().sort().tail(_MOST_DAYS)
         return cls(
             codebook=codebook,
+            withheld=withheld,
             first_day=days[0],
             last_day=days[-1],
             label_digests=_label_digests(codebook, training, days[0], days[-1]),

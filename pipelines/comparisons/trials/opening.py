@@ -2,17 +2,18 @@
 
 import datetime as dt
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib import metadata
 
 from pipelines.comparisons.trials.archive import Round, Seals, Trial, sha256
 from pipelines.comparisons.trials.labeller import Labeller
 from pipelines.comparisons.trials.terms import AudienceTerms, Terms
-from pipelines.config.scope import Scope
 from pipelines.config.settings import Method, Overrides, Settings
 from pipelines.errors import InputError, RefusalError
+from pipelines.method.answerers.unseen.blind import without
 from pipelines.method.labels.codebook import build_codebook
 from pipelines.method.questions.registry import shortlist
+from pipelines.method.questions.theme_rating import theme_rating_questions
 from pipelines.method.text.escaping import json_without_controls
 from pipelines.reviews.corpus import current_corpus, source_of
 from pipelines.reviews.split import split
@@ -23,14 +24,29 @@ from pipelines.store.store import Store
 
 
 def open_round(
-    trial: Trial, windows: Mapping[str, Windows], settings: Settings, now: dt.datetime
+    trial: Trial,
+    windows: Mapping[str, Windows],
+    settings: Settings,
+    now: dt.datetime,
+    withhold: Collection[str] = (),
 ) -> Round:
-    """Add a round with a window for each audience. It appears whole, or not at all."""
+    """Add a round with a window for each audience. It appears whole, or not at all.
+
+    Each theme to `withhold` is left out of the pack of every audience that has it.
+    """
     store = trial.store
     audiences, labellers = {}, {}
     for audience, own_windows in sorted(windows.items()):
         method = settings.method(Overrides(engine="local"), audience)
-        audiences[audience], labellers[audience] = _fix(store, audience, own_windows, method)
+        audiences[audience], labellers[audience] = _fix(
+            store, audience, own_windows, method, withhold
+        )
+    unknown = set(withhold).difference(*(own.withheld for own in audiences.values()))
+    if unknown:
+        raise InputError(
+            f"No audience has a theme called {min(unknown)!r} before this window; "
+            "give --withhold a name that `hindcast themes` lists."
+        )
 
     with trial.locked("seals"):
         earlier = trial.rounds()
@@ -74,21 +90,21 @@ def require_poolable(earlier: list[Round], windows: Mapping[str, Windows], *, se
                 )
 
 
-def reviews_before(
-    store: Store, audience: str, scope: Scope | None, windows: Windows
-) -> TrainingReviews:
-    """Every review of the audience that is dated before the window."""
-    return split(current_corpus(store.for_audience(audience), scope), windows).training
+def reviews_in_pack(round_: Round, audience: str) -> TrainingReviews:
+    """Every review of the audience that is dated before the window, and is not withheld."""
+    own = round_.terms.audiences[audience]
+    corpus = current_corpus(round_.store.for_audience(audience), own.scope)
+    return without(split(corpus, own.windows).training, round_.labeller(audience).withheld)
 
 
 def _fix(
-    store: Store, audience: str, windows: Windows, method: Method
+    store: Store, audience: str, windows: Windows, method: Method, withhold: Collection[str]
 ) -> tuple[AudienceTerms, bytes]:
     """One audience's terms, and the content of its labeller's file."""
     audience_store = store.for_audience(audience)
     source = source_of(audience_store, method.scope)
     with store.lock(f"evaluate-{source.audience}", shared=True):
-        training = reviews_before(store, audience, method.scope, windows)
+        training = split(current_corpus(audience_store, method.scope), windows).training
         if len(training) < method.questions.min_answers:
             raise RefusalError(
                 f"{audience} has {len(training)} reviews before {windows.test_start} and needs "
@@ -96,9 +112,9 @@ def _fix(
             )
         if source != audience_store:
             audience_store.borrow_from(source)
-        codebook = build_codebook(training, method)
-        labeller = Labeller.of(codebook, training).model_dump_json().encode()
-    questions = shortlist(codebook, [], method.questions).questions
+        labeller = _label_without(training, method, withhold)
+    content = labeller.model_dump_json().encode()
+    questions = shortlist(labeller.codebook, [], method.questions).questions
     if not questions:
         raise RefusalError(
             f"{audience} has no question to ask; add the rating family to questions.families."
@@ -110,7 +126,27 @@ def _fix(
         min_answers=method.questions.min_answers,
         persona_count=method.persona_count,
         retriever=method.retriever,
-        labeller_sha256=sha256(labeller),
-        questions=questions,
+        labeller_sha256=sha256(content),
+        questions=questions + theme_rating_questions(labeller.of_withheld),
+        withheld=[theme.name for theme in labeller.withheld],
     )
-    return terms, labeller
+    return terms, content
+
+
+def _label_without(
+    training: TrainingReviews, method: Method, withhold: Collection[str]
+) -> Labeller:
+    """The round's labeller. Its codebook is learnt from just the reviews that the pack will have."""
+    codebook = build_codebook(training, method)
+    withheld = [theme for theme in codebook.themes if theme.name in withhold]
+    if not withheld:
+        return Labeller.of(codebook, training, [])
+    in_pack = without(training, withheld)
+    if len(in_pack) < method.questions.min_answers:
+        raise RefusalError(
+            f"Those themes leave {training.audience} with {len(in_pack)} reviews for the pack; "
+            "withhold fewer."
+        )
+    codebook = build_codebook(in_pack, method)
+    others = [theme for theme in codebook.themes if theme.name not in withhold]
+    return Labeller.of(codebook.model_copy(update={"themes": others}), training, withheld)

@@ -20,6 +20,7 @@ from pipelines.comparisons.trials.rounds import (
 from pipelines.comparisons.trials.sealing import EntryReceipt
 from pipelines.scoring.findings import Finding
 from pipelines.scoring.leakage import Leakage
+from pipelines.scoring.unseen.conclusion import UnseenConclusion, conclude_unseen
 from pipelines.store.files import Document
 
 Decision = Literal["buy", "don't buy", "can't tell yet"]
@@ -58,6 +59,8 @@ class EntryResult(Leakage):
     refused_rounds: list[int]
     """The rounds in which the leak alarm refused its answers. It can then lose, and never win."""
     record: TrialRecord | None
+    unseen: UnseenConclusion | None
+    """Its scores on the withheld themes. They are unverified, and play no part in the decision."""
 
     @property
     def is_judged(self) -> bool:
@@ -77,6 +80,7 @@ class TrialResult(Document):
     builtin: TrialRecord | None
     """Hindcast's own audience, answering from every review dated before each window."""
     builtin_rank: int | None
+    builtin_unseen: UnseenConclusion | None
     rounds: list[RoundResult]
     warnings: list[str]
     """About the reviews."""
@@ -118,6 +122,7 @@ def trial_result(trial: Trial, today: dt.date) -> TrialResult:
         entries=sorted(entries, key=lambda entry: (entry.rank is None, entry.rank or 0)),
         builtin=builtin,
         builtin_rank=rank_among(builtin.ndam, scores) if builtin else None,
+        builtin_unseen=conclude_unseen(window.builtin_unseen for window in windows),
         rounds=round_results,
         warnings=list(
             dict.fromkeys(each for window in windows for each in window.builtin.warnings)
@@ -156,6 +161,7 @@ def _entry(receipts: Sequence[EntryReceipt], windows: Sequence[ScoredWindow]) ->
         missed_rounds=sorted({each.round_number for each in windows} - entered),
         refused_rounds=refused_rounds,
         record=record,
+        unseen=conclude_unseen(each.unseen[name] for each in own),
     )
 
 

@@ -7,8 +7,10 @@ from pipelines.comparisons.frames.leaderboard import Leaderboard, leaderboard
 from pipelines.comparisons.trials.archive import AudienceScores, BrokenSealError, Round, Seal
 from pipelines.comparisons.trials.scoring import has_lost_a_run
 from pipelines.comparisons.trials.terms import Stage
+from pipelines.comparisons.trials.withheld import withheld_window
 from pipelines.scoring.archive import load_run
 from pipelines.scoring.run import Run
+from pipelines.scoring.unseen.scores import UnseenWindow
 from pipelines.store.files import Document, digest
 
 _NOT_YET = "It has not been scored yet."
@@ -22,6 +24,8 @@ class WindowResult(Document):
     test_start: dt.date
     test_end: dt.date
     questions: int
+    withheld: list[str]
+    """The themes whose reviews were left out of the pack, and of every figure but `unseen`."""
     min_answers: int
     questions_ready: int | None
     """How many questions have enough real answers. Null until they have been counted."""
@@ -52,6 +56,9 @@ class ScoredWindow:
     builtin: Run
     runs: dict[str, Run]
     refusals: dict[str, str]
+    builtin_unseen: UnseenWindow
+    unseen: dict[str, UnseenWindow]
+    """By entrant, its scores on the withheld themes."""
 
     @property
     def audience(self) -> str:
@@ -76,7 +83,18 @@ def scored_windows(round_: Round) -> list[ScoredWindow]:
             name: _run_of(round_, audience, run_id, seals[name])
             for name, run_id in scores.runs.items()
         }
-        windows.append(ScoredWindow(round_.terms.number, builtin, runs, scores.refusals))
+        unseen = {
+            name: withheld_window(
+                builtin, scores.withheld, round_.entry(seals[name]).submissions[audience]
+            )
+            for name in runs
+        }
+        builtin_unseen = withheld_window(builtin, scores.withheld, None)
+        windows.append(
+            ScoredWindow(
+                round_.terms.number, builtin, runs, scores.refusals, builtin_unseen, unseen
+            )
+        )
     return windows
 
 
@@ -92,7 +110,8 @@ def round_result(round_: Round, scored: list[ScoredWindow], today: dt.date) -> R
                 audience=audience,
                 test_start=own.test_start,
                 test_end=own.test_end,
-                questions=len(own.questions),
+                questions=len(own.with_history.questions),
+                withheld=own.withheld,
                 min_answers=own.min_answers,
                 questions_ready=scores.questions_ready if scores else None,
                 test_reviews=scores.test_reviews if scores else None,

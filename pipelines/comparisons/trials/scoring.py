@@ -6,6 +6,7 @@ Each entry is scored by the steps and checks of any other run, under the round's
 import datetime as dt
 
 from pipelines.comparisons.trials.archive import AudienceScores, Round, RoundScores, Seal, Trial
+from pipelines.comparisons.trials.withheld import score_withheld
 from pipelines.config.settings import (
     Method,
     Outside,
@@ -23,6 +24,7 @@ from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import is_withdrawn
 from pipelines.scoring.real_answers import count_real_answers
 from pipelines.scoring.run import Run
+from pipelines.scoring.unseen.withholding import split_without
 from pipelines.store.files import write_document, write_immutable
 
 
@@ -63,7 +65,8 @@ def evaluation_of(round_: Round, audience: str, outside: Outside | None = None) 
     It depends on the round's terms alone, so no later change to the settings reaches it.
     """
     own = round_.terms.audiences[audience]
-    fixed = FixedQuestions(round_.labeller(audience).codebook, own.questionnaire)
+    labeller = round_.labeller(audience)
+    fixed = FixedQuestions(labeller.codebook, own.with_history, labeller.withheld)
     method = _method(round_, audience, outside)
     return Evaluation(round_.store, audience, own.test_end, method, experiment=True, fixed=fixed)
 
@@ -134,15 +137,18 @@ def _update(round_: Round, audience: str, seals: list[Seal], *, is_over: bool) -
                 f"The reviews of {audience} changed while its entries were being scored; try again."
             )
         runs[seal.name] = run.run_id
+    with builtin.locked():
+        withheld = score_withheld(round_, audience, builtin.corpus)
     scored = {"builtin_run": outcome.run_id, "runs": runs, "refusals": refusals}
-    return counted.model_copy(update=scored)
+    return counted.model_copy(update=scored | {"withheld": withheld})
 
 
 def _count(evaluation: Evaluation, reviews: str) -> AudienceScores:
     """How many reviews the window has so far, and how many questions have enough answers."""
     assert evaluation.fixed
     with evaluation.locked():
-        heldout = split(evaluation.corpus, evaluation.windows).heldout
+        withheld = evaluation.fixed.withheld
+        heldout = split_without(evaluation.corpus, evaluation.windows, withheld).heldout
         if not len(heldout):
             return AudienceScores(reviews_id=reviews)
         codebook, questionnaire = evaluation.fixed.codebook, evaluation.fixed.questionnaire

@@ -11,13 +11,13 @@ from pipelines.config.settings import QuestionSettings
 from pipelines.method.answerers.answers import Answer
 from pipelines.method.answerers.baselines import answer_as_baselines
 from pipelines.reviews.corpus import current_corpus
-from pipelines.reviews.split import split
 from pipelines.scoring.intervals import t_critical_value
 from pipelines.scoring.pooling import LEAST_WINDOWS, WINDOW_SPREAD, WindowLead, pool
 from pipelines.scoring.question_scores import score_question
 from pipelines.scoring.real_answers import count_real_answers
 from pipelines.scoring.run import SEED
 from pipelines.scoring.summary import summarise
+from pipelines.scoring.unseen.withholding import split_without
 from pipelines.scoring.verdicts import Comparison
 from pipelines.store.files import Document
 
@@ -77,15 +77,17 @@ def _rehearse(round_: Round, audience: str) -> Comparison | None:
 
     Returns None if that window has too few reviews for any question.
     """
-    own, codebook = round_.terms.audiences[audience], round_.labeller(audience).codebook
+    own, labeller = round_.terms.audiences[audience], round_.labeller(audience)
+    codebook = labeller.codebook
     corpus = current_corpus(round_.store.for_audience(audience), own.scope)
     last_day = min(corpus.newest_day, own.windows.train_end)
     test_days = own.windows.test_days
-    sides = split(corpus, windows_between(last_day - dt.timedelta(test_days - 1), last_day))
+    windows = windows_between(last_day - dt.timedelta(test_days - 1), last_day)
+    sides = split_without(corpus, windows, labeller.withheld)
     if min(len(sides.training), len(sides.heldout)) < own.min_answers:
         return None
     settings = QuestionSettings(min_answers=own.min_answers)
-    real = count_real_answers(sides.heldout, codebook, settings, own.questionnaire)
+    real = count_real_answers(sides.heldout, codebook, settings, own.with_history)
     if not real.answers:
         return None
     baselines = answer_as_baselines(real.blind(), codebook, sides.training)

@@ -29,6 +29,8 @@ class AudienceTerms(Document):
     retriever: Retriever
     labeller_sha256: str
     questions: list[Question]
+    withheld: list[str] = []  # noqa: RUF012
+    """The themes whose reviews are left out of the pack. Each has one of the questions."""
 
     @property
     def windows(self) -> Windows:
@@ -36,7 +38,16 @@ class AudienceTerms(Document):
 
     @property
     def questionnaire(self) -> Questionnaire:
+        """All that an entrant is asked."""
         return Questionnaire(questions=self.questions)
+
+    @property
+    def with_history(self) -> Questionnaire:
+        """The questions behind the decision, which are those about no withheld theme."""
+        return Questionnaire(questions=[q for q in self.questions if not self.is_withheld(q)])
+
+    def is_withheld(self, question: Question) -> bool:
+        return question.family == "theme_rating" and question.subjects[0] in self.withheld
 
 
 class Terms(Document):

@@ -6,7 +6,7 @@ from pipelines.method.answerers.answers import Answer, Evidence, SyntheticAnswer
 from pipelines.method.questions.family import Questionnaire
 from pipelines.store.files import Document
 
-_UNANSWERED = Answer(abstention="it gave no answer")
+UNANSWERED = Answer(abstention="it gave no answer")
 
 
 class Submission(Document):
@@ -24,7 +24,7 @@ def answer_from_outside(
     the same five baselines.
     """
     answers = {
-        question.id: submission.answers.get(question.id, _UNANSWERED)
+        question.id: submission.answers.get(question.id, UNANSWERED)
         for question in questionnaire.questions
     }
     return SyntheticAnswers(

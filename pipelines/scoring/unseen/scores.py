@@ -65,8 +65,8 @@ class UnseenQuestion(OpenQuestion):
             coverage=1 - audience.abstained_weight if audience.shares else 0,
         )
 
-    def rescored(self) -> "UnseenQuestion":
-        """The question with every figure worked out again from its counts and answers."""
+    def rescored(self, audience: Answer | None = None) -> "UnseenQuestion":
+        """Every figure worked out again from the counts, with another audience's answer if given."""
         answers = {
             name: Answer(
                 shares=shares,
@@ -75,7 +75,7 @@ class UnseenQuestion(OpenQuestion):
             )
             for name, shares in self.answers.items()
         }
-        return self.of(self, self.counts, answers)
+        return self.of(self, self.counts, answers | {"audience": audience or answers["audience"]})
 
 
 class UnseenWindow(Leakage):

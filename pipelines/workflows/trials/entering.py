@@ -8,7 +8,7 @@ from pathlib import Path
 from pipelines.comparisons.exchange.answer_file import AnswerFile, ParsedAnswers
 from pipelines.comparisons.trials.archive import Round, Trial, find_trial
 from pipelines.comparisons.trials.entry_files import filled_form, read_answers, rounds_answered
-from pipelines.comparisons.trials.opening import reviews_before
+from pipelines.comparisons.trials.opening import reviews_in_pack
 from pipelines.comparisons.trials.sealing import (
     EntryReceipt,
     UnsealedEntry,
@@ -145,10 +145,7 @@ class Entrant:
 def questions_and_reviews(round_: Round) -> dict[str, tuple[Questionnaire, TrainingReviews]]:
     """For each audience of a round, all that an answerer is given."""
     return {
-        audience: (
-            own.questionnaire,
-            reviews_before(round_.store, audience, own.scope, own.windows),
-        )
+        audience: (own.questionnaire, reviews_in_pack(round_, audience))
         for audience, own in round_.terms.audiences.items()
     }
 

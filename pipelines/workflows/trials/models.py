@@ -11,6 +11,8 @@ from pipelines.method.answerers.answers import Answer, abstained_weights
 from pipelines.method.answerers.llm_engine import build_panel
 from pipelines.method.answerers.panel import Panel
 from pipelines.method.answerers.personas import build_personas
+from pipelines.method.answerers.unseen.engine import theme_of
+from pipelines.method.answerers.unseen.model_panel import blind_panel
 from pipelines.method.llm.caller import Caller
 from pipelines.publishing.wording import usage_sentence
 from pipelines.resources.language_model import LanguageModel
@@ -49,12 +51,15 @@ class ModelEntry:
         workspace = self.entrant.workspace
         for audience, (questionnaire, training) in questions_and_reviews(round_).items():
             with workspace.reporter.working(f"Putting the questions of {audience}") as progress:
-                codebook = round_.labeller(audience).codebook
-                count = round_.terms.audiences[audience].persona_count
-                personas = build_personas(training, codebook, count)
-                panel, _ = build_panel(questionnaire, personas, codebook, training, self.llm)
+                own, labeller = round_.terms.audiences[audience], round_.labeller(audience)
+                codebook = labeller.codebook
+                personas = build_personas(training, codebook, own.persona_count)
+                panel, _ = build_panel(own.with_history, personas, codebook, training, self.llm)
                 # A trial does not compare the model with its own ungrounded answers.
                 grounded = [each for each in panel.questions if each.answerer == "audience"]
+                for question in filter(own.is_withheld, questionnaire.questions):
+                    theme = theme_of(question, labeller.withheld)
+                    grounded += blind_panel(question, theme, personas, training, self.llm).questions
                 purpose = f"trial-{digest(round_.terms_sha256, self.entrant.name)}"
                 caller = self.model.caller(
                     workspace.store.for_audience(audience),

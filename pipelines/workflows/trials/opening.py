@@ -9,7 +9,7 @@ from pipelines.comparisons.exchange import pack as packs
 from pipelines.comparisons.exchange.pack import Pack
 from pipelines.comparisons.exchange.pack_files import require_empty_folder, write_pack
 from pipelines.comparisons.trials.archive import Round, Trial
-from pipelines.comparisons.trials.opening import open_round, require_poolable, reviews_before
+from pipelines.comparisons.trials.opening import open_round, require_poolable, reviews_in_pack
 from pipelines.comparisons.trials.sealing import require_open
 from pipelines.comparisons.trials.sensitivity import Sensitivity, sensitivity_of
 from pipelines.comparisons.trials.terms import Terms, windows_between
@@ -40,6 +40,7 @@ class OpenRequest:
     starts: dt.date | None = None
     days: int | None = None
     past: bool = False
+    withhold: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,11 @@ def open_trial(workspace: Workspace, request: OpenRequest) -> OpenedRound:
     windows = _windows(workspace, request, earlier[-1].terms if earlier else None, now.date())
     round_ = next((each for each in earlier if _windows_of(each.terms) == windows), None)
     is_new = round_ is None
+    if round_ and request.withhold and set(request.withhold) != _withheld(round_.terms):
+        raise InputError(
+            f"Round {round_.terms.number} of {trial.name} is open, and what it withholds cannot "
+            "change; leave out --withhold, or open a trial under another name."
+        )
     number = round_.terms.number if round_ else len(earlier) + 1
     folder = (request.out or Path(f"{trial.name}-round-{number}")).absolute()
     require_empty_folder(folder)
@@ -73,7 +79,8 @@ def open_trial(workspace: Workspace, request: OpenRequest) -> OpenedRound:
             if is_sealed:
                 _check_reviews_so_far(workspace, windows, now.date())
             folder.mkdir(parents=True, exist_ok=True)  # So that a bad --out opens no round.
-            round_ = open_round(trial, windows, workspace.settings, now)
+            withhold = request.withhold or (_withheld(earlier[-1].terms) if earlier else ())
+            round_ = open_round(trial, windows, workspace.settings, now, withhold)
         require_open(round_, now)
         written = _export(workspace, round_, folder)
         sensitivity = sensitivity_of(round_)
@@ -160,6 +167,10 @@ def _source(workspace: Workspace, audience: str) -> AudienceStore:
     return source_of(workspace.store.for_audience(audience), workspace.settings.scope(audience))
 
 
+def _withheld(terms: Terms) -> set[str]:
+    return {theme for own in terms.audiences.values() for theme in own.withheld}
+
+
 def _windows_of(terms: Terms) -> dict[str, Windows]:
     return {audience: own.windows for audience, own in terms.audiences.items()}
 
@@ -198,9 +209,11 @@ def _export(workspace: Workspace, round_: Round, folder: Path) -> list[Pack]:
     terms, store = round_.terms, workspace.store
     parts = []
     for audience, own in terms.audiences.items():
-        training = reviews_before(store, audience, own.scope, own.windows)
+        training = reviews_in_pack(round_, audience)
         reviews = packs.pack_reviews(training)
-        codebook = round_.labeller(audience).codebook
+        labeller = round_.labeller(audience)
+        themes = [*labeller.codebook.themes, *labeller.withheld]
+        codebook = labeller.codebook.model_copy(update={"themes": themes})
         pack = packs.build_pack(own.questionnaire, codebook, training, reviews)
         if terms.sealed:  # The days before the window may not have come yet.
             pack = pack.model_copy(update={"train_end": training.facts["day"].max()})
