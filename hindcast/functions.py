@@ -234,7 +234,7 @@ def backtest(
 
 def ask(
     question: str,
-    options: Iterable[str | int],
+    options: Iterable[str | int] = (),
     *,
     audience: str | None = None,
     as_of: DateLike | None = None,
@@ -252,7 +252,7 @@ def ask(
 
     Args:
         question: The question, such as "How would you rate the search?".
-        options: Two or more answers to choose from.
+        options: Two or more answers to choose from. Without any, they follow from the question.
         audience: The audience to ask. The default is the only one.
         as_of: The last day of reviews to use. The default is the newest review's.
 

@@ -18,6 +18,8 @@ import uvicorn
 
 from pipelines.config.loading import load_settings
 from pipelines.publishing.server import build_app
+from pipelines.workflows.ask import ask_in_app
+from pipelines.workflows.workspace import Workspace
 
 TOKEN = "a-long-token-for-the-tests"
 HINDCAST = Path(sys.executable).with_name("hindcast")
@@ -72,7 +74,11 @@ def serving(*command, program=HINDCAST, **options):
 @contextlib.contextmanager
 def serving_site(home, token=TOKEN):
     """The address of what `hindcast serve` runs, in this process so that the libraries load once."""
-    app = build_app(home, lambda: load_settings(home), token)
+
+    def ask_audience(*question):
+        return ask_in_app(Workspace(home, load_settings(home)), *question)
+
+    app = build_app(home, lambda: load_settings(home), token, ask_audience)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))

@@ -13,7 +13,8 @@ from pipelines.errors import InputError, ModelError
 from pipelines.method.answerers.answers import Answer, PersonaReply, abstained_weights
 from pipelines.method.answerers.llm_engine import open_question_panel
 from pipelines.method.answerers.open_questions.engine import answer_openly
-from pipelines.method.answerers.open_questions.evidence import OpenEvidence, find_evidence
+from pipelines.method.answerers.open_questions.evidence import find_evidence
+from pipelines.method.answerers.open_questions.votes import OpenEvidence
 from pipelines.method.answerers.panel import Panel
 from pipelines.method.answerers.personas import Personas, build_personas
 from pipelines.method.labels.codebook import Codebook, build_codebook
@@ -40,7 +41,7 @@ from pipelines.store.files import digest, write_document
 from pipelines.store.store import AudienceStore
 
 _LANGUAGE_SAMPLE = 500
-_ANSWERING_VERSION = "2"
+_ANSWERING_VERSION = "3"
 """Raise this when the same survey and reviews would get other answers. Stored ones turn stale."""
 
 

@@ -4,6 +4,8 @@ Each page is rendered when it is requested, so that nothing private is ever writ
 """
 
 import datetime as dt
+import re
+import threading
 from collections.abc import Callable
 
 from starlette.applications import Starlette
@@ -25,14 +27,22 @@ from pipelines.publishing.documents import (
 from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import missing_page, notice_page
 from pipelines.publishing.view import View, whole_view
+from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import load_run
+from pipelines.store.store import Store
+
+Asker = Callable[[str, str, str], bytes]
+"""Given an audience, a question and its options, a line each, it draws the answer's page."""
 
 
-def private_app(home: Home, settings: Callable[[], Settings], token: str | None) -> Starlette:
+def private_app(
+    home: Home, settings: Callable[[], Settings], token: str | None, asker: Asker
+) -> Starlette:
     """The routes under `/app`. Without a token, each of them says that the app is closed."""
     if not token:
         return _closed_app()
     authenticator = Authenticator(token)
+    one_question = threading.Lock()  # Each holds the text of the audience's reviews in memory.
 
     def show(request: Request) -> Response:
         if not authenticator.is_authorised(request):
@@ -41,6 +51,12 @@ def private_app(home: Home, settings: Callable[[], Settings], token: str | None)
         if path is None:
             return RedirectResponse(APP_FRONT_PAGE)
         try:
+            asked = re.fullmatch("audiences/([^/]+)/ask", path)
+            if asked and asked[1] in all_audiences(Store(home.store), settings()):
+                form = request.query_params
+                with one_question:
+                    page = asker(asked[1], form.get("question", ""), form.get("options", ""))
+                return HTMLResponse(page)
             return _serve_document(whole_view(home, settings(), dt.datetime.now(dt.UTC)), path)
         except (HindcastError, OSError) as error:
             cause = as_input_error(error) if isinstance(error, OSError) else error

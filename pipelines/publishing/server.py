@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
-from pipelines.publishing.app import private_app
+from pipelines.publishing.app import Asker, private_app
 from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import missing_page
 from pipelines.publishing.rendering import content_policy
@@ -31,7 +31,9 @@ _PRIVATE_HEADERS = {
 }
 
 
-def build_app(home: Home, settings: Callable[[], Settings], token: str | None) -> Starlette:
+def build_app(
+    home: Home, settings: Callable[[], Settings], token: str | None, asker: Asker
+) -> Starlette:
     async def serve_site(scope: Scope, receive: Receive, send: Send) -> None:
         # The link to the build is followed once, so publishing meanwhile cannot split a request.
         folder = home.site.resolve()
@@ -55,7 +57,9 @@ def build_app(home: Home, settings: Callable[[], Settings], token: str | None) -
             Route("/app", lambda _: RedirectResponse("/app/accuracy/")),
             Mount(
                 "/app",
-                _with_headers(private_app(home, settings, token), security | _PRIVATE_HEADERS),
+                _with_headers(
+                    private_app(home, settings, token, asker), security | _PRIVATE_HEADERS
+                ),
             ),
             Mount("/", _with_headers(public, security | _PUBLIC_HEADERS)),
         ]

@@ -76,7 +76,8 @@ def builtin_sentence(conclusion: UnseenConclusion) -> str:
 
 def _accuracies(conclusion: UnseenConclusion) -> tuple[str, str]:
     ours, baseline = conclusion.ndam["audience"], conclusion.ndam["other_topics"]
-    assert ours is not None and baseline is not None
+    assert ours is not None
+    assert baseline is not None
     return accuracy(ours), accuracy(baseline)
 
 

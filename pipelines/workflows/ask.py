@@ -5,10 +5,15 @@ import datetime as dt
 from collections.abc import Sequence
 
 from pipelines.config.settings import Overrides
+from pipelines.errors import InputError
 from pipelines.evaluation.context import Evaluation
-from pipelines.operations.asking import AudienceAnswer, answer_question, new_question
+from pipelines.operations.asking.answer import AudienceAnswer
+from pipelines.operations.asking.answering import answer_question, new_question
+from pipelines.operations.asking.page import answer_page
 from pipelines.workflows.choices import newest_day, stored_audience
 from pipelines.workflows.workspace import Workspace
+
+_LOCAL = Overrides(engine="local")
 
 
 def ask_audience(
@@ -39,4 +44,19 @@ def ask_audience(
                 evaluation.audience_store, purpose, settings.llm, llm.model, progress
             )
             evaluation = dataclasses.replace(evaluation, connect=lambda _: caller)
-        return answer_question(question, evaluation, settings.labels.bar)
+        local_method = settings.method(_LOCAL, name)
+        return answer_question(question, evaluation, local_method, settings.labels.bar)
+
+
+def ask_in_app(workspace: Workspace, audience: str, text: str, options: str) -> bytes:
+    """The page for a question from the app's box. The local engine answers, so it costs nothing."""
+    lines = [line for line in options.splitlines() if line.strip()]
+    outcome: AudienceAnswer | str
+    try:
+        outcome = ask_audience(
+            workspace, text, lines, _LOCAL, audience=audience, as_of=None, budget=None, offline=True
+        )
+    except InputError as mistake:
+        outcome = str(mistake).replace("with --option", "on a line of its own")
+    simulated = workspace.store.manifest.simulated
+    return answer_page(audience, text, options, outcome, simulated=simulated)

@@ -20,7 +20,7 @@ from pipelines.cli.display.terminal import emit_json, working
     "choices",
     multiple=True,
     metavar="TEXT",
-    help="One of the answers. Give two or more.",
+    help="One of the answers. Give two or more.  [default: yes and no, tones, or the top themes]",
 )
 @click.option("--audience", metavar="NAME", help="Whom to ask.  [default: the only audience]")
 @click.option(
@@ -44,10 +44,10 @@ def ask(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Show how the audience answers, by persona and with the reviews behind it, beside its
-    measured accuracy.
+    """Count the reviews that bear on a question, and show how it was read, each option's trend and
+    quotes, and the accuracy that was measured for its kind.
 
-    With too little evidence it says so, which is an answer and not an error.
+    Where reviews cannot tell it says so, which is an answer and not an error.
     """
     with working("Starting"):
         from pipelines.cli.display.answers import show_answer

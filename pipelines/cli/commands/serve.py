@@ -26,9 +26,9 @@ from pipelines.errors import InputError
 def serve(port: int, host: str, home: Path | None, config: Path | None) -> None:
     """Serve the public report at /accuracy, until Ctrl-C.
 
-    /app/accuracy adds the private audiences, experiments, usage and quoted reviews. It needs the
-    token in HINDCAST_APP_TOKEN, which must be 16 random characters or more, and is closed without
-    one.
+    /app/accuracy adds the private audiences, experiments, usage, quoted reviews and a box for
+    questions. It needs the token in HINDCAST_APP_TOKEN, which must be 16 random characters or more,
+    and is closed without one.
     """
     import uvicorn
 
@@ -36,6 +36,7 @@ def serve(port: int, host: str, home: Path | None, config: Path | None) -> None:
     from pipelines.config.loading import load_settings
     from pipelines.publishing.server import build_app
     from pipelines.workflows.site import prepare_to_serve
+    from pipelines.workflows.workspace import Reporter, Workspace
 
     token = _app_token()
     workspace = open_workspace(home, config)
@@ -48,7 +49,14 @@ def serve(port: int, host: str, home: Path | None, config: Path | None) -> None:
     else:
         note("The app is closed, as HINDCAST_APP_TOKEN is not set.")
     note(f"The report is at {address}/accuracy; Ctrl-C stops it.", "")
-    app = build_app(workspace.home, lambda: load_settings(workspace.home, config), token)
+
+    def ask(audience: str, question: str, options: str) -> bytes:
+        from pipelines.workflows.ask import ask_in_app
+
+        silent = Workspace.open(workspace.home.root, config, Reporter())
+        return ask_in_app(silent, audience, question, options)
+
+    app = build_app(workspace.home, lambda: load_settings(workspace.home, config), token, ask)
     uvicorn.run(app, host=host, port=port, log_level="warning")
 
 

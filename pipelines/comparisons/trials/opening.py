@@ -136,7 +136,7 @@ def _fix(
 def _label_without(
     training: TrainingReviews, method: Method, withhold: Collection[str]
 ) -> Labeller:
-    """The round's labeller. Its codebook is learnt from just the reviews that the pack will have."""
+    """The round's labeller. Its codebook is learnt from the pack's reviews alone."""
     codebook = build_codebook(training, method)
     withheld = [theme for theme in codebook.themes if theme.name in withhold]
     if not withheld:

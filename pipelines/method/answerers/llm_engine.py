@@ -14,7 +14,7 @@ from pipelines.method.answerers.evidence import retrieve
 from pipelines.method.answerers.forecast.history import Timeline
 from pipelines.method.answerers.forecast.model import forecast_questions
 from pipelines.method.answerers.open_questions.engine import answer_openly
-from pipelines.method.answerers.open_questions.evidence import OpenEvidence
+from pipelines.method.answerers.open_questions.votes import OpenEvidence
 from pipelines.method.answerers.panel import Panel, PanelQuestion
 from pipelines.method.answerers.personas import Personas
 from pipelines.method.answerers.profiles import tendencies
@@ -114,7 +114,7 @@ def open_question_panel(
     has_text = training.facts["has_text"].to_numpy()
     to_quote = []
     for found in evidence:
-        quotable = found.positions[has_text[found.positions]]
+        quotable = found.positions[has_text[found.positions]][::-1]
         to_quote.append(first_of_each(quotable, timeline.members, size, method.quotes))
     quotes = quotes_at([positions for each in to_quote for positions in each], training)
 

@@ -17,7 +17,7 @@ class ThemeRating(Family):
 
     def candidates(self, codebook: Codebook, platforms: Sequence[str]) -> Iterator[Candidate]:
         for theme in codebook.themes:
-            text = f"If your review mentions {theme.label}, how do you rate {codebook.subject}?"
+            text = rating_question(theme, codebook)
             yield self.candidate([theme.name], text, codebook.scale, theme.training_mentions)
 
     def response(self, *subjects: str) -> pl.Expr:
@@ -28,6 +28,10 @@ class ThemeRating(Family):
 
     def search_for(self, codebook: Codebook, *subjects: str) -> Topic:
         return next(theme for theme in codebook.themes if theme.name == subjects[0])
+
+
+def rating_question(topic: Topic, codebook: Codebook) -> str:
+    return f"If your review mentions {topic.label}, how do you rate {codebook.subject}?"
 
 
 def theme_rating_questions(codebook: Codebook) -> list[Question]:

@@ -54,6 +54,22 @@ def word_vectors(words: Sequence[str]) -> NDArray[np.float64]:
     return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9))
 
 
+def importance(word: str) -> float:
+    """The length of the word's vector, which the model has learnt to keep short for light words."""
+    with _LOADING:
+        tokenizer, _ = _model()
+    pieces = tokenizer.encode(word, add_special_tokens=False).ids
+    return float(np.linalg.norm(_weights()[pieces].sum(axis=0, dtype=np.float64)))
+
+
+def share_a_token(word: str, other: str) -> bool:
+    """Whether the model cuts the two words into pieces of which one is the same."""
+    with _LOADING:
+        tokenizer, _ = _model()
+    first, second = tokenizer.encode_batch_fast([word, other], add_special_tokens=False)
+    return not set(first.ids).isdisjoint(second.ids)
+
+
 def _sum_rows(
     table: NDArray[np.float32], rows: NDArray[np.int32], ends: NDArray[np.int64]
 ) -> NDArray[np.float32]:

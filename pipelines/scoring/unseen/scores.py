@@ -66,7 +66,7 @@ class UnseenQuestion(OpenQuestion):
         )
 
     def rescored(self, audience: Answer | None = None) -> "UnseenQuestion":
-        """Every figure worked out again from the counts, with another audience's answer if given."""
+        """Every figure worked out again from the counts, for another audience if one is given."""
         answers = {
             name: Answer(
                 shares=shares,

@@ -1,6 +1,11 @@
-"""How the local engine answers a question that belongs to no family, or why it abstains.
+"""Answering a question that belongs to no family, by retrieving reviews and counting them.
 
-`evidence.find_evidence` turns a question into votes by training reviews. It reads the options with
-`scales`, then applies the rules in `mentions` or `judgements`. Any step that is unsure of the
-question's meaning raises `UnanswerableError`. `engine.answer_openly` forecasts from the votes.
+    reading    what the question asks: its subject, its judgement and whose reviews bear on it
+    scales     whether the options run from bad to good, and in which order
+    search     which reviews use a phrase, or words that `vocabulary` finds to mean the same
+    evidence   how each of those reviews votes; `choices` and `opinions` hold the two rules
+    engine     the shares, as a forecast of the votes
+    judging    a language model reads the question and votes for each review instead
+
+`word_lists` has all the words that these know in advance.
 """

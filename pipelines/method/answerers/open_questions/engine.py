@@ -11,7 +11,7 @@ from pipelines.method.answerers.answers import Answer
 from pipelines.method.answerers.forecast.expected_error import Expected
 from pipelines.method.answerers.forecast.history import EVER, History, Timeline, pooled
 from pipelines.method.answerers.forecast.model import forecast_questions
-from pipelines.method.answerers.open_questions.evidence import OpenEvidence
+from pipelines.method.answerers.open_questions.votes import OpenEvidence
 from pipelines.method.answerers.personas import Personas
 from pipelines.method.questions.registry import FAMILIES
 
@@ -46,7 +46,7 @@ def answer_openly(evidence: OpenEvidence, timeline: Timeline, personas: Personas
 
     expected = None
     if evidence.votes is None:
-        answer = _unreadable(evidence)
+        answer = Answer(abstention=evidence.reading)
         own_answers = [answer] * size
     elif found < MIN_ANSWERS:
         answer = _too_few(found)
@@ -65,6 +65,24 @@ def answer_openly(evidence: OpenEvidence, timeline: Timeline, personas: Personas
     return OpenAnswer(answer, by_persona, expected)
 
 
+def count_plainly(evidence: OpenEvidence, members: NDArray[np.intp], personas: int) -> OpenAnswer:
+    """The votes' own shares, for evidence that is only a sample of the newest reviews."""
+
+    def shares_of(chosen: NDArray[np.bool_]) -> Answer:
+        if evidence.votes is None:
+            return Answer(abstention=evidence.reading)
+        if chosen.sum() < MIN_ANSWERS:
+            return _too_few(int(chosen.sum()))
+        return Answer.of(evidence.votes[chosen].sum(axis=0))
+
+    authors = members[evidence.positions]
+    by_persona = [
+        PersonaVote(shares_of(is_own), is_own.sum() / max(len(authors), 1), int(is_own.sum()))
+        for is_own in (authors == persona for persona in range(personas))
+    ]
+    return OpenAnswer(shares_of(np.ones(len(authors), bool)), by_persona, None)
+
+
 def _history(evidence: OpenEvidence, timeline: Timeline) -> History:
     """The votes as the history of one question. Without votes, it has a single option."""
     votes: NDArray[np.float64] = (
@@ -81,8 +99,11 @@ def _history(evidence: OpenEvidence, timeline: Timeline) -> History:
     if by_rating:
         credit = ever / np.maximum(ever.sum(axis=1, keepdims=True), 1e-9)
     else:
-        # An option that nobody chose stays at 0, since no review may be able to choose it.
-        credit = np.where(ever.any(axis=0), np.ones_like(ever), 0.0)
+        # An option that no review is able to choose, such as "Other", stays at 0.
+        can_be_chosen = ever.any(axis=0)
+        if evidence.option_matches:
+            can_be_chosen = np.array([match is not None for match in evidence.option_matches])
+        credit = np.where(can_be_chosen, np.ones_like(ever), 0.0)
     return History(
         writers=timeline.writers(),
         chosen=pooled(faded, starts, np.array([by_rating])),
@@ -96,10 +117,3 @@ def _history(evidence: OpenEvidence, timeline: Timeline) -> History:
 
 def _too_few(count: int) -> Answer:
     return Answer(abstention=f"Too few reviews answer this: {count:,} found, {MIN_ANSWERS} needed.")
-
-
-def _unreadable(evidence: OpenEvidence) -> Answer:
-    return Answer(
-        abstention=f"{evidence.reading} Related reviews: {len(evidence.positions):,} found, "
-        f"0 that answer it, {MIN_ANSWERS} needed."
-    )

@@ -1,177 +1,135 @@
-"""Which training reviews bear on an open question, and how each of them answers it."""
+"""Which rule answers an open question, and which reviews are related to it if none does."""
 
-import math
+import functools
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from pipelines.config.settings import FamilyName
-from pipelines.method.answerers.open_questions.judgements import judge
-from pipelines.method.answerers.open_questions.mentions import choose, prevalence
-from pipelines.method.answerers.open_questions.scales import read_scale, without_scale
-from pipelines.method.answerers.open_questions.subjects import known_topic, without_particle
-from pipelines.method.answerers.open_questions.vocabulary import (
-    APP,
-    FILLER,
-    RATING,
+from pipelines.method.answerers.open_questions import word_lists
+from pipelines.method.answerers.open_questions.choices import commonest_themes, count_choice
+from pipelines.method.answerers.open_questions.opinions import count_mentions, count_opinion
+from pipelines.method.answerers.open_questions.reading import (
     UnanswerableError,
+    asks_about_mentions,
+    is_general,
     plain,
-    word_set,
+    read_choice,
+    read_opinion,
+    sign_of,
     words_of,
 )
-from pipelines.method.answerers.open_questions.wording import ReviewVotes, wording
-from pipelines.method.answerers.retrieval import bm25
+from pipelines.method.answerers.open_questions.scales import read_scale, without_scale
+from pipelines.method.answerers.open_questions.search import Match, ReviewSearch
+from pipelines.method.answerers.open_questions.votes import OpenEvidence
 from pipelines.method.labels.codebook import Codebook, label
-from pipelines.method.labels.languages import ENGLISH
-from pipelines.method.labels.topics import mentions
+from pipelines.method.labels.sentiment import Lexicon, learn_lexicon
 from pipelines.method.questions.counting import response
 from pipelines.method.questions.family import OpenQuestion, Question
 from pipelines.method.questions.registry import FAMILIES
-from pipelines.method.text.index import terms_of
-from pipelines.method.text.words import split_words, stem, terms
+from pipelines.method.text.words import stem
 from pipelines.reviews.training import TrainingReviews
 
-_UNINFORMATIVE = (
-    ENGLISH.stopwords
-    | ENGLISH.vague
-    | FILLER
-    | APP
-    | RATING
-    | word_set("agree disagree statement often times sure used")
-)
-_SHARED_WORDS = 3 / 4
-_LONGEST_NAME = 3
+_YES_OR_NO = re.compile(r"(?:do|does|did|is|are|was|were|can|has|have|will|would|should)(?:n't)?\b")
+_HOW_GOOD = re.compile(r"how\b(?! (?:can|could|should)\b)|what do .* think\b")
+_MOST_RELATED_WORDS = 12
 
 
-@dataclass(frozen=True)
-class OpenEvidence:
-    positions: NDArray[np.intp]
-    """Positions in training of all the reviews that bear on the question, most relevant first."""
-    votes: NDArray[np.float64] | None
-    """Those reviews × options, each row summing to 1. None if they cannot be mapped to options."""
-    reading: str
-    """A sentence for the user on how reviews were turned into answers, or why they cannot be."""
-    family: FamilyName | None
-    """The scored family that the question resembles, if any."""
+class EvidenceFinder:
+    """Answers open questions from one audience's training reviews."""
+
+    def __init__(self, codebook: Codebook, training: TrainingReviews) -> None:
+        self.codebook, self.training = codebook, training
+        self.search = ReviewSearch(training, [*codebook.features, *codebook.themes])
+
+    def find(self, question: OpenQuestion) -> OpenEvidence:
+        """The question's evidence. It has no votes where reviews cannot answer."""
+        scored = self._scored_questions.get(_key(question))
+        try:
+            return self._as_scored(question, scored) if scored else self._read(question)
+        except UnanswerableError as reason:
+            return self.related(question, str(reason))
+
+    def related(self, question: OpenQuestion, reason: str) -> OpenEvidence:
+        """The reviews on the question's most particular subject, as evidence without votes."""
+        subject = next(iter(self.subjects_of(question).values()), None)
+        positions = np.flatnonzero(subject.found if subject else [])
+        return OpenEvidence(positions, None, reason, subject=subject)
+
+    def subjects_of(self, question: OpenQuestion) -> dict[str, Match]:
+        """The question's words of substance that some review uses, the rarest first."""
+        ignored = word_lists.OPINION | word_lists.PERSONAL | word_lists.MENTIONED
+        words = [
+            word
+            for word in dict.fromkeys(words_of(question.text))
+            if not (is_general(word) or sign_of(word) or stem(word) in ignored)
+            and word not in words_of(self.training.app)
+        ]
+        matches = {word: self.search.find(word) for word in words[:_MOST_RELATED_WORDS]}
+        used = [word for word, match in matches.items() if match.found.any()]
+        return {word: matches[word] for word in sorted(used, key=lambda w: matches[w].found.sum())}
+
+    def options_for(self, text: str) -> list[str]:
+        """The options of a question that has none: yes and no, tones, ratings, or themes."""
+        question = plain(text)
+        if _YES_OR_NO.match(question):
+            return ["yes", "no"]
+        if _HOW_GOOD.match(question):
+            is_rating = "rate" in words_of(question)
+            tones = ["positive", "neutral", "negative"]
+            return list(map(str, self.training.scale)) if is_rating else tones
+        choice = read_choice(text, [], self.training.app)
+        themes = commonest_themes(choice, self.codebook, self.search)
+        if len(themes) < 2:
+            raise UnanswerableError("The reviews that bear on it have too few themes to rank.")
+        return themes
+
+    def _read(self, question: OpenQuestion) -> OpenEvidence:
+        text, options, app = question.text, question.options, self.training.app
+        scale = read_scale(text, options)
+        if scale is None:
+            return count_choice(read_choice(text, options, app), options, self.search)
+        # A survey's tick-all item is asked as "Which of these …? — One option", with yes and no.
+        if " — " in text and {"what", "which"} & set(words_of(text)):
+            raise UnanswerableError(
+                "A review that leaves something out has not said no to it, "
+                "so reviews cannot tick a list."
+            )
+        if asks_about_mentions(text):
+            subject = re.split(r"(?:mention\w*|about|bring up) ", plain(text), maxsplit=1)[-1]
+            return count_mentions(subject.rstrip("?. "), scale, self.search)
+        opinion = read_opinion(without_scale(text), options, app)
+        return count_opinion(opinion, scale, self.search, self._lexicon)
+
+    def _as_scored(self, question: OpenQuestion, scored: Question) -> OpenEvidence:
+        picked = label(self.training, self.codebook).select(response(scored)).to_series()
+        positions = np.flatnonzero(picked.is_not_null().to_numpy())
+        columns = [scored.options.index(option) for option in question.options]
+        votes = np.eye(len(columns))[:, columns][picked.drop_nulls().cast(pl.Int64).to_numpy()]
+        reading = "This is one of the scored questions, and each review answers by the same rule."
+        return OpenEvidence(positions, votes, reading, scored.family)
+
+    @functools.cached_property
+    def _scored_questions(self) -> dict[tuple[str, ...], Question]:
+        return {
+            _key(candidate.question): candidate.question
+            for family in FAMILIES.values()
+            for candidate in family.candidates(self.codebook, [])
+        }
+
+    @functools.cached_property
+    def _lexicon(self) -> Lexicon:
+        """The codebook has a lexicon only if it has features."""
+        return self.codebook.lexicon if self.codebook.features else learn_lexicon(self.training)
 
 
 def find_evidence(
     questions: Sequence[OpenQuestion], codebook: Codebook, training: TrainingReviews
 ) -> list[OpenEvidence]:
-    """Find the evidence for each question. Votes are left out where reviews cannot answer."""
-    scored = {
-        _key(candidate.question): candidate.question
-        for family in FAMILIES.values()
-        for candidate in family.candidates(codebook, [])
-    }
-    return [
-        _evidence(question, scored.get(_key(question)), codebook, training)
-        for question in questions
-    ]
+    finder = EvidenceFinder(codebook, training)
+    return [finder.find(question) for question in questions]
 
 
 def _key(question: OpenQuestion) -> tuple[str, ...]:
     return plain(question.text), *sorted(question.options)
-
-
-def _evidence(
-    question: OpenQuestion, scored: Question | None, codebook: Codebook, training: TrainingReviews
-) -> OpenEvidence:
-    try:
-        if scored:
-            review_votes = _as_scored(question, scored, codebook, training)
-        else:
-            review_votes = _read(question, codebook, training)
-    except UnanswerableError as reason:
-        words = words_of(without_scale(wording(question.text, training)))
-        informative = [word for word in words if word not in _UNINFORMATIVE]
-        on_question = _related(informative, codebook, training)
-        related = np.flatnonzero(on_question | _on_options(question, codebook, training))
-        order = _ranked(related, " ".join(informative), training)
-        return OpenEvidence(related[order], None, str(reason), None)
-    order = _ranked(review_votes.positions, review_votes.about, training)
-    return OpenEvidence(
-        review_votes.positions[order],
-        review_votes.votes[order],
-        review_votes.reading,
-        review_votes.family,
-    )
-
-
-def _read(question: OpenQuestion, codebook: Codebook, training: TrainingReviews) -> ReviewVotes:
-    """Pick the rule by which reviews answer the question, and apply it."""
-    scale = read_scale(question.text, question.options)
-    if not scale:
-        return choose(question, codebook, training)
-    review_votes = prevalence(question.text, scale, codebook, training)
-    if review_votes:
-        return review_votes
-    # A survey's tick-all item is asked as "Which of these …? — One option", with yes and no.
-    asks_which = {"what", "which"} & set(words_of(plain(question.text)))
-    if scale.kind == "truth" and " — " in question.text and asks_which:
-        raise UnanswerableError(
-            "A review that leaves something out has not said no to it, "
-            "so reviews cannot tick a list."
-        )
-    return judge(question.text, scale, codebook, training)
-
-
-def _as_scored(
-    question: OpenQuestion, scored: Question, codebook: Codebook, training: TrainingReviews
-) -> ReviewVotes:
-    picked = label(training, codebook).select(response(scored)).to_series()
-    positions = np.flatnonzero(picked.is_not_null().to_numpy())
-    columns = [scored.options.index(option) for option in question.options]
-    votes = np.eye(len(columns))[:, columns][picked.drop_nulls().cast(pl.Int64).to_numpy()]
-    reading = "This is one of the scored questions, and each review answers it by the same rule."
-    return ReviewVotes(positions, votes, reading, scored.family, " ".join(scored.subjects))
-
-
-def _related(words: list[str], codebook: Codebook, training: TrainingReviews) -> NDArray[np.bool_]:
-    """Which reviews are related to a question with these words.
-
-    They mention a topic whose name is at least half of the words, or they have three quarters of
-    the words, and at least two.
-    """
-    found = np.zeros(len(training), bool)
-    for length in range(max(1, math.ceil(len(words) / 2)), _LONGEST_NAME + 1):
-        for start in range(len(words) - length + 1):
-            name = [without_particle(word) for word in words[start : start + length]]
-            topic = known_topic(name, codebook)
-            if topic:
-                found |= mentions(training, topic).to_numpy()
-    distinct = sorted({stem(word): word for word in words}.values())
-    if len(distinct) > 1:
-        shared = (_scores(distinct, training) > 0).sum(axis=0)
-        found |= shared >= max(2, math.ceil(_SHARED_WORDS * len(distinct)))
-    return found
-
-
-def _on_options(
-    question: OpenQuestion, codebook: Codebook, training: TrainingReviews
-) -> NDArray[np.bool_]:
-    """Reviews that mention an option, where most of the options are known topics."""
-    named = [known_topic(words_of(plain(option)), codebook) for option in question.options]
-    topics = [topic for topic in named if topic]
-    if 2 * len(topics) <= len(question.options):
-        return np.zeros(len(training), bool)
-    return np.asarray(np.any([mentions(training, topic).to_numpy() for topic in topics], axis=0))
-
-
-def _ranked(positions: NDArray[np.intp], about: str, training: TrainingReviews) -> NDArray[np.intp]:
-    """An order for the positions: by BM25, then those with text, then the newest."""
-    scores = (
-        _scores([about], training)[0, positions]
-        if about and len(positions)
-        else np.zeros(len(positions))
-    )
-    return np.lexsort((-positions, ~training.facts["has_text"].to_numpy()[positions], -scores))
-
-
-def _scores(queries: Sequence[str], training: TrainingReviews) -> NDArray[np.float64]:
-    return np.asarray(
-        bm25(terms_of(training), terms(split_words(pl.Series(queries, dtype=pl.String)))).toarray()
-    )

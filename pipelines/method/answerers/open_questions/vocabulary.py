@@ -1,131 +1,73 @@
-"""The words that the local engine understands in a question. Any other must name the subject."""
+"""The words that an audience's reviews use, and which of them mean the same as a given word."""
 
-import re
-from dataclasses import dataclass
+import functools
 
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
 
-class UnanswerableError(Exception):
-    """Reviews cannot be turned into answers. The message is a sentence for the user."""
+from pipelines.method.answerers.open_questions.reading import is_general
+from pipelines.method.text.embedding import share_a_token, word_vectors
+from pipelines.method.text.words import split_words, stem
 
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-@dataclass(frozen=True)
-class Quality:
-    """Something that reviews praise and fault in words, so that stars need not stand in for it."""
-
-    name: str
-    theme: str
-    asked_well: frozenset[str]
-    """The positive words by which a question asks about the quality."""
-    asked_badly: frozenset[str]
-    """The negative words by which a question asks about the quality."""
-    praise: str
-    """A pattern for the reviews that praise the quality."""
-    blame: str
-    """A pattern for the reviews that fault the quality."""
+_LEAST_USES = 3
+_SAME_MEANING = 0.55
+"""The cosine from which two words are taken to mean the same."""
+_RELATED, _LEAST_LIFT = 0.45, 2.0
+"""A lower cosine will do if reviews use the two words together this much more than by chance."""
+_MOST_GROWTH, _UNCOMMON = 3, 0.06
+"""A common word with this many times the reviews is broader, as "insurance" is than "premium"."""
+_ROOT_LENGTH, _LONGEST_ENDING = 5, 3
 
 
-# Reliability is left out: people write that an app crashes, and hardly ever that it does not.
-QUALITIES = (
-    Quality(
-        "price",
-        "pricing",
-        word_set("cheap affordable inexpensive"),
-        word_set("expensive overpriced pricey costly unaffordable"),
-        r"cheap|affordable|inexpensive"
-        r"|(?:reasonabl[ey]|fair(?:ly)?|good|great|low) (?:price[sd]?|value)"
-        r"|worth (?:the (?:money|price|cost|subscription)|every (?:penny|cent)|paying)"
-        r"|value for money",
-        r"expensive|over.?priced|price?y|costly|unaffordable|rip.?off"
-        r"|costs? (?:way )?too much|high prices?"
-        r"|prices? (?:is|are) (?:\w+ ){0,2}(?:high|steep)|(?:can.?t|cannot) afford|waste of money",
-    ),
-    Quality(
-        "ease of use",
-        "ease-of-use",
-        word_set("easy simple intuitive user-friendly"),
-        word_set("difficult hard confusing complicated unintuitive"),
-        r"(?:easy|simple) to (?:use|navigate|understand|set ?up)|user.?friendly"
-        r"|intuitive|ease of use",
-        r"(?:hard|difficult|impossible) to (?:use|navigate|understand|set ?up)"
-        r"|confusing|complicated|unintuitive"
-        r"|clunky",
-    ),
-    Quality(
-        "speed",
-        "speed",
-        word_set("fast quick"),
-        word_set("slow laggy sluggish"),
-        "fast|quick",
-        "slow|laggy|sluggish",
-    ),
-)
+class Vocabulary:
+    def __init__(self, texts: pl.Series) -> None:
+        words = split_words(texts)
+        shape = (len(texts), len(words.vocabulary))
+        counts = sparse.csc_array((np.ones(len(words.codes)), (words.owners, words.codes)), shape)
+        self._uses = counts.sign()
+        self._words = words.vocabulary
+        self._stems = np.array([stem(word) for word in words.vocabulary], object)
+        self._review_counts = np.diff(self._uses.indptr)
+        self._candidates = [
+            at
+            for at in np.flatnonzero(self._review_counts >= _LEAST_USES)
+            if len(self._words[at]) > 2 and not is_general(self._words[at])
+        ]
 
-_GOOD = word_set(
-    "good great excellent satisfied satisfactory happy pleased positive useful helpful like love "
-    "enjoy enjoyable recommend favourable favorable"
-)
-_BAD = word_set(
-    "bad poor terrible awful dissatisfied unsatisfied unsatisfactory unhappy displeased negative "
-    "useless unhelpful dislike hate annoying frustrating disappointing disappointed unfavourable "
-    "unfavorable"
-)
-QUALITY_OF = {
-    word: quality for quality in QUALITIES for word in quality.asked_well | quality.asked_badly
-}
-_POSITIVE = _GOOD.union(*(quality.asked_well for quality in QUALITIES))
-_NEGATIVE = _BAD.union(*(quality.asked_badly for quality in QUALITIES))
-SIGNS = dict.fromkeys(_POSITIVE, 1) | dict.fromkeys(_NEGATIVE, -1)
-"""Words that pass judgement, and in which direction."""
+    def forms_of(self, word: str) -> list[str]:
+        return sorted(self._words[at] for at in np.flatnonzero(self._stems == stem(word)))
 
-RATING = word_set(
-    "rate rating stars star score satisfaction opinion impression sentiment feel-about think-of"
-)
-"""Words that ask for a judgement without passing one."""
+    def similar_to(self, word: str) -> list[str]:
+        """The words that mean much the same, the commonest first."""
+        if not self._candidates:
+            return []
+        cosines = np.einsum("wd,d->w", self._vectors, word_vectors([word])[0])
+        has_word = self._uses @ (self._stems == stem(word)).astype(np.float64) > 0
+        together = self._uses.T @ has_word.astype(np.float64)
+        by_chance = self._review_counts * together.sum() / self._review_counts.sum()
+        most_reviews = max(_MOST_GROWTH * has_word.sum(), _UNCOMMON * len(has_word))
+        similar = []
+        for candidate in np.flatnonzero(cosines >= _RELATED):
+            at = self._candidates[candidate]
+            goes_with_it = together[at] >= max(_LEAST_USES, _LEAST_LIFT * by_chance[at])
+            is_same = _mean_the_same(word, self._words[at], cosines[candidate], goes_with_it)
+            if is_same and self._review_counts[at] <= most_reviews:
+                similar.append((-self._review_counts[at], self._words[at]))
+        return [other for _, other in sorted(similar)]
 
-APP = word_set("app application it us product service experience 앱 어플 서비스")
-
-# Stop-word lists will not do: "than", "if", "should" and "before" all change what is being asked.
-FILLER = word_set(
-    "a an the this that its our your my i you me am is are was be do does would will how what to "
-    "of with about on in for and or overall general generally very really so too extremely quite "
-    "think find feel say give describe use using please likely unlikely level quality feature "
-    "features following far much"
-)
-
-_SPELLINGS = (
-    (r"\bwon't\b", "will not"),
-    (r"\bcan't\b", "cannot"),
-    (r"n't\b", " not"),
-    (r"\b(what|it|that)'s\b", r"\1 is"),
-    (r"\bi'm\b", "i am"),
-    (r"'d\b", " would"),
-    (r"\buser friendly\b", "user-friendly"),
-    (r"\b(log|sign)(?:ging|ing)?[ -]?(in|up)\b", r"\1-\2"),
-)
+    @functools.cached_property
+    def _vectors(self) -> NDArray[np.float64]:
+        return word_vectors([self._words[at] for at in self._candidates])
 
 
-def plain(text: str) -> str:
-    """Lower case, with contractions spelt out."""
-    text = " ".join(text.casefold().replace("’", "'").split())
-    for pattern, spelling in _SPELLINGS:
-        text = re.sub(pattern, spelling, text)
-    return text
-
-
-def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+(?:['-][^\W_]+)*", text)
-
-
-def is_no_answer(option: str) -> bool:
-    """Whether an option is one that no review can choose, such as "don't know"."""
-    pattern = (
-        r"(?:i (?:am )?)?(?:do not know|dont know|not sure|unsure|no opinion|cannot say|"
-        r"prefer not to (?:say|answer)|not applicable|n a|other(?: please specify)?|something else|"
-        r"none(?: of (?:these|the above))?|nothing|기타|없음|(?:잘 )?(?:모름|모르겠\w+))"
-    )
-    parts = re.split(r" / ", plain(option))
-    return all(re.fullmatch(pattern, " ".join(words_of(part))) for part in parts)
+def _mean_the_same(word: str, other: str, cosine: float, are_used_together: bool) -> bool:
+    """Judge two words whose vectors are close, which those of "pots" and "bots" are by spelling."""
+    shorter, longer = sorted((word, other), key=len)
+    is_compound = shorter in longer and len(longer) - len(shorter) > _LONGEST_ENDING
+    if is_compound:
+        return False
+    if word[:_ROOT_LENGTH] == other[:_ROOT_LENGTH] or are_used_together:
+        return True
+    return cosine >= _SAME_MEANING and shorter not in longer and not share_a_token(word, other)

@@ -1,7 +1,15 @@
-"""Sentences that say how far to trust the answer to a new question, for the terminal and Python."""
+"""An answer in words, which are the same in the terminal, in Python and in the app."""
 
 from pipelines.config.settings import MIN_ANSWERS
-from pipelines.operations.asking import AudienceAnswer, FamilyAccuracy
+from pipelines.method.answerers.forecast.expected_error import Expected
+from pipelines.operations.asking.answer import (
+    AudienceAnswer,
+    FamilyAccuracy,
+    OptionCount,
+    PersonaAnswer,
+    RelatedReviews,
+)
+from pipelines.publishing import unseen_wording
 from pipelines.publishing.wording import counted, leakage_sentence, percent
 
 
@@ -23,15 +31,55 @@ def coverage_sentence(answer: AudienceAnswer) -> str:
     )
 
 
-def evidence_sentence(answer: AudienceAnswer) -> str:
-    """How many reviews are behind the answer, or that it is only the model's guess."""
-    reviews = counted(answer.evidence, "review")
-    if answer.enough_evidence:
-        return f"From {reviews}. {answer.reading or ''}".strip()
-    return (
-        f"Too little evidence: {reviews} came up, and under {MIN_ANSWERS} can be counted as "
-        "answers. This is the model's guess."
+def reading_sentence(answer: AudienceAnswer) -> str:
+    return f"How it was read: {answer.reading}"
+
+
+def columns_sentence(answer: AudienceAnswer) -> str:
+    """What the shares, the counts and the trend each cover, since they can differ."""
+    trend = (
+        f"The trend is from the {answer.expected_days} days before to the last "
+        f"{answer.expected_days}."
     )
+    if answer.model:
+        return f"Shares are of the reviews that the model found to answer. {trend}"
+    return f"Shares count recent reviews most, and the counts cover all time. {trend}"
+
+
+def range_of(expected: Expected, option: int) -> str:
+    return f"{percent(expected.low[option])} to {percent(expected.high[option])}"
+
+
+def trend_of(count: OptionCount) -> str:
+    trend = count.trend
+    if trend is None:
+        return "too few to tell"
+    change = f"{percent(trend.before)} to {percent(trend.after)}"
+    return change if trend.direction == "steady" else f"{trend.direction}, {change}"
+
+
+def option_heading(count: OptionCount) -> str:
+    """An option, with what it was taken to mean and how many reviews count for it."""
+    searched = f", read as {count.searched}" if count.searched else ""
+    return f"{count.option}{searched} ({counted(count.reviews, 'review')})"
+
+
+def related_sentence(related: RelatedReviews) -> str:
+    themes = f" Their main themes: {', '.join(related.themes)}." if related.themes else ""
+    return (
+        f"Related: {counted(related.reviews, 'review')} on {related.searched}, with a mean rating "
+        f"of {related.mean_rating:.1f}.{themes}"
+    )
+
+
+def answering_personas(answer: AudienceAnswer) -> list[PersonaAnswer]:
+    """Those with enough reviews for an answer of their own, the heaviest first."""
+    return sorted((each for each in answer.personas if each.shares), key=lambda each: -each.weight)
+
+
+def first_choice(persona: PersonaAnswer, answer: AudienceAnswer) -> str:
+    share, option = max(zip(persona.shares or [], answer.options, strict=True))
+    return f"{option}, {percent(share)}"
 
 
 def expected_error_sentence(answer: AudienceAnswer) -> str:
@@ -56,17 +104,24 @@ def expected_error_sentence(answer: AudienceAnswer) -> str:
 
 
 def accuracy_sentence(answer: AudienceAnswer) -> str:
-    """How the audience scored on the most similar family of questions."""
-    accuracy = answer.accuracy
+    """How the audience scored on new topics, or else on the most similar family of questions."""
+    accuracy, unseen = answer.accuracy, answer.unseen_accuracy
+    if unseen:
+        verdict, evidence = unseen_wording.verdict_sentence(unseen), unseen_wording.evidence(unseen)
+        parts = (verdict, evidence, leakage_sentence(unseen), "This answer is not measured.")
+        return " ".join(filter(None, parts))
     if accuracy is None:
         return f"This audience has {answer.no_accuracy_reason}."
     task = accuracy.title.lower()
-    sentences = [f"On the nearest task, {task}, as of {accuracy.as_of}, {_scores(accuracy)}."]
+    sentences = [
+        f"This topic has a history. On the nearest task, {task}, as of {accuracy.as_of}, "
+        f"{_scores(accuracy)}."
+    ]
     if accuracy.weak_labels:
         sentences.append("Its labels are weak: they agree too little with those of people.")
     if not accuracy.leakage_safe:
         sentences.append(leakage_sentence(accuracy))
-    sentences.append("This answer itself has not been measured.")
+    sentences.append("That measures the forecast of such counts, and not how this was read.")
     return " ".join(sentences)
 
 

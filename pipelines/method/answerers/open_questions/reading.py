@@ -1,0 +1,240 @@
+"""What a question asks, from a few kinds of word in it. Other words are its subject, or unused."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pipelines.method.answerers.open_questions import word_lists
+from pipelines.method.answerers.open_questions.word_lists import QUALITIES, Quality
+from pipelines.method.text.valence import valence_of
+from pipelines.method.text.words import STOP_WORDS, stem
+
+Reviewers = Literal["dissatisfied", "satisfied", "requesting", "all"]
+
+_STRONG_VALENCE = 1.5
+_NUMBERS = ("zero", "one", "two", "three", "four", "five")
+_STARS = re.compile(rf"\b(\d|{'|'.join(_NUMBERS)})[ -]?(?:stars?\b|★)")
+_NEGATION = re.compile(r"\b(?:not|never|least|cannot)\b|n't\b")
+_SUBJECT = re.compile(r"\b(?:about|with|regarding|during|when)\b(.*)")
+_PURPOSE = re.compile(
+    r"\buse\b.*\bfor\b|^why\b.*\b(?:use|download|install|join|come back|switch to|sign up)\b"
+)
+_COMES_UP = re.compile(r"\b(?:comes?|brings?|brought|raised?) up\b")
+_PLATFORMS = {"android": "android", "ios": "ios", "iphone": "ios", "ipad": "ios"}
+_UNANSWERABLE = {
+    r"\b(?:if|suppose|imagine)\b|^(?:will|should)\b"
+    r"|\bwould\b(?!.*\b(?:rate|recommend|say|describe|mention|talk)\b)": (
+        "It asks what people would do, and reviews tell only what has happened to them."
+    ),
+    r"\bhow (?:old|often|many|long|frequently)\b(?!.*\bmention)|^(?:did|have) you\b": (
+        "It asks for a fact about each person, which few reviews state."
+    ),
+    r"\b(?:better|worse|more \w+|less \w+|\w{3,}er) than\b|\bcompared?\b": (
+        "It compares two things, and a review judges only one."
+    ),
+    r"^(?:do|does|is|are|was|were)n't\b": "A yes to a negative question could mean either.",
+}
+"""Patterns for a question that has a scale of answers, and why reviews cannot answer it."""
+
+
+class UnanswerableError(Exception):
+    """Reviews cannot answer the question. The message is a sentence that says why."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A question about how good something is."""
+
+    subject: str
+    """Empty for the app as a whole."""
+    claim: int
+    """1 if a yes means that it is good, −1 if that it is bad, and 0 if no yes is possible."""
+    quality: Quality | None
+    platform: str | None
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A question about which topic comes up most among some of the reviews."""
+
+    reviewers: Reviewers
+    stars: int | None
+    subject: str
+    platform: str | None
+    unused: list[str]
+    """The words of substance that play no part in the count."""
+
+
+def plain(text: str) -> str:
+    return " ".join(text.casefold().replace("’", "'").split())
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+(?:'[a-z]+)?", re.sub(r"'s\b", "", plain(text)))
+
+
+def is_general(word: str) -> bool:
+    is_function_word = word in STOP_WORDS or word.endswith("n't") or word.isdecimal()
+    is_listed = stem(word) in word_lists.GENERAL and word != "useful"
+    return is_function_word or is_listed or word in word_lists.GENERAL_ADVERBS
+
+
+def sign_of(word: str) -> int:
+    """1 for a word of approval, −1 for one of disapproval, and 0 for any other."""
+    if is_general(word):
+        return 0
+    if word == "useful" or stem(word) in word_lists.APPROVAL or _quality_of([word], "good"):
+        return 1
+    if stem(word) in word_lists.DISAPPROVAL or _quality_of([word], "bad"):
+        return -1
+    return 0
+
+
+def valence_sign(word: str) -> int:
+    """As `sign_of`, but also for any word that a general lexicon finds clearly good or bad."""
+    valence = 0 if is_general(word) else valence_of(word)
+    return sign_of(word) or (valence >= _STRONG_VALENCE) - (valence <= -_STRONG_VALENCE)
+
+
+def is_negated(text: str) -> bool:
+    return len(_NEGATION.findall(plain(text))) % 2 == 1
+
+
+def asks_about_mentions(text: str) -> bool:
+    return bool(re.search(r"\b(?:mention|talk about|write about|bring up)", plain(text)))
+
+
+def require_answerable(text: str) -> None:
+    for pattern, reason in _UNANSWERABLE.items():
+        if re.search(pattern, plain(text)):
+            raise UnanswerableError(reason)
+
+
+def read_opinion(text: str, options: Sequence[str], app: str) -> Opinion:
+    """Read a question whose options are a scale. Raises unless it, or they, judge something."""
+    require_answerable(text)
+    words = _without_app(words_of(re.sub(r"\bto (?:a |their |your )?friends?\b", "", text)), app)
+    option_words = words_of(" ".join(options))
+    quality = _quality_of(words) or _quality_of(option_words)
+    words = _join_phrases(words, quality)
+    # A first-person statement has many words that only happen to be pleasant or unpleasant.
+    judge = sign_of if "i" in words or any(map(sign_of, words)) else valence_sign
+    judgements = [word for word in words if judge(word)]
+    has_opinion_word = any(stem(word) in word_lists.OPINION for word in words)
+    if not (judgements or has_opinion_word or any(map(sign_of, option_words))):
+        raise UnanswerableError(_no_judgement(words))
+    signs = {judge(word) for word in judgements}
+    claim = signs.pop() * (-1 if is_negated(text) else 1) if len(signs) == 1 else 0
+
+    ignored = word_lists.OPINION | word_lists.stems(quality.implied if quality else "")
+    subject = _substance([word for word in words if word not in judgements], ignored)
+    if not subject:  # "Is it safe?" is about safety, and "Is it good?" about everything.
+        subject = [word for word in judgements if not sign_of(word)]
+    return Opinion(_as_written(subject, words), claim, quality, _platform(words))
+
+
+def read_choice(text: str, options: Sequence[str], app: str) -> Choice:
+    """Read a question whose options are topics. Raises unless it asks what reviews bring up."""
+    question = plain(text)
+    stars = _STARS.search(question)
+    about = _SUBJECT.search(question)
+    cues = word_lists.PRAISED | word_lists.COMPLAINED_OF | word_lists.REQUESTED
+    cues |= word_lists.MENTIONED | word_lists.OPINION
+    words = _without_app(words_of(_STARS.sub(" ", question)), app)
+    after = _without_app(words_of(about[1]), app) if about else []
+    subject = _substance(after, cues - word_lists.stems("cancel delete"))
+    asking = [word for word in words if word not in subject]
+    reviewers = "all" if stars else _reviewers(question, asking, options)
+    unused = [
+        word
+        for word in _substance(asking, cues)
+        if not valence_sign(word) and not re.search("(?:er|or|ist)s$|[^a-z]", word)
+    ]
+    if unused and re.search(r"\byour?\b", question):
+        # "Your favourite cuisine" is about the person, and not about what they review.
+        raise UnanswerableError(f"It asks each person about “{' '.join(unused)}”, which few state.")
+    number = None
+    if stars:
+        number = int(stars[1]) if stars[1].isdecimal() else _NUMBERS.index(stars[1])
+    return Choice(reviewers, number, _as_written(subject, after), _platform(words), unused)
+
+
+def _reviewers(question: str, words: Sequence[str], options: Sequence[str]) -> Reviewers:
+    """Whose reviews bear on a choice, by the question's words or else by those of the options."""
+    roots = {stem(word) for word in words}
+    signs = {1 for _ in roots & word_lists.PRAISED} | {-1 for _ in roots & word_lists.COMPLAINED_OF}
+    is_request = roots & word_lists.REQUESTED or re.search(r"\bask\w* for|\bwould like", question)
+    if is_request and -1 not in signs:
+        return "requesting"
+    if re.search(r"\bwould\b(?!.*\b(?:mention|talk|say)\b)|\bif\b", question) and -1 not in signs:
+        raise UnanswerableError(next(iter(_UNANSWERABLE.values())))
+    if not signs and roots & word_lists.PERSONAL:
+        raise UnanswerableError(_no_judgement(words))
+    signs = signs or {valence_sign(word) for word in words} - {0}
+    if len(signs) > 1:
+        raise UnanswerableError("It asks about both praise and complaints, and a rating is one.")
+    if signs:
+        is_flipped = is_negated(question) or bool(re.search(r"\bstops?\b", question))
+        return "satisfied" if (signs == {1}) != is_flipped else "dissatisfied"
+    if _PURPOSE.search(question):
+        return "dissatisfied" if is_negated(question) or "stop" in roots else "satisfied"
+    option_signs = [sum(map(valence_sign, words_of(option))) for option in options]
+    if options and 2 * sum(sign < 0 for sign in option_signs) >= len(options):
+        return "dissatisfied"
+    if roots & (word_lists.MENTIONED | word_lists.OPINION) or _COMES_UP.search(question):
+        return "all"
+    raise UnanswerableError(_no_judgement(words))
+
+
+def _no_judgement(words: Sequence[str]) -> str:
+    if {stem(word) for word in words} & word_lists.PERSONAL:
+        return "It asks for a fact about each person, which few reviews state."
+    return (
+        "Reviews tell what people like, dislike and ask for, and this was read as a question "
+        "about something else, such as what they have or do."
+    )
+
+
+def _quality_of(words: Sequence[str], side: str | None = None) -> Quality | None:
+    """The first quality that the words name, on one side of it or on either."""
+    text = f"_{'_'.join(words)}_"
+    for quality in QUALITIES:
+        named = getattr(quality, side) if side else f"{quality.good} {quality.bad}"
+        if any(f"_{phrase}_" in text for phrase in named.split()):
+            return quality
+    return None
+
+
+def _join_phrases(words: Sequence[str], quality: Quality | None) -> list[str]:
+    """The words, with a quality's phrases as one word each: "on time" becomes "on_time"."""
+    text = f" {' '.join(words)} "
+    for phrase in f"{quality.good} {quality.bad}".split() if quality else []:
+        text = text.replace(f" {phrase.replace('_', ' ')} ", f" {phrase} ")
+    return text.split()
+
+
+def _without_app(words: Sequence[str], app: str) -> list[str]:
+    return [word for word in words if word not in words_of(app)]
+
+
+def _substance(words: Sequence[str], ignored: frozenset[str]) -> list[str]:
+    """The words that name something. A general word stays in a name such as "customer service"."""
+    names = [word for word in words if not is_general(word) and stem(word) not in ignored]
+    if "customer service" in " ".join(words):
+        names += ["customer", "service"]
+    return [word for word in names if word not in _PLATFORMS]
+
+
+def _as_written(subject: Sequence[str], words: Sequence[str]) -> str:
+    """The subject's words in their order, with the small words that belong to them."""
+    kept: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        if word in subject or (before in subject and word in ("in", "ins", "up", "and", "or")):
+            kept.append(word)
+    return re.sub(r" (?:and|or)$", "", " ".join(kept))
+
+
+def _platform(words: Sequence[str]) -> str | None:
+    named = {_PLATFORMS[word] for word in words if word in _PLATFORMS}
+    return named.pop() if len(named) == 1 else None
