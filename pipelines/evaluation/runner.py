@@ -103,7 +103,7 @@ def run_steps(
             to_make = [step for step in to_make if step not in reused]
         upstream = upstream_steps(evaluation, to_make)
         shortage = None
-        for step in sorted([*upstream, *to_make, *passed_over], key=steps.STEPS.index):
+        for step in sorted([*upstream, *to_make, *passed_over], key=_position):
             if step in passed_over:
                 yield _pass_over(step, shortage or unseen)
                 continue
@@ -153,6 +153,10 @@ def _run_step(
         yield result
         raise
     yield result
+
+
+def _position(step: Step) -> int:
+    return [each.name for each in steps.STEPS].index(step.name)
 
 
 def _pass_over(step: Step, outcome: UnseenScores | Insufficient | None) -> StepResult:

@@ -24,13 +24,13 @@ from pipelines.store.store import AudienceStore, Store
 from tests.builders import AS_OF, app_reviews, load
 
 WAYS_TO_ALL_REVIEWS = {Corpus, Evaluation, Store, AudienceStore, Frame}
-LEARNING_STEPS = (steps.themes, steps.personas, steps.synthetic_answers, steps.baseline_answers)
+LEARNING_STEPS = (steps.themes, steps.personas, steps.synthetic_answers, steps.baseline_answers, steps.unseen_answers)
 
 
 @pytest.fixture
 def evaluation(store):
     load(store, app_reviews(800))
-    evaluation = Evaluation.of(store, "app", AS_OF, Settings())
+    evaluation = dataclasses.replace(Evaluation.of(store, "app", AS_OF, Settings()), asks_unseen=True)
     list(run_steps(evaluation, steps.STEPS, [], print))
     return evaluation
 

@@ -12,7 +12,7 @@ from pipelines.evaluation.outdated import has_stored_results
 from pipelines.evaluation.runner import run_steps
 from tests.builders import AS_OF, app_reviews, day, evaluate, load
 
-UP_TO_SCORES = [step.name for step in steps.SCORING[:-1]]
+UP_TO_SCORES = [step.name for step in steps.SCORING[: steps.SCORING.index(steps.scores) + 1]]
 
 
 def evaluation_of(store, **settings):

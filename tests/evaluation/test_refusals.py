@@ -44,7 +44,7 @@ def share_a_review(monkeypatch, store):
         rows = pl.concat([both.training.rows.tail(1), both.heldout.rows])
         return dataclasses.replace(both, heldout=dataclasses.replace(both.heldout, rows=rows))
 
-    corrupt(monkeypatch, "split", change)
+    corrupt(monkeypatch, "split_without", change)
 
 
 def keep_a_thin_question(monkeypatch, store):
@@ -80,7 +80,7 @@ def train_on_a_held_out_review(monkeypatch, store):
         rows = pl.concat([both.training.rows, both.heldout.rows.head(1)])
         return dataclasses.replace(both, training=dataclasses.replace(both.training, rows=rows))
 
-    corrupt(monkeypatch, "split", change)
+    corrupt(monkeypatch, "split_without", change)
 
 
 def answering(monkeypatch, function, answerer, shares):
@@ -185,13 +185,13 @@ def test_a_missing_input_says_to_materialise_the_whole_partition(launch):
 @pytest.mark.slow
 def test_a_check_that_fails_on_a_stored_runs_inputs_withdraws_it_until_it_passes(launch, store, monkeypatch):
     assert launch().success
-    original = evaluation.split
+    original = evaluation.split_without
     share_a_review(monkeypatch, store)
     assert not launch("heldout_reviews").success
     assert current_run_ids(store.for_audience("app")) == {}, "the run has left the report"
     assert "heldout_reviews failed its check" in failure(launch("external_scores"))
     assert "on both sides" in failure(launch())
-    monkeypatch.setattr(evaluation, "split", original)
+    monkeypatch.setattr(evaluation, "split_without", original)
     assert launch().success
     assert list(current_run_ids(store.for_audience("app"))) == [AS_OF]
 

@@ -25,7 +25,7 @@ from tests.builders import AS_OF, NOW, app_reviews, erase, load, save
 
 
 def validate(store, overrides=None):
-    evaluation = Evaluation.of(store, "app", AS_OF, Settings(), overrides)
+    evaluation = dataclasses.replace(Evaluation.of(store, "app", AS_OF, Settings(), overrides), asks_unseen=True)
     list(run_steps(evaluation, SCORING, [], print))
     return evaluation
 

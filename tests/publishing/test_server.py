@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import pytest
 
@@ -134,3 +135,25 @@ def test_one_address_cannot_lock_out_another_and_many_addresses_share_one_limit(
 def test_a_random_token_is_strong_enough():
     seeded = random.Random(0)
     assert not any(weakness(seeded.randbytes(size).hex()) for size in (12, 16, 24) for _ in range(300))
+
+
+def test_only_the_app_has_a_box_for_questions_and_it_calls_no_model(home, hidden, model):
+    save("[audiences.unreleased]\nprivate = true\n[personas]\nengine = 'llm'\n[llm]\nmodel = 'm'", home.settings)
+    hostile = "<script>alert(1)</script>"
+    asked = "audiences/unreleased/ask?" + urlencode(
+        {"question": f"What do people love? {hostile}", "options": f"zebra\r\n\r\n</textarea>{hostile}"}
+    )
+    with serving_site(home) as address:
+        assert 'action="ask"' not in ask(address, "/accuracy/audiences/app/").text
+        assert 'action="ask"' in ask(address, "/app/accuracy/audiences/app/", BEARER).text
+        refused = [ask(address, f"/{root}/{asked}").status for root in ("accuracy", "app/accuracy")]
+        missing = ask(address, "/app/accuracy/audiences/nobody/ask?question=Why", BEARER).status
+        hostile_page = Page(ask(address, f"/app/accuracy/{asked}", BEARER).text)
+        answer = ask(
+            address, "/app/accuracy/audiences/app/ask?question=What+do+people+love&options=zebra%0Aads", BEARER
+        )
+        mistake = ask(address, "/app/accuracy/audiences/app/ask?question=Why&options=one", BEARER).text
+    assert (refused, missing, model.requests) == ([404, 401], 404, [])
+    assert (hostile in hostile_page.text, len(hostile_page.scripts)) == (True, 1)
+    assert all(words in Page(answer.text).text for words in ("zebra, read as zebra (40 reviews)", "[e-mail]"))
+    assert "on a line of its own" in mistake

@@ -271,7 +271,7 @@ def test_a_refusal_or_a_crash_calls_the_webhook_and_quotes_no_review(daemon, hom
             evaluation.Windows, "ending", lambda *given: ending(*given).model_copy(update={"train_end": AS_OF})
         )
     else:
-        monkeypatch.setattr(evaluation, "split", crash)
+        monkeypatch.setattr(evaluation, "split_without", crash)
     daemon.tick("keep_in_step")
     result = daemon.launch("evaluate", dg.RunRequest(partition_key=f"{AS_OF}|app"))
     with Webhook() as webhook:

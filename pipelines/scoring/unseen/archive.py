@@ -26,7 +26,7 @@ def load_unseen(audience_store: AudienceStore, run_id: str) -> UnseenScores | No
         return read_document(path, UnseenScores)
     raise DamageError(
         f"The stored file {path} is damaged; restore it from a backup, "
-        "or delete it and run `hindcast backtest --unseen`."
+        "or delete it and score its date again."
     )
 
 

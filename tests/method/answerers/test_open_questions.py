@@ -1,5 +1,3 @@
-import dataclasses
-
 import numpy as np
 import pytest
 
@@ -68,14 +66,25 @@ ANSWERABLE = [
     ("How would you rate the ads?", "Poor|Fair|Good|Excellent", [90, 0, 0, 0], "theme_rating"),
     ("How would you rate the calendar?", STARS, [0, 0, 10, 0, 0], "theme_rating"),
     ("Do you like the widget?", YES_NO, [40, 0], "feature_sentiment"),
-    ("The app is too expensive", "Agree|Disagree", [40, 10], None),
-    ("The app is not expensive", "Agree|Disagree", [10, 40], None),
-    ("How would you rate the price?", "Cheap|Expensive", [10, 40], None),
+    ("The app is too expensive", "Agree|Disagree", [40, 10], "feature_sentiment"),
+    ("The app is not expensive", "Agree|Disagree", [10, 40], "feature_sentiment"),
+    ("How would you rate the price?", "Cheap|Expensive", [10, 40], "feature_sentiment"),
     ("Would your review mention adverts?", YES_NO, [90, 110], "theme_prevalence"),
     ("Would your review mention ads?", "does not|mentions it", [110, 90], "theme_prevalence"),
-    ("What is your biggest problem?", "Too many ads|Crashes|Price|Other", [75, 15, 0, 0], None),
-    ("What do you like most about the app?", "Widget|Ads|Calendar", [40, 0, 0], None),
-    ("Which would you talk about, ads or crashes?", "ads|crashes", [60, 50], "pairwise"),
+    ("What is your biggest problem?", "Too many ads|Crashes|Price|Other", [75, 15, 0, 0], "pairwise"),
+    ("What do you like most about the app?", "Widget|Ads|Calendar", [40, 0, 0], "pairwise"),
+    ("Which would you talk about, ads or crashes?", "ads|crashes", [75, 65], "pairwise"),
+    ("Would your review mention the calendar?", YES_NO, [10, 190], "theme_prevalence"),
+    ("Why do people give us two stars?", "adverts|it keeps crashing", [15, 15], "pairwise"),
+    ("What do people like least?", "adverts|the widget", [90, 0], "pairwise"),
+    ("What don't people like?", "adverts|the widget", [90, 0], "pairwise"),
+    ("What do iPhone users love?", "sleep|the widget", [50, 40], "pairwise"),
+    ("What do Android users love?", "sleep|the widget", [0, 0], "pairwise"),
+    ("What do people dislike about the crashes?", "ads|price", [30, 0], "pairwise"),
+    ("Do people hate the ads?", YES_NO, [90, 0], "feature_sentiment"),
+    ("How do people feel about the ads?", "positive|negative", [0, 90], "feature_sentiment"),
+    ("Is it worth the money?", "Yes, it is worth it|No, too expensive", [10, 40], "feature_sentiment"),
+    ("Is the app useful?", YES_NO, [105, 95], "rating"),
 ]
 
 
@@ -105,16 +114,15 @@ def test_reviews_vote_as_a_reader_would_count_them_in_any_option_order(audience,
         ("If the price doubled, would you recommend the app?", YES_NO),
         ("What do you like about the app? — Widget", YES_NO),
         ("How would you rate your sleep?", STARS),
-        ("How would you rate Headspace?", STARS),
         ("How would you rate the Headspace app?", STARS),
-        ("How would you rate the zebra?", STARS),
+        ("How expensive is it?", "Very cheap|Cheap|Expensive|Very expensive"),
+        ("What do happy customers complain about?", "ads|price"),
+        ("What is your favourite cuisine?", "Indian|Chinese"),
+        ("What do people like best?", "under 5|5 to 10|over 10"),
         ("How happy are you?", STARS),
         ("How important is the widget?", STARS),
         ("How likely are you to use the app?", "Likely|Unlikely"),
         ("Rate the app", "1 = Never|2|3|4|5 = Always"),
-        ("Would your review mention the calendar?", YES_NO),
-        ("What is the biggest problem facing the country?", "ads|price"),
-        ("What is your biggest problem?", "ads|parking"),
         ("What is your biggest problem?", "ads|adverts"),
         ("Which do you use?", "widget|calendar"),
         ("", "|"),
@@ -124,7 +132,7 @@ def test_the_engine_abstains_where_reviews_do_not_answer(audience, text, options
     evidence = audience.evidence(text, options)
     said = audience.answer(evidence)
     assert (evidence.votes, evidence.family, said.answer.shares) == (None, None, None)
-    assert "30 needed" in said.answer.abstention
+    assert said.answer.abstention == evidence.reading
     assert all(persona.answer.shares is None for persona in said.by_persona)
 
 
@@ -132,12 +140,26 @@ def test_too_few_reviews_are_counted_in_the_reason(audience):
     assert "10 found, 30 needed" in audience.ask("How would you rate the calendar?", STARS).abstention
 
 
+def test_a_subject_that_no_review_has_gets_no_votes(audience):
+    assert "0 found" in audience.ask("What is the biggest problem facing the country?", "ads|price").abstention
+    assert "0 found" in audience.ask("Do people like the zebra?", YES_NO).abstention, "it is only in hidden reviews"
+
+
+def test_an_option_that_nobody_mentions_gets_a_small_share(audience):
+    ads, parking, other = audience.ask("What is your biggest problem?", "ads|parking|Other").shares
+    assert (ads > 0.9, 0 < parking < 0.1, other) == (True, True, 0)
+
+
+def test_words_that_played_no_part_are_named(audience):
+    assert "No use was made of “last month”" in audience.evidence("What went wrong last month?", "ads|price").reading
+
+
 def test_a_question_that_cannot_be_answered_still_has_its_reviews_to_quote(audience):
     related = audience.evidence("Do you use the widget?", YES_NO)
     assert audience.training.take(related.positions).texts().str.contains("widget").to_list() == [True] * 40
     assert sum(persona.weight for persona in audience.answer(related).by_persona) == pytest.approx(1)
 
-    unrelated = audience.evidence("Do you sleep well in hot weather?", YES_NO)
+    unrelated = audience.evidence("Do you swim in hot weather?", YES_NO)
     assert not len(unrelated.positions)
     assert [persona.weight for persona in audience.answer(unrelated).by_persona] == [0] * len(
         audience.personas.personas
@@ -148,7 +170,9 @@ def test_other_questions_change_nothing(audience):
     questions = [question(text, options) for text, options, *_ in ANSWERABLE]
     for asked, together in zip(questions, find_evidence(questions, audience.codebook, audience.training), strict=True):
         (alone,) = find_evidence([asked], audience.codebook, audience.training)
-        np.testing.assert_equal(dataclasses.asdict(alone), dataclasses.asdict(together))
+        np.testing.assert_equal(
+            (alone.positions, alone.votes, alone.reading), (together.positions, together.votes, together.reading)
+        )
 
 
 def test_the_answer_is_the_mixture_of_the_personas(audience):
@@ -193,6 +217,10 @@ COMPLAINTS = (
     (40, 100, 2, "The avatar is ugly"),
     (6, 100, 2, "Customer support was rude"),
     (40, 100, 2, "It gave me no emotional support"),
+    (60, 100, 1, "My parcel was late"),
+    (20, 100, 1, "The refund was late"),
+    (250, 100, 1, "No refund for me"),
+    (20, 100, 1, "Only bots here"),
     (300, 100, 5, "Lovely"),
 )
 
@@ -206,59 +234,41 @@ def critics(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("option", "why"),
+    ("option", "count"),
     [
-        ("it forgets things", "not the name of a topic"),
-        ("It forgets", "not the name of a topic"),
-        ("does not remember", "not the name of a topic"),
-        ("no memory", "not the name of a topic"),
-        ("memory", "“remember”"),
-        ("bad memory", "“remember”"),
-        ("avatar and memory", "as for “memory”"),
-        ("luggage", "“bag”"),
-        ("censorship", "only 5 reviews"),
-        ("scripted", "seldom use it as the name of a thing"),
-        ("glitches", "speak of “bugs”"),
-        ("support", "read as customer support"),
+        ("it forgets things", 168),
+        ("bad memory", 162),
+        ("bugs", 212),
+        ("crashes", 10),
+        ("it costs too much", 300),
+        ("exorbitant prices", 300),
+        ("the avatar and crashes", 50),
+        ("late", 80),
+        ("pots", 0),
+        ("[(*", 0),
     ],
 )
-def test_an_option_that_would_be_undercounted_stops_the_answer_and_is_named(critics, option, why):
-    said = critics.ask(PROBLEM, f"price|{option}|crashes")
-    assert said.shares is None
-    assert all(words in said.abstention for words in (f"“{option}”", why, "Reword it", "[themes.patterns]"))
+def test_an_option_finds_the_reviews_that_mean_it(critics, option, count):
+    assert critics.evidence(PROBLEM, f"{option}|scripted").votes.sum(axis=0).tolist() == [count, 12]
 
 
-@pytest.mark.parametrize(
-    ("text", "options"),
-    [
-        ("Would your review mention memory?", YES_NO),
-        ("How would you rate the forgetfulness?", STARS),
-    ],
-)
-def test_a_subject_that_is_mostly_said_in_other_words_stops_the_answer(critics, text, options):
-    evidence = critics.evidence(text, options)
-    assert evidence.votes is None
-    assert "cannot be looked for properly" in evidence.reading
+def test_options_that_share_a_word_are_told_apart_by_their_others(critics):
+    evidence = critics.evidence(PROBLEM, "late parcels|late refunds")
+    assert evidence.votes.sum(axis=0).tolist() == [60, 20]
 
 
-def test_themes_and_the_usual_names_of_things_are_still_counted(critics):
-    evidence = critics.evidence(PROBLEM, "price|bugs and glitches|the avatar")
-    assert evidence.votes.sum(axis=0).tolist() == [300, 222, 40]
-    assert "speak of “avatar” in other words are not counted" in evidence.reading
-    assert critics.evidence(PROBLEM, "price|it crashes").votes.sum(axis=0).tolist() == [300, 10]
-
-
-def test_an_option_is_not_widened_to_one_of_its_words(critics):
-    assert "“avatar quality” cannot be looked for" in critics.ask(PROBLEM, "price|avatar quality").abstention
+def test_a_word_that_another_option_names_is_no_synonym(critics):
+    evidence = critics.evidence(PROBLEM, "memory|it forgets")
+    assert np.count_nonzero(evidence.votes, axis=0).tolist() == [60 + 90, 12 + 6 + 90], "both find “remember”"
 
 
 def test_an_option_is_counted_once_it_is_defined_as_a_theme(store):
     audience = Audience(store, *COMPLAINTS, patterns={"forgetting": "forget|memory|remember"})
-    assert audience.evidence(PROBLEM, "price|forgetting|bugs").votes.sum(axis=0).tolist() == [300, 168, 222]
+    assert audience.evidence(PROBLEM, "price|forgetting|bugs").votes.sum(axis=0).tolist() == [300, 168, 212]
 
 
 @pytest.mark.parametrize("text", ["", "👍"])
 def test_reviews_without_words_give_an_abstention(store, text):
     audience = Audience(store, (60, 100, 1, text))
-    assert audience.ask("How would you rate the calendar?", STARS).shares is None
+    assert audience.ask("Do you like the calendar?", YES_NO).shares is None
     assert audience.ask(PROBLEM, "price|calendar").shares is None

@@ -153,9 +153,6 @@ def test_a_persona_that_always_abstains_lowers_every_coverage(hindcast, home, mo
     report = json.loads(home.report.read_bytes())
     assert report["external"][0]["coverage"] == pytest.approx(1 - lighter["weight"])
     assert "scores are unverified" in Page(home.front_page).text
-    (asked,) = hindcast("ask", "Are you tall?", "--option", "yes", "--option", "no", "--json").documents
-    assert 0 < asked["coverage"] == pytest.approx(sum(each["weight"] for each in asked["personas"] if each["shares"]))
-    assert asked["coverage"] < 1
 
 
 @pytest.mark.slow

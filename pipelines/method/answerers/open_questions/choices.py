@@ -5,7 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from pipelines.method.answerers.open_questions.reading import Choice, UnanswerableError
+from pipelines.method.answerers.open_questions.reading import (
+    Choice,
+    UnanswerableError,
+    is_general,
+    words_of,
+)
 from pipelines.method.answerers.open_questions.scales import is_no_answer
 from pipelines.method.answerers.open_questions.search import Flags, Match, ReviewSearch
 from pipelines.method.answerers.open_questions.votes import OpenEvidence, on_platform
@@ -32,7 +37,7 @@ def count_choice(choice: Choice, options: Sequence[str], search: ReviewSearch) -
         None if is_no_answer(option) else search.find(option, sorted(set(options) - {option}))
         for option in options
     ]
-    _require_distinct(options, matches)
+    _require_distinct([option for option in options if not is_no_answer(option)], search)
     found = np.column_stack([pool & (match.found if match else False) for match in matches])
     positions = np.flatnonzero(found.any(axis=1))
     votes = found[positions] / found[positions].sum(axis=1, keepdims=True)
@@ -88,16 +93,21 @@ def _describe_pool(choice: Choice, subject: Match | None) -> str:
     return f"{words} that mention {subject.description}" if subject else words
 
 
-def _require_distinct(options: Sequence[str], matches: Sequence[Match | None]) -> None:
-    """Refuse options that find the same reviews, since their equal shares would mean nothing."""
-    found = [(option, match.found) for option, match in zip(options, matches, strict=True) if match]
+def _require_distinct(options: Sequence[str], search: ReviewSearch) -> None:
+    """Refuse two ways of saying one thing, since how its reviews divide would mean nothing."""
+    found = [(option, search.find(option).found) for option in options]
     for position, (option, own) in enumerate(found):
         for other, others in found[:position]:
-            if _covers(own, others) and _covers(others, own):
+            if np.array_equal(own, others) and own.any() and not _share_a_word(option, other):
                 first, second = sorted((option, other))
                 raise UnanswerableError(
                     f"“{first}” and “{second}” find the same reviews, so they cannot be told apart."
                 )
+
+
+def _share_a_word(option: str, other: str) -> bool:
+    """Options that do, as "late orders" and "late refunds", are told apart by their other words."""
+    return any(not is_general(word) for word in set(words_of(option)) & set(words_of(other)))
 
 
 def _covers(outer: Flags, inner: Flags) -> bool:

@@ -67,7 +67,7 @@ def _by_rating(
         family, reviews = "theme_rating", f"{reviews} that mentions {subject.description}"
         if not opinion.platform:
             new_topic = NewTopic(_as_topic(opinion.subject, subject), spread)
-    reading = f"Each {reviews} votes with its rating."
+    reading = f"Each {reviews} votes with its rating of the whole."
     return OpenEvidence(positions, spread[stars], reading, family, subject, new_topic=new_topic)
 
 

@@ -16,18 +16,18 @@ _STRONG_VALENCE = 1.5
 _NUMBERS = ("zero", "one", "two", "three", "four", "five")
 _STARS = re.compile(rf"\b(\d|{'|'.join(_NUMBERS)})[ -]?(?:stars?\b|★)")
 _NEGATION = re.compile(r"\b(?:not|never|least|cannot)\b|n't\b")
-_SUBJECT = re.compile(r"\b(?:about|with|regarding|during|when)\b(.*)")
+_SUBJECT = re.compile(r"\b(?:about|with|regarding|during|when|facing|(?:in|of|on) the)\b(.*)")
 _PURPOSE = re.compile(
     r"\buse\b.*\bfor\b|^why\b.*\b(?:use|download|install|join|come back|switch to|sign up)\b"
 )
-_COMES_UP = re.compile(r"\b(?:comes?|brings?|brought|raised?) up\b")
 _PLATFORMS = {"android": "android", "ios": "ios", "iphone": "ios", "ipad": "ios"}
 _UNANSWERABLE = {
     r"\b(?:if|suppose|imagine)\b|^(?:will|should)\b"
     r"|\bwould\b(?!.*\b(?:rate|recommend|say|describe|mention|talk)\b)": (
         "It asks what people would do, and reviews tell only what has happened to them."
     ),
-    r"\bhow (?:old|often|many|long|frequently)\b(?!.*\bmention)|^(?:did|have) you\b": (
+    r"\bhow (?:old|often|many|long|frequently)\b(?!.*\bmention)|^(?:did|have) you\b"
+    r"|\b(?:happy|sad|anxious|lonely|stressed) are you\W*$": (
         "It asks for a fact about each person, which few reviews state."
     ),
     r"\b(?:better|worse|more \w+|less \w+|\w{3,}er) than\b|\bcompared?\b": (
@@ -102,7 +102,11 @@ def is_negated(text: str) -> bool:
 
 
 def asks_about_mentions(text: str) -> bool:
-    return bool(re.search(r"\b(?:mention|talk about|write about|bring up)", plain(text)))
+    return bool(
+        re.search(
+            r"\b(?:mention|talk about|write about|(?:brings?|brought|comes?) up)", plain(text)
+        )
+    )
 
 
 def require_answerable(text: str) -> None:
@@ -131,11 +135,14 @@ def read_opinion(text: str, options: Sequence[str], app: str) -> Opinion:
     subject = _substance([word for word in words if word not in judgements], ignored)
     if not subject:  # "Is it safe?" is about safety, and "Is it good?" about everything.
         subject = [word for word in judgements if not sign_of(word)]
+    _require_about_the_product(subject, words)
     return Opinion(_as_written(subject, words), claim, quality, _platform(words))
 
 
 def read_choice(text: str, options: Sequence[str], app: str) -> Choice:
     """Read a question whose options are topics. Raises unless it asks what reviews bring up."""
+    if 2 * sum(bool(re.search(r"\b\d+k?\b", option)) for option in options) > len(options):
+        raise UnanswerableError("Its options are amounts, which few reviews state.")
     question = plain(text)
     stars = _STARS.search(question)
     about = _SUBJECT.search(question)
@@ -143,7 +150,7 @@ def read_choice(text: str, options: Sequence[str], app: str) -> Choice:
     cues |= word_lists.MENTIONED | word_lists.OPINION
     words = _without_app(words_of(_STARS.sub(" ", question)), app)
     after = _without_app(words_of(about[1]), app) if about else []
-    subject = _substance(after, cues - word_lists.stems("cancel delete"))
+    subject = _substance(after, (cues - word_lists.stems("cancel delete")) | word_lists.TIMES)
     asking = [word for word in words if word not in subject]
     reviewers = "all" if stars else _reviewers(question, asking, options)
     unused = [
@@ -179,12 +186,23 @@ def _reviewers(question: str, words: Sequence[str], options: Sequence[str]) -> R
         return "satisfied" if (signs == {1}) != is_flipped else "dissatisfied"
     if _PURPOSE.search(question):
         return "dissatisfied" if is_negated(question) or "stop" in roots else "satisfied"
+    if asks_about_mentions(question):
+        return "all"
     option_signs = [sum(map(valence_sign, words_of(option))) for option in options]
     if options and 2 * sum(sign < 0 for sign in option_signs) >= len(options):
         return "dissatisfied"
-    if roots & (word_lists.MENTIONED | word_lists.OPINION) or _COMES_UP.search(question):
+    if roots & (word_lists.MENTIONED | word_lists.OPINION):
         return "all"
     raise UnanswerableError(_no_judgement(words))
+
+
+def _require_about_the_product(subject: Sequence[str], words: Sequence[str]) -> None:
+    """Refuse "your sleep", which is the person's, and "the Headspace app", which is another's."""
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word in subject and before == "your" and stem(word) not in word_lists.BOUGHT:
+            raise UnanswerableError(f"It asks each person about their {word}, which few state.")
+        if word in subject and after == "app" and word not in ("mobile", "phone", "web", "watch"):
+            raise UnanswerableError(f"These reviews are not known to be of the {word} app.")
 
 
 def _no_judgement(words: Sequence[str]) -> str:

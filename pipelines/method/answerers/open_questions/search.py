@@ -162,7 +162,7 @@ def _terms(phrase: str) -> list[str]:
         for known in (each for each in group.split() if "_" in each):
             text = text.replace(f" {known.replace('_', ' ')} ", f" {known} ")
     words, terms = text.split(), []
-    for word, following in zip(words, [*words[1:], ""], strict=True):
+    for word, following in zip(words, [*words[1:], ""], strict=False):
         if is_general(word):
             continue
         is_last_but_one = words[-2:] == [word, following]

@@ -144,13 +144,19 @@ PERSONAL = stems(
 )
 """Facts about a person. They stop a question that has no word of judgement."""
 
+BOUGHT = stems(
+    "order delivery purchase subscription account plan policy claim booking flight stay visit"
+)
+"""What can be "yours" and still be the product."""
+TIMES = stems("last past latest recent lately year month week quarter today now")
+
 GENERAL = stems(
     "app application product service company business us people user customer client member "
     "reviewer review audience subscriber player person folk everyone anyone someone thing stuff "
     "anything everything something part aspect area feature reason main top biggest big common "
     "number point frequent often overall much many lot enough first next one "
-    "give get got make go come find keep use seem tend would could might please able star scale "
-    "following statement agree disagree extent far colleague else least less "
+    "give get got make go went come find keep use seem tend would could might please able "
+    "star scale following statement agree disagree extent far colleague else least less "
     "quality kind sort way cause drive new ever always never also quite pretty being"
 )
 """Words that narrow neither a question nor an option, in any of their forms."""
