@@ -245,6 +245,7 @@ def critics(tmp_path_factory):
         ("the avatar and crashes", 50),
         ("late", 80),
         ("pots", 0),
+        ("nobody in support", 46),
         ("[(*", 0),
     ],
 )

@@ -14,6 +14,7 @@ from pipelines.method.answerers.open_questions.reading import is_general, plain,
 from pipelines.method.answerers.open_questions.vocabulary import Vocabulary
 from pipelines.method.labels.topics import Topic, mentions
 from pipelines.method.labels.usage import UNSPACED
+from pipelines.method.text.dictionaries import stop_words
 from pipelines.method.text.embedding import importance
 from pipelines.method.text.valence import valence_of
 from pipelines.method.text.words import stem
@@ -92,6 +93,7 @@ class ReviewSearch:
         shares = {term: match.found.sum() / self._searched for term, match in matches.items()}
         # "Exorbitant fees" is about fees, even if nobody calls them that.
         names = [t for t in names if shares[t] >= _RARE or not _only_describes(t)] or names
+        names = [term for term in names if not _is_filler(term)] or names
         particular = [term for term in names if shares[term] < _EVERYWHERE] or names
         least = max(_LIGHT, _NEARLY_AS_IMPORTANT * max(map(_importance, particular)))
         important = [term for term in particular if _importance(term) >= least] or particular
@@ -185,6 +187,11 @@ def _importance(term: str) -> float:
     """How much the term says. One that is listed, or is a phrase, says at least a fair amount."""
     is_known = "_" in term or bool(_listed_synonyms(word_lists.PARAPHRASES.get(term, term)))
     return max(importance(term.replace("_", " ")), _LISTED if is_known else 0)
+
+
+def _is_filler(term: str) -> bool:
+    """Whether it is a word such as "nobody" or "behind", which is rare and yet names no topic."""
+    return term in stop_words("en") and not _listed_synonyms(term)
 
 
 def _only_describes(term: str) -> bool:
