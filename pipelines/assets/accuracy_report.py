@@ -1,10 +1,12 @@
 """The asset that publishes the report and the site."""
 
+import contextlib
 import datetime as dt
 from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
+import sqlalchemy
 from pydantic import Field
 
 from pipelines.assets import columns
@@ -14,10 +16,13 @@ from pipelines.assets.lineage import GROUP, REPORT_DEP
 from pipelines.assets.metadata import ROWS, Cell, Metadata, preview
 from pipelines.assets.score_over_time import SCORE_OVER_TIME, score_over_time
 from pipelines.assets.site_links import SiteLinks
+from pipelines.errors import HindcastError
+from pipelines.operations.tidying import tidy_store
 from pipelines.publishing.freshness import report_is_fresh
 from pipelines.publishing.report import AudienceReport, Report
 from pipelines.publishing.site import publish
 from pipelines.resources.home import HomeResource
+from pipelines.resources.retention import forget_history
 
 _FRESHNESS_CHECK = dg.AssetCheckSpec(
     report_is_fresh.__name__, asset="accuracy_report", description=report_is_fresh.__doc__
@@ -41,7 +46,7 @@ class PublishConfig(dg.Config):
     **asset_details({"python", "json", "report"}, columns.REPORT, code_of(publish)),
 )
 def accuracy_report(
-    config: PublishConfig, home: HomeResource
+    context: dg.AssetExecutionContext, config: PublishConfig, home: HomeResource
 ) -> Iterator[dg.MaterializeResult[dict[str, Any]] | dg.AssetCheckResult]:
     """One row per public audience, from its newest scored run: `report.json` and the site.
 
@@ -50,7 +55,12 @@ def accuracy_report(
     with as_dagster_failure():
         now = dt.datetime.now(dt.UTC)
         settings = home.settings()
+        with _only_warning(context):  # It comes first, since compressing a run changes its file.
+            tidy_store(home.store, now)
         report, private_audiences = publish(home.folder, settings, now, afresh=config.afresh)
+        with _only_warning(context):
+            oldest_kept = now - dt.timedelta(settings.nightly.keep_dagster_days)
+            forget_history(home.folder, context.instance, oldest_kept)
     charts = {
         f"{SCORE_OVER_TIME}/{entry.audience}": score_over_time(
             home.store.for_audience(entry.audience)
@@ -68,6 +78,15 @@ def accuracy_report(
     yield dg.AssetCheckResult(
         passed=freshness.passed, description=freshness.message, severity=dg.AssetCheckSeverity.WARN
     )
+
+
+@contextlib.contextmanager
+def _only_warning(context: dg.AssetExecutionContext) -> Iterator[None]:
+    """Log a failure to tidy, which must not keep the report from being published."""
+    try:
+        yield
+    except (HindcastError, OSError, sqlalchemy.exc.OperationalError) as error:
+        context.log.warning("Tidying stopped, and goes on at the next publication: %s", error)
 
 
 def _links(report: Report, site: SiteLinks) -> Metadata:

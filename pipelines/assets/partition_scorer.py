@@ -22,6 +22,7 @@ from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import STEPS, UNSEEN, scores
 from pipelines.evaluation.unseen_dates import UnseenDates
 from pipelines.processes import spare_cores
+from pipelines.progress import tracked
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.windows import Insufficient
@@ -62,7 +63,8 @@ class PartitionScorer:
         each_partition = (self._run_steps(*partition, unseen_dates) for partition in partitions)
         steps = run_ahead(each_partition, self._thread_count(partitions))
         with contextlib.closing(steps):
-            for (audience, as_of), results in zip(partitions, steps, strict=True):
+            dates = tracked(partitions, len(partitions), "dates")
+            for (audience, as_of), results in zip(dates, steps, strict=True):
                 try:
                     yield from self._report(results, with_chart=as_of == last_dates[audience])
                 except HindcastError as error:

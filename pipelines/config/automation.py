@@ -34,6 +34,8 @@ class NightlySettings(Section):
     """Score as of this many days ago, since app stores show reviews late."""
     catch_up_days: int = Field(14, ge=0, le=365)
     """A nightly run also scores the missed dates up to this many days before its own."""
+    keep_dagster_days: int = Field(30, ge=1, le=36_500)
+    """Dagster's record of its runs is deleted after this many days. The store keeps every score."""
 
     @property
     def time(self) -> dt.time:

@@ -140,7 +140,7 @@ class Evaluation:
 
     @property
     def is_stored(self) -> bool:
-        return (self.audience_store.runs / f"{self.run_id}.json").exists()
+        return self.audience_store.run_file(self.run_id).exists()
 
     def stored_run(self) -> Run | None:
         """The run that these reviews and this method give, if it has been computed."""

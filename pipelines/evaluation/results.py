@@ -47,7 +47,8 @@ class SavedHeldOut(SavedTraining):
 def save_result(audience_store: AudienceStore, value: StepValue) -> str:
     """Write a result under its own digest, and return the file's name."""
     document = _saved_form(audience_store, value) if isinstance(value, Selection) else value
-    return write_immutable(audience_store.work, document.model_dump_json().encode(), ".json")
+    content = document.model_dump_json().encode()
+    return write_immutable(audience_store.work, content, ".json", disposable=True)
 
 
 def load_result(audience_store: AudienceStore, record: StepRecord, kind: type[Any]) -> Any:
@@ -63,7 +64,7 @@ def load_result(audience_store: AudienceStore, record: StepRecord, kind: type[An
 def _saved_form(audience_store: AudienceStore, reviews: Selection) -> SavedTraining:
     row_numbers = as_parquet(reviews.rows.to_frame("row"))
     fields = reviews.origin._asdict()
-    fields["rows"] = write_immutable(audience_store.work, row_numbers, ".parquet")
+    fields["rows"] = write_immutable(audience_store.work, row_numbers, ".parquet", disposable=True)
     if isinstance(reviews, HeldOutReviews):
         return SavedHeldOut(**fields, windows=reviews.windows, warnings=reviews.warnings)
     return SavedTraining(**fields, windows=reviews.windows)

@@ -6,14 +6,16 @@ import json
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pipelines.config.home import Home
 from pipelines.evaluation.step_records import read_step_record
 from pipelines.publishing.builds import old_builds
+from pipelines.reviews.corpus import read_catalogue
+from pipelines.reviews.derived import segments_of
 from pipelines.reviews.ingestion.register import Register, read_register, write_register
-from pipelines.store.files import Document
+from pipelines.store.files import Document, count_rows
 from pipelines.store.store import AudienceStore, Store
 
 _CACHE_LIFETIME = dt.timedelta(days=30)
@@ -42,7 +44,7 @@ def collect_garbage(home: Home, now: dt.datetime) -> FreedSpace:
             garbage.update(_unused_paths(audience_store, now))
         freed = _space_freed_by_deleting(garbage)
         for path in garbage:
-            _delete(path)
+            delete(path)
     return freed
 
 
@@ -74,27 +76,30 @@ def _unused_paths(audience_store: AudienceStore, now: dt.datetime) -> list[Path]
     return [
         *_unreferenced_files(audience_store, register),
         *_experiment_folders(audience_store),
-        *_unused_caches(audience_store, register, now),
+        *unused_working_files(audience_store, with_experiments=True),
+        *unused_caches(audience_store, now),
         *unfinished_writes,
     ]
 
 
 def _unreferenced_files(audience_store: AudienceStore, register: Register) -> Iterator[Path]:
-    """The step results and review files that neither a step record nor the register names."""
-    referenced = {*register.files, *_current_step_files(audience_store)}
-    folders = (
-        audience_store.work,
-        audience_store.repeated,
-        audience_store.batches,
-        audience_store.undone,
-    )
-    for folder in folders:
-        yield from (path for path in folder.glob("*") if path.name not in referenced)
+    """The files of reviews that the register does not name."""
+    for folder in (audience_store.repeated, audience_store.batches, audience_store.undone):
+        yield from (path for path in folder.glob("*") if path.name not in register.files)
 
 
-def _current_step_files(audience_store: AudienceStore) -> Iterator[str]:
-    """The names of the files that hold each step's current result, for every as-of date."""
-    for path in audience_store.steps.glob(f"{_DATE_GLOB}/*.json"):
+def unused_working_files(
+    audience_store: AudienceStore, *, with_experiments: bool = False
+) -> list[Path]:
+    """The steps' results that no record names, or with that flag, that no date's record does."""
+    records = audience_store.steps.glob(f"{_DATE_GLOB if with_experiments else '*'}/*.json")
+    referenced = set(_files_of_steps(audience_store, records))
+    return [path for path in audience_store.work.glob("*") if path.name not in referenced]
+
+
+def _files_of_steps(audience_store: AudienceStore, records: Iterable[Path]) -> Iterator[str]:
+    """The names of the files that hold these steps' current results."""
+    for path in records:
         record = read_step_record(path)
         if record.status == "refused":
             continue
@@ -112,16 +117,31 @@ def _experiment_folders(audience_store: AudienceStore) -> list[Path]:
     return [*audience_store.steps.glob(pattern), *audience_store.validations.glob(pattern)]
 
 
-def _unused_caches(
-    audience_store: AudienceStore, register: Register, now: dt.datetime
-) -> Iterator[Path]:
-    """The cached files whose batch of reviews is gone, or which have not been used lately."""
+def unused_caches(audience_store: AudienceStore, now: dt.datetime) -> Iterator[Path]:
+    """The cached files that have been replaced, or that have not been used lately.
+
+    A segment's earlier cache stays until it has been extended, or the new reviews would be read
+    together with all the old ones.
+    """
+    catalogue = read_catalogue(audience_store)
+    batches = [audience_store.batches / name for name in catalogue.batches]
+    folders = {folder.name: folder for folder in audience_store.derived.glob("*")}
     oldest_to_keep = (now - _CACHE_LIFETIME).timestamp()
-    for folder in audience_store.derived.glob("*"):
-        if f"{folder.name}.parquet" in register.batches:
-            yield from (path for path in folder.iterdir() if path.stat().st_mtime < oldest_to_keep)
-        else:
-            yield folder
+    for segment in segments_of(batches, [count_rows(batch) for batch in batches]):
+        extended: set[str] = set()
+        for name in reversed(segment.folder_names):
+            if name not in folders:
+                continue
+            folder = folders.pop(name)
+            files = list(folder.iterdir())
+            unused = [
+                path
+                for path in files
+                if path.name in extended or path.stat().st_mtime < oldest_to_keep
+            ]
+            yield from [folder] if unused == files else unused
+            extended.update(path.name for path in files)
+    yield from folders.values()
 
 
 def _space_freed_by_deleting(paths: set[Path]) -> FreedSpace:
@@ -144,7 +164,7 @@ def _regular_files_in(paths: set[Path]) -> set[Path]:
     return {path for path in found if path.is_file() and not path.is_symlink()}
 
 
-def _delete(path: Path) -> None:
+def delete(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

@@ -27,7 +27,7 @@ from pipelines.reviews.corpus import count_reviews
 from pipelines.reviews.ingestion import erasing
 from pipelines.reviews.ingestion.known_reviews import among
 from pipelines.reviews.ingestion.register import Register, read_aliases, read_register
-from pipelines.scoring.archive import load_run, write_run
+from pipelines.scoring.archive import load_run, run_content, stored_run_ids, write_run
 from pipelines.scoring.frame import SNAPSHOT, Frame, frames_of
 from pipelines.scoring.run import Run
 from pipelines.store.files import Document
@@ -241,11 +241,11 @@ class ReviewEraser:
         version_keys = set(versions["version"].cast(pl.String))
         if not version_keys:
             return
-        for path in audience_store.runs.glob("*.json"):
-            content = path.read_bytes()
+        for run_id in sorted(stored_run_ids(audience_store)):
+            content = run_content(audience_store, run_id)
             if any(key.encode() in content for key in version_keys):
                 with self._skipping_damage():
-                    run = load_run(audience_store, path.stem)
+                    run = load_run(audience_store, run_id)
                     write_run(audience_store, _without_typical_reviews(run, version_keys))
 
 

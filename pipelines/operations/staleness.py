@@ -57,7 +57,7 @@ def stale_cause(
     """Why a date has to be scored again, or None if it is up to date."""
     audience_store = evaluation.audience_store
     if stored_run_id:
-        if not (audience_store.runs / f"{stored_run_id}.json").exists():
+        if not audience_store.run_file(stored_run_id).exists():
             # This makes `refresh` replace a deleted run. `status` reports the missing file instead.
             return "reviews"
         if shows_uncovered_run(evaluation, stored_run_id):

@@ -69,7 +69,7 @@ def history_of(audience_store: AudienceStore, *, afresh: bool = False) -> RunHis
     by_run = {}
     changed = set()
     for run_id in sorted({*current.values(), *standing_run_ids(audience_store)}):
-        stamp = _file_stamp(audience_store.runs / f"{run_id}.json")
+        stamp = _file_stamp(audience_store.run_file(run_id))
         if run_id in cached and cached[run_id][0] == stamp:
             by_run[run_id] = cached[run_id]
         else:

@@ -89,7 +89,7 @@ def verify(
     differences: list[Difference] = []
     for number, (audience_store, run_id) in enumerate(runs, 1):
         progress(f"Run {number:,} of {len(runs):,}")
-        path = audience_store.runs / f"{run_id}.json"
+        path = audience_store.run_file(run_id)
         differences += _first_difference(path, _compare_run(audience_store, run_id))
     if differences:
         return Verification(

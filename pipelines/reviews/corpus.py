@@ -1,16 +1,13 @@
-"""An audience's stored reviews, and a cache of the values that are derived from their text.
+"""An audience's stored reviews.
 
 A review has one *version* for each time that it was written or edited. Versions are stored in
 *batches*, which are Parquet files that never change. A *catalogue* lists the current batches.
 """
 
-import contextlib
 import datetime as dt
 import functools
-import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -19,21 +16,17 @@ import polars as pl
 
 from pipelines.config.scope import Scope
 from pipelines.errors import InputError
+from pipelines.reviews.derived import Derivation, Segment, segments_of
 from pipelines.reviews.readers.facets import in_scope
 from pipelines.reviews.windows import Windows
 from pipelines.store.files import (
     Document,
-    as_parquet,
     digest,
     read_document,
     read_table,
     verified,
-    write_atomically,
 )
 from pipelines.store.store import AudienceStore
-
-Derivation = Callable[[pl.DataFrame], pl.DataFrame]
-"""Maps a table of `title` and `text` to one row per review, using no other review for that row."""
 
 _TITLE_STEM = pl.col("title").str.replace(r"(…|\.{3})$", "").str.replace_all(r"\s+", "")
 _TITLE_REPEATS_TEXT = (
@@ -50,13 +43,6 @@ A title that only repeats the start of the text is left out. Trustpilot generate
 FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
 """The columns that are kept in memory for every version. Text is read from disk when needed."""
 LABELS = "labels.parquet"
-
-# These bound the memory that a derivation needs.
-_CHUNK_ROWS = 125_000
-_CHUNK_BYTES = 20 * 2**20
-_CHUNKS_AT_ONCE = 2
-_MIN_CHUNK_ROWS = 5_000
-"""Fewer reviews are not worth sharing between threads."""
 
 
 class Catalogue(Document):
@@ -100,7 +86,7 @@ class Corpus:
     @functools.cached_property
     def stored(self) -> pl.DataFrame:
         """One row per version, without its text, whether it is in the scope or not."""
-        facts = pl.concat(read_table(path, FACTS) for path in self.paths)
+        facts = pl.concat(self._facts_by_batch)
         return (
             facts.with_row_index("row").with_columns(day=pl.col("created_at").dt.date()).rechunk()
         )
@@ -163,13 +149,14 @@ class Corpus:
         return dict(zip(found["version"].cast(pl.String), texts.to_series(), strict=True))
 
     def derived(self, key: str, derive: Derivation) -> pl.DataFrame:
-        """The result of `derive` for every version, cached on disk for each batch.
+        """The result of `derive` for every version, cached on disk.
 
         `key` names the cache entry, so it must identify the model or pattern that `derive` uses.
         """
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._derived:
-                tables = [self._derive_batch(path, key, derive) for path in self.paths]
+                cache = self._source.derived
+                tables = [segment.derive(cache, key, derive) for segment in self.segments]
                 self._derived[key] = pl.concat(tables).rechunk()
         return self._derived[key]
 
@@ -177,29 +164,18 @@ class Corpus:
     def paths(self) -> list[Path]:
         return [verified(self._source.batches / name) for name in self.catalogue.batches]
 
-    def _derive_batch(self, batch: Path, key: str, derive: Derivation) -> pl.DataFrame:
-        path = self._source.derived / batch.stem / f"{digest(key)}.parquet"
-        # The file is only a cache, so it is computed again if it is missing or damaged.
-        with contextlib.suppress(InputError, OSError):
-            os.utime(path)  # `gc` frees what has not been used for a while.
-            return read_table(path)
-        with ThreadPoolExecutor(_CHUNKS_AT_ONCE) as pool:
-            table = pl.concat(pool.map(derive, _chunks(_read_texts(batch))))
-        write_atomically(path, as_parquet(table))
-        return table
+    @functools.cached_property
+    def row_counts(self) -> list[int]:
+        """How many versions each batch has."""
+        return [len(facts) for facts in self._facts_by_batch]
 
+    @functools.cached_property
+    def segments(self) -> list[Segment]:
+        return segments_of(self.paths, self.row_counts)
 
-def _chunks(texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Slice a table into chunks, which have fewer rows when the reviews are long."""
-    size = texts.select(pl.sum_horizontal(pl.all().str.len_bytes().cast(pl.Int64)).sum()).item()
-    rows_that_fit = 1 + _CHUNK_BYTES * texts.height // max(size, 1)
-    equal_share = max(_MIN_CHUNK_ROWS, 1 + texts.height // _CHUNKS_AT_ONCE)
-    return texts.iter_slices(min(_CHUNK_ROWS, rows_that_fit, equal_share))
-
-
-@functools.lru_cache(maxsize=1)
-def _read_texts(batch: Path) -> pl.DataFrame:
-    return read_table(batch, ["title", "text"])
+    @functools.cached_property
+    def _facts_by_batch(self) -> list[pl.DataFrame]:
+        return [read_table(path, FACTS) for path in self.paths]
 
 
 @functools.lru_cache(maxsize=1)

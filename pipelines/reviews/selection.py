@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pipelines.config.scope import Scope
-from pipelines.reviews.corpus import Catalogue, Corpus, Derivation
+from pipelines.reviews.corpus import Catalogue, Corpus
+from pipelines.reviews.derived import Derivation
 from pipelines.reviews.windows import Windows
 
 WORDS = pl.col("title").fill_null("") + " " + pl.col("text").fill_null("")

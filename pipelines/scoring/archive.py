@@ -2,7 +2,9 @@
 
 import contextlib
 import datetime as dt
+import gzip
 import os
+import zlib
 from pathlib import Path
 
 from pipelines.errors import DamageError, InputError
@@ -12,6 +14,7 @@ from pipelines.store.files import Document, digest, read_document, write_atomica
 from pipelines.store.store import AudienceStore
 
 _CHECKSUM_PREFIX = b'{"checksum":"'
+_COMPRESSION = 5
 
 
 class CurrentRun(Document):
@@ -31,7 +34,7 @@ def store_outcome(
         if not experiment:
             _store_shortage(audience_store, outcome)
         return outcome
-    path = audience_store.runs / f"{outcome.run_id}.json"
+    path = audience_store.run_file(outcome.run_id)
     if not path.exists():
         write_run(audience_store, outcome)
     stored = load_run(audience_store, outcome.run_id)
@@ -49,7 +52,7 @@ def _store_shortage(audience_store: AudienceStore, shortage: Insufficient) -> No
     pointer = audience_store.scored / f"{shortage.as_of}.json"
     if pointer.exists():
         current = read_document(pointer, CurrentRun)
-        if not (audience_store.runs / f"{current.run_id}.json").exists():
+        if not audience_store.run_file(current.run_id).exists():
             # The run was deleted, and there are now too few reviews to make it again.
             pointer.unlink()
 
@@ -66,7 +69,11 @@ def is_withdrawn(audience_store: AudienceStore, run_id: str) -> bool:
 def standing_run_ids(audience_store: AudienceStore) -> set[str]:
     """Every stored run that has not been withdrawn: current, superseded or an experiment."""
     withdrawn = {path.name for path in audience_store.withdrawn.glob("*")}
-    return set(_stems(audience_store.runs)) - withdrawn
+    return stored_run_ids(audience_store) - withdrawn
+
+
+def stored_run_ids(audience_store: AudienceStore) -> set[str]:
+    return {*_stems(audience_store.runs), *_stems(audience_store.runs, ".json.gz")}
 
 
 def current_run_ids(audience_store: AudienceStore) -> dict[dt.date, str]:
@@ -92,14 +99,14 @@ def dates_in(folder: Path) -> list[dt.date]:
     return days
 
 
-def _stems(folder: Path) -> list[str]:
+def _stems(folder: Path, suffix: str = ".json") -> list[str]:
     """The names of the folder's JSON files, without their suffix."""
     # With years of runs, making a Path of each name would take most of the time.
     names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
     return [
-        name.removesuffix(".json")
+        name.removesuffix(suffix)
         for name in names
-        if name.endswith(".json") and not name.startswith(".")
+        if name.endswith(suffix) and not name.startswith(".")
     ]
 
 
@@ -107,7 +114,37 @@ def write_run(audience_store: AudienceStore, run: Run) -> None:
     """Store a run with a checksum as its first field, since a changed digit would still parse."""
     fields = run.model_dump_json().encode().removeprefix(b"{")
     content = _CHECKSUM_PREFIX + digest(fields).encode() + b'",' + fields
-    write_atomically(audience_store.runs / f"{run.run_id}.json", content)
+    if run.frame == "live":
+        _write_compressed(audience_store, run.run_id, content)
+    else:  # A bundle holds a frame's runs as they are stored, for anyone to read.
+        write_atomically(audience_store.runs / f"{run.run_id}.json", content)
+
+
+def uncompressed_run_ids(audience_store: AudienceStore) -> list[str]:
+    return sorted(_stems(audience_store.runs))
+
+
+def compress_run(audience_store: AudienceStore, run_id: str) -> None:
+    """Compress a run that an earlier release stored, byte for byte. A damaged one raises."""
+    load_run(audience_store, run_id)
+    _write_compressed(audience_store, run_id, run_content(audience_store, run_id))
+
+
+def _write_compressed(audience_store: AudienceStore, run_id: str, content: bytes) -> None:
+    """The plain file, which a reader prefers, goes only once the compressed one is whole."""
+    audience_store.store.raise_format()
+    compressed = gzip.compress(content, _COMPRESSION, mtime=0)
+    write_atomically(audience_store.runs / f"{run_id}.json.gz", compressed)
+    (audience_store.runs / f"{run_id}.json").unlink(missing_ok=True)
+
+
+def run_content(audience_store: AudienceStore, run_id: str) -> bytes:
+    """A stored run's JSON, or no bytes if its file is missing or cannot be unpacked."""
+    with contextlib.suppress(FileNotFoundError):
+        return (audience_store.runs / f"{run_id}.json").read_bytes()
+    with contextlib.suppress(FileNotFoundError, gzip.BadGzipFile, EOFError, zlib.error):
+        return gzip.decompress((audience_store.runs / f"{run_id}.json.gz").read_bytes())
+    return b""
 
 
 def _checksum_matches(content: bytes) -> bool:
@@ -120,15 +157,14 @@ def _checksum_matches(content: bytes) -> bool:
 
 def load_run(audience_store: AudienceStore, run_id: str) -> Run:
     """Read a stored run. Raises `DamageError` if its file is missing or has been changed."""
-    path = audience_store.runs / f"{run_id}.json"
-    with contextlib.suppress(FileNotFoundError, ValueError):
-        content = path.read_bytes()
+    content = run_content(audience_store, run_id)
+    with contextlib.suppress(ValueError):
         run = Run.model_validate_json(content)
         if run.run_id == run_id and _checksum_matches(content):
             return run
     raise DamageError(
-        f"The stored file {path} is missing or damaged; restore it from a backup, "
-        "or delete it and run `hindcast refresh`."
+        f"The stored file {audience_store.run_file(run_id)} is missing or damaged; "
+        "restore it from a backup, or delete it and run `hindcast refresh`."
     )
 
 

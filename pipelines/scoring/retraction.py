@@ -212,7 +212,7 @@ def _withdraw(
         without = run_id_with(plan.register.catalogue, run, day)
         if current == without:
             continue
-        if without and (audience_store.runs / f"{without}.json").exists():
+        if without and audience_store.run_file(without).exists():
             mark(current, was_current=True)
             store_outcome(audience_store, load_run(audience_store, without), experiment=False)
         elif current == with_ingest or may_have_used(run):

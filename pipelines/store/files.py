@@ -38,13 +38,24 @@ def digest(*parts: str | bytes) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """Write a file that is whole once this returns, even after a power cut."""
+    _replace(path, content, wait_for_disk=True)
+
+
+def write_disposable(path: Path, content: bytes) -> None:
+    """Write a file that is made again if a power cut damages it, so need not wait for the disk."""
+    _replace(path, content, wait_for_disk=False)
+
+
+def _replace(path: Path, content: bytes, *, wait_for_disk: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         with draft.open("wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            if wait_for_disk:
+                os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         # The error for a full disk names no file.
@@ -54,11 +65,11 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_immutable(folder: Path, content: bytes, suffix: str) -> str:
+def write_immutable(folder: Path, content: bytes, suffix: str, *, disposable: bool = False) -> str:
     """Store content under its own digest, and return the file's name."""
     path = folder / f"{digest(content)}{suffix}"
     if not path.exists() or path.read_bytes() != content:
-        write_atomically(path, content)
+        _replace(path, content, wait_for_disk=not disposable)
     return path.name
 
 
@@ -84,6 +95,14 @@ def as_parquet(table: pl.DataFrame) -> bytes:
 def read_table(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
     try:
         return pl.read_parquet(path, columns=columns, glob=False)
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise damaged(path) from error
+
+
+def count_rows(path: Path) -> int:
+    """How many rows a Parquet file has, without reading them."""
+    try:
+        return int(pl.scan_parquet(path, glob=False).select(pl.len()).collect().item())
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise damaged(path) from error
 

@@ -7,11 +7,15 @@ from pathlib import Path
 
 
 @contextlib.contextmanager
-def holding(path: Path, *, shared: bool = False) -> Iterator[None]:
-    """Wait for the lock and hold it. Shared holders exclude only an exclusive one."""
+def holding(path: Path, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
+    """Hold the lock. Shared holders exclude only an exclusive one.
+
+    If it is taken, this waits for it or, without `wait`, raises `BlockingIOError`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
-        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        fcntl.flock(file, kind if wait else kind | fcntl.LOCK_NB)
         yield
 
 

@@ -11,13 +11,14 @@ from pipelines.errors import InputError
 from pipelines.store.files import Document, damaged, read_document, write_atomically, write_document
 from pipelines.store.locks import holding
 
-FORMAT = 1
+FORMAT = 2
+"""In format 2 a run may be compressed. A store stays in format 1 until it has such a run."""
 
 
 class StoreFormat(Document):
     """The one field that `store.json` has in every format, so it can be read before the rest."""
 
-    format: int = FORMAT
+    format: int = 1
 
 
 class Manifest(StoreFormat):
@@ -102,6 +103,11 @@ class AudienceStore:
     @property
     def runs(self) -> Path:
         return self.root / "runs"
+
+    def run_file(self, run_id: str) -> Path:
+        """Where a run is stored. It is compressed, unless it is a frame's or has not been yet."""
+        plain = self.runs / f"{run_id}.json"
+        return plain if plain.exists() else self.runs / f"{run_id}.json.gz"
 
     @property
     def scored(self) -> Path:
@@ -284,8 +290,10 @@ class Store:
         """Where the replies of a language model that judges a story are cached."""
         return Store(self.simulators).for_audience("judge")
 
-    def lock(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
-        return holding(self.root / f".{name}.lock", shared=shared)
+    def lock(
+        self, name: str, *, shared: bool = False, wait: bool = True
+    ) -> AbstractContextManager[None]:
+        return holding(self.root / f".{name}.lock", shared=shared, wait=wait)
 
     @contextmanager
     def removing_from_site(self) -> Iterator[None]:
@@ -326,6 +334,13 @@ class Store:
             self.check_admits(simulated=simulated)
             updated = self.manifest.model_copy(update={"simulated": simulated})
             write_document(self.root / "store.json", updated)
+
+    def raise_format(self) -> None:
+        """Record today's format, so that a release which cannot read it says so."""
+        if self.manifest.format < FORMAT:
+            with self.lock("manifest"):
+                updated = self.manifest.model_copy(update={"format": FORMAT})
+                write_document(self.root / "store.json", updated)
 
     def extend_calendar(self, day: dt.date) -> None:
         """Move the first as-of date back, if need be, to include this day."""

@@ -4,8 +4,10 @@ Rich's tables are imported where they are used, so that `hindcast --help` starts
 """
 
 import contextlib
+import functools
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,9 +15,11 @@ from rich.console import Console
 from rich.text import Text
 
 from pipelines.method.text.escaping import json_with_escaped_controls
+from pipelines.progress import listening
 from pipelines.publishing.terms import NDAM_EXPLAINED as NDAM_EXPLAINED
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+_SECONDS_BETWEEN_LINES = 15
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -137,11 +141,32 @@ def emit_json(document: str) -> None:
 def working(task: str) -> Iterator[Callable[[str], None]]:
     """Show a spinner during a task, and yield a function that names its current step.
 
-    Outside a terminal, one line is printed for the whole task.
+    A long loop adds how far it has got. Outside a terminal, the task gets one line, and that
+    progress a line now and then.
     """
     if not err.is_terminal:
         note(f"{task} …")
-        yield lambda _: None
+        with listening(_logging_now_and_then(task)):
+            yield lambda _: None
         return
     with err.status(plain(task)) as status:
-        yield lambda step: status.update(plain(f"{task}: {step[0].lower()}{step[1:]}"))
+        parts = {"step": "", "count": ""}
+
+        def show(part: str, text: str) -> None:
+            parts[part] = text[0].lower() + text[1:]
+            status.update(plain(f"{task}: {'; '.join(filter(None, parts.values()))}"))
+
+        with listening(functools.partial(show, "count")):
+            yield functools.partial(show, "step")
+
+
+def _logging_now_and_then(task: str) -> Callable[[str], None]:
+    last_line = time.monotonic()
+
+    def log(progress: str) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            note(f"{task}: {progress} …")
+
+    return log

@@ -28,7 +28,7 @@ def find_run(store: Store, reference: str) -> Run:
     """Load the run that `reference` names, which is a stored run's id or a file's path."""
     if re.fullmatch("[0-9a-f]{20}", reference):
         for audience_store in all_run_stores(store):
-            if (audience_store.runs / f"{reference}.json").exists():
+            if audience_store.run_file(reference).exists():
                 return load_run(audience_store, reference)
     if not Path(reference).is_file():
         raise InputError(

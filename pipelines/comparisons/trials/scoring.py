@@ -95,8 +95,7 @@ def has_lost_a_run(round_: Round, audience: str, scores: AudienceScores) -> bool
     """Whether one of these runs has been deleted, or withdrawn because its reviews were undone."""
     audience_store = round_.store.for_audience(audience)
     return any(
-        is_withdrawn(audience_store, run_id)
-        or not (audience_store.runs / f"{run_id}.json").exists()
+        is_withdrawn(audience_store, run_id) or not audience_store.run_file(run_id).exists()
         for run_id in filter(None, [scores.builtin_run, *scores.runs.values()])
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pydantic_core
 
 from pipelines.evaluation.checks.suite import CheckResult
-from pipelines.store.files import write_atomically
+from pipelines.store.files import write_disposable
 
 
 def store_validation(
@@ -19,7 +19,7 @@ def store_validation(
     meta = result.validation["meta"] | {"hindcast": {"asset": asset, **about}}
     document = result.validation | {"meta": meta}
     content = pydantic_core.to_json(document, indent=2, inf_nan_mode="strings")
-    write_atomically(folder / f"{asset}.{check}.json", content)
+    write_disposable(folder / f"{asset}.{check}.json", content)
 
 
 def remove_validation(folder: Path, asset: str, check: str) -> None:

@@ -1,0 +1,72 @@
+"""The tidying that every publication does. It deletes no review and no run."""
+
+import contextlib
+import datetime as dt
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipelines.errors import DamageError
+from pipelines.evaluation.step_records import read_step_record
+from pipelines.operations.cleanup import delete, unused_caches, unused_working_files
+from pipelines.progress import tracked
+from pipelines.scoring.archive import compress_run, uncompressed_run_ids
+from pipelines.store.store import AudienceStore, Store
+
+DATES_KEPT = 3
+"""The working files of this many of an audience's dates are kept: those that were run last."""
+
+_SETTLED_AFTER = dt.timedelta(days=1)
+"""Until then, a command may still come back for an experiment's or a shortage's working files."""
+
+
+def tidy_store(store: Store, now: dt.datetime) -> None:
+    """Drop old working files and caches, and compress runs. A busy audience waits for next time."""
+    _ = store.manifest  # Refuses a newer format, which may need files that this one does not.
+    for audience_store in store.audience_stores():
+        # A damaged file is reported by whatever needs it, and stays as it is.
+        with contextlib.suppress(BlockingIOError, DamageError), _unless_busy(audience_store):
+            old_runs = uncompressed_run_ids(audience_store)
+            for run_id in tracked(old_runs, len(old_runs), "runs compressed"):
+                with contextlib.suppress(DamageError):
+                    compress_run(audience_store, run_id)
+            for folder in _finished_folders(audience_store, now):
+                delete(audience_store.validations / folder.name)
+                delete(folder)
+            for path in unused_working_files(audience_store):
+                delete(path)
+            for path in unused_caches(audience_store, now):
+                delete(path)
+
+
+@contextlib.contextmanager
+def _unless_busy(audience_store: AudienceStore) -> Iterator[None]:
+    """Hold off this audience's runs and ingests. Raises `BlockingIOError` if one is under way."""
+    sources = [path.name for path in audience_store.root.glob("borrows/*")]
+    with contextlib.ExitStack() as locks:
+        for activity in ("evaluate", "reviews"):
+            for audience in sorted({audience_store.audience, *sources}):
+                locks.enter_context(audience_store.store.lock(f"{activity}-{audience}", wait=False))
+        yield
+
+
+def _finished_folders(audience_store: AudienceStore, now: dt.datetime) -> list[Path]:
+    """The folders of step records that nothing needs. A date's results can be made again."""
+    newest_first = sorted(
+        audience_store.steps.glob("*/"), key=lambda path: path.stat().st_mtime_ns, reverse=True
+    )
+    settled = (now - _SETTLED_AFTER).timestamp()
+    finished = []
+    scored_dates = 0
+    for folder in newest_first:
+        is_experiment = folder.name.count("-") > 2
+        statuses = {read_step_record(path).status for path in folder.glob("*.json")}
+        if is_experiment:
+            is_finished = folder.stat().st_mtime < settled
+        elif statuses & {"refused", "insufficient"}:
+            is_finished = False  # The records are what keeps the date from being tried again.
+        else:
+            scored_dates += 1
+            is_finished = scored_dates > DATES_KEPT
+        if is_finished:
+            finished.append(folder)
+    return finished

@@ -1,0 +1,93 @@
+"""The cache of values that are derived from each review's text, such as its embedding.
+
+A night adds one small batch, so a cache for each batch would grow to thousands of files that every
+run must open. Consecutive batches are therefore cached together as a *segment*, and a segment that
+has gained batches is extended from its earlier cache.
+"""
+
+import contextlib
+import functools
+import itertools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from pipelines.errors import InputError
+from pipelines.progress import tracked
+from pipelines.store.files import as_parquet, digest, read_table, write_disposable
+
+Derivation = Callable[[pl.DataFrame], pl.DataFrame]
+"""Maps a table of `title` and `text` to one row per review, using no other review for that row."""
+
+_SEGMENT_ROWS = 100_000
+"""A segment takes no further batch once it has this many rows, so no night rewrites more."""
+
+# These bound the memory that a derivation needs.
+_CHUNK_ROWS = 50_000
+_CHUNK_BYTES = 10 * 2**20
+_CHUNKS_AT_ONCE = 2
+_MIN_CHUNK_ROWS = 5_000
+"""Fewer reviews are not worth sharing between threads."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    batches: tuple[Path, ...]
+
+    @functools.cached_property
+    def folder_names(self) -> list[str]:
+        """The name of the cache's folder for the first batch, the first two, and so on."""
+        return list(itertools.accumulate((batch.stem for batch in self.batches), digest))
+
+    def derive(self, cache: Path, key: str, derivation: Derivation) -> pl.DataFrame:
+        """The derivation's table for these batches. Only those that are not cached are read."""
+        file_name = f"{digest(key)}.parquet"
+        cached_batches, tables = self._longest_cached(cache, file_name)
+        if cached_batches == len(self.batches):
+            return tables[0]
+        texts = _read_texts(self.batches[cached_batches:])
+        with ThreadPoolExecutor(_CHUNKS_AT_ONCE) as pool:
+            tables += tracked(pool.map(derivation, _chunks(texts)), len(texts), "reviews", len)
+        table = pl.concat(tables)
+        write_disposable(cache / self.folder_names[-1] / file_name, as_parquet(table))
+        return table
+
+    def _longest_cached(self, cache: Path, file_name: str) -> tuple[int, list[pl.DataFrame]]:
+        """How many of the batches the cache has, with their table if it has any."""
+        folders = {path.name for path in cache.glob("*")}
+        for count in range(len(self.batches), 0, -1):
+            if self.folder_names[count - 1] in folders:
+                path = cache / self.folder_names[count - 1] / file_name
+                with contextlib.suppress(InputError, OSError):  # It is missing or damaged.
+                    os.utime(path)  # Tidying frees what has not been used for a while.
+                    return count, [read_table(path)]
+        return 0, []
+
+
+def segments_of(batches: Sequence[Path], row_counts: Sequence[int]) -> list[Segment]:
+    groups: list[list[Path]] = []
+    rows = _SEGMENT_ROWS
+    for batch, count in zip(batches, row_counts, strict=True):
+        if rows >= _SEGMENT_ROWS:
+            groups.append([])
+            rows = 0
+        groups[-1].append(batch)
+        rows += count
+    return [Segment(tuple(group)) for group in groups]
+
+
+def _chunks(texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Slice a table into chunks, which have fewer rows when the reviews are long."""
+    size = texts.select(pl.sum_horizontal(pl.all().str.len_bytes().cast(pl.Int64)).sum()).item()
+    rows_that_fit = 1 + _CHUNK_BYTES * texts.height // max(size, 1)
+    equal_share = max(_MIN_CHUNK_ROWS, 1 + texts.height // _CHUNKS_AT_ONCE)
+    return texts.iter_slices(min(_CHUNK_ROWS, rows_that_fit, equal_share))
+
+
+@functools.lru_cache(maxsize=1)
+def _read_texts(batches: tuple[Path, ...]) -> pl.DataFrame:
+    return pl.concat(read_table(batch, ["title", "text"]) for batch in batches)
