@@ -39,9 +39,21 @@ def evidence(conclusion: UnseenConclusion) -> str:
     if conclusion.coverage < 1:
         scores += f", with a coverage of {percent(conclusion.coverage)}"
     if conclusion.interval is None:
-        return f"{scores}. A verdict needs {LEAST_WINDOWS} windows and {LEAST_THEMES} themes."
-    interval = signed_span(conclusion.interval)
-    return f"{scores}: a lead of {signed(conclusion.lead)} (95% interval {interval})."
+        scores += f". A verdict needs {LEAST_WINDOWS} windows and {LEAST_THEMES} themes."
+    else:
+        interval = signed_span(conclusion.interval)
+        scores += f": a lead of {signed(conclusion.lead)} (95% interval {interval})."
+    return f"{scores} {_stronger_baseline(conclusion)}".rstrip()
+
+
+def _stronger_baseline(conclusion: UnseenConclusion) -> str:
+    """A sentence for when the baseline that the verdict is not against did best of the three."""
+    overall, ours, other = (
+        conclusion.ndam[name] for name in ("overall", "audience", "other_topics")
+    )
+    if overall is None or ours is None or other is None or overall <= max(ours, other):
+        return ""
+    return f"Simply counting all other reviews did better, with {overall:.3f}."
 
 
 def references(conclusion: UnseenConclusion) -> str:

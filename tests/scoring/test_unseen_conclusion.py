@@ -5,6 +5,7 @@ import pytest
 
 from pipelines.method.answerers.answers import Answer
 from pipelines.method.questions.family import OpenQuestion
+from pipelines.publishing.unseen_wording import evidence
 from pipelines.scoring.unseen.conclusion import conclude_unseen
 from pipelines.scoring.unseen.scores import UnseenQuestion, UnseenWindow
 from tests.builders import AS_OF
@@ -38,6 +39,13 @@ def window(number, leads, audience="app", days_apart=90):
 )
 def test_a_verdict_needs_the_lead_to_hold_across_windows_and_themes(leads, windows, finding):
     assert conclude_unseen(window(number, leads) for number in range(windows)).finding == finding
+
+
+def test_the_verdict_says_when_the_other_baseline_did_best():
+    conclusion = conclude_unseen(window(number, [0.1] * 3) for number in range(3))
+    assert "did better" not in evidence(conclusion)
+    outdone = conclusion.model_copy(update={"ndam": conclusion.ndam | {"overall": 0.7}})
+    assert "did better, with 0.700" in evidence(outdone)
 
 
 def test_windows_that_overlap_count_once():

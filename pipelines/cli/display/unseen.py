@@ -45,7 +45,8 @@ def show_unseen(windows: list[UnseenScores], conclusion: UnseenConclusion | None
         _show_table("Theme", figures_by_theme(windows).items())
         say(
             "Overall counts every review that remains. Sighted counts the removed ones, and the "
-            "limit is the noise limit: both are references.",
+            "limit is the noise limit: both are references. The report pools every scored window, "
+            "and not only these.",
             "dim",
         )
     for window in windows:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pipelines.comparisons.trials.archive import Round
 from pipelines.method.answerers.outside import UNANSWERED, Submission
 from pipelines.method.answerers.unseen.baselines import BaselineCounter
-from pipelines.method.answerers.unseen.blind import without
+from pipelines.method.answerers.unseen.blind import mention_any, without
 from pipelines.method.answerers.unseen.engine import answer_locally, theme_of
-from pipelines.reviews.corpus import Corpus
+from pipelines.reviews.corpus import Corpus, current_corpus
 from pipelines.reviews.split import split
 from pipelines.scoring.leakage import Leakage
 from pipelines.scoring.real_answers import count_theme_ratings
@@ -34,6 +34,25 @@ def score_withheld(round_: Round, audience: str, corpus: Corpus) -> list[UnseenQ
         answers = {"audience": answer_locally(theme, in_pack)} | answers
         scored.append(UnseenQuestion.of(truth.question, truth.counts.tolist(), answers))
     return scored
+
+
+def thin_theme_warnings(round_: Round) -> list[str]:
+    """A warning for each withheld theme that had too few reviews in the last earlier window."""
+    warnings = []
+    for audience, own in round_.terms.audiences.items():
+        if not own.withheld:
+            continue
+        corpus = current_corpus(round_.store.for_audience(audience), own.scope)
+        training = split(corpus, own.windows).training
+        is_recent = training.ages < training.ages.min() + own.windows.test_days
+        for theme in round_.labeller(audience).withheld:
+            count = int(mention_any(training, [theme])[is_recent].sum())
+            if count < own.min_answers:
+                warnings.append(
+                    f"{theme.name} had {count} reviews of {audience} in the last window of this "
+                    f"length, and is scored only if it gets {own.min_answers}."
+                )
+    return warnings
 
 
 def withheld_window(

@@ -108,7 +108,10 @@ def accuracy_sentence(answer: AudienceAnswer) -> str:
     accuracy, unseen = answer.accuracy, answer.unseen_accuracy
     if unseen:
         verdict, evidence = unseen_wording.verdict_sentence(unseen), unseen_wording.evidence(unseen)
-        parts = (verdict, evidence, leakage_sentence(unseen), "This answer is not measured.")
+        caveat = (
+            "That is for topics which people did go on to write about, and this may not be one."
+        )
+        parts = (verdict, evidence, leakage_sentence(unseen), caveat)
         return " ".join(filter(None, parts))
     if accuracy is None:
         return f"This audience has {answer.no_accuracy_reason}."

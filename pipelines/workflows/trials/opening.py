@@ -13,6 +13,7 @@ from pipelines.comparisons.trials.opening import open_round, require_poolable, r
 from pipelines.comparisons.trials.sealing import require_open
 from pipelines.comparisons.trials.sensitivity import Sensitivity, sensitivity_of
 from pipelines.comparisons.trials.terms import Terms, windows_between
+from pipelines.comparisons.trials.withheld import thin_theme_warnings
 from pipelines.config.limits import EARLIEST
 from pipelines.errors import InputError, RefusalError
 from pipelines.publishing.privacy import private_audiences, require_settled_privacy
@@ -84,6 +85,7 @@ def open_trial(workspace: Workspace, request: OpenRequest) -> OpenedRound:
         require_open(round_, now)
         written = _export(workspace, round_, folder)
         sensitivity = sensitivity_of(round_)
+        workspace.reporter.warn(thin_theme_warnings(round_))
     if round_.terms.sealed:  # A screening is not scored until it has been entered.
         refresh_pages(workspace, trial)
     return OpenedRound(round_, is_new, folder, written, sensitivity)

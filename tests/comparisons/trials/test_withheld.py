@@ -47,6 +47,8 @@ def test_what_is_withheld_must_be_a_theme_and_cannot_change(organiser):
     with pytest.raises(InputError, match="No audience has a theme called 'prcing'"):
         organiser.open(past=True, withhold=["prcing"])
     organiser.open(past=True, withhold=["pricing"])
+    organiser.open("short", past=True, days=7, withhold=["pricing"])
+    assert any("is scored only if it gets 30" in warning for warning in organiser.reporter.all)
     with pytest.raises(InputError, match="cannot change"):
         organiser.open(past=True, withhold=["ads"])
     assert organiser.open(past=True).round_.terms.audiences["app"].withheld == ["pricing"]

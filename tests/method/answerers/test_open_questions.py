@@ -81,6 +81,10 @@ ANSWERABLE = [
     ("What do iPhone users love?", "sleep|the widget", [50, 40], "pairwise"),
     ("What do Android users love?", "sleep|the widget", [0, 0], "pairwise"),
     ("What do people dislike about the crashes?", "ads|price", [30, 0], "pairwise"),
+    ("What drives 1-2 star reviews?", "adverts|it keeps crashing", [75, 15], "pairwise"),
+    ("What do people complain about, apart from crashes?", "adverts|price", [60, 0], "pairwise"),
+    ("Which is the bigger issue, adverts or the calendar widget?", "adverts|the calendar widget", [90, 0], "pairwise"),
+    ("Is the app crash-free?", YES_NO, [50, 30], "feature_sentiment"),
     ("Do people hate the ads?", YES_NO, [90, 0], "feature_sentiment"),
     ("How do people feel about the ads?", "positive|negative", [0, 90], "feature_sentiment"),
     ("Is it worth the money?", "Yes, it is worth it|No, too expensive", [10, 40], "feature_sentiment"),
@@ -124,6 +128,13 @@ def test_reviews_vote_as_a_reader_would_count_them_in_any_option_order(audience,
         ("How likely are you to use the app?", "Likely|Unlikely"),
         ("Rate the app", "1 = Never|2|3|4|5 = Always"),
         ("What is your biggest problem?", "ads|adverts"),
+        ("What is the least common complaint?", "ads|price"),
+        ("What do people complain about least?", "ads|price"),
+        ("What did people complain about in 2018?", "ads|price"),
+        ("Which will be most popular next year?", "widget|calendar"),
+        ("Is the widget getting better?", YES_NO),
+        ("What do people complain about?", "too many ads|not enough ads"),
+        ("What do people love?", "no fees abroad|high fees"),
         ("Which do you use?", "widget|calendar"),
         ("", "|"),
     ],
@@ -152,6 +163,7 @@ def test_an_option_that_nobody_mentions_gets_a_small_share(audience):
 
 def test_words_that_played_no_part_are_named(audience):
     assert "No use was made of “last month”" in audience.evidence("What went wrong last month?", "ads|price").reading
+    assert "made of “business”" in audience.evidence("What do business users complain about?", "ads|price").reading
 
 
 def test_a_question_that_cannot_be_answered_still_has_its_reviews_to_quote(audience):
@@ -256,6 +268,10 @@ def test_an_option_finds_the_reviews_that_mean_it(critics, option, count):
 def test_options_that_share_a_word_are_told_apart_by_their_others(critics):
     evidence = critics.evidence(PROBLEM, "late parcels|late refunds")
     assert evidence.votes.sum(axis=0).tolist() == [60, 20]
+
+
+def test_a_broad_option_gets_what_a_narrow_one_leaves(critics):
+    assert critics.evidence(PROBLEM, "refunds|late refunds").votes.sum(axis=0).tolist() == [250, 20]
 
 
 def test_a_word_that_another_option_names_is_no_synonym(critics):

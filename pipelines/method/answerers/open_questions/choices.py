@@ -1,10 +1,12 @@
 """A choice among topics: each review that bears on it votes for the options that it brings up."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
+from pipelines.method.answerers.open_questions import word_lists
 from pipelines.method.answerers.open_questions.reading import (
     Choice,
     UnanswerableError,
@@ -18,6 +20,7 @@ from pipelines.method.answerers.segments import general_themes
 from pipelines.method.labels.builtin import FEATURE_REQUESTS
 from pipelines.method.labels.codebook import Codebook
 from pipelines.method.labels.topics import mentions
+from pipelines.method.text.words import stem
 
 _MOST_THEMES = 8
 _MOST_UNUSED = 2
@@ -39,6 +42,9 @@ def count_choice(choice: Choice, options: Sequence[str], search: ReviewSearch) -
     ]
     _require_distinct([option for option in options if not is_no_answer(option)], search)
     found = np.column_stack([pool & (match.found if match else False) for match in matches])
+    for broad, narrow in itertools.permutations(range(len(options)), 2):
+        if set() < _topic_words(options[broad]) < _topic_words(options[narrow]):
+            found[:, broad] &= ~found[:, narrow]  # "Sleep" is what "sleep stories" leaves.
     positions = np.flatnonzero(found.any(axis=1))
     votes = found[positions] / found[positions].sum(axis=1, keepdims=True)
     reading = (
@@ -75,11 +81,13 @@ def _pool(choice: Choice, search: ReviewSearch) -> tuple[Flags, Match | None]:
     middle = (training.scale[0] + training.scale[-1]) / 2
     pool = on_platform(training, choice.platform) & (search.texts != "").to_numpy()
     if choice.stars is not None:
-        pool &= ratings == choice.stars
+        pool &= np.isin(ratings, choice.stars)
     elif choice.reviewers == "requesting":
         pool &= mentions(training, FEATURE_REQUESTS).to_numpy()
     elif choice.reviewers != "all":
         pool &= ratings > middle if choice.reviewers == "satisfied" else ratings < middle
+    if choice.excluded:
+        pool &= ~search.find(choice.excluded).found
     subject = search.find(choice.subject) if choice.subject else None
     return (pool & subject.found if subject else pool), subject
 
@@ -87,27 +95,39 @@ def _pool(choice: Choice, search: ReviewSearch) -> tuple[Flags, Match | None]:
 def _describe_pool(choice: Choice, subject: Match | None) -> str:
     words = _REVIEWERS[choice.reviewers]
     if choice.stars is not None:
-        words = f"reviews rated {choice.stars}"
+        words = f"reviews rated {' or '.join(map(str, choice.stars))}"
     if choice.platform:
         words = f"{choice.platform} {words}"
-    return f"{words} that mention {subject.description}" if subject else words
+    if subject:
+        words += f" that mention {subject.description}"
+    return f"{words}, without those on “{choice.excluded}”" if choice.excluded else words
 
 
 def _require_distinct(options: Sequence[str], search: ReviewSearch) -> None:
-    """Refuse two ways of saying one thing, since how its reviews divide would mean nothing."""
-    found = [(option, search.find(option).found) for option in options]
-    for position, (option, own) in enumerate(found):
-        for other, others in found[:position]:
-            if np.array_equal(own, others) and own.any() and not _share_a_word(option, other):
-                first, second = sorted((option, other))
-                raise UnanswerableError(
-                    f"“{first}” and “{second}” find the same reviews, so they cannot be told apart."
-                )
+    """Refuse options that a count of mentions cannot tell apart."""
+    found = {option: search.find(option).found for option in options}
+    for first, second in itertools.combinations(sorted(options), 2):
+        ours, theirs = _topic_words(first), _topic_words(second)
+        if ours & theirs:
+            # "High fees" and "no fees abroad" differ in a direction, which a mention does not have.
+            vaguer = min(first, second, key=lambda option: len(_topic_words(option)))
+            is_nested = ours <= theirs or theirs <= ours
+            is_same = ours == theirs or (is_nested and _has_direction(vaguer))
+        else:
+            is_same = bool(found[first].any()) and np.array_equal(found[first], found[second])
+        if is_same:
+            raise UnanswerableError(
+                f"“{first}” and “{second}” find the same reviews, so they cannot be told apart."
+            )
 
 
-def _share_a_word(option: str, other: str) -> bool:
-    """Options that do, as "late orders" and "late refunds", are told apart by their other words."""
-    return any(not is_general(word) for word in set(words_of(option)) & set(words_of(other)))
+def _topic_words(option: str) -> set[str]:
+    named = {stem(word) for word in words_of(option) if not is_general(word)}
+    return named - word_lists.DIRECTIONS - word_lists.APPROVAL - word_lists.DISAPPROVAL
+
+
+def _has_direction(option: str) -> bool:
+    return not word_lists.DIRECTIONS.isdisjoint(map(stem, words_of(option)))
 
 
 def _covers(outer: Flags, inner: Flags) -> bool:

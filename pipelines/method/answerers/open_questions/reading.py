@@ -14,18 +14,43 @@ Reviewers = Literal["dissatisfied", "satisfied", "requesting", "all"]
 
 _STRONG_VALENCE = 1.5
 _NUMBERS = ("zero", "one", "two", "three", "four", "five")
-_STARS = re.compile(rf"\b(\d|{'|'.join(_NUMBERS)})[ -]?(?:stars?\b|★)")
+_NUMBER = rf"\d|{'|'.join(_NUMBERS)}"
+_STARS = re.compile(rf"\b({_NUMBER})(?:-? ?(?:-|–|/|to|and|or) ?({_NUMBER}))?[ -]?(?:stars?\b|★)")
+_EXCEPT = re.compile(r"\b(?:(?:apart|aside) from|other than|besides|except|excluding)\b([^,?]*)")
+_KIND_OF_PERSON = re.compile(r"\b([\w-]+) (?:user|customer|member|subscriber|reviewer|client)s\b")
+_LIKED_LEAST = re.compile(
+    r"least (?:like|lov|favou?r|popular|happy|satisf)|(?:like|love|enjoy) .*least"
+)
 _NEGATION = re.compile(r"\b(?:not|never|least|cannot)\b|n't\b")
 _SUBJECT = re.compile(r"\b(?:about|with|regarding|during|when|facing|(?:in|of|on) the)\b(.*)")
 _PURPOSE = re.compile(
+    r"\bget out of\b|\bcome\b.*\b(?:for|to do)\b|"
     r"\buse\b.*\bfor\b|^why\b.*\b(?:use|download|install|join|come back|switch to|sign up)\b"
 )
+_CUES = frozenset.union(
+    word_lists.PRAISED,
+    word_lists.COMPLAINED_OF,
+    word_lists.REQUESTED,
+    word_lists.MENTIONED,
+    word_lists.OPINION,
+)
 _PLATFORMS = {"android": "android", "ios": "ios", "iphone": "ios", "ipad": "ios"}
-_UNANSWERABLE = {
-    r"\b(?:if|suppose|imagine)\b|^(?:will|should)\b"
-    r"|\bwould\b(?!.*\b(?:rate|recommend|say|describe|mention|talk)\b)": (
-        "It asks what people would do, and reviews tell only what has happened to them."
+_HYPOTHETICAL = "It asks what will or would happen, and reviews tell only what has."
+_NEVER_ANSWERABLE = {
+    r"\b(?:will|next year)\b": _HYPOTHETICAL,
+    r"\b(?:in|during|since|before|after) (?:19|20)\d\d\b": (
+        "It names a period. Leave that out, and give its last day as the as-of date."
     ),
+    r"\b(?:getting|got|become|becoming) (?:any )?(?:better|worse|more|less)\b|\bover time\b"
+    r"|^(?:has|have|is|are)\b.*\b(?:improv|chang|declin)(?:ed|ing)\b": (
+        "It asks about a change. Ask how things are, and read the trend beside the answer."
+    ),
+}
+"""Patterns for any question, and why it is not answered."""
+_UNANSWERABLE = {
+    **_NEVER_ANSWERABLE,
+    r"\b(?:if|suppose|imagine)\b|^should\b"
+    r"|\bwould\b(?!.*\b(?:rate|recommend|say|describe|mention|talk)\b)": _HYPOTHETICAL,
     r"\bhow (?:old|often|many|long|frequently)\b(?!.*\bmention)|^(?:did|have) you\b"
     r"|\b(?:happy|sad|anxious|lonely|stressed) are you\W*$": (
         "It asks for a fact about each person, which few reviews state."
@@ -35,7 +60,7 @@ _UNANSWERABLE = {
     ),
     r"^(?:do|does|is|are|was|were)n't\b": "A yes to a negative question could mean either.",
 }
-"""Patterns for a question that has a scale of answers, and why reviews cannot answer it."""
+"""The same for a question whose answers are a scale."""
 
 
 class UnanswerableError(Exception):
@@ -59,8 +84,10 @@ class Choice:
     """A question about which topic comes up most among some of the reviews."""
 
     reviewers: Reviewers
-    stars: int | None
+    stars: range | None
     subject: str
+    excluded: str
+    """The subject of the reviews that are left out, as in "apart from price"."""
     platform: str | None
     unused: list[str]
     """The words of substance that play no part in the count."""
@@ -109,15 +136,16 @@ def asks_about_mentions(text: str) -> bool:
     )
 
 
-def require_answerable(text: str) -> None:
-    for pattern, reason in _UNANSWERABLE.items():
+def _refuse_any(patterns: dict[str, str], text: str) -> None:
+    for pattern, reason in patterns.items():
         if re.search(pattern, plain(text)):
             raise UnanswerableError(reason)
 
 
 def read_opinion(text: str, options: Sequence[str], app: str) -> Opinion:
     """Read a question whose options are a scale. Raises unless it, or they, judge something."""
-    require_answerable(text)
+    _refuse_any(_UNANSWERABLE, text)
+    text = re.sub(r"\b(\w+)-free\b|\bfree (?:of|from) ", r"not \1", plain(text))
     words = _without_app(words_of(re.sub(r"\bto (?:a |their |your )?friends?\b", "", text)), app)
     option_words = words_of(" ".join(options))
     quality = _quality_of(words) or _quality_of(option_words)
@@ -143,39 +171,65 @@ def read_choice(text: str, options: Sequence[str], app: str) -> Choice:
     """Read a question whose options are topics. Raises unless it asks what reviews bring up."""
     if 2 * sum(bool(re.search(r"\b\d+k?\b", option)) for option in options) > len(options):
         raise UnanswerableError("Its options are amounts, which few reviews state.")
-    question = plain(text)
+    _refuse_any(_NEVER_ANSWERABLE, text)
+    excluded = _EXCEPT.search(plain(text))
+    question = _EXCEPT.sub(" ", plain(text))
+    if re.search(r"\b(?:least|rarest|fewest)\b", question) and not _LIKED_LEAST.search(question):
+        raise UnanswerableError("It asks for the rarest. Ask for the commonest, and read the last.")
     stars = _STARS.search(question)
     about = _SUBJECT.search(question)
-    cues = word_lists.PRAISED | word_lists.COMPLAINED_OF | word_lists.REQUESTED
-    cues |= word_lists.MENTIONED | word_lists.OPINION
     words = _without_app(words_of(_STARS.sub(" ", question)), app)
     after = _without_app(words_of(about[1]), app) if about else []
-    subject = _substance(after, (cues - word_lists.stems("cancel delete")) | word_lists.TIMES)
+    subject = _substance(after, (_CUES - word_lists.stems("cancel delete")) | word_lists.TIMES)
     asking = [word for word in words if word not in subject]
     reviewers = "all" if stars else _reviewers(question, asking, options)
-    unused = [
-        word
-        for word in _substance(asking, cues)
-        if not valence_sign(word) and not re.search("(?:er|or|ist)s$|[^a-z]", word)
-    ]
+    unused = _unused(question, asking, options)
     if unused and re.search(r"\byour?\b", question):
         # "Your favourite cuisine" is about the person, and not about what they review.
         raise UnanswerableError(f"It asks each person about “{' '.join(unused)}”, which few state.")
-    number = None
-    if stars:
-        number = int(stars[1]) if stars[1].isdecimal() else _NUMBERS.index(stars[1])
-    return Choice(reviewers, number, _as_written(subject, after), _platform(words), unused)
+    return Choice(
+        reviewers,
+        _ratings_in(stars) if stars else None,
+        _as_written(subject, after),
+        excluded[1].strip() if excluded else "",
+        _platform(words),
+        unused,
+    )
+
+
+def _unused(question: str, words: Sequence[str], options: Sequence[str]) -> list[str]:
+    """The words that would narrow the question, had they been understood."""
+    understood = _CUES | word_lists.stems(" ".join(words_of(" ".join(options))))
+    kinds_of_people = [
+        word
+        for word in _KIND_OF_PERSON.findall(question)
+        if word in words and word not in STOP_WORDS and word not in _PLATFORMS
+    ]
+    return [
+        word
+        for word in dict.fromkeys([*kinds_of_people, *_substance(words, understood)])
+        if stem(word) not in understood
+        and not valence_sign(word)
+        and not re.search("(?:er|or|ist)s$|[^a-z]", word)  # "Travellers" are just people.
+    ]
+
+
+def _ratings_in(stars: re.Match[str]) -> range:
+    ends = [int(end) if end.isdecimal() else _NUMBERS.index(end) for end in stars.groups() if end]
+    return range(min(ends), max(ends) + 1)
 
 
 def _reviewers(question: str, words: Sequence[str], options: Sequence[str]) -> Reviewers:
     """Whose reviews bear on a choice, by the question's words or else by those of the options."""
     roots = {stem(word) for word in words}
     signs = {1 for _ in roots & word_lists.PRAISED} | {-1 for _ in roots & word_lists.COMPLAINED_OF}
+    if re.search(r"\bneeds?\b.*\b(?:work|attention)\b", question):
+        signs.add(-1)
     is_request = roots & word_lists.REQUESTED or re.search(r"\bask\w* for|\bwould like", question)
     if is_request and -1 not in signs:
         return "requesting"
     if re.search(r"\bwould\b(?!.*\b(?:mention|talk|say)\b)|\bif\b", question) and -1 not in signs:
-        raise UnanswerableError(next(iter(_UNANSWERABLE.values())))
+        raise UnanswerableError(_HYPOTHETICAL)
     if not signs and roots & word_lists.PERSONAL:
         raise UnanswerableError(_no_judgement(words))
     signs = signs or {valence_sign(word) for word in words} - {0}
@@ -206,6 +260,8 @@ def _require_about_the_product(subject: Sequence[str], words: Sequence[str]) -> 
 
 
 def _no_judgement(words: Sequence[str]) -> str:
+    if not any(word in STOP_WORDS and len(word) > 2 for word in words):
+        return "It was not understood as a question in English."
     if {stem(word) for word in words} & word_lists.PERSONAL:
         return "It asks for a fact about each person, which few reviews state."
     return (

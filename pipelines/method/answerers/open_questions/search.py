@@ -98,15 +98,16 @@ class ReviewSearch:
         least = max(_LIGHT, _NEARLY_AS_IMPORTANT * max(map(_importance, particular)))
         important = [term for term in particular if _importance(term) >= least] or particular
         key, *others = sorted(important, key=lambda term: (shares[term], term))
-        is_contested = stem(key) in taken  # As "late" is, in "late orders" and "late refunds".
-        if is_contested:
-            others = [term for term in names if stem(term) not in taken]
+        # Options that share a term, as "late orders" and "late refunds" do, each need two.
+        shared = [term for term in important if stem(term) in taken]
+        if shared:
+            others = [t for t in names if stem(t) not in taken] if key in shared else shared
         if not others:
             return matches[key]
         match, context = matches[key], _either([matches[term] for term in others])
         both = match.found & context.found
         is_mostly_apart = shares[key] >= _COMMON and both.sum() < _OVERLAP * match.found.sum()
-        if not (is_contested or is_mostly_apart):
+        if not (shared or is_mostly_apart):
             return match
         return Match(both, match.pattern, f"{match.description}, with {context.description}")
 

@@ -148,6 +148,7 @@ BOUGHT = stems(
     "order delivery purchase subscription account plan policy claim booking flight stay visit"
 )
 """What can be "yours" and still be the product."""
+DIRECTIONS = stems("no not too high higher low lower more fewer less few lack")
 TIMES = stems("last past latest recent lately year month week quarter today now")
 
 GENERAL = stems(
