@@ -6,7 +6,7 @@ BIN := .venv/bin
 IN_MEMORY := $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print "PYTEST_DEBUG_TEMPROOT=/dev/shm" }')
 PYTEST := $(IN_MEMORY) $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-slow test-ci lint wheels test-install test-browser test-ui test-faults test-faults-quick test-cluster test-llm test-rerank test-nli setup setup-cluster
+.PHONY: demo test test-slow test-ci lint wheels test-install test-browser test-ui test-faults test-faults-quick test-kills test-cluster test-llm test-rerank test-nli setup setup-cluster
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
@@ -40,7 +40,10 @@ test-ui: setup ## Drive the real web server and daemon, from the inbox to a publ
 	$(BIN)/pytest -m ui
 
 test-faults: setup ## Kill runs at twenty moments, fill the disk at twelve, and race runs against a reader
-	$(BIN)/pytest -n 2 -m faults
+	$(BIN)/pytest -n 2 -m "faults and not kills"
+
+test-kills: setup ## Kill ingest, undo, erase, trials, migration and publishing at 200 seeded moments
+	$(PYTEST) --dist loadgroup -m kills
 
 test-faults-quick: setup ## The race, and a few of those moments
 	$(BIN)/pytest -n 2 -m "faults and not thorough"

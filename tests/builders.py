@@ -1,6 +1,7 @@
 """Small reviews, splits and scored questions for the tests."""
 
 import datetime as dt
+import gzip
 import io
 import json
 import uuid
@@ -98,12 +99,28 @@ def erase(store, review_id, platform=None, audience="app"):
 
 
 def everything_in(home):
-    """The bytes of every file in the home, with Parquet files unpacked."""
-    files = (path for path in home.root.rglob("*") if path.is_file())
-    return b"".join(
-        repr(pl.read_parquet(path).rows()).encode() if path.suffix == ".parquet" else path.read_bytes()
-        for path in files
-    )
+    """The bytes of every file in the home, with Parquet and gzip files unpacked."""
+    return b"".join(unpacked(path) for path in home.root.rglob("*") if path.is_file())
+
+
+def unpacked(path):
+    if path.suffix == ".parquet":
+        return repr(pl.read_parquet(path).rows()).encode()
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def alter_run(path, old, new):
+    """Change a stored run's text, and leave its file well formed."""
+    assert old in unpacked(path)
+    path.write_bytes(gzip.compress(unpacked(path).replace(old, new, 1)))
+
+
+def as_format_1(store):
+    """Put a store back as a release before compression wrote it."""
+    for path in store.root.glob("audiences/*/runs/*.gz"):
+        path.with_suffix("").write_bytes(unpacked(path))
+        path.unlink()
+    save(store.manifest.model_copy(update={"format": 1}).model_dump_json(), store.root / "store.json")
 
 
 def method(**settings):

@@ -10,9 +10,11 @@ _FEWEST_TO_AVERAGE = 5
 
 def review_metadata(versions: pl.DataFrame) -> Metadata:
     """The count of some versions of reviews, and their totals in each of the newest months."""
-    mean_rating = pl.when(pl.len() >= _FEWEST_TO_AVERAGE).then(pl.mean("rating"))
-    months = versions.group_by(month=pl.col("day").dt.truncate("1mo")).agg(
-        rows=pl.len(), with_text=pl.sum("has_text"), mean_rating=mean_rating
+    days = versions.group_by("day").agg(pl.sum("has_text", "rating"), rows=pl.len())
+    count = pl.sum("rows")
+    mean_rating = pl.when(count >= _FEWEST_TO_AVERAGE).then(pl.sum("rating") / count)
+    months = days.group_by(month=pl.col("day").dt.truncate("1mo")).agg(
+        rows=count, with_text=pl.sum("has_text"), mean_rating=mean_rating
     )
     newest = months.sort("month", descending=True).head(PREVIEW_ROWS)
     rows = newest.with_columns(pl.col("month").dt.strftime("%Y-%m")).to_dicts()

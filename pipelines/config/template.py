@@ -11,6 +11,7 @@ test_days = 90            # the latest days, hidden from the audience and used t
 at = "03:00"              # in UTC
 lag_days = 3              # score as of this many days ago, since stores show reviews late
 catch_up_days = 14        # make up the nights that were missed in this many days
+keep_dagster_days = 30    # delete Dagster's record of older runs; the scores stay
 
 [report]
 stale_after_days = 14

@@ -6,14 +6,29 @@ closes the database, which copies the write-ahead log into it. That is most of a
 
 import contextlib
 import contextvars
+import itertools
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy
+
+
+class _KeptConnection(sqlite3.Connection):
+    """Closing it only makes it idle, so that its next user need not read the schema again."""
+
+    file: Path
+    databases: "_Databases"
+
+    def close(self) -> None:
+        if self.databases.is_closed:
+            super().close()
+        else:
+            self.databases.idle[self.file].append(self)
 
 
 @dataclass
@@ -23,7 +38,8 @@ class _Databases:
     folder: Path
     dialect: sqlalchemy.Dialect | None = None
     compiled: dict[Any, Any] = field(default_factory=dict)
-    idle: dict[Path, sqlite3.Connection] = field(default_factory=dict)
+    idle: dict[Path, list[_KeptConnection]] = field(default_factory=lambda: defaultdict(list))
+    is_closed: bool = False
 
 
 _in_use: contextvars.ContextVar[_Databases | None] = contextvars.ContextVar("in_use", default=None)
@@ -42,29 +58,39 @@ def databases_kept_open(folder: Path) -> Iterator[None]:
         yield
     finally:
         _in_use.reset(token)
-        for connection in databases.idle.values():
+        databases.is_closed = True
+        for connection in itertools.chain(*databases.idle.values()):
             connection.close()
+
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "do_connect")
+def _reuse(
+    dialect: sqlalchemy.Dialect, _record: object, arguments: list[Any], options: dict[str, Any]
+) -> _KeptConnection | None:
+    """An idle connection to the file, or a new one. With None, SQLAlchemy connects as usual."""
+    databases = _in_use.get()
+    if databases is None or dialect.name != "sqlite":
+        return None
+    file = Path(arguments[0])
+    if not file.is_relative_to(databases.folder):
+        return None
+    with contextlib.suppress(IndexError):
+        return databases.idle[file].pop()
+    options = options | {"factory": _KeptConnection, "check_same_thread": False}
+    connection: _KeptConnection = sqlite3.connect(file, **options)
+    connection.file, connection.databases = file, databases
+    return connection
 
 
 @sqlalchemy.event.listens_for(sqlalchemy.Engine, "engine_connect")
 def _share(connection: sqlalchemy.Connection) -> None:
-    databases, raw = _in_use.get(), connection.connection.dbapi_connection
-    if databases is None or not isinstance(raw, sqlite3.Connection):
+    raw = connection.connection.dbapi_connection
+    if not isinstance(raw, _KeptConnection):
         return
-    file = Path(connection.engine.url.database or "")
-    if not file.is_relative_to(databases.folder):
-        return
+    databases = raw.databases
     # A compiled statement is found again only under the dialect that compiled it.
     databases.dialect = connection.dialect = databases.dialect or connection.dialect
     connection.execution_options(compiled_cache=databases.compiled)
-    if file not in databases.idle and _has_log(raw):
-        databases.idle[file] = sqlite3.connect(file)
-        _has_log(databases.idle[file])  # A connection opens the file only when it first reads.
-    if file in databases.idle:
+    if raw.execute("PRAGMA journal_mode").fetchone() == ("wal",):
         raw.execute("PRAGMA synchronous = NORMAL")
-        os.utime(file)  # The UI follows a run by watching this file, and not its log.
-
-
-def _has_log(connection: sqlite3.Connection) -> bool:
-    (mode,) = connection.execute("PRAGMA journal_mode").fetchone()
-    return bool(mode == "wal")
+        os.utime(raw.file)  # The UI follows a run by watching this file, and not its log.

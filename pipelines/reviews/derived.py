@@ -32,6 +32,8 @@ _CHUNK_BYTES = 10 * 2**20
 _CHUNKS_AT_ONCE = 2
 _MIN_CHUNK_ROWS = 5_000
 """Fewer reviews are not worth sharing between threads."""
+_THREADS = ThreadPoolExecutor(_CHUNKS_AT_ONCE, "derive")
+"""They are kept, because Polars compiles a pattern again in each new thread."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,7 @@ class Segment:
         if cached_batches == len(self.batches):
             return tables[0]
         texts = _read_texts(self.batches[cached_batches:])
-        with ThreadPoolExecutor(_CHUNKS_AT_ONCE) as pool:
-            tables += tracked(pool.map(derivation, _chunks(texts)), len(texts), "reviews", len)
+        tables += tracked(_THREADS.map(derivation, _chunks(texts)), len(texts), "reviews", len)
         table = pl.concat(tables)
         write_disposable(cache / self.folder_names[-1] / file_name, as_parquet(table))
         return table

@@ -71,7 +71,12 @@ class Selection:
     def facts(self) -> pl.DataFrame:
         """The ids, day, rating and platform of each review, without its text."""
         columns = ("review", "version", "day", "rating", "platform", "has_text")
-        return self._corpus.stored.select(columns)[self.rows]
+        return self._own_rows(self._corpus.stored.select(columns))
+
+    @property
+    def has_text(self) -> NDArray[np.bool_]:
+        """One column of `facts`, for a selection that needs no other."""
+        return self._own_rows(self._corpus.stored.select("has_text")).to_series().to_numpy()
 
     @property
     def times(self) -> pl.Series:
@@ -82,7 +87,7 @@ class Selection:
     def frozen_labels(self) -> pl.DataFrame | None:
         """The labels that a frame stored for these reviews, or None outside a frame."""
         labels = self._corpus.frozen_labels
-        return None if labels is None else labels[self.rows]
+        return None if labels is None else self._own_rows(labels)
 
     def take(self, positions: NDArray[np.intp] | pl.Series) -> Self:
         """The reviews at these positions in the selection."""
@@ -97,8 +102,20 @@ class Selection:
 
     def derived(self, key: str, derive: Derivation, column: str) -> pl.Series:
         """One column of a cached table that is computed from each review's own text."""
-        return self._corpus.derived(key, derive)[column].gather(self.rows)
+        return self._own_rows(self._corpus.derived(key, derive).select(column)).to_series()
 
     def derived_table(self, key: str, derive: Derivation) -> pl.DataFrame:
         """Every column of a cached table that is computed from each review's own text."""
-        return self._corpus.derived(key, derive)[self.rows]
+        return self._own_rows(self._corpus.derived(key, derive))
+
+    def _own_rows(self, table: pl.DataFrame) -> pl.DataFrame:
+        """These reviews' rows of a table that has one for every version in the corpus."""
+        if self._is_consecutive:  # A window usually is, and a slice copies nothing.
+            return table.slice(self.rows[0], len(self))
+        return table[self.rows]
+
+    @functools.cached_property
+    def _is_consecutive(self) -> bool:
+        rows = self.rows.to_numpy()
+        spans_its_length = len(rows) > 0 and int(rows[-1]) - int(rows[0]) == len(rows) - 1
+        return spans_its_length and bool((np.diff(rows) == 1).all())

@@ -18,4 +18,4 @@ class TrainingReviews(Selection):
 
     def newest_with_text(self, count: int) -> NDArray[np.intp]:
         """The positions of the newest reviews with text: a sample that caps the cost of fitting."""
-        return np.flatnonzero(self.facts["has_text"].to_numpy())[-count:]
+        return np.flatnonzero(self.has_text)[-count:]

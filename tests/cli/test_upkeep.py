@@ -16,6 +16,7 @@ from pipelines.operations.staleness import old_data_warnings
 from pipelines.publishing.site import publish
 from pipelines.reviews.corpus import open_corpus
 from pipelines.scoring.archive import current_run_ids
+from tests.builders import alter_run
 from tests.builders import AS_OF, NOW, app_reviews, day, load, reviews, save
 from tests.publishing.reading import mentions, store_run
 from tests.reviews.connectors.webhook import Webhook
@@ -190,11 +191,8 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
     [
         ("audiences/app/reviews/*.parquet", lambda path: save(path.read_bytes().replace(b"PAR1", b"PAR2", 1), path)),
         ("audiences/app/reviews.json", lambda path: path.unlink()),
-        ("audiences/app/runs/*.json", lambda path: save(path.read_bytes()[:-9], path)),
-        (
-            "audiences/app/runs/*.json",
-            lambda path: save(path.read_text().replace('"ceiling":1', '"ceiling":0', 1), path),
-        ),
+        ("audiences/app/runs/*.json.gz", lambda path: save(path.read_bytes()[:-9], path)),
+        ("audiences/app/runs/*.json.gz", lambda path: alter_run(path, b'"ceiling":1', b'"ceiling":0')),
         ("audiences/app/scored/*.json", lambda path: save("", path)),
         ("store.json", lambda path: path.unlink()),
     ],
@@ -220,7 +218,7 @@ def test_a_deleted_run_is_made_again_and_a_run_with_no_checksum_opens(hindcast, 
     path.unlink()
     assert "hindcast refresh" in hindcast("status").last_words
     assert hindcast("refresh", "--json").documents[0]["run_id"] == run["run_id"]
-    save(run, path)
+    save(run, path.with_suffix(""))
     assert hindcast("status").status == 0
 
 
@@ -245,7 +243,7 @@ def test_reviews_that_stop_coming_are_reported_while_the_newest_run_is_still_fre
     "command", ["status", "gc", "refresh", "nightly", "run", "personas", "undo", "serve", "ui", "publish"]
 )
 def test_a_newer_store_is_refused_untouched(hindcast, home, store, command):
-    save('{"format": 2, "simulated": "changed"}', store.root / "store.json")
+    save('{"format": 3, "simulated": "changed"}', store.root / "store.json")
     done = hindcast(command)
     assert (done.status, "upgrade Hindcast" in done.last_words) == (2, True)
     assert [path.name for path in home.root.rglob("*")] == ["store", "store.json"]

@@ -61,6 +61,8 @@ def audit(event, details):
         reach("create")
     elif event in ("os.rename", "os.symlink") and str(details[1]).startswith(str(HOME)):
         reach(event.removeprefix("os."))
+    elif event in ("os.remove", "shutil.rmtree") and str(details[0]).startswith(str(HOME)):
+        reach("delete")
 
 
 def tearing(fsync):

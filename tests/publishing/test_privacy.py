@@ -101,7 +101,7 @@ def test_other_settings_cannot_publish_what_the_homes_own_make_private(hindcast,
 
 
 def tear(store, run):
-    save("torn", store.for_audience(run.audience).runs / f"{run.run_id}.json")
+    save("torn", store.for_audience(run.audience).run_file(run.run_id))
 
 
 def site_beside_damage(home, store, **report):

@@ -54,7 +54,8 @@ def test_public_files_have_etags_and_cors(home, hidden):
 def test_without_the_token_nothing_private_is_served(home, hidden, token, monkeypatch):
     use_clock(monkeypatch, itertools.count(step=PERIOD_SECONDS).__next__)  # So that every guess is looked at.
     private = ["", "/", "/report.json", "/unreleased.json", "/audiences/app/", f"/runs/{hidden.run_id}.json"]
-    stored = f"store/audiences/unreleased/runs/{hidden.run_id}.json"
+    stored = f"store/audiences/unreleased/runs/{hidden.run_id}.json.gz"
+    assert (home.root / stored).exists()
     outside = [f"/accuracy/{up * count}{stored}" for up in ("../", "%2e%2e/", "..%2f") for count in (1, 2, 3)]
     outside += [f"/{stored}", f"/{home.root}/{stored}", "/../../hindcast.toml", "/accuracy/%00", "/" + "a" * 300]
     (home.site / "accuracy/link.json").symlink_to(home.root / stored)
@@ -83,9 +84,9 @@ def test_with_the_token_the_app_has_everything(home, store, hidden):
         assert front.headers["Cache-Control"] == "no-store"
         assert SECRET in ask(address, "/app/accuracy/audiences/unreleased/", BEARER).text
         assert json.loads(ask(address, f"/app/accuracy/runs/{tried.run_id}.json", BEARER).text)["experiment"]
-        (store.for_audience("unreleased").runs / f"{hidden.run_id}.json").write_text("{}")
+        store.for_audience("unreleased").run_file(hidden.run_id).write_text("{}")
         broken = ask(address, "/app/accuracy/", BEARER)
-        assert (broken.status, f"{hidden.run_id}.json is missing or damaged" in broken.text) == (500, True)
+        assert (broken.status, f"{hidden.run_id}.json.gz is missing or damaged" in broken.text) == (500, True)
 
 
 def test_signing_in_leads_only_into_the_app_and_signing_out_ends_the_session(home, hidden):

@@ -22,6 +22,7 @@ from pipelines.publishing.wording import percent
 from pipelines.scoring.archive import store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.retraction import undo_ingest
+from tests.builders import alter_run
 from tests.builders import NOW, app_reviews, load, method, only_patterns, reviews
 from tests.publishing.reading import Page, files, page_of, published, small_run, store_run
 
@@ -150,7 +151,7 @@ def test_an_unreadable_run_is_an_error_and_the_old_site_stands(home, store):
     load(store, reviews((40, 100, 5, "a"), (40, 1, 1, "a")))
     run = store_run(store)
     before = published(home)
-    (store.for_audience("app").runs / f"{run.run_id}.json").write_text("{}")
+    store.for_audience("app").run_file(run.run_id).write_text("{}")
     with pytest.raises(InputError, match=run.run_id):
         publish(home, Settings(), NOW)
     assert json.loads((home.site / "accuracy/report.json").read_text(encoding="utf-8")) == before
@@ -254,9 +255,9 @@ def test_damage_to_an_old_run_is_found_although_it_is_not_drawn_again(home, stor
     published(home)
     store.for_audience("app").points.write_text("torn")
     before = published(home)
-    path = store.for_audience("app").runs / f"{old.run_id}.json"
+    path = store.for_audience("app").run_file(old.run_id)
     status = path.stat()
-    path.write_text(path.read_text().replace('"n":80', '"n":81'))
+    alter_run(path, b'"n":80', b'"n":81')
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     with pytest.raises(InputError, match=old.run_id):
         published(home)

@@ -49,7 +49,7 @@ def test_the_calendar_starts_two_years_back_and_only_grows(store):
 
 def test_a_newer_format_is_refused_before_anything_is_written(store):
     store.root.mkdir(parents=True)
-    (store.root / "store.json").write_text('{"format": 2}')
+    (store.root / "store.json").write_text('{"format": 3}')
     with pytest.raises(InputError, match="upgrade Hindcast"):
         load(store, reviews((1, 0, 5, "a")))
     assert [path.name for path in store.root.iterdir()] == ["store.json"]

@@ -22,7 +22,7 @@ def windows_do_not_overlap(training_reviews: TrainingReviews) -> Suite:
         "give a --train-end before that day."
     )
     return Suite(
-        training_reviews.facts.select("day", train_end=windows.train_end),
+        training_reviews.facts.select(pl.col("day").unique(maintain_order=True), train_end=windows.train_end),
         [
             Expectation(
                 "ExpectColumnMaxToBeBetween",
@@ -50,7 +50,10 @@ def no_review_on_both_sides(heldout_reviews: HeldOutReviews, raw_reviews: Corpus
         pl.col("known_from").dt.date() <= windows.train_end,
         pl.col("day") >= (windows.train_start or EARLIEST),
     )
-    both_sides = pl.concat([training_versions["review"].unique(), heldout_reviews.facts["review"]])
+    held_out = heldout_reviews.facts["review"]
+    # Any other training review could not fail, and there can be millions.
+    also_in_training = training_versions.filter(pl.col("review").is_in(held_out.implode()))
+    both_sides = pl.concat([also_in_training["review"].unique(), held_out])
     return Suite(
         both_sides.to_frame("review"),
         [

@@ -13,7 +13,8 @@ _PENALTY = 1 / 27
 """The L2 penalty on the weights, for an embedding of length 1."""
 _PRECISION = 1_000
 _MOST_STEPS = 25
-_CHUNK = 50_000
+_CHUNK = 2_000
+"""As floats, this many embeddings fit in the processor's cache."""
 
 
 class Lookalikes(Document):

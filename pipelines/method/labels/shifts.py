@@ -14,6 +14,7 @@ from pipelines.store.files import Document
 Direction = Literal["rose", "fell", "steady"]
 
 _LEAST_REVIEWS = 10
+_EPOCH = dt.date(1970, 1, 1)
 
 
 class Shift(Document):
@@ -45,16 +46,17 @@ def shift(
     come in bursts, so the noise is that between weeks, if it is larger than that between reviews.
     The test is at 5% for all the `tests` together, by Bonferroni's rule.
     """
-    ages = (np.datetime64(last_day) - days.to_numpy()).astype(int)
-    numbers = values.cast(pl.Float64).to_numpy()
-    period = np.where(np.isnan(numbers), -1, ages // period_days)
-    before, after = numbers[period == 1], numbers[period == 0]
+    counts = values.is_not_null() & (days > last_day - dt.timedelta(2 * period_days))
+    ages = (last_day - _EPOCH).days - days.filter(counts).to_physical().to_numpy()
+    numbers = values.filter(counts).cast(pl.Float64).to_numpy()
+    is_before, is_after = ages >= period_days, (ages >= 0) & (ages < period_days)
+    before, after = numbers[is_before], numbers[is_after]
     if min(len(before), len(after)) < _LEAST_REVIEWS:
         return None
     between_reviews = np.concatenate([before, after]).var() * (1 / len(before) + 1 / len(after))
-    weeks = [ages[period == number] % period_days // 7 for number in (1, 0)]
+    weeks = [(ages[is_before] - period_days) // 7, ages[is_after] // 7]
     between_weeks = _variance_of_mean(before, weeks[0]) + _variance_of_mean(after, weeks[1])
-    week_count = sum(len(np.unique(each)) for each in weeks)
+    week_count = sum(map(_count_distinct, weeks))
 
     def least_change(variance: float, sample_size: int) -> float:
         return float(stdtrit(max(1, sample_size - 2), 1 - 0.025 / tests)) * math.sqrt(variance)
@@ -78,8 +80,12 @@ def shift(
 
 def _variance_of_mean(values: NDArray[np.float64], weeks: NDArray[np.int64]) -> float:
     """The cluster-robust variance, with each week as a cluster. It is 0 for a single week."""
-    count = len(np.unique(weeks))
+    count = _count_distinct(weeks)
     if count < 2:
         return 0.0
     departures = np.bincount(weeks, values - values.mean())
     return float((departures**2).sum() / len(values) ** 2 * count / (count - 1))
+
+
+def _count_distinct(weeks: NDArray[np.int64]) -> int:
+    return int(np.count_nonzero(np.bincount(weeks)))

@@ -1,6 +1,6 @@
 """Counting labelled reviews as answers, in the same way for training and held-out reviews."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from pipelines.method.questions.family import Question
 from pipelines.method.questions.registry import FAMILIES
 
 _NO_ANSWER = 2**16 - 1
+_RESPONSES_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,10 @@ def count_answers(
     """Count each question's answers by option and cohort. `cohorts` has each review's cohort."""
     starts = np.cumsum([0, *(len(question.options) for question in questions)])
     # Most cohorts can be empty, so count over the occupied ones only.
-    occupied, members = np.unique(cohorts, return_inverse=True)
-    responses = labelled.select(
-        response(question).fill_null(_NO_ANSWER).alias(f"q{position}")
-        for position, question in enumerate(questions)
-    )
+    is_occupied = np.bincount(cohorts) > 0
+    occupied, members = np.flatnonzero(is_occupied), (np.cumsum(is_occupied) - 1)[cohorts]
     columns, counts = [], []
-    for question, column in zip(questions, responses, strict=True):
+    for question, column in zip(questions, _responses(labelled, questions), strict=True):
         picked = column.to_numpy()
         answering = np.flatnonzero(picked != _NO_ANSWER)
         cells = picked[answering].astype(np.intp) * len(occupied) + members[answering]
@@ -66,3 +64,13 @@ def count_answers(
     row_starts = np.cumsum([0, *map(len, columns)])
     csr = np.concatenate(counts), occupied[np.concatenate(columns)], row_starts
     return Tally(sparse.csr_array(csr, shape=(starts[-1], cohort_count)), starts)
+
+
+def _responses(labelled: pl.DataFrame, questions: Sequence[Question]) -> Iterator[pl.Series]:
+    """Each question's responses, worked out a few at a time if there are many reviews."""
+    step = 1 + _RESPONSES_AT_ONCE // max(1, len(labelled))
+    for start in range(0, len(questions), step):
+        yield from labelled.select(
+            response(question).fill_null(_NO_ANSWER).alias(f"q{position}")
+            for position, question in enumerate(questions[start : start + step])
+        )

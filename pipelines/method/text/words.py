@@ -5,9 +5,12 @@ import re
 import threading
 import zlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from numpy.typing import NDArray
@@ -40,21 +43,40 @@ class Words:
 
 def tokens(texts: pl.Series, pattern: str = WORD) -> pl.Series:
     """A list of lower-case words for each text."""
+    return _normalised(texts).str.extract_all(pattern).rechunk()
+
+
+def split_words(texts: pl.Series, pattern: str = WORD) -> Words:
+    """Split texts into coded words, so that costly work is done once for each distinct word.
+
+    The pattern must match no space: it too is applied once to each distinct piece between spaces.
+    """
+    pieces = _coded(pc.split_pattern(_normalised(texts).rechunk().to_arrow(), " "))
+    words = _coded(pl.Series(pieces.vocabulary).str.extract_all(pattern).rechunk().to_arrow())
+    words_of_each_use = words.lists.take(pieces.lists.flatten())
+    offsets = words_of_each_use.offsets.to_numpy()[pieces.lists.offsets.to_numpy()]
+    return Words(words.vocabulary.to_pylist(), words_of_each_use.flatten().to_numpy(), offsets)
+
+
+def _normalised(texts: pl.Series) -> pl.Series:
     text = pl.first().str.to_lowercase().str.replace_all("’", "'", literal=True)
     # Chinese never changes script, so it is cut into pairs of characters.
     if texts.str.contains("[一-鿿]{2}").any():
         pairs = text.str.replace_all("([一-鿿]{2})", "$1 ")
         text = pl.when(text.str.contains("[ぁ-ヿ]")).then(text).otherwise(pairs)
-    cut = text.str.extract_all(pattern)
-    return texts.to_frame().lazy().select(cut).collect(engine="streaming").to_series().rechunk()
+    return texts.to_frame().select(text).to_series()
 
 
-def split_words(texts: pl.Series, pattern: str = WORD) -> Words:
-    """Split texts into coded words, so that costly work is done once for each distinct word."""
-    lists = tokens(texts, pattern).to_arrow()
+class _Coded(NamedTuple):
+    vocabulary: pa.Array
+    lists: pa.LargeListArray
+    """Lists of positions in the vocabulary."""
+
+
+def _coded(lists: pa.Array) -> _Coded:
     encoded = lists.flatten().dictionary_encode()
-    vocabulary = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
-    return Words(vocabulary, encoded.indices.to_numpy(), lists.offsets.to_numpy())
+    offsets = lists.offsets.cast(pa.int64())
+    return _Coded(encoded.dictionary, pa.LargeListArray.from_arrays(offsets, encoded.indices))
 
 
 @functools.lru_cache(maxsize=2**18)
@@ -76,13 +98,8 @@ def terms(words: Words) -> pl.Series:
     """A list of terms for each text, without English stop words."""
     codes = np.array([term(word) for word in words.vocabulary], np.uint32)[words.codes]
     wanted = np.array([word not in _SKIPPED for word in words.vocabulary], bool)[words.codes]
-    found = (
-        pl.DataFrame({"owner": words.owners[wanted], "terms": codes[wanted]})
-        .group_by("owner")
-        .agg("terms")
-    )
-    owners = pl.DataFrame({"owner": np.arange(len(words.offsets) - 1)})
-    return owners.join(found, on="owner", how="left", maintain_order="left")["terms"].fill_null([])
+    offsets = np.searchsorted(np.flatnonzero(wanted), words.offsets)
+    return pl.Series("terms", pa.LargeListArray.from_arrays(offsets, codes[wanted]))
 
 
 def flatten(term_lists: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:

@@ -24,8 +24,9 @@ class BaselineCounter:
 
     def __init__(self, training: TrainingReviews, themes: Sequence[Topic]) -> None:
         self._training = training
-        self._stars = training.facts["rating"].to_numpy().astype(np.int64) - training.scale[0]
-        self._ages = training.ages
+        stars = training.facts["rating"].to_numpy().astype(np.int64) - training.scale[0]
+        self._cells = training.ages * len(training.scale) + stars
+        """Each review's age and rating as one number, so that one pass counts both."""
         self._has_a_theme = mention_any(training, themes)
 
     def answers(self, topic: Topic, removed: Sequence[Topic]) -> dict[str, Answer]:
@@ -41,4 +42,7 @@ class BaselineCounter:
         if not chosen.any():
             return Answer(abstention=f"no training review mentions {subject}")
         rating_count = len(self._training.scale)
-        return Answer.of(trend_of(self._stars[chosen], self._ages[chosen], rating_count))
+        counts = np.bincount(self._cells, chosen).astype(np.float64)
+        occupied = np.flatnonzero(counts)
+        ages, stars = np.divmod(occupied, rating_count)
+        return Answer.of(trend_of(stars, ages, rating_count, counts[occupied]))

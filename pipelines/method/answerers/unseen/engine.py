@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from pipelines.config.settings import MIN_ANSWERS, Method
 from pipelines.method.answerers.answers import Answer, Answers, abstained_weights
 from pipelines.method.answerers.panel import Panel
@@ -86,4 +88,4 @@ def ask_panel(panel: Panel | None, caller: Caller) -> Answer:
 
 
 def _has_enough_text(reviews: TrainingReviews) -> bool:
-    return int(reviews.facts["has_text"].sum()) >= MIN_ANSWERS
+    return int(np.count_nonzero(reviews.has_text)) >= MIN_ANSWERS
