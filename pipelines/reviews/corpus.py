@@ -148,15 +148,16 @@ class Corpus:
         texts = self.fetch(found["row"], "title", "text").select(QUOTED)
         return dict(zip(found["version"].cast(pl.String), texts.to_series(), strict=True))
 
-    def derived(self, key: str, derive: Derivation) -> pl.DataFrame:
-        """The result of `derive` for every version, cached on disk.
+    def derived(self, key: str, derive: Derivation, wanted: pl.Series | None = None) -> pl.DataFrame:
+        """The result of `derive` for every version, or for each that is `wanted`, cached on disk.
 
-        `key` names the cache entry, so it must identify the model or pattern that `derive` uses.
+        `key` names the cache entry, so it must identify the model or pattern that `derive` uses,
+        and the rule for what is wanted.
         """
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._derived:
                 cache = self._source.derived
-                tables = [segment.derive(cache, key, derive) for segment in self.segments]
+                tables = [segment.derive(cache, key, derive, wanted) for segment in self.segments]
                 self._derived[key] = pl.concat(tables).rechunk()
         return self._derived[key]
 

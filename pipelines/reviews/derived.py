@@ -9,10 +9,11 @@ import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -22,6 +23,14 @@ from pipelines.store.files import as_parquet, digest, read_table, write_disposab
 
 Derivation = Callable[[pl.DataFrame], pl.DataFrame]
 """Maps a table of `title` and `text` to one row per review, using no other review for that row."""
+
+
+class Condition(NamedTuple):
+    """A derivation that gives one Boolean column, and the key under which it is cached."""
+
+    key: str
+    test: Derivation
+
 
 _SEGMENT_ROWS = 100_000
 """A segment takes no further batch once it has this many rows, so no night rewrites more."""
@@ -39,19 +48,28 @@ _THREADS = ThreadPoolExecutor(_CHUNKS_AT_ONCE, "derive")
 @dataclass(frozen=True)
 class Segment:
     batches: tuple[Path, ...]
+    end_row: int
+    """The row in the corpus that follows the last of these batches."""
 
     @functools.cached_property
     def folder_names(self) -> list[str]:
         """The name of the cache's folder for the first batch, the first two, and so on."""
         return list(itertools.accumulate((batch.stem for batch in self.batches), digest))
 
-    def derive(self, cache: Path, key: str, derivation: Derivation) -> pl.DataFrame:
-        """The derivation's table for these batches. Only those that are not cached are read."""
+    def derive(
+        self, cache: Path, key: str, derivation: Derivation, wanted: pl.Series | None
+    ) -> pl.DataFrame:
+        """The derivation's table for these batches. Only those that are not cached are read.
+
+        `wanted` has a flag for each row of the corpus, and None stands for all of them.
+        """
         file_name = f"{digest(key)}.parquet"
         cached_batches, tables = self._longest_cached(cache, file_name)
         if cached_batches == len(self.batches):
             return tables[0]
         texts = _read_texts(self.batches[cached_batches:])
+        if wanted is not None:
+            texts = texts.filter(wanted[self.end_row - len(texts) : self.end_row])
         tables += tracked(_THREADS.map(derivation, _chunks(texts)), len(texts), "reviews", len)
         table = pl.concat(tables)
         write_disposable(cache / self.folder_names[-1] / file_name, as_parquet(table))
@@ -70,23 +88,21 @@ class Segment:
 
 
 def segments_of(batches: Sequence[Path], row_counts: Sequence[int]) -> list[Segment]:
-    groups: list[list[Path]] = []
-    rows = _SEGMENT_ROWS
-    for batch, count in zip(batches, row_counts, strict=True):
-        if rows >= _SEGMENT_ROWS:
-            groups.append([])
-            rows = 0
-        groups[-1].append(batch)
-        rows += count
-    return [Segment(tuple(group)) for group in groups]
+    segments = []
+    first_batch = first_row = 0
+    for end_batch, end_row in enumerate(itertools.accumulate(row_counts), start=1):
+        if end_row - first_row >= _SEGMENT_ROWS or end_batch == len(batches):
+            segments.append(Segment(tuple(batches[first_batch:end_batch]), end_row))
+            first_batch, first_row = end_batch, end_row
+    return segments
 
 
-def _chunks(texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Slice a table into chunks, which have fewer rows when the reviews are long."""
+def _chunks(texts: pl.DataFrame) -> list[pl.DataFrame]:
+    """Slice a table into at least one chunk. Chunks have fewer rows when the reviews are long."""
     size = texts.select(pl.sum_horizontal(pl.all().str.len_bytes().cast(pl.Int64)).sum()).item()
     rows_that_fit = 1 + _CHUNK_BYTES * texts.height // max(size, 1)
     equal_share = max(_MIN_CHUNK_ROWS, 1 + texts.height // _CHUNKS_AT_ONCE)
-    return texts.iter_slices(min(_CHUNK_ROWS, rows_that_fit, equal_share))
+    return list(texts.iter_slices(min(_CHUNK_ROWS, rows_that_fit, equal_share))) or [texts]
 
 
 @functools.lru_cache(maxsize=1)

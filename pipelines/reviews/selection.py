@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pipelines.config.scope import Scope
 from pipelines.reviews.corpus import Catalogue, Corpus
-from pipelines.reviews.derived import Derivation
+from pipelines.reviews.derived import Condition, Derivation
 from pipelines.reviews.windows import Windows
 
 WORDS = pl.col("title").fill_null("") + " " + pl.col("text").fill_null("")
@@ -104,9 +104,15 @@ class Selection:
         """One column of a cached table that is computed from each review's own text."""
         return self._own_rows(self._corpus.derived(key, derive).select(column)).to_series()
 
-    def derived_table(self, key: str, derive: Derivation) -> pl.DataFrame:
-        """Every column of a cached table that is computed from each review's own text."""
-        return self._own_rows(self._corpus.derived(key, derive))
+    def meet(self, condition: Condition) -> pl.Series:
+        return self._own_rows(self._corpus.derived(*condition)).to_series()
+
+    def derived_where(self, condition: Condition, key: str, derive: Derivation) -> pl.DataFrame:
+        """A cached table with a row for each of these reviews that meets the condition."""
+        wanted = self._corpus.derived(*condition).to_series()
+        table = self._corpus.derived(f"{key}/where/{condition.key}", derive, wanted)
+        rows = self.rows.filter(self.meet(condition))
+        return table[np.searchsorted(wanted.arg_true().to_numpy(), rows.to_numpy())]
 
     def _own_rows(self, table: pl.DataFrame) -> pl.DataFrame:
         """These reviews' rows of a table that has one for every version in the corpus."""

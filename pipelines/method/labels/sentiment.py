@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pipelines.method.labels import intents
 from pipelines.method.labels.builtin import PROBLEM_REPORTS, any_of
 from pipelines.method.labels.inference import Inference
-from pipelines.method.labels.topics import Topic, mentions
+from pipelines.method.labels.topics import Topic, matching, pattern_matches
 from pipelines.method.text.index import terms_of
 from pipelines.method.text.valence import WORD_OR_PAUSE, denies, valence
 from pipelines.method.text.words import flatten, split_words, terms
@@ -81,10 +81,9 @@ def polarity(ratings: NDArray[np.number], scale: range) -> NDArray[np.float64]:
 
 def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
     """Each review's position in `TONES`, or null where it does not mention the feature."""
-    positions = np.flatnonzero(mentions(reviews, feature).to_numpy())
-    key = f"passages/2/{feature.rule}"
-    passages = reviews.take(positions).derived_table(
-        key, lambda texts: read_passages(texts, feature)
+    positions = pattern_matches(reviews, feature).arg_true().to_numpy()
+    passages = reviews.derived_where(
+        matching(feature), f"passages/2/{feature.rule}", lambda texts: read_passages(texts, feature)
     )
     stars = polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale)
     score = sentiment(passages, stars, lexicon)

@@ -8,6 +8,7 @@ import polars as pl
 from pipelines.method.labels.inference import TONE, Inference
 from pipelines.method.labels.lookalikes import Lookalikes
 from pipelines.method.text.index import embeddings_of, terms_of
+from pipelines.reviews.derived import Condition
 from pipelines.reviews.selection import WORDS, Selection
 from pipelines.store.files import Document
 
@@ -69,8 +70,11 @@ def mentions(reviews: Selection, topic: Topic) -> pl.Series:
 
 def pattern_matches(reviews: Selection, topic: Topic) -> pl.Series:
     """For each review, whether it matches the pattern. The whole corpus is matched, and cached."""
+    return reviews.meet(matching(topic))
 
+
+def matching(topic: Topic) -> Condition:
     def match(texts: pl.DataFrame) -> pl.DataFrame:
         return texts.lazy().select(mentions=topic.found_in(WORDS)).collect(engine="streaming")
 
-    return reviews.derived(f"mentions/1/{topic.patterns}", match, "mentions")
+    return Condition(f"mentions/1/{topic.patterns}", match)
