@@ -35,18 +35,21 @@ def tracked(
 ) -> Iterator[T]:
     """Yield the items, and report as in "12 of 52 dates, about 40 s left".
 
-    An item stands for `size(item)` of the total, and is done when the next one is asked for.
+    An item stands for `size(item)` of the total, and is done when the next one is asked for. The
+    pace is taken from the second item on, since the first often fills caches for the others.
     """
     listener = _listener.get()
-    start = last_report = clock()
-    done = 0
+    start = last_report = 0.0
+    done = first_size = 0
     for item in items:
         yield item
         done += size(item)
         now = clock()
-        if listener and 0 < done < total and now - last_report >= _QUIET_SECONDS:
+        if not first_size:
+            first_size, start, last_report = done, now, now
+        elif listener and first_size < done < total and now - last_report >= _QUIET_SECONDS:
             last_report = now
-            seconds_left = (now - start) * (total - done) / done
+            seconds_left = (now - start) * (total - done) / (done - first_size)
             listener(f"{done:,} of {total:,} {noun}, about {_duration(seconds_left)} left")
 
 

@@ -13,8 +13,8 @@ def reports(items, total, seconds_each, **options):
 
 
 def test_the_time_left_follows_from_the_pace_so_far():
-    assert reports(range(3), 3, 60) == ["1 of 3 dates, about 2 min left", "2 of 3 dates, about 60 s left"]
-    assert reports(["a" * 1000], 4000, 3600, size=len) == ["1,000 of 4,000 dates, about 3.0 h left"]
+    assert reports(range(4), 4, 60) == ["2 of 4 dates, about 2 min left", "3 of 4 dates, about 60 s left"]
+    assert reports(["a" * 1000] * 2, 5000, 3600, size=len) == ["2,000 of 5,000 dates, about 3.0 h left"]
 
 
 def test_a_quick_loop_says_nothing():

@@ -26,6 +26,7 @@ from pipelines.store.files import (
     read_table,
     verified,
 )
+from pipelines.store.queries import query
 from pipelines.store.store import AudienceStore
 
 _TITLE_STEM = pl.col("title").str.replace(r"(…|\.{3})$", "").str.replace_all(r"\s+", "")
@@ -100,6 +101,11 @@ class Corpus:
         return self.stored.filter(in_scope(facets, self.scope))
 
     @functools.cached_property
+    def spans(self) -> pl.DataFrame:
+        """When each of `versions` counts, which every date's split shares."""
+        return spans_of(self.versions)
+
+    @functools.cached_property
     def frozen_labels(self) -> pl.DataFrame | None:
         """The labels that a frozen frame stored for each version, or None outside a frame."""
         path = self.audience_store.frozen / LABELS
@@ -134,8 +140,10 @@ class Corpus:
 
     def fetch(self, rows: pl.Series, *columns: str) -> pl.DataFrame:
         """Read columns of a few versions from disk, in the order of `rows`."""
-        stored = pl.scan_parquet(self.paths, glob=False).select(columns).with_row_index("row")
-        found = stored.filter(pl.col("row").is_in(rows.implode())).collect()
+        first, last = min(rows, default=0), max(rows, default=0)
+        stored = pl.scan_parquet(self.paths, glob=False).select(columns)
+        between = stored.slice(first, last - first + 1).with_row_index("row", offset=first)
+        found = between.filter(pl.col("row").is_in(rows.implode())).collect()
         return (
             rows.to_frame("row")
             .join(found, on="row", how="left", maintain_order="left")
@@ -177,6 +185,11 @@ class Corpus:
     @functools.cached_property
     def _facts_by_batch(self) -> list[pl.DataFrame]:
         return [read_table(path, FACTS) for path in self.paths]
+
+
+def spans_of(versions: pl.DataFrame) -> pl.DataFrame:
+    columns = versions.select("row", "review", "version", "created_at", "known_from", "day")
+    return query("version_spans", {"versions": columns})
 
 
 @functools.lru_cache(maxsize=1)

@@ -17,9 +17,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.errors import InputError
 from pipelines.progress import tracked
-from pipelines.store.files import as_parquet, digest, read_table, write_disposable
+from pipelines.store.files import digest, read_table, write_disposable
 
 Derivation = Callable[[pl.DataFrame], pl.DataFrame]
 """Maps a table of `title` and `text` to one row per review, using no other review for that row."""
@@ -31,6 +30,8 @@ class Condition(NamedTuple):
     key: str
     test: Derivation
 
+
+_UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 _SEGMENT_ROWS = 100_000
 """A segment takes no further batch once it has this many rows, so no night rewrites more."""
@@ -63,7 +64,7 @@ class Segment:
 
         `wanted` has a flag for each row of the corpus, and None stands for all of them.
         """
-        file_name = f"{digest(key)}.parquet"
+        file_name = f"{digest(key)}.arrow"
         cached_batches, tables = self._longest_cached(cache, file_name)
         if cached_batches == len(self.batches):
             return tables[0]
@@ -71,8 +72,10 @@ class Segment:
         if wanted is not None:
             texts = texts.filter(wanted[self.end_row - len(texts) : self.end_row])
         tables += tracked(_THREADS.map(derivation, _chunks(texts)), len(texts), "reviews", len)
-        table = pl.concat(tables)
-        write_disposable(cache / self.folder_names[-1] / file_name, as_parquet(table))
+        table = pl.concat(tables, rechunk=True)
+        # Arrow's own format loads several times faster than Parquet.
+        content = table.write_ipc(None, compression="lz4").getvalue()
+        write_disposable(cache / self.folder_names[-1] / file_name, content)
         return table
 
     def _longest_cached(self, cache: Path, file_name: str) -> tuple[int, list[pl.DataFrame]]:
@@ -81,9 +84,9 @@ class Segment:
         for count in range(len(self.batches), 0, -1):
             if self.folder_names[count - 1] in folders:
                 path = cache / self.folder_names[count - 1] / file_name
-                with contextlib.suppress(InputError, OSError):  # It is missing or damaged.
+                with contextlib.suppress(*_UNREADABLE):
                     os.utime(path)  # Tidying frees what has not been used for a while.
-                    return count, [read_table(path)]
+                    return count, [pl.read_ipc(path.read_bytes())]
         return 0, []
 
 

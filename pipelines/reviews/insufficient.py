@@ -115,6 +115,6 @@ def _suggest_test_days(sides: Split, method: Method) -> int | None:
     )
     if train_end >= start or candidate.test_days > MAX_TEST_DAYS:
         return None
-    held_out = assign_sides(versions, candidate)["held_out"]
+    held_out = assign_sides(sides.corpus.spans, candidate)["held_out"]
     has_enough = min(held_out.sum(), (~held_out).sum()) >= needed
     return candidate.test_days if has_enough and not find_gap(versions, candidate) else None

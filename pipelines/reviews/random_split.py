@@ -28,7 +28,7 @@ class ShuffledCorpus(Corpus):
     @functools.cached_property
     def versions(self) -> pl.DataFrame:
         """One version of each review in either window, with its shuffled times."""
-        rows = assign_sides(self.original.versions, self.shuffled_for)["row"]
+        rows = assign_sides(self.original.spans, self.shuffled_for)["row"]
         versions = self.original.stored[rows]
         times = versions.select(_TIME_COLUMNS).sort(_TIME_COLUMNS)
         # The keys are hashes, so their order is random and yet independent of the files' order.

@@ -10,7 +10,7 @@ from pipelines.config.settings import Overrides
 from pipelines.workflows.launcher import Launcher
 from pipelines.workflows.scoring import Outcome, score_date, score_in_one_run
 
-_DATES_PER_RUN = 16
+_DATES_PER_RUN = 60
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipelines.reviews.insufficient import too_few_reviews, uncovered_window
+from pipelines.reviews.corpus import spans_of
 from pipelines.reviews.split import assign_sides
 from pipelines.reviews.windows import Windows
 from tests.builders import AS_OF, TEST_START, day, load, method, reviews, sides
@@ -41,7 +42,7 @@ def split_history(history, chosen):
     versions = pl.DataFrame(
         [{"review": r, "version": r * 10**7 + d * 10**5 + s, "created_at": written(d, s)} for r, d, s in history]
     ).with_columns(known_from="created_at", day=pl.col("created_at").dt.date())
-    found = assign_sides(versions.with_row_index("row"), chosen)
+    found = assign_sides(spans_of(versions.with_row_index("row")), chosen)
     return [[history[row] for row in found.filter(held_out=side)["row"]] for side in (False, True)]
 
 

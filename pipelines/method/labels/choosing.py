@@ -139,7 +139,14 @@ def _under_names(offered: Sequence[Topic], names: set[str]) -> list[Topic]:
 
 
 def _names_an_intent(topic: Topic, intents: Sequence[Topic]) -> bool:
-    return any(pl.select(intent.found_in(pl.lit(topic.name))).item() for intent in intents)
+    return any(_is_found_in(intent.pattern, intent.unless, topic.name) for intent in intents)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_found_in(pattern: str, unless: str | None, name: str) -> bool:
+    """Every date is offered much the same names, and an intent's pattern is slow to compile."""
+    intent = Topic(name="", label="", pattern=pattern, unless=unless, source="builtin")
+    return bool(pl.select(intent.found_in(pl.lit(name))).item())
 
 
 def configured(settings: TopicSettings) -> list[Topic]:

@@ -61,7 +61,8 @@ def fit_logistic(features: NDArray[np.float64], found: NDArray[np.bool_]) -> NDA
     for _ in range(_MOST_STEPS):
         chances = expit(features @ weights)
         gradient = features.T @ (found - chances) - penalty @ weights
-        hessian = (features.T * (chances * (1 - chances))) @ features + penalty
+        scaled = features * np.sqrt(chances * (1 - chances))[:, None]
+        hessian = scaled.T @ scaled + penalty
         step = np.linalg.solve(hessian, gradient)
         weights += step
         if np.abs(step).max() < 1 / _PRECISION:

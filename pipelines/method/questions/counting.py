@@ -11,7 +11,6 @@ from scipy import sparse
 from pipelines.method.questions.family import Question
 from pipelines.method.questions.registry import FAMILIES
 
-_NO_ANSWER = 2**16 - 1
 _RESPONSES_AT_ONCE = 4_000_000
 
 
@@ -51,11 +50,9 @@ def count_answers(
     # Most cohorts can be empty, so count over the occupied ones only.
     is_occupied = np.bincount(cohorts) > 0
     occupied, members = np.flatnonzero(is_occupied), (np.cumsum(is_occupied) - 1)[cohorts]
+    cells_by_question = _cells(labelled, questions, members, len(occupied))
     columns, counts = [], []
-    for question, column in zip(questions, _responses(labelled, questions), strict=True):
-        picked = column.to_numpy()
-        answering = np.flatnonzero(picked != _NO_ANSWER)
-        cells = picked[answering].astype(np.intp) * len(occupied) + members[answering]
+    for question, cells in zip(questions, cells_by_question, strict=True):
         by_cell = np.bincount(cells, minlength=len(question.options) * len(occupied))
         for by_cohort in by_cell.reshape(-1, len(occupied)):
             nonzero = np.flatnonzero(by_cohort)
@@ -66,11 +63,15 @@ def count_answers(
     return Tally(sparse.csr_array(csr, shape=(starts[-1], cohort_count)), starts)
 
 
-def _responses(labelled: pl.DataFrame, questions: Sequence[Question]) -> Iterator[pl.Series]:
-    """Each question's responses, worked out a few at a time if there are many reviews."""
-    step = 1 + _RESPONSES_AT_ONCE // max(1, len(labelled))
+def _cells(
+    labelled: pl.DataFrame, questions: Sequence[Question], cohorts: NDArray[np.intp], count: int
+) -> Iterator[NDArray[np.uint32]]:
+    """For each question, option × `count` + cohort for every review that answers it."""
+    table = labelled.with_columns(pl.Series("cohort", cohorts, pl.UInt32))
+    step = 1 + _RESPONSES_AT_ONCE // max(1, len(labelled))  # This bounds the memory.
     for start in range(0, len(questions), step):
-        yield from labelled.select(
-            response(question).fill_null(_NO_ANSWER).alias(f"q{position}")
+        cells = table.select(
+            (response(question).cast(pl.UInt32) * count + pl.col("cohort")).alias(f"q{position}")
             for position, question in enumerate(questions[start : start + step])
         )
+        yield from (column.drop_nulls().to_numpy() for column in cells)

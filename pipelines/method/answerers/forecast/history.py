@@ -120,7 +120,7 @@ class Timeline:
     def _by_age(self, answers: sparse.csr_array) -> sparse.csr_array:
         """Reshape slots × cohorts to (slots, personas and ratings) × ages."""
         # Once the cohorts are sorted, the data stays as it is and only the row boundaries change.
-        answers = answers.sorted_indices()
+        answers.sort_indices()
         cells = int(np.prod(self._cells))
         cell, age = np.divmod(answers.indices, self._ages)
         rows = np.repeat(np.arange(answers.shape[0]) * cells, np.diff(answers.indptr)) + cell
