@@ -54,7 +54,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder))
         store, names = Store(home.store), [f"app-{number}" for number in range(arguments.audiences)]
-        seconds(HINDCAST, "run", arguments.file, "--audience", names[0], "--home", folder)
+        one_window = ("--audience", names[0], "--earlier-windows=0")
+        seconds(HINDCAST, "run", arguments.file, *one_window, "--home", folder)
         first = store.for_audience(names[0])
         run = load_run(first, *current_run_ids(first).values())
         for audience_store in map(store.for_audience, names[1:]):

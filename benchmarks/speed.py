@@ -67,7 +67,8 @@ def main() -> None:
     parser.add_argument(
         "--many",
         type=int,
-        default=0,
+        nargs="+",
+        default=[],
         metavar="N",
         help="also run on N reviews made from all the files",
     )
@@ -100,19 +101,14 @@ def main() -> None:
                 "--every=7",
                 f"--count={arguments.weeks}",
             )
-        if arguments.many:
-            many = Path(folder, "many.csv")
+        for size in arguments.many:
+            many, home = Path(folder, "many.csv"), f"many-{size}"
             # Write in another process, since a command would inherit this one's peak of memory.
             with multiprocessing.get_context("spawn").Pool(1) as pool:
-                pool.apply(write_many, (files, arguments.many, many))
-            report(
-                f"first run on {arguments.many:,}",
-                "many",
-                "run",
-                many,
-                f"--as-of={LAST_DAY - dt.timedelta(1)}",
-            )
-            report("the next day", "many", "run", f"--as-of={LAST_DAY}")
+                pool.apply(write_many, (files, size, many))
+            day_before = LAST_DAY - dt.timedelta(1)
+            report(f"first run on {size:,}", home, "run", many, f"--as-of={day_before}")
+            report("the next day", home, "run", f"--as-of={LAST_DAY}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pipelines.assets.metadata import Metadata
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.publishing.privacy import private_audiences
+from pipelines.publishing.run_files import COMPRESSED
 from pipelines.store.store import Store
 
 Link = dg.UrlMetadataValue | dg.PathMetadataValue
@@ -41,11 +42,11 @@ class SiteLinks:
         return private_audiences(Store(self.home.store), self.settings)
 
     def _link(self, page: str) -> Link | None:
-        if not (self.home.front_page.parent / page).exists():
-            return None
-        if self.settings.report.url:
+        folder = self.home.front_page.parent
+        is_plain, is_compressed = ((folder / (page + end)).exists() for end in ("", COMPRESSED))
+        if self.settings.report.url and (is_plain or is_compressed):
             return dg.MetadataValue.url(self._address(page))
-        return dg.MetadataValue.path(self._address(page))
+        return dg.MetadataValue.path(self._address(page)) if is_plain else None
 
     def _address(self, page: str) -> str:
         folder = self.settings.report.url or f"{self.home.front_page.parent}/"

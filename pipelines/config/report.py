@@ -20,6 +20,8 @@ class ReportSettings(Section):
     url: Annotated[str, AfterValidator(_checked_site_address)] | None = None
     """Where `site/accuracy/` is served, for the feed and the search engines' markup."""
     quote_reviews: bool = False
+    compress_runs: bool = False
+    """Whether the site keeps older runs' files compressed, for a server that unpacks them."""
     public_experiments: list[str] = []
     """The run ids of the experiments that the public site may show."""
     public_trials: list[str] = []

@@ -44,6 +44,8 @@ class SiteDraft:
         source, target = f"{self.previous}/{path}", f"{self.folder}/{path}"
         try:
             os.link(source, target)
+        except FileExistsError:
+            pass  # A run was reused in part, and is now being drawn.
         except OSError:
             if not Path(source).is_file():
                 return False

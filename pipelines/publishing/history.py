@@ -4,6 +4,7 @@ The points are cached, so a run is read in full only when it is new or its file 
 """
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,6 +56,10 @@ class RunHistory:
     @property
     def run_ids(self) -> list[str]:
         return [point.run_id for point in (*self.points, *self.superseded, *self.experiments)]
+
+    def without_points(self) -> "RunHistory":
+        empty = PointCache(by_run={})
+        return dataclasses.replace(self, points=[], superseded=[], cache=empty, changed=set())
 
     def save_cache(self) -> None:
         if self.changed:

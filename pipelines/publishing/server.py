@@ -1,13 +1,16 @@
 """Serving the public site, with the signed-in app beside it."""
 
+import gzip
+import re
 from collections.abc import Callable
+from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,7 +21,10 @@ from pipelines.publishing.app import Asker, private_app
 from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import missing_page
 from pipelines.publishing.rendering import content_policy
+from pipelines.publishing.run_files import COMPRESSED
+from pipelines.store.files import digest
 
+_RUN_ADDRESS = re.compile(r"/(accuracy/runs/[0-9a-f]{20}\.[a-z]+)")
 _PUBLIC_HEADERS = {
     "Cache-Control": "no-cache",
     "Access-Control-Allow-Origin": "*",
@@ -38,7 +44,10 @@ def build_app(
         # The link to the build is followed once, so publishing meanwhile cannot split a request.
         folder = home.site.resolve()
         handler: ASGIApp
-        if folder.is_dir():
+        compressed = _compressed_run_file(folder, scope)
+        if compressed:
+            handler = _unpacked(compressed, Request(scope))
+        elif folder.is_dir():
             files = StaticFiles(directory=folder, html=True)
             handler = _with_headers(files, {}, _content_type(scope["path"]))
         else:
@@ -64,6 +73,23 @@ def build_app(
             Mount("/", _with_headers(public, security | _PUBLIC_HEADERS)),
         ]
     )
+
+
+def _compressed_run_file(folder: Path, scope: Scope) -> Path | None:
+    """The file that stands for the requested one, if that is of a run that the site compresses."""
+    address = _RUN_ADDRESS.fullmatch(scope["path"])
+    if address is None or scope["method"] not in ("GET", "HEAD"):
+        return None
+    path = folder / (address[1] + COMPRESSED)
+    return path if path.is_file() and not path.is_symlink() else None
+
+
+def _unpacked(path: Path, request: Request) -> Response:
+    content = path.read_bytes()
+    headers = {"ETag": f'"{digest(content)}"'}
+    if headers["ETag"] in request.headers.get("If-None-Match", ""):
+        return Response(status_code=304, headers=headers)
+    return Response(gzip.decompress(content), headers=headers, media_type=media_type(path.stem))
 
 
 def _no_such_page(_request: Request, _error: Exception) -> HTMLResponse:

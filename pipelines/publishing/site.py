@@ -14,7 +14,6 @@ from pipelines.config.settings import Settings
 from pipelines.errors import HindcastError, InputError
 from pipelines.publishing import pages
 from pipelines.publishing.builds import (
-    SiteDraft,
     current_build,
     discard,
     new_build,
@@ -25,24 +24,23 @@ from pipelines.publishing.code_version import code_version
 from pipelines.publishing.documents import (
     changing_documents,
     frame_documents,
-    run_documents,
-    run_paths,
 )
 from pipelines.publishing.exposure import audiences_on_site, private_on_site, shows_too_much
-from pipelines.publishing.history import RunHistory, history_of
+from pipelines.publishing.history import history_of
 from pipelines.publishing.privacy import (
     private_audiences,
     remember_privacy,
     require_settled_privacy,
 )
 from pipelines.publishing.report import AudienceReport, Report, audience_report, build_report
+from pipelines.publishing.run_files import write_runs
 from pipelines.publishing.series import series_of
 from pipelines.publishing.standings import standings_state
 from pipelines.publishing.trials import redraw_private_pages, trials_state
 from pipelines.publishing.trust import WeakLabels, audience_trust
 from pipelines.publishing.view import View, public_view, remaining_view
 from pipelines.reviews.audiences import all_audiences
-from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage
+from pipelines.scoring.archive import current_run_ids, newest_shortage
 from pipelines.scoring.run import Run
 from pipelines.scoring.surveys.scores import configured_surveys, stored_surveys
 from pipelines.scoring.unseen.archive import unseen_run_ids
@@ -148,26 +146,13 @@ def _replace_site(home: Home, view: View, state: str, *, afresh: bool) -> None:
             view = dataclasses.replace(view, previous_content=draft.previous_content)
         for path, render in (changing_documents(view) | frame_documents(view)).items():
             draft.write(path, render())
-        for history in view.histories:
-            _write_runs(draft, view, history, may_reuse=has_same_style)
+        write_runs(draft, view, may_reuse=has_same_style)
     if is_withdrawing:
         discard(other_builds(home))  # Without waiting for any request that is still reading them.
         view.store.takedown.unlink(missing_ok=True)
     # Saved last, or a failure above would leave a changed run with its old files.
     for history in view.histories:
         history.save_cache()
-
-
-def _write_runs(draft: SiteDraft, view: View, history: RunHistory, *, may_reuse: bool) -> None:
-    """Give each of an audience's runs its files. A run is loaded only if one cannot be reused."""
-    for run_id in history.run_ids:
-        missing = run_paths(run_id)
-        if may_reuse and run_id not in history.changed:
-            missing = [path for path in missing if not draft.reuse(path)]
-        if missing:
-            documents = run_documents(load_run(history.audience_store, run_id), view)
-            for path in missing:
-                draft.write(path, documents[path]())
 
 
 def _style_digest(view: View) -> str:

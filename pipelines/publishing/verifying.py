@@ -1,10 +1,12 @@
 """Working out every figure again, and comparing it with what is stored and what is published."""
 
 import datetime as dt
+import gzip
 import io
 import itertools
 import json
 import math
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +24,7 @@ from pipelines.publishing.documents import (
     frame_documents,
     run_documents,
 )
+from pipelines.publishing.run_files import COMPRESSED, run_files_of
 from pipelines.publishing.site import is_current
 from pipelines.publishing.view import View, public_view
 from pipelines.reviews.audiences import all_audiences
@@ -182,8 +185,9 @@ def _all_documents(view: View) -> Iterator[Documents]:
     """The site's documents in groups, so that only one run is in memory at a time."""
     yield changing_documents(view) | frame_documents(view)
     for history in view.histories:
-        for run_id in history.run_ids:
-            yield run_documents(load_run(history.audience_store, run_id), view)
+        for audience_store, run_id, suffix in run_files_of(history, view):
+            documents = run_documents(load_run(audience_store, run_id), view)
+            yield {path + suffix: render for path, render in documents.items()}
 
 
 def _compare_file(path: Path, expected: bytes) -> Iterator[_Mismatch]:
@@ -191,6 +195,12 @@ def _compare_file(path: Path, expected: bytes) -> Iterator[_Mismatch]:
         yield _Mismatch("", _NOTHING, "a file")
         return
     found = path.read_bytes()
+    if path.suffix == COMPRESSED:
+        try:
+            found, path = gzip.decompress(found), path.with_suffix("")
+        except (OSError, EOFError, zlib.error):
+            yield _Mismatch("", "an unreadable file", "a readable one")
+            return
     if found == expected:
         return
     if path.suffix not in (".json", ".parquet"):

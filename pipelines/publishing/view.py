@@ -16,6 +16,7 @@ from pipelines.comparisons.trials.forecasts import SealedForecasts, sealed_forec
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.method.text.masking import excerpt
+from pipelines.progress import tracked
 from pipelines.publishing.exposure import PublishedSite
 from pipelines.publishing.history import RunHistory, history_of, readable_history_of
 from pipelines.publishing.privacy import private_audiences
@@ -31,6 +32,10 @@ from pipelines.store.store import Store
 _LONGEST_QUOTE = 320
 
 
+def _no_content(_path: str) -> bytes:
+    return b""
+
+
 @dataclass(frozen=True)
 class View:
     """The store as one reader, public or signed in, may see it at one time."""
@@ -42,7 +47,7 @@ class View:
     private: set[str]
     """The audiences in `histories` that are private. Empty for the public."""
     signed_in: bool
-    previous_content: Callable[[str], bytes] = lambda _: b""
+    previous_content: Callable[[str], bytes] = _no_content
     """Reads a file from the build that is being replaced. It gives no bytes if there is none."""
     site: PublishedSite | None = None
     """What the public sees at present. Only a signed-in view has it."""
@@ -146,7 +151,10 @@ def public_view(
     """The public's view. A private audience is not read, so its damage cannot keep it online."""
     private = private_audiences(store, settings)
     names = [name for name in all_audiences(store, settings) if name not in private]
-    histories = [history_of(store.for_audience(name), afresh=afresh) for name in names]
+    histories = [
+        history_of(store.for_audience(name), afresh=afresh)
+        for name in tracked(names, len(names), "audiences read")
+    ]
     return _public_view_of(histories, store, settings, now)
 
 

@@ -156,7 +156,9 @@ class Corpus:
         texts = self.fetch(found["row"], "title", "text").select(QUOTED)
         return dict(zip(found["version"].cast(pl.String), texts.to_series(), strict=True))
 
-    def derived(self, key: str, derive: Derivation, wanted: pl.Series | None = None) -> pl.DataFrame:
+    def derived(
+        self, key: str, derive: Derivation, wanted: pl.Series | None = None
+    ) -> pl.DataFrame:
         """The result of `derive` for every version, or for each that is `wanted`, cached on disk.
 
         `key` names the cache entry, so it must identify the model or pattern that `derive` uses,

@@ -16,8 +16,7 @@ from pipelines.operations.staleness import old_data_warnings
 from pipelines.publishing.site import publish
 from pipelines.reviews.corpus import open_corpus
 from pipelines.scoring.archive import current_run_ids
-from tests.builders import alter_run
-from tests.builders import AS_OF, NOW, app_reviews, day, load, reviews, save
+from tests.builders import AS_OF, NOW, alter_run, app_reviews, day, load, reviews, save
 from tests.publishing.reading import mentions, store_run
 from tests.reviews.connectors.webhook import Webhook
 

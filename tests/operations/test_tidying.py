@@ -74,7 +74,7 @@ def counted():
 def rows_by_table(instance):
     with instance.event_log_storage.index_connection() as connection:
         tables = ("event_logs", "asset_event_tags", "asset_check_executions")
-        return {table: connection.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar() for table in tables}  # noqa: S608
+        return {table: connection.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar() for table in tables}
 
 
 def test_dagsters_old_runs_go_with_all_their_rows_and_files(home):

@@ -22,8 +22,7 @@ from pipelines.publishing.wording import percent
 from pipelines.scoring.archive import store_outcome
 from pipelines.scoring.point import Point
 from pipelines.scoring.retraction import undo_ingest
-from tests.builders import alter_run
-from tests.builders import NOW, app_reviews, load, method, only_patterns, reviews
+from tests.builders import NOW, alter_run, app_reviews, load, method, only_patterns, reviews
 from tests.publishing.reading import Page, files, page_of, published, small_run, store_run
 
 SECTIONS = [

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.reviews.insufficient import too_few_reviews, uncovered_window
 from pipelines.reviews.corpus import spans_of
+from pipelines.reviews.insufficient import too_few_reviews, uncovered_window
 from pipelines.reviews.split import assign_sides
 from pipelines.reviews.windows import Windows
 from tests.builders import AS_OF, TEST_START, day, load, method, reviews, sides

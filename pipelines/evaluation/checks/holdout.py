@@ -22,7 +22,9 @@ def windows_do_not_overlap(training_reviews: TrainingReviews) -> Suite:
         "give a --train-end before that day."
     )
     return Suite(
-        training_reviews.facts.select(pl.col("day").unique(maintain_order=True), train_end=windows.train_end),
+        training_reviews.facts.select(
+            pl.col("day").unique(maintain_order=True), train_end=windows.train_end
+        ),
         [
             Expectation(
                 "ExpectColumnMaxToBeBetween",

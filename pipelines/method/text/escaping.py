@@ -23,6 +23,8 @@ def without_controls(text: str) -> str:
 
     An unusual line break becomes a space.
     """
+    if text.isprintable():  # Most text is, and this is much quicker than a pattern.
+        return text
     return re.sub(_CONTROLS, "", re.sub(_BREAKS, " ", text))
 
 

@@ -71,7 +71,7 @@ def test_a_run_undoes_the_shuffle_costs_what_was_foreseen_and_replays_offline(hi
     assert run["summary"]["ndam"]["ungrounded"] == pytest.approx(run["summary"]["ndam"]["uniform"])
     assert not any("temperature" in body or KEY in body for body in model.bodies)
 
-    Store(home.store).for_audience("app").run_file(run['run_id']).unlink()
+    Store(home.store).for_audience("app").run_file(run["run_id"]).unlink()
     monkeypatch.delenv("OPENAI_API_KEY")
     assert hindcast(*LLM, "--offline").documents[0]["questions"] == run["questions"]
     assert (hindcast(*LLM, "--offline", "--mode", "text").status, len(model.requests)) == (1, plan["calls"])
