@@ -9,6 +9,7 @@ import pytest
 from pipelines.cli import main
 from pipelines.resources.instance import open_instance
 from pipelines.scoring.archive import current_run_ids
+from pipelines.scoring.archive import stored_run_ids
 from tests.builders import AS_OF, app_reviews, day, load, reviews
 
 
@@ -51,7 +52,7 @@ def test_a_run_is_printed_published_repeatable_and_seen_by_dagster(hindcast, hom
     load(store, f"created_at,rating\n{day(3)},1\n")
     (late,) = hindcast("run", "--json").documents
     assert current_run_ids(store.for_audience("app")) == {AS_OF: late["run_id"]}
-    assert {path.stem for path in store.for_audience("app").runs.iterdir()} == {run["run_id"], late["run_id"]}
+    assert stored_run_ids(store.for_audience("app")) == {run["run_id"], late["run_id"]}
 
     shown = hindcast("personas", "--json").documents[0]["personas"][0]
     assert shown["typical_reviews"][0]["text"] in app_reviews()["text"]

@@ -1,6 +1,7 @@
 """SIGKILL at 200 seeded moments of the commands that change a home."""
 
 import contextlib
+import io
 import itertools
 import json
 import multiprocessing
@@ -27,7 +28,7 @@ from tests.faults.trial import contents, copy_home, is_whole, versions
 
 pytestmark = [pytest.mark.faults, pytest.mark.kills]
 
-KILLS = {"ingest": 35, "undo": 30, "erase": 35, "open": 10, "submit": 25, "migrate": 30, "publish": 35}
+KILLS = {"ingest": 35, "undo": 30, "erase": 35, "open": 20, "submit": 15, "migrate": 30, "publish": 35}
 ERASED = "Please forget the zanzibar incident"
 MIGRATED_RUNS = 8
 
@@ -59,8 +60,8 @@ def runs(home):
 def state(home):
     """What a command changes in one step: the reviews, and each trial's entrants."""
     open_corpus.cache_clear()
-    results = (trial_result(trial, NOW.date()) for trial in trials_of(Store(home.store)))
-    return versions(home), {result.name: [entry.name for entry in result.entries] for result in results}
+    results = {trial.name: trial_result(trial, NOW.date()) for trial in trials_of(Store(home.store))}
+    return versions(home), {name: [entry.name for entry in result.entries] for name, result in results.items()}
 
 
 def public(home):
@@ -81,7 +82,7 @@ def prepare(name, home, folder):
     """Bring a used home to where the command starts, and return the command."""
 
     def hindcast(*arguments):
-        with contextlib.chdir(folder):
+        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
             assert main([*map(str, arguments), "--home", str(home.root)]) == 0
 
     late = app_reviews().tail(500)
