@@ -8,8 +8,7 @@ import pytest
 
 from pipelines.cli import main
 from pipelines.resources.instance import open_instance
-from pipelines.scoring.archive import current_run_ids
-from pipelines.scoring.archive import stored_run_ids
+from pipelines.scoring.archive import current_run_ids, stored_run_ids
 from tests.builders import AS_OF, app_reviews, day, load, reviews
 
 

@@ -158,9 +158,8 @@ def test_a_killed_command_loses_nothing_and_can_be_finished(name, seed, scenario
     checked = hindcast("status", "--json")
     assert (checked.status, checked.documents[0]["audiences"][0]["error"]) == (0, None), moment
 
-    if not (name == "open" and state(home) == state(after)):  # Opening again would begin a second round.
-        again = hindcast(*scenario.command)
-        assert again.status == 0, f"{moment}: {again.err}"
+    again = hindcast(*scenario.command, *(["--out", "second-pack"] if name == "open" else []))
+    assert again.status == 0, f"{moment}: {again.err}"
     assert (state(home), public(home)) == (state(after), public(after)), moment
     assert hindcast("verify").status == 0, moment
     if name == "erase":
