@@ -99,8 +99,8 @@ def run_steps(
         run = _reusable_run(evaluation, to_make)
         if run:
             reused = _steps_behind_a_run(evaluation)
-            yield from _reuse(evaluation, run, reused)
             to_make = [step for step in to_make if step not in reused]
+            yield from _reuse(evaluation, run, upstream_steps(evaluation, to_make), progress)
         upstream = upstream_steps(evaluation, to_make)
         shortage = None
         for step in sorted([*upstream, *to_make, *passed_over], key=_position):
@@ -275,18 +275,23 @@ def _reusable_run(evaluation: Evaluation, to_make: Sequence[Step]) -> Run | None
         return None
     if any(is_blocked(evaluation, step) for step in behind_the_run):
         return None  # A check has failed since the run was stored, so it has to be run again.
-    other_steps = [step for step in to_make if step not in behind_the_run]
-    if any(is_outdated(evaluation, step) for step in upstream_steps(evaluation, other_steps)):
-        return None  # Production personas read the working file of `themes`.
     return run
 
 
-def _reuse(evaluation: Evaluation, run: Run, reused: Sequence[Step]) -> Iterator[StepResult]:
-    """Make a stored run current again. It was stored only because all its checks had passed."""
+def _reuse(
+    evaluation: Evaluation, run: Run, read_later: Sequence[Step], progress: Progress
+) -> Iterator[StepResult]:
+    """Make a stored run current again. It was stored only because all its checks had passed.
+
+    A step is computed only if its result is `read_later`, and its working file is gone.
+    """
     store_outcome(evaluation.audience_store, run, experiment=evaluation.experiment)
     message = f"It found no fault when this run was computed, {run.measured_at:%Y-%m-%d %H:%M} UTC."
     passed = CheckResult(passed=True, message=message)
-    for step in reused:
+    for step in _steps_behind_a_run(evaluation):
+        if step in read_later and is_outdated(evaluation, step):
+            yield from _run_step(evaluation, step, _make, progress)
+            continue
         value = run if step is steps.scores else _fresh_result(evaluation, step)
         yield StepResult(step, value, {check.__name__: passed for check in step.checks}, run)
 

@@ -9,14 +9,14 @@ from pipelines.errors import DamageError
 from pipelines.evaluation.step_records import read_step_record
 from pipelines.operations.cleanup import delete, unused_caches, unused_working_files
 from pipelines.progress import tracked
-from pipelines.scoring.archive import compress_run, uncompressed_run_ids
+from pipelines.scoring.archive import compress_run, dates_in, uncompressed_run_ids
 from pipelines.store.store import AudienceStore, Store
 
-DATES_KEPT = 3
-"""The working files of this many of an audience's dates are kept: those that were run last."""
+OTHER_DATES_KEPT = 2
+"""Working files are kept for an audience's newest date, and for the others that were run last."""
 
 _SETTLED_AFTER = dt.timedelta(days=1)
-"""Until then, a command may still come back for an experiment's or a shortage's working files."""
+"""Until then, a command may still come back for an experiment's working files."""
 
 
 def tidy_store(store: Store, now: dt.datetime) -> None:
@@ -29,7 +29,7 @@ def tidy_store(store: Store, now: dt.datetime) -> None:
             for run_id in tracked(old_runs, len(old_runs), "runs compressed"):
                 with contextlib.suppress(DamageError):
                     compress_run(audience_store, run_id)
-            for folder in _finished_folders(audience_store, now):
+            for folder in _finished_records(audience_store, now):
                 delete(audience_store.validations / folder.name)
                 delete(folder)
             for path in unused_working_files(audience_store):
@@ -49,24 +49,26 @@ def _unless_busy(audience_store: AudienceStore) -> Iterator[None]:
         yield
 
 
-def _finished_folders(audience_store: AudienceStore, now: dt.datetime) -> list[Path]:
+def _finished_records(audience_store: AudienceStore, now: dt.datetime) -> Iterator[Path]:
     """The folders of step records that nothing needs. A date's results can be made again."""
-    newest_first = sorted(
+    last_run_first = sorted(
         audience_store.steps.glob("*/"), key=lambda path: path.stat().st_mtime_ns, reverse=True
     )
-    settled = (now - _SETTLED_AFTER).timestamp()
-    finished = []
-    scored_dates = 0
-    for folder in newest_first:
+    published = {str(day) for day in dates_in(audience_store.scored)[-1:]}
+    other_dates = 0
+    for folder in last_run_first:
+        is_settled = folder.stat().st_mtime < (now - _SETTLED_AFTER).timestamp()
         is_experiment = folder.name.count("-") > 2
-        statuses = {read_step_record(path).status for path in folder.glob("*.json")}
         if is_experiment:
-            is_finished = folder.stat().st_mtime < settled
-        elif statuses & {"refused", "insufficient"}:
-            is_finished = False  # The records are what keeps the date from being tried again.
-        else:
-            scored_dates += 1
-            is_finished = scored_dates > DATES_KEPT
-        if is_finished:
-            finished.append(folder)
-    return finished
+            if is_settled:
+                yield folder
+        elif folder.name not in published and not _was_turned_down(folder):
+            other_dates += 1
+            if other_dates > OTHER_DATES_KEPT:
+                yield folder
+
+
+def _was_turned_down(folder: Path) -> bool:
+    """Whether a date was refused or short of reviews. Its records keep it from being retried."""
+    statuses = {read_step_record(path).status for path in folder.glob("*.json")}
+    return bool(statuses & {"refused", "insufficient"})

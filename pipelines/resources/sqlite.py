@@ -6,16 +6,18 @@ closes the database, which copies the write-ahead log into it. That is most of a
 
 import contextlib
 import contextvars
-import itertools
 import os
 import sqlite3
-from collections import defaultdict
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy
+
+_MOST_IDLE = 8
+"""Each Dagster run has a database, and tidying opens thousands of them."""
 
 
 class _KeptConnection(sqlite3.Connection):
@@ -25,10 +27,7 @@ class _KeptConnection(sqlite3.Connection):
     databases: "_Databases"
 
     def close(self) -> None:
-        if self.databases.is_closed:
-            super().close()
-        else:
-            self.databases.idle[self.file].append(self)
+        self.databases.keep(self)
 
 
 @dataclass
@@ -38,8 +37,23 @@ class _Databases:
     folder: Path
     dialect: sqlalchemy.Dialect | None = None
     compiled: dict[Any, Any] = field(default_factory=dict)
-    idle: dict[Path, list[_KeptConnection]] = field(default_factory=lambda: defaultdict(list))
-    is_closed: bool = False
+    most_idle: int = _MOST_IDLE
+    _idle: list[_KeptConnection] = field(default_factory=list)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def take(self, file: Path) -> _KeptConnection | None:
+        with self._lock:
+            connection = next((each for each in self._idle if each.file == file), None)
+            if connection:
+                self._idle.remove(connection)
+            return connection
+
+    def keep(self, *connections: _KeptConnection) -> None:
+        """Make connections idle, and close those beyond the limit that have been idle longest."""
+        with self._lock:
+            self._idle += connections
+            while len(self._idle) > self.most_idle:
+                sqlite3.Connection.close(self._idle.pop(0))
 
 
 _in_use: contextvars.ContextVar[_Databases | None] = contextvars.ContextVar("in_use", default=None)
@@ -58,9 +72,8 @@ def databases_kept_open(folder: Path) -> Iterator[None]:
         yield
     finally:
         _in_use.reset(token)
-        databases.is_closed = True
-        for connection in itertools.chain(*databases.idle.values()):
-            connection.close()
+        databases.most_idle = 0
+        databases.keep()
 
 
 @sqlalchemy.event.listens_for(sqlalchemy.Engine, "do_connect")
@@ -74,8 +87,9 @@ def _reuse(
     file = Path(arguments[0])
     if not file.is_relative_to(databases.folder):
         return None
-    with contextlib.suppress(IndexError):
-        return databases.idle[file].pop()
+    idle = databases.take(file)
+    if idle:
+        return idle
     options = options | {"factory": _KeptConnection, "check_same_thread": False}
     connection: _KeptConnection = sqlite3.connect(file, **options)
     connection.file, connection.databases = file, databases

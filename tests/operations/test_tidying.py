@@ -3,12 +3,18 @@
 import datetime as dt
 
 import dagster as dg
+import psutil
 import pytest
 
 from pipelines.config.home import Home
-from pipelines.operations.tidying import DATES_KEPT, tidy_store
+from pipelines.config.settings import Settings
+from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.runner import run_steps
+from pipelines.evaluation.steps import STEPS
+from pipelines.operations.tidying import tidy_store
 from pipelines.resources.instance import open_instance
 from pipelines.resources.retention import forget_history
+from pipelines.resources.sqlite import databases_kept_open
 from pipelines.scoring.archive import run_content
 from tests.builders import NOW, as_format_1, current_runs, day, load, reviews, save
 from tests.faults.trial import contents
@@ -54,13 +60,21 @@ def test_a_busy_audience_is_left_for_next_time(store, activity):
 def test_only_the_last_dates_keep_working_files_and_the_others_can_be_scored_again(hindcast, store):
     load(store, reviews(*((2, age, age % 5 + 1, "a") for age in range(250))))
     app = store.for_audience("app")
-    runs = hindcast("backtest", "--every", 7, "--count", DATES_KEPT + 2, "--json").documents
+    runs = hindcast("backtest", "--every", 7, "--count", 5, "--json").documents
     kept = {path.name for path in app.steps.iterdir()}
-    assert (len(kept), {path.name for path in app.validations.iterdir()}) == (DATES_KEPT, kept)
-    assert len(current_runs(app)) == DATES_KEPT + 2
+    assert (len(kept), {path.name for path in app.validations.iterdir()}) == (3, kept)
+    assert max(run["as_of"] for run in runs) in kept
+    assert len(current_runs(app)) == 5
     assert hindcast("refresh", "--dry-run", "--json").documents == []
 
-    tidied = next(run for run in runs if run["as_of"] not in kept)
+    tidied, other = (run for run in runs if run["as_of"] not in kept)
+    evaluation = Evaluation.of(store, "app", dt.date.fromisoformat(other["as_of"]), Settings())
+    started = []
+    results = list(run_steps(evaluation, STEPS, [], started.append))
+    computed = [step.name for step in STEPS if step.progress in started]
+    assert computed == ["training_reviews", "themes", "production_personas", "external_scores"]
+    assert len(results) == len(STEPS)
+
     app.run_file(tidied["run_id"]).unlink()
     (again,) = hindcast("run", "--as-of", tidied["as_of"], "--json").documents
     assert again | {"measured_at": None} == tidied | {"measured_at": None}
@@ -94,6 +108,17 @@ def test_dagsters_old_runs_go_with_all_their_rows_and_files(home):
     assert not any(rows_by_table(instance).values())
     assert not instance.get_run_tags(["dagster/code_location", ".dagster/repository"])
     assert [path.name for path in home.dagster.glob("history/runs/*-*.db")] == []
+
+
+def test_forgetting_many_runs_holds_few_files_open(home):
+    instance = open_instance(home)
+    for _ in range(30):
+        run = instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus.SUCCESS))
+        instance.report_engine_event("Done", run)
+    before = psutil.Process().num_fds()
+    with databases_kept_open(home.dagster):
+        assert forget_history(home, instance, TOMORROW) == 30
+        assert psutil.Process().num_fds() - before < 30
 
 
 def test_an_instance_that_is_not_the_homes_is_left_alone(home, tmp_path):
