@@ -175,7 +175,8 @@ def test_status_finds_the_stale_dates_refresh_redoes_just_those_and_gc_keeps_eve
         }
 
     before = runs_and_reviews()
-    assert hindcast("gc", "--json").documents[0]["bytes"] > 0
+    left_by_a_kill = save("half", store.for_audience("app").runs / ".run.draft")
+    assert (hindcast("gc", "--json").documents[0]["bytes"] > 0, left_by_a_kill.exists()) == (True, False)
     assert (len(before), runs_and_reviews(), hindcast("gc", "--json").documents[0]["files"]) == (7, before, 0)
     for name, date in (("app", day(100)), ("app-ios", day(0))):  # Each step's current result is still there.
         for pointer in (store.for_audience(name).steps / date).glob("*.json"):

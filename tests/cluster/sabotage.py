@@ -16,10 +16,10 @@ def sabotage(**_):
 
     from pipelines.evaluation import steps as evaluation
 
-    split, answer = evaluation.split, evaluation.answer_as_audience
+    split, answer = evaluation.split_without, evaluation.answer_as_audience
 
-    def leaking(corpus, windows):
-        both = split(corpus, windows)
+    def leaking(corpus, *arguments):
+        both = split(corpus, *arguments)
         if corpus.audience_store.audience != "leaky":
             return both
         rows = pl.concat([both.training.rows.tail(1), both.heldout.rows])
@@ -31,4 +31,4 @@ def sabotage(**_):
             signal.pause()
         return answer(*arguments)
 
-    evaluation.split, evaluation.answer_as_audience = leaking, stalling
+    evaluation.split_without, evaluation.answer_as_audience = leaking, stalling

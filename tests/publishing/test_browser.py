@@ -139,7 +139,9 @@ def test_the_first_screen_has_the_verdict_and_the_page_shows_800_words_at_most(b
     with tab(browser) as page:
         page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
         page.goto(homes[state].front_page.as_uri())
-        for part in ("h1", ".lede", ".trust", ".overview", ".scores dl"):
+        for part in ("h1", "h1 ~ .lede:not(.second)", ".lede.second", ".trust", ".overview", ".scores dl"):
+            if (state, part) == ("pending", ".lede.second"):
+                continue  # With no run there is one sentence for both verdicts.
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
         assert len(page.inner_text("body").split()) <= 800
 

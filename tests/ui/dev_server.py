@@ -9,13 +9,16 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from pipelines.assets.lineage import GROUP, group_of
 from pipelines.config.home import Home
+from pipelines.evaluation.steps import SCORING
 from pipelines.resources.instance import open_instance
 from pipelines.store.store import Store
 from tests.browser import chromium
 from tests.builders import save
 from tests.servers import eventually, graphql, no_night, serving
 
+ACCURACY_STEPS = [step for step in SCORING if group_of(step) == GROUP]
 SHARES_THE_SERVER = [pytest.mark.ui, pytest.mark.xdist_group("dagster dev")]
 """The marks of a module that uses the `dev` fixture. Each of its tests takes audiences of its own."""
 

@@ -11,11 +11,10 @@ import polars as pl
 import pytest
 
 from pipelines.cli.main import main
-from pipelines.evaluation.steps import SCORING
 from pipelines.scoring.archive import current_run_ids, load_run
 from tests.builders import AS_OF, app_reviews, day, reviews, save
 from tests.servers import eventually, finished_backfill
-from tests.ui.dev_server import SHARES_THE_SERVER
+from tests.ui.dev_server import ACCURACY_STEPS, SHARES_THE_SERVER
 
 pytestmark = SHARES_THE_SERVER
 
@@ -102,7 +101,7 @@ def test_materializing_the_whole_lineage_offers_dates_and_audiences(dev):
     made = [
         name for run in dev.instance.get_runs(dg.RunsFilter.for_backfill(backfill)) for name in materialised(dev, run)
     ]
-    assert sorted(made) == sorted([*[step.name for step in SCORING] * 2, "accuracy_report"])
+    assert sorted(made) == sorted([*[step.name for step in ACCURACY_STEPS] * 2, "accuracy_report"])
 
 
 def test_late_reviews_mark_just_their_dates_and_the_job_refresh_scores_them(dev):
@@ -119,7 +118,7 @@ def test_late_reviews_mark_just_their_dates_and_the_job_refresh_scores_them(dev)
     run = dev.launch("refresh", config={"ops": {"score_stale_dates": {"config": {"audience": "late"}}}})
     assert (run.is_success, materialised(dev, run).count("scores")) == (True, 2)
     assert stored_run(dev, "late").holdout.test_reviews == before + 5
-    assert [key for step in SCORING for key in stale(dev, keys, step.name)] == []
+    assert [key for step in ACCURACY_STEPS for key in stale(dev, keys, step.name)] == []
 
     with settings_added(dev, "[audiences.late]\ntest_days = 60"):
         eventually(lambda: stale(dev, keys) == keys)
@@ -132,9 +131,9 @@ def test_personas_and_downstream_refresh_a_stale_date_and_materialise_the_report
     ingest_late(dev, "partial", 1)
     run = dev.launch("__ASSET_JOB", key, assets=PERSONAS_AND_DOWNSTREAM)
     assert run.is_success
-    assert materialised(dev, run) == [*(step.name for step in SCORING), "accuracy_report"]
+    assert materialised(dev, run) == [*(step.name for step in ACCURACY_STEPS), "accuracy_report"]
     assert stored_run(dev, "partial").holdout.test_reviews == before + 5
-    assert [step.name for step in SCORING if stale(dev, [key], step.name)] == []
+    assert [step.name for step in ACCURACY_STEPS if stale(dev, [key], step.name)] == []
 
 
 def test_personas_and_downstream_run_after_the_settings_have_changed_and_changed_back(dev):

@@ -3,8 +3,7 @@
 import pytest
 
 from pipelines.assets.lineage import deps_of
-from pipelines.evaluation.steps import SCORING
-from tests.ui.dev_server import SHARES_THE_SERVER
+from tests.ui.dev_server import ACCURACY_STEPS, SHARES_THE_SERVER
 
 pytestmark = SHARES_THE_SERVER
 
@@ -19,7 +18,7 @@ PICTURE = """() => {
             .map(point => [point.x, point.y]));
     return {boxes, edges};
 }"""
-EDGES_OF_THE_STEPS = sum(len(deps_of(step)) for step in SCORING)
+EDGES_OF_THE_STEPS = sum(len(deps_of(step)) for step in ACCURACY_STEPS)
 SIDE_PADDING, TOP_PADDING = 8, 30
 """A box is drawn smaller than the place that it is given."""
 
@@ -43,7 +42,7 @@ def test_no_edge_passes_through_a_box(dev, path):
         page.locator("path[marker-end]").nth(EDGES_OF_THE_STEPS - 1).wait_for(state="attached")
         picture = page.evaluate(PICTURE)
     assets = [box for box in picture["boxes"] if box["width"] < 400]  # A wider one is a group's frame.
-    assert len(assets) > len(SCORING)
+    assert len(assets) > len(ACCURACY_STEPS)
     crossed = [
         box["name"] for box in assets if any(is_inside(point, box) for edge in picture["edges"] for point in edge)
     ]
