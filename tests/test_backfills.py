@@ -49,7 +49,7 @@ def test_each_date_of_a_range_has_its_own_figures_and_checks(launch, store):
         )
     assert "no_suspected_leak" in shown["checks"].value
     checks = result.get_asset_check_evaluations()
-    assert [sum(each.passed and each.partition == f"{date}|app" for each in checks) for date in DATES] == [7] * 3
+    assert [sum(each.passed and each.partition == f"{date}|app" for each in checks) for date in DATES] == [8] * 3
     assert all(each.target_materialization_data for each in checks)
 
 
@@ -88,7 +88,7 @@ def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, ho
     launch()
     assert not set(current_run_ids(store.for_audience("app")).values()) & set(before.values())
     home.settings.unlink()
-    monkeypatch.setattr(evaluation, "split", None)
+    monkeypatch.setattr(evaluation, "split_without", None)
     again = launch()
     assert (again.success, current_run_ids(store.for_audience("app"))) == (True, before)
     assert scores(again)[day(0)]["ndam/audience"] == scores(first)[day(0)]["ndam/audience"]
@@ -99,13 +99,13 @@ def test_a_stored_run_is_not_computed_again_even_after_other_settings(launch, ho
 @pytest.mark.parametrize("spare_cores", [0, 1])
 def test_an_ingest_in_the_middle_of_a_date_does_not_split_its_steps(launch, store, monkeypatch, spare_cores):
     monkeypatch.setattr(partition_scorer, "spare_cores", lambda: spare_cores)
-    split = evaluation.split
+    split = evaluation.split_without
 
     def split_then_ingest(*arguments):
         load(store, f"created_at,rating\n{day(100)},1\n")
         return split(*arguments)
 
-    monkeypatch.setattr(evaluation, "split", split_then_ingest)
+    monkeypatch.setattr(evaluation, "split_without", split_then_ingest)
     result = launch()
     counts = [shown["train_reviews"].value + shown["test_reviews"].value for shown in scores(result).values()]
     assert result.success

@@ -111,7 +111,7 @@ def test_a_survey_is_answered_from_reviews_before_it_and_never_from_hidden_ones(
 
 
 @pytest.mark.slow
-def test_a_survey_question_with_an_option_that_would_be_undercounted_is_not_answered(hindcast, home, store):
+def test_a_surveys_option_counts_the_reviews_that_say_it_in_other_words(hindcast, home, store):
     complaints = ((50, "The price is silly"), (6, "It forgets things"), (60, "She never remembers my name"))
     load(store, reviews(*((count, 200, 1, text) for count, text in complaints), (50, 1, 3, "hidden")))
     items = [
@@ -121,5 +121,6 @@ def test_a_survey_question_with_an_option_that_would_be_undercounted_is_not_answ
     save(f"[[surveys]]\naudience = 'app'\nfile = '{save(survey(day(100), items))}'", home.settings)
     hindcast("run")
     (poll,) = document(home, "report.json")["external"]
-    assert poll["answered"] == 0
-    assert "“it forgets things” cannot be looked for properly" in json.dumps(poll, ensure_ascii=False)
+    (question,) = poll["questions"]
+    assert question["reviews"] == 116
+    assert question["answers"]["audience"] == pytest.approx([50 / 116, 66 / 116], abs=0.01)

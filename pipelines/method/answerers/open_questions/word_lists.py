@@ -96,6 +96,7 @@ SYNONYMS = (
     "removed deleted taken_down",
     "increase increased increases raised going_up went_up hike",
     "photo photos picture pictures image images",
+    "memory forget forgets forgetting forgetful remember remembers remembering",
     "abroad overseas travelling traveling foreign",
 )
 """Words that reviews of any kind of business use for one thing. An underscore joins a phrase."""
