@@ -52,10 +52,7 @@ def no_review_on_both_sides(heldout_reviews: HeldOutReviews, raw_reviews: Corpus
         pl.col("known_from").dt.date() <= windows.train_end,
         pl.col("day") >= (windows.train_start or EARLIEST),
     )
-    held_out = heldout_reviews.facts["review"]
-    # Any other training review could not fail, and there can be millions.
-    also_in_training = training_versions.filter(pl.col("review").is_in(held_out.implode()))
-    both_sides = pl.concat([also_in_training["review"].unique(), held_out])
+    both_sides = pl.concat([training_versions["review"].unique(), heldout_reviews.facts["review"]])
     return Suite(
         both_sides.to_frame("review"),
         [
