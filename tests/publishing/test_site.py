@@ -13,7 +13,7 @@ import pytest
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.errors import InputError
-from pipelines.publishing import history, pages, site
+from pipelines.publishing import history, pages, run_files, site
 from pipelines.publishing.rendering import render
 from pipelines.publishing.site import publish
 from pipelines.publishing.terms import NDAM_EXPLAINED
@@ -237,7 +237,7 @@ def test_publishing_one_more_run_reads_no_earlier_one_and_gives_the_same_site(ho
     newest, read, load_run = store_run(store), set(), history.load_run
     if not links:
         monkeypatch.setattr(os, "link", no_links)
-    for module in (history, site):
+    for module in (history, run_files):
         monkeypatch.setattr(
             module, "load_run", lambda audience_store, run_id: read.add(run_id) or load_run(audience_store, run_id)
         )
