@@ -82,7 +82,7 @@ class AudienceStore:
 
     @property
     def derived(self) -> Path:
-        """A cache of each batch's terms, embeddings and pattern matches. Safe to delete."""
+        """A cache of the reviews' terms, embeddings and pattern matches. Safe to delete."""
         return self.root / "derived"
 
     @property

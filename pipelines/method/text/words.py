@@ -41,9 +41,9 @@ class Words:
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
-def tokens(texts: pl.Series, pattern: str = WORD) -> pl.Series:
+def tokens(texts: pl.Series) -> pl.Series:
     """A list of lower-case words for each text."""
-    return _normalised(texts).str.extract_all(pattern).rechunk()
+    return _normalised(texts).str.extract_all(WORD).rechunk()
 
 
 def split_words(texts: pl.Series, pattern: str = WORD) -> Words:

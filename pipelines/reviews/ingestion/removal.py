@@ -47,6 +47,7 @@ def replace_register(audience_store: AudienceStore, register: Register) -> None:
         for path in list(folder.glob("*")):
             if path.name not in listed:
                 path.unlink()
+    # A cache of several batches may hold a removed review, so only those of one kept batch stay.
     for folder in audience_store.derived.glob("*"):
         if f"{folder.name}.parquet" not in register.batches:
             shutil.rmtree(folder)
