@@ -65,6 +65,7 @@ test-nli: $(UV) ## Judge a planted story and label reviews with real inference m
 
 setup: $(UV) ## Install the locked dependencies into .venv
 	$(UV) sync --frozen --python $(PYTHON)
+	$(BIN)/python -m compileall -q pipelines hindcast
 
 setup-cluster: $(UV) ## The same with the extra cluster, which a later setup removes
 	$(UV) sync --frozen --python $(PYTHON) --extra cluster

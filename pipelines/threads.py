@@ -6,15 +6,14 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 DATES_AT_ONCE = 2
 """How many dates are computed at once. Each holds its labels in memory, and more are no quicker."""
-
-_Finished = tuple[list[T], Exception | None]
-"""All that a generator yielded, and then the error that ended it, if one did."""
+_END = object()
 
 
 def run_ahead(
@@ -29,34 +28,36 @@ def run_ahead(
         yield from generators
         return
     stop = threading.Event()
-    started: deque[Future[_Finished[T]]] = deque()
+    started: deque[Iterator[T]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
         for generator in generators:
-            started.append(pool.submit(contextvars.copy_context().run, _finish, generator, stop))
+            items: SimpleQueue[Any] = SimpleQueue()
+            future = pool.submit(contextvars.copy_context().run, _produce, generator, items, stop)
+            started.append(_consume(items, future))
             if len(started) > threads:
-                yield _replay(*started.popleft().result())
+                yield started.popleft()
         while started:
-            yield _replay(*started.popleft().result())
+            yield started.popleft()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
 
 
-def _finish(generator: Generator[T, None, None], stop: threading.Event) -> _Finished[T]:
-    items = []
+def _produce(
+    generator: Generator[T, None, None], items: SimpleQueue[Any], stop: threading.Event
+) -> None:
     try:
         with contextlib.closing(generator):
             for item in generator:
-                items.append(item)
+                items.put(item)
                 if stop.is_set():
                     break
-    except Exception as error:
-        return items, error
-    return items, None
+    finally:
+        items.put(_END)
 
 
-def _replay(items: list[T], error: Exception | None) -> Iterator[T]:
-    yield from items
-    if error:
-        raise error
+def _consume(items: SimpleQueue[Any], producer: Future[None]) -> Iterator[Any]:
+    while (item := items.get()) is not _END:
+        yield item
+    producer.result()  # Raises the error that ended the generator, if one did.

@@ -8,9 +8,6 @@ import functools
 import json
 from collections.abc import Callable
 
-from pydantic import BaseModel
-from pydantic.json_schema import JsonSchemaMode
-
 from pipelines.audits.simulators.trajectory import UserTrajectory
 from pipelines.comparisons.trials.archive import Trial
 from pipelines.comparisons.trials.forecasts import forecast_file
@@ -29,6 +26,7 @@ from pipelines.publishing.report import (
     build_report,
     public_run,
 )
+from pipelines.publishing.schemas import schema_file
 from pipelines.publishing.tables import question_csv, question_table
 from pipelines.publishing.trials import trial_page
 from pipelines.publishing.view import View
@@ -57,11 +55,11 @@ def changing_documents(view: View) -> Documents:
         "latest/index.html": lambda: pages.latest_page(report(), view),
         "methodology/index.html": lambda: pages.methodology_page(view),
         "report.json": lambda: _json(report().model_dump_json(indent=2)),
-        "report.schema.json": lambda: _schema(Report),
-        "audience.schema.json": lambda: _schema(AudienceDocument),
-        "run.schema.json": lambda: _schema(Run),
-        "trial.schema.json": lambda: _schema(TrialResult),
-        "trajectory.schema.json": lambda: _schema(UserTrajectory, "validation"),
+        "report.schema.json": lambda: schema_file(Report),
+        "audience.schema.json": lambda: schema_file(AudienceDocument),
+        "run.schema.json": lambda: schema_file(Run),
+        "trial.schema.json": lambda: schema_file(TrialResult),
+        "trajectory.schema.json": lambda: schema_file(UserTrajectory, "validation"),
         "questions.csv": lambda: question_csv(view.newest, view.weak_labels),
         "questions.parquet": lambda: as_parquet(question_table(view.newest, view.weak_labels)),
         "feed.xml": lambda: feed(view, report().headline),
@@ -135,8 +133,3 @@ def _badges(folder: str, label: str, findings: Callable[[], Findings]) -> Docume
 
 def _json(document: str) -> bytes:
     return json_without_controls(document).encode()
-
-
-def _schema(model: type[BaseModel], mode: JsonSchemaMode = "serialization") -> bytes:
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(dialect | model.model_json_schema(mode=mode), indent=2).encode()

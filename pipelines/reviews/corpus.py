@@ -13,6 +13,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pipelines.config.scope import Scope
 from pipelines.errors import InputError
@@ -44,6 +45,7 @@ A title that only repeats the start of the text is left out. Trustpilot generate
 FACTS = ["review", "version", "created_at", "known_from", "rating", "platform", "has_text"]
 """The columns that are kept in memory for every version. Text is read from disk when needed."""
 LABELS = "labels.parquet"
+_BLOCK_ROWS = 50_000
 
 
 class Catalogue(Document):
@@ -93,6 +95,10 @@ class Corpus:
         )
 
     @functools.cached_property
+    def has_text(self) -> NDArray[np.bool_]:
+        return self.stored["has_text"].to_numpy()
+
+    @functools.cached_property
     def versions(self) -> pl.DataFrame:
         """The rows of `stored` that match the scope's platform, country and language."""
         if not (self.scope and self.scope.narrowing):
@@ -140,7 +146,12 @@ class Corpus:
 
     def fetch(self, rows: pl.Series, *columns: str) -> pl.DataFrame:
         """Read columns of a few versions from disk, in the order of `rows`."""
-        first, last = min(rows, default=0), max(rows, default=0)
+        wanted = rows.to_numpy()
+        first, last = (int(wanted.min()), int(wanted.max())) if len(wanted) else (0, 0)
+        block = first // _BLOCK_ROWS
+        if block == last // _BLOCK_ROWS:
+            blocks = [_read_block(tuple(self.paths), block, column) for column in columns]
+            return pl.DataFrame(blocks)[rows - block * _BLOCK_ROWS]
         stored = pl.scan_parquet(self.paths, glob=False).select(columns)
         between = stored.slice(first, last - first + 1).with_row_index("row", offset=first)
         found = between.filter(pl.col("row").is_in(rows.implode())).collect()
@@ -187,6 +198,13 @@ class Corpus:
     @functools.cached_property
     def _facts_by_batch(self) -> list[pl.DataFrame]:
         return [read_table(path, FACTS) for path in self.paths]
+
+
+@functools.lru_cache(maxsize=4)
+def _read_block(batches: tuple[Path, ...], block: int, column: str) -> pl.Series:
+    """One column of a range of rows. It is kept, because a date fetches nearby rows many times."""
+    stored = pl.scan_parquet(list(batches), glob=False).select(column)
+    return stored.slice(block * _BLOCK_ROWS, _BLOCK_ROWS).collect().to_series().rechunk()
 
 
 def spans_of(versions: pl.DataFrame) -> pl.DataFrame:

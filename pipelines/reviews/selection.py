@@ -70,13 +70,13 @@ class Selection:
     @functools.cached_property
     def facts(self) -> pl.DataFrame:
         """The ids, day, rating and platform of each review, without its text."""
-        columns = ("review", "version", "day", "rating", "platform", "has_text")
-        return self._own_rows(self._corpus.stored.select(columns))
+        columns = ["review", "version", "day", "rating", "platform", "has_text"]
+        return self._own_rows(self._corpus.stored[columns])
 
-    @property
+    @functools.cached_property
     def has_text(self) -> NDArray[np.bool_]:
         """One column of `facts`, for a selection that needs no other."""
-        return self._own_rows(self._corpus.stored.select("has_text")).to_series().to_numpy()
+        return self._corpus.has_text.take(self.rows.to_numpy())
 
     @property
     def times(self) -> pl.Series:
@@ -91,7 +91,7 @@ class Selection:
 
     def take(self, positions: NDArray[np.intp] | pl.Series) -> Self:
         """The reviews at these positions in the selection."""
-        return dataclasses.replace(self, rows=self.rows.gather(positions))
+        return dataclasses.replace(self, rows=pl.Series("row", self.rows.to_numpy()[positions]))
 
     def fetch(self, *columns: str) -> pl.DataFrame:
         """Stored columns of these reviews, read from disk."""
@@ -102,26 +102,43 @@ class Selection:
 
     def derived(self, key: str, derive: Derivation, column: str) -> pl.Series:
         """One column of a cached table that is computed from each review's own text."""
-        return self._own_rows(self._corpus.derived(key, derive).select(column)).to_series()
+        return self._own_rows(self._corpus.derived(key, derive)[[column]]).to_series()
 
     def meet(self, condition: Condition) -> pl.Series:
-        return self._own_rows(self._corpus.derived(*condition)).to_series()
+        if condition.key not in self._met:
+            table = self._corpus.derived(*condition)
+            self._met[condition.key] = self._own_rows(table).to_series()
+        return self._met[condition.key]
 
     def derived_where(self, condition: Condition, key: str, derive: Derivation) -> pl.DataFrame:
         """A cached table with a row for each of these reviews that meets the condition."""
         wanted = self._corpus.derived(*condition).to_series()
         table = self._corpus.derived(f"{key}/where/{condition.key}", derive, wanted)
-        rows = self.rows.filter(self.meet(condition))
-        return table[np.searchsorted(wanted.arg_true().to_numpy(), rows.to_numpy())]
+        rows = self.rows.to_numpy()[self.meet(condition).to_numpy()]
+        positions = np.searchsorted(np.flatnonzero(wanted.to_numpy()), rows)
+        return _rows_of(table, positions)
 
     def _own_rows(self, table: pl.DataFrame) -> pl.DataFrame:
         """These reviews' rows of a table that has one for every version in the corpus."""
-        if self._is_consecutive:  # A window usually is, and a slice copies nothing.
+        if self._is_consecutive:
             return table.slice(self.rows[0], len(self))
         return table[self.rows]
 
     @functools.cached_property
     def _is_consecutive(self) -> bool:
-        rows = self.rows.to_numpy()
-        spans_its_length = len(rows) > 0 and int(rows[-1]) - int(rows[0]) == len(rows) - 1
-        return spans_its_length and bool((np.diff(rows) == 1).all())
+        return _are_consecutive(self.rows.to_numpy())
+
+    @functools.cached_property
+    def _met(self) -> dict[str, pl.Series]:
+        """The result of `meet` by each condition's key, since a date asks many times for each."""
+        return {}
+
+
+def _rows_of(table: pl.DataFrame, rows: NDArray[np.integer]) -> pl.DataFrame:
+    return table.slice(int(rows[0]), len(rows)) if _are_consecutive(rows) else table[rows]
+
+
+def _are_consecutive(rows: NDArray[np.integer]) -> bool:
+    """A window's rows usually are, and can then be sliced from a table, which copies nothing."""
+    spans_its_length = len(rows) > 0 and int(rows[-1]) - int(rows[0]) == len(rows) - 1
+    return spans_its_length and bool((np.diff(rows) == 1).all())

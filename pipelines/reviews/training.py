@@ -1,5 +1,7 @@
 """The reviews that an answerer may learn from."""
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,7 @@ from pipelines.reviews.selection import Selection
 class TrainingReviews(Selection):
     """The training window's reviews, each as it stood at the cut-off."""
 
-    @property
+    @functools.cached_property
     def ages(self) -> NDArray[np.int64]:
         """Days from each review to the start of the test window."""
         return np.asarray(

@@ -71,7 +71,7 @@ class _TwoWindows:
         share = self.shift(mentioned.set(~self.column("has_text"), None), tests)
         if share is None:
             return None
-        hidden_ratings = self.hidden.facts.filter(mentioned.tail(len(self.hidden)))["rating"]
+        hidden_ratings = self.hidden.facts["rating"].filter(mentioned.tail(len(self.hidden)))
         has_enough = len(hidden_ratings) >= _LEAST_REVIEWS
         return ThemeChange(
             **theme.model_dump(include={"name", "label", "pattern"}),
@@ -115,10 +115,9 @@ def _new_themes(both: _TwoWindows, known: Sequence[Topic]) -> Iterator[ThemeChan
         return
     offered = discovery.candidates(hidden)[:_SUBJECTS_TRIED]
     earlier_texts, texts = before.texts(), hidden.texts()
+    counts = zip(offered, _counts(offered, earlier_texts), _counts(offered, texts), strict=True)
     surging = [
-        topic
-        for topic in offered
-        if _has_surged(_count(topic, earlier_texts), _count(topic, texts), len(before), len(hidden))
+        topic for topic, old, new in counts if _has_surged(old, new, len(before), len(hidden))
     ]
     covered = {theme.name: mentions(hidden, theme) for theme in known if not theme.lookalikes}
     for topic in itertools.islice(discovery.distinct_topics(surging, covered, texts), _MOST_NEW):
@@ -153,5 +152,7 @@ def _has_surged(count_before: int, count: int, reviews_before: int, reviews: int
     return is_common and count / reviews >= _LEAST_GROWTH * (count_before + 1) / reviews_before
 
 
-def _count(topic: Topic, texts: pl.Series) -> int:
-    return int(texts.to_frame().select(topic.found_in(pl.first()).sum()).item())
+def _counts(topics: Sequence[Topic], texts: pl.Series) -> list[int]:
+    """How many of the texts match each topic."""
+    sums = {str(at): topic.found_in(pl.first()).sum() for at, topic in enumerate(topics)}
+    return [column.item() for column in texts.to_frame().select(**sums)]

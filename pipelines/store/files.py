@@ -19,8 +19,7 @@ class Document(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         allow_inf_nan=False,
-        # The last two shape the published JSON schemas, in which docstrings become descriptions.
-        use_attribute_docstrings=True,
+        # The published JSON schemas then say that a field with a default is always there.
         json_schema_serialization_defaults_required=True,
     )
 

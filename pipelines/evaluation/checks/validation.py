@@ -72,7 +72,9 @@ def _validate_here(
                 for position, (kind, arguments) in enumerate(expectations)
             ],
         )
-        found = batch.validate(suite)
+        found = batch.validate(suite, result_format="BASIC")
+        if not found.success:  # This format names the failing rows, and takes a third longer.
+            found = batch.validate(suite, result_format="SUMMARY")
     found.results.sort(key=lambda result: result.expectation_config.meta["position"])
     validation: SuiteValidation = found.to_json_dict()
     return validation

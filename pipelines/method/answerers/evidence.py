@@ -55,9 +55,12 @@ def retrieve(
     credit, records = [], []
     for position, question in enumerate(questions):
         family = FAMILIES[question.family]
-        matches = labelled[near_positions.get(question.id, [])]
-        options = matches.select(family.near_response(codebook)).to_series().to_numpy()
-        np.add.at(near, (matches["stars"].to_numpy(), tally.starts[position] + options), 1)
+        versions = []
+        if question.id in near_positions:
+            matches = labelled[near_positions[question.id]]
+            options = matches.select(family.near_response(codebook)).to_series().to_numpy()
+            np.add.at(near, (matches["stars"].to_numpy(), tally.starts[position] + options), 1)
+            versions = matches["version"].to_list()
         if family.by_rating:
             credit.append(np.eye(ratings))
         else:
@@ -68,7 +71,6 @@ def retrieve(
         if answers:
             age = int(timeline.ages_of(cohorts).min())
             newest = training.windows.test_start - dt.timedelta(age)
-        versions = matches["version"].to_list()
         records.append(Evidence(matches=answers, newest_match=newest, near_matches=versions))
 
     starts, faded = tally.starts[:-1], timeline.faded(tally.counts)

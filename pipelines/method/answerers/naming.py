@@ -131,12 +131,12 @@ def _has(theme: str, labelled: pl.DataFrame) -> pl.Expr:
 
 
 def _commonest_themes(own: pl.DataFrame, counted: pl.Expr, themes: Sequence[Topic]) -> list[Need]:
-    reviews = own.filter(counted)
+    is_counted = own.select_seq(counted).to_series()
     needs = [
         Need(
             theme=theme.name,
             label=theme.label,
-            reviews=int(reviews[theme_column(theme.name)].sum()),
+            reviews=int((own[theme_column(theme.name)] & is_counted).sum()),
         )
         for theme in themes
     ]

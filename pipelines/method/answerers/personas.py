@@ -93,9 +93,10 @@ def build_personas(training: TrainingReviews, codebook: Codebook, count: int) ->
     general = general_themes(training, codebook.themes)
     needs = [theme for theme in codebook.themes if theme.name not in general]
 
+    reviews_of = labelled.partition_by("persona", as_dict=True)
     personas = []
     for position, segment in enumerate(segments):
-        own, own_sample = labelled.filter(persona=position), sample.filter(persona=position)
+        own, own_sample = reviews_of[position,], sample.filter(persona=position)
         own_profile = profile(own, codebook)
         wants, likes = naming.wants(own, needs), naming.likes(own, needs)
         upsets = naming.upsets(own, needs)

@@ -1,5 +1,7 @@
 """Forecasting shares from counts that fade with age."""
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,11 @@ _SHRINKAGE = 60
 def fading(ages: NDArray[np.integer]) -> NDArray[np.float64]:
     """A row of weights for each age in days: 1, and then what is left after each half-life."""
     return np.asarray(0.5 ** (ages[:, None] / np.array([np.inf, *HALF_LIVES])))
+
+
+@functools.lru_cache(maxsize=16)
+def _fading_by_day(days: int) -> NDArray[np.float64]:
+    return fading(np.arange(days))
 
 
 def trend(counts: NDArray[np.float64]) -> Shares:
@@ -34,4 +41,4 @@ def trend_of(
     """The trend prior of one or more reviews, from the option that each picks and its age."""
     days = int(ages.max()) + 1
     by_age = np.bincount(ages * option_count + options, weights, days * option_count)
-    return trend(np.einsum("ar,ao->ro", fading(np.arange(days)), by_age.reshape(days, -1)))
+    return trend(np.einsum("ar,ao->ro", _fading_by_day(days), by_age.reshape(days, -1)))

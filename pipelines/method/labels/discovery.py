@@ -53,7 +53,7 @@ def distinct_topics(
     for topic in offered:
         if topic.name in known or topic.name in earlier:
             continue
-        matches = texts.to_frame().select(topic.found_in(pl.first())).to_series()
+        matches = texts.to_frame().select_seq(topic.found_in(pl.first())).to_series()
         if not matches.any() or any(_lies_within(matches, other) for other in known.values()):
             continue
         # A narrower subject, such as seats among flights, is worth having beside the broader one.

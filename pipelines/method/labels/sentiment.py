@@ -51,7 +51,7 @@ class Lexicon(Document):
         places = pc.index_in(flat, value_set=pa.array(self.terms, pa.uint32()))
         unknown = len(self.terms)
         leanings = np.array([*self.leanings, 0.0])[places.fill_null(unknown).to_numpy()]
-        sizes = np.maximum(term_lists.list.len().to_numpy(), 1)
+        sizes = np.maximum(np.bincount(owners, minlength=len(term_lists)), 1)
         return np.asarray(np.tanh(np.bincount(owners, leanings, len(term_lists)) / np.sqrt(sizes)))
 
 
@@ -81,14 +81,15 @@ def polarity(ratings: NDArray[np.number], scale: range) -> NDArray[np.float64]:
 
 def tones(reviews: Selection, feature: Topic, lexicon: Lexicon) -> pl.Series:
     """Each review's position in `TONES`, or null where it does not mention the feature."""
-    positions = pattern_matches(reviews, feature).arg_true().to_numpy()
+    mentioned = pattern_matches(reviews, feature).to_numpy()
     passages = reviews.derived_where(
         matching(feature), f"passages/2/{feature.rule}", lambda texts: read_passages(texts, feature)
     )
-    stars = polarity(reviews.facts["rating"].to_numpy()[positions], reviews.scale)
+    stars = polarity(reviews.facts["rating"].to_numpy()[mentioned], reviews.scale)
     score = sentiment(passages, stars, lexicon)
-    unlabelled = pl.Series(dtype=pl.Int8).extend_constant(None, len(reviews))
-    return unlabelled.scatter(positions, tone_of(score))
+    tone = np.zeros(len(reviews), np.int8)
+    tone[mentioned] = tone_of(score)
+    return pl.Series(pa.array(tone, mask=~mentioned))
 
 
 def tone_of(score: NDArray[np.float64]) -> NDArray[np.int8]:

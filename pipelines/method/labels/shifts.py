@@ -46,9 +46,10 @@ def shift(
     come in bursts, so the noise is that between weeks, if it is larger than that between reviews.
     The test is at 5% for all the `tests` together, by Bonferroni's rule.
     """
-    counts = values.is_not_null() & (days > last_day - dt.timedelta(2 * period_days))
-    ages = (last_day - _EPOCH).days - days.filter(counts).to_physical().to_numpy()
-    numbers = values.filter(counts).cast(pl.Float64).to_numpy()
+    ages = (last_day - _EPOCH).days - days.to_physical().to_numpy()
+    numbers = values.cast(pl.Float64).to_numpy()
+    counts = ~np.isnan(numbers) & (ages < 2 * period_days)
+    ages, numbers = ages[counts], numbers[counts]
     is_before, is_after = ages >= period_days, (ages >= 0) & (ages < period_days)
     before, after = numbers[is_before], numbers[is_after]
     if min(len(before), len(after)) < _LEAST_REVIEWS:

@@ -130,7 +130,7 @@ def _describe_words(
     korean_nouns = _korean_nouns(words, counts) if "ko" in shares else set()
     counted_nouns: set[str] = set()
     rows: list[tuple[str, bool, str | None, str | None, float]] = []
-    for word, count in zip(words, counts, strict=True):
+    for word, count in zip(words, counts.tolist(), strict=True):
         # Two Latin letters are rarely a subject, but two Hangul or Han characters often are.
         is_long_enough = len(word) >= 2 and len(word.encode()) >= 3
         is_content = is_long_enough and word not in stop and bool(_SPELT.fullmatch(word))
@@ -142,7 +142,7 @@ def _describe_words(
             code: share * frequencies(code).get(noun or word, 0) for code, share in shares.items()
         }
         code = "ko" if noun else max(general, key=lambda each: general[each])
-        root = noun or (None if re.match(_SCRIPTS["ko"], word) else _lemma(word, code))
+        root = noun or (None if "가" <= word[0] <= "힣" else _lemma(word, code))
         frequency = 0.0 if noun in counted_nouns else sum(general.values())
         if noun:
             counted_nouns.add(noun)

@@ -104,5 +104,6 @@ def terms(words: Words) -> pl.Series:
 
 def flatten(term_lists: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
     """All the terms end to end, and for each the position of its list."""
-    owners = np.repeat(np.arange(len(term_lists), dtype=np.int32), term_lists.list.len().to_numpy())
-    return term_lists.rechunk().to_arrow().flatten().to_numpy(), owners
+    lists = term_lists.rechunk().to_arrow()
+    owners = np.repeat(np.arange(len(lists), dtype=np.int32), np.diff(lists.offsets.to_numpy()))
+    return lists.flatten().to_numpy(), owners

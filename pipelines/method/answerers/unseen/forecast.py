@@ -79,16 +79,18 @@ def read_signals(topic: Topic, reviews: TrainingReviews) -> Signals | None:
     stars = sample.facts["rating"].to_numpy().astype(np.int64) - sample.scale[0]
     ages = sample.ages
     words = vocabulary_positions(terms)
-    writers = owners[words >= 0]
+    is_known = words >= 0
+    words, writers = words[is_known], owners[is_known]
 
     rating_count = len(sample.scale)
     leaning = np.zeros(rating_count)
     if len(writers) >= _LEAST_ENGLISH * len(terms):
-        similarity = similarities(topic)
-        cells = words[words >= 0] * rating_count + stars[writers]
+        used = np.flatnonzero(np.bincount(words))
+        cells = words * rating_count + stars[writers]
         recency = 0.5 ** (ages / _HALF_LIFE)
-        uses = np.bincount(cells, recency[writers], len(similarity) * rating_count)
-        leaning = _leaning(uses.reshape(-1, rating_count).astype(np.float64), similarity)
+        uses = np.bincount(cells, recency[writers], (used[-1] + 1) * rating_count)
+        by_word = uses.reshape(-1, rating_count)[used].astype(np.float64)
+        leaning = _leaning(by_word, similarities(topic)[used])
 
     lengths = np.bincount(owners, minlength=len(sample)).astype(np.float64)
     has_words = lengths > 0
@@ -98,14 +100,13 @@ def read_signals(topic: Topic, reviews: TrainingReviews) -> Signals | None:
 def _leaning(uses: NDArray[np.float64], similarity: NDArray[np.float64]) -> NDArray[np.float64]:
     """The covariance, over words, of a word's ratings with its similarity to the topic.
 
-    `uses` counts each word by the rating of its review.
+    `uses` counts each word that was used by the rating of its review.
     """
     totals = uses.sum(axis=1)
-    is_used = totals > 0
-    totals, shares = totals[is_used], uses[is_used] / totals[is_used, None]
+    shares = uses / totals[:, None]
     weights = totals / (totals + _USES_FOR_HALF_WEIGHT)
     mean_shares = np.average(shares, axis=0, weights=weights)
-    covariance = np.einsum("w,wr->r", weights * similarity[is_used], shares - mean_shares)
+    covariance = np.einsum("w,wr->r", weights * similarity, shares - mean_shares)
     shift = _SHIFT_SCALE * covariance / (weights.sum() + _SHRINKAGE)
     usual = uses.sum(axis=0) + 1
     usual /= usual.sum()
