@@ -33,8 +33,9 @@ def is_outdated(evaluation: Evaluation, step: Step) -> bool:
     """
     record = evaluation.step_records.entry(step.name)
     if record is None:
-        # A stored run shows that every step behind it has been run.
-        return evaluation.is_stored
+        # A stored run or a shortage shows that every step behind it has been run.
+        outcome = evaluation.step_records.entry(steps.scores.name)
+        return evaluation.is_stored or (outcome is not None and outcome.status == "insufficient")
     if not _has_todays_inputs(evaluation, record):
         return True
     if record.status == "refused":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pipelines.errors import DamageError
 from pipelines.evaluation.step_records import read_step_record
+from pipelines.evaluation.steps import scores
 from pipelines.operations.cleanup import delete, unused_caches, unused_working_files
 from pipelines.progress import tracked
 from pipelines.scoring.archive import compress_run, dates_in, uncompressed_run_ids
@@ -16,7 +17,7 @@ OTHER_DATES_KEPT = 2
 """Working files are kept for an audience's newest date, and for the others that were run last."""
 
 _SETTLED_AFTER = dt.timedelta(days=1)
-"""Until then, a command may still come back for an experiment's working files."""
+"""Until then, a command may still come back for an experiment's or a shortage's files."""
 
 
 def tidy_store(store: Store, now: dt.datetime) -> None:
@@ -32,6 +33,8 @@ def tidy_store(store: Store, now: dt.datetime) -> None:
             for folder in _finished_records(audience_store, now):
                 delete(audience_store.validations / folder.name)
                 delete(folder)
+            for path in _spare_records_of_shortages(audience_store, now):
+                delete(path)
             for path in unused_working_files(audience_store):
                 delete(path)
             for path in unused_caches(audience_store, now):
@@ -57,10 +60,9 @@ def _finished_records(audience_store: AudienceStore, now: dt.datetime) -> Iterat
     published = {str(day) for day in dates_in(audience_store.scored)[-1:]}
     other_dates = 0
     for folder in last_run_first:
-        is_settled = folder.stat().st_mtime < (now - _SETTLED_AFTER).timestamp()
         is_experiment = folder.name.count("-") > 2
         if is_experiment:
-            if is_settled:
+            if _is_settled(folder, now):
                 yield folder
         elif folder.name not in published and not _was_turned_down(folder):
             other_dates += 1
@@ -68,7 +70,24 @@ def _finished_records(audience_store: AudienceStore, now: dt.datetime) -> Iterat
                 yield folder
 
 
+def _spare_records_of_shortages(audience_store: AudienceStore, now: dt.datetime) -> Iterator[Path]:
+    """A date that had too few reviews needs only the record of `scores`, which says so."""
+    for day in dates_in(audience_store.insufficient):
+        folder = audience_store.steps / str(day)
+        spare = [path for path in folder.glob("*.json") if path.stem != scores.name]
+        if spare and _is_settled(folder, now) and "refused" not in _statuses(folder):
+            yield audience_store.validations / folder.name
+            yield from spare
+
+
+def _is_settled(folder: Path, now: dt.datetime) -> bool:
+    return folder.stat().st_mtime < (now - _SETTLED_AFTER).timestamp()
+
+
 def _was_turned_down(folder: Path) -> bool:
     """Whether a date was refused or short of reviews. Its records keep it from being retried."""
-    statuses = {read_step_record(path).status for path in folder.glob("*.json")}
-    return bool(statuses & {"refused", "insufficient"})
+    return bool(_statuses(folder) & {"refused", "insufficient"})
+
+
+def _statuses(folder: Path) -> set[str]:
+    return {read_step_record(path).status for path in folder.glob("*.json")}

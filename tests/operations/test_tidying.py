@@ -10,7 +10,9 @@ from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import run_steps
-from pipelines.evaluation.steps import STEPS
+from pipelines.evaluation.steps import SCORING, STEPS, external_scores
+from pipelines.operations.newest_reviews import was_turned_down
+from pipelines.operations.staleness import stale_dates
 from pipelines.operations.tidying import tidy_store
 from pipelines.resources.instance import open_instance
 from pipelines.resources.retention import forget_history
@@ -137,3 +139,18 @@ def test_forgetting_dagsters_history_changes_no_score_and_makes_no_date_due(hind
     assert hindcast("refresh", "--dry-run", "--json").documents == []
     assert (hindcast("verify").status, contents(store.root, "audiences/*/r*/*")) == (0, before)
     assert hindcast("run", "--as-of", day(1)).status == 0
+
+
+def test_a_date_with_too_few_reviews_keeps_only_the_record_that_says_so(store):
+    load(store, reviews((40, 200, 5, "a"), (40, 201, 1, "a"), (3, 1, 5, "a")))
+    app, evaluation = store.for_audience("app"), Evaluation.of(store, "app", dt.date.fromisoformat(day(0)), Settings())
+    list(run_steps(evaluation, SCORING, [], lambda _: None))
+    tidy_store(store, dt.datetime.now(dt.UTC))
+    assert (evaluation.step_records.folder / "personas.json").exists()
+
+    tidy_store(store, TOMORROW + dt.timedelta(1))
+    assert [path.name for path in evaluation.step_records.folder.glob("*.json")] == ["scores.json"]
+    assert (len(list(app.work.iterdir())), evaluation.validations.exists()) == (1, False)
+    assert (stale_dates(store, "app", Settings()), was_turned_down(evaluation)) == ([], True)
+    (*_, again) = run_steps(evaluation, [external_scores], [], lambda _: None)
+    assert again.value.status == "insufficient"
