@@ -12,7 +12,8 @@ from pipelines.errors import InputError
 
 class SimulatorRequest(AuditRequest):
     log: str | None = Field(
-        default=None, description="Trajectories, or a flat log with a row for each event."
+        default=None,
+        description="A file or folder of trajectories, or a flat log with a row for each event.",
     )
     map: dict[str, str] = Field(default={}, description="A flat log's columns, by field.")
     consent: bool = Field(

@@ -1,23 +1,21 @@
 """Reading a log of users' events, and replacing the users' ids by pseudonyms."""
 
-import contextlib
 import hmac
-import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from pydantic import ValidationError
-
+from pipelines.audits.simulators.exports import newest_exports
 from pipelines.audits.simulators.flat_log import COLUMN_NAMES, LogOptions, read_flat_log
-from pipelines.audits.simulators.row_parsing import as_input_error
 from pipelines.audits.simulators.trajectory import Log, UserTrajectory
 from pipelines.errors import InputError
 from pipelines.method.text.escaping import without_controls
-from pipelines.reviews.readers.sheets import Row, key, read_rows
+from pipelines.reviews.readers.find_files import find_files
+from pipelines.reviews.readers.sheets import Row, key, read_rows, read_text
 from pipelines.store.files import write_atomically
 from pipelines.store.store import Store
+
+_NAMES_SHOWN = 5
 
 
 def pseudonyms(store: Store) -> Callable[[str], str]:
@@ -41,26 +39,81 @@ def pseudonyms(store: Store) -> Callable[[str], str]:
 
 
 def read_log(path: Path, options: LogOptions, pseudonym: Callable[[str], str]) -> Log:
-    """Read trajectories or a flat log. One record without consent or a licence refuses the file."""
-    expected = {name for names in COLUMN_NAMES.values() for name in names}
-    expected.update(["events"], map(key, options.map.values()))
-    rows = read_rows(path, lambda header: (False, len(expected.intersection(map(key, header)))))
-    if not rows:
-        raise InputError(f"{path} has no events; give trajectories, or a row for each event.")
-    if any("events" in row.cells for row in rows):
-        if options.map or options.consent or options.licence:
-            raise InputError(
-                "--map, --consent and --licence are for a flat log; "
-                "each trajectory must state its own."
-            )
-        log = Log([_read_trajectory(row) for row in rows], [])
-    else:
-        log = read_flat_log(path, rows, options)
-    if len({user.user_id for user in log.users}) < len(log.users):
-        raise InputError(f"{path} has two trajectories of one user; put each user's events in one.")
+    """Read a flat log, or a file or folder of trajectories.
+
+    One record without consent or a licence refuses them all.
+    """
+    log = _read_folder(path, options) if path.is_dir() else _read_file(path, options)
     in_order = sorted(log.users, key=lambda user: user.user_id)
     users = [pseudonymise(user, pseudonym) for user in in_order if user.events]
     return Log(users, log.notes, log.proxy)
+
+
+def _read_file(path: Path, options: LogOptions) -> Log:
+    rows = _read_rows(path, options)
+    if not rows:
+        raise InputError(f"{path} has no events; give trajectories, or a row for each event.")
+    if not _are_trajectories(rows):
+        return read_flat_log(path, rows, options)
+    _refuse_flat_options(options)
+    return newest_exports(rows)
+
+
+def _read_folder(folder: Path, options: LogOptions) -> Log:
+    """Read every file of trajectories at any depth. Only notes and the like are passed over."""
+    _refuse_flat_options(options)
+    found = find_files([folder])
+    passed_over = list(found.ignored)
+
+    def records() -> Iterator[Row]:
+        for file in found.files:
+            if file in found.optional and not _starts_as_json(file):
+                passed_over.append(file)
+                continue
+            rows = _read_rows(file, options)
+            if not _are_trajectories(rows):
+                raise InputError(
+                    f"{file} is not a reader's export; move it out of the folder or, if it is a "
+                    "flat log, give it by itself."
+                )
+            yield from rows
+
+    log = newest_exports(records())
+    if not log.users:
+        raise InputError(f"{folder} holds no reader's export; put their JSON files in it.")
+    if passed_over:
+        names = ", ".join(file.name for file in passed_over[:_NAMES_SHOWN])
+        others = len(passed_over) - _NAMES_SHOWN
+        listed = f"{names} and {others:,} more" if others > 0 else names
+        log.notes.append(
+            f"Not read: {listed}. If that includes an export, save it as a .json file."
+        )
+    return log
+
+
+def _read_rows(path: Path, options: LogOptions) -> list[Row]:
+    expected = {name for names in COLUMN_NAMES.values() for name in names}
+    expected.update(["events"], map(key, options.map.values()))
+    return read_rows(path, lambda header: (False, len(expected.intersection(map(key, header)))))
+
+
+def _are_trajectories(rows: Sequence[Row]) -> bool:
+    return any("events" in row.cells for row in rows)
+
+
+def _starts_as_json(file: Path) -> bool:
+    """Mail programs rename attachments, so a text file may be an export after all."""
+    try:
+        return read_text(file).lstrip().startswith("{")
+    except InputError:
+        return False
+
+
+def _refuse_flat_options(options: LogOptions) -> None:
+    if options.map or options.consent or options.licence:
+        raise InputError(
+            "--map, --consent and --licence are for a flat log; each trajectory must state its own."
+        )
 
 
 def pseudonymise(user: UserTrajectory, pseudonym: Callable[[str], str]) -> UserTrajectory:
@@ -71,15 +124,3 @@ def pseudonymise(user: UserTrajectory, pseudonym: Callable[[str], str]) -> UserT
         event_id = event.id or str(position)
         events.append(event.model_copy(update={"id": event_id, "comment": commented}))
     return user.model_copy(update={"user_id": pseudonym(user.user_id), "events": tuple(events)})
-
-
-def _read_trajectory(row: Row) -> UserTrajectory:
-    record: dict[str, Any] = dict(row.cells)
-    # A row holds only text, so the fields of other types are parsed back from JSON.
-    for name in record.keys() & {"schema_version", "consent", "simulated", "events"}:
-        with contextlib.suppress(ValueError, RecursionError):
-            record[name] = json.loads(record[name])
-    try:
-        return UserTrajectory.model_validate(record)
-    except ValidationError as error:
-        raise as_input_error(row, error) from None

@@ -1,4 +1,4 @@
-"""The format that a reading study's plug-in exports, and that every log is read into.
+"""The format that a reading study's extension exports, and that every log is read into.
 
 The docstrings of these models and their fields are published in trajectory.schema.json.
 """
@@ -87,6 +87,8 @@ class UserTrajectory(StrictRecord):
     consent: Literal[True]
     """The user agreed to take part."""
     simulated: bool = False
+    exported_at: AwareDatetime | None = None
+    """Of several trajectories of one user, only the one that was exported last is read."""
     events: tuple[Event, ...]
 
     @model_validator(mode="after")

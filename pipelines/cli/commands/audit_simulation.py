@@ -66,7 +66,7 @@ def _exit_if_any_failed(failed: list[str]) -> None:
 
 
 @click.command(short_help="Measure a simulator of individual users.")
-@click.argument("log", required=False, type=options.PATH)
+@click.argument("log", required=False, type=options.PATH, metavar="[FILE_OR_DIR]")
 @click.option("--sample", is_flag=True, help="Use simulated readers and a simulated story.")
 @click.option(
     "--map",
@@ -162,8 +162,8 @@ def simulator(
     """Split a log of users' events by time, and score a simulator on the later ones; or check text
     against a canon.
 
-    A figure whose inputs are missing is pending, with the reason. The exit status is 1 if any
-    probe fails.
+    The log is one file, or a folder of readers' exports. A figure whose inputs are missing is
+    pending, with the reason. The exit status is 1 if any probe fails.
     """
     with working("Starting"):
         from pipelines.cli.display.runs import show_page

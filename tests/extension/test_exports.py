@@ -1,0 +1,61 @@
+"""Reading a folder of readers' exports."""
+
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+
+from pipelines.audits.simulators.flat_log import LogOptions
+from pipelines.audits.simulators.log_file import read_log
+from pipelines.errors import InputError
+from tests.builders import save
+
+
+def export(user, day, *ratings):
+    event = {"item": "one", "time": "2026-01-01T10:00:00Z", "licence": "public-domain"}
+    exported_at = day and f"2026-01-0{day}T12:00:00Z"
+    events = [event | {"rating": rating} for rating in ratings]
+    return json.dumps({"user_id": user, "consent": True, "exported_at": exported_at, "events": events}, indent=2)
+
+
+def read(files, folder="exports"):
+    for name, content in files.items():
+        save(content, f"{folder}/{name}")
+    log = read_log(Path(folder), LogOptions(), str)
+    return {user.user_id: [event.rating for event in user.events] for user in log.users}, " ".join(log.notes)
+
+
+def test_the_last_export_counts_whatever_its_name_or_length():
+    exports = [export("a", 1, 1, 1, 1), export("a", 1, 2), export("a", 2, 5), export("a", 2, 5)]
+    for number, in_order in enumerate(itertools.permutations(exports)):
+        names = ["log.json", "log (1).json", "mail/log.JSON", "renamed.txt"]
+        ratings, notes = read(dict(zip(names, in_order, strict=True)) | {"b.json": export("b", 1, 3)}, f"try-{number}")
+        assert (ratings, "Of 5 exports, 3 were left out" in notes) == ({"a": [5], "b": [3]}, True)
+
+
+def test_files_that_are_not_read_are_named_and_an_empty_log_adds_no_reader():
+    others = {"notes.txt": "Two volunteers so far.", "late.zip": "PK", ".DS_Store": "x"}
+    ratings, notes = read({"a.json": export("a", 1, 4), "b.json": export("b", 1), **others})
+    assert (ratings, notes.partition(". ")[0]) == ({"a": [4]}, "Not read: late.zip, notes.txt")
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        (export("a", 1, 2), "b.json, record 1: its user has another trajectory in exports/a.json"),
+        (export("a", None, 2), "no exported_at shows which is later"),
+        (export("b", 1, 2)[:-20], "b.json is JSON that is cut short"),
+        (export("b", 1, 2).replace("true", "false"), "b.json, record 1: it does not have the user's consent"),
+        ('{"name": "something else"}', "b.json is not a reader's export"),
+        ("", "b.json"),
+    ],
+)
+def test_one_unusable_file_refuses_the_folder_and_is_named(second, words):
+    with pytest.raises(InputError, match=words):
+        read({"a.json": export("a", 1, 1), "b.json": second})
+
+
+def test_a_folder_without_exports_is_refused():
+    with pytest.raises(InputError, match="holds no reader's export"):
+        read({"notes.txt": "Nobody yet."})
