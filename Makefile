@@ -6,7 +6,7 @@ BIN := .venv/bin
 IN_MEMORY := $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print "PYTEST_DEBUG_TEMPROOT=/dev/shm" }')
 PYTEST := $(IN_MEMORY) $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-slow test-ci lint wheels test-install test-browser test-ui test-faults test-faults-quick test-kills test-cluster test-llm test-rerank test-nli setup setup-cluster
+.PHONY: demo test test-slow test-ci lint lint-extension wheels test-install test-browser test-ui test-faults test-faults-quick test-kills test-cluster test-llm test-rerank test-nli setup setup-cluster
 
 demo: setup ## Score two invented apps and publish their report
 	$(BIN)/hindcast run --sample
@@ -27,13 +27,16 @@ lint: setup ## Check style, types, import rules and the lock file
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+lint-extension: ## Check the browser extension's types and style; needs Node
+	cd extension && npm ci --no-audit --no-fund && npm run check
+
 wheels: setup ## Check that each promised platform and Python gets its dependencies as wheels, locked and afresh
 	UV=$(abspath $(UV)) $(BIN)/python .ci/wheels.py
 
 test-install: setup ## Install from a wheel and from a git URL outside the checkout, and run the sample
 	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m install
 
-test-browser: setup ## Read the site in Chromium, which must be on the PATH, and check it with axe
+test-browser: setup ## Use the site and the extension in Chromium, which must be on the PATH, and check them with axe
 	$(PYTEST) -m browser
 
 test-ui: setup ## Drive the real web server and daemon, from the inbox to a published backfill

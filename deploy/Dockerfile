@@ -3,6 +3,7 @@ FROM python:3.11-slim
 
 WORKDIR /opt/hindcast
 COPY pyproject.toml uv.lock README.md LICENSE ./
+COPY extension extension
 COPY hindcast hindcast
 COPY pipelines pipelines
 COPY reports reports

@@ -1,4 +1,4 @@
-"""The paths of the `sql/` and `reports/` folders.
+"""The paths of the `sql/`, `reports/` and `extension/` folders.
 
 A wheel carries them in `pipelines/_bundled/`. A checkout has them beside `pipelines/`.
 """
@@ -10,3 +10,4 @@ _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.
 
 SQL = _ROOT / "sql"
 REPORTS = _ROOT / "reports"
+EXTENSION = _ROOT / "extension"

@@ -31,6 +31,9 @@ def test_the_sample_runs(source, tmp_path):
     subprocess.run([environment / "bin/hindcast", "run", "--sample"], check=True)
     ask = "import hindcast; hindcast.ask('Why?', ['a', 'b'], audience='fernwallet', home='.hindcast/sample')"
     subprocess.run([environment / "bin/python", "-c", ask], check=True)
+    subprocess.run([environment / "bin/hindcast", "extension", "--sample", "--out", "built"], check=True)
+    shipped = {path.name for path in (ROOT / "extension/src").iterdir()} - {"study.d.ts"}
+    assert {path.name for path in (tmp_path / "built").iterdir()} == shipped | {"study.js"}
     assert list(environment.glob("lib/*/site-packages/hindcast/py.typed"))
     report = json.loads((tmp_path / ".hindcast/sample/site/accuracy/report.json").read_text(encoding="utf-8"))
     assert (report["status"], report["simulated"], len(report["audiences"])) == ("published", True, 2)

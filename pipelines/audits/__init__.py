@@ -8,6 +8,6 @@ module. The present ones are packages that start from the same three files:
     run.py          `run_audit`, which measures and stores
     audit.py        the document that is stored
 
-`canon/` is part of the simulator audit. `agreement/` holds the statistics of raters, which store
-nothing and need no job.
+`canon/` is part of the simulator audit, and `reading_study/` builds the extension that gathers its
+logs. `agreement/` holds the statistics of raters, which store nothing and need no job.
 """

@@ -16,6 +16,7 @@ from pipelines.cli.commands import (
     cleanup,
     erase,
     exchange,
+    extension,
     frame,
     ingest,
     init,
@@ -50,6 +51,7 @@ COMMANDS = {
         themes.export,
         verify.verify,
         audit.audit,
+        extension.extension,
     ],
     "Compare audiences and methods": [
         trial.trial,

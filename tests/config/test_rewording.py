@@ -21,6 +21,7 @@ ONLY_COMMANDS = []
 READERS = {
     "comparisons/": ONLY_COMMANDS,
     "audits/agreement/": ONLY_COMMANDS,
+    "audits/reading_study/": ONLY_COMMANDS,
     "audits/labels/gates.py": ONLY_COMMANDS,
     "audits/labels/handout.py": ONLY_COMMANDS,
     "audits/labels/sampling.py": ONLY_COMMANDS,

@@ -1,0 +1,2 @@
+declare const study: Study;
+export default study;
