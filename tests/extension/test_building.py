@@ -88,6 +88,7 @@ def test_the_manifest_asks_for_storage_alone(hindcast):
     "as_saved",
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace('"quiet", "mystery"', '"ＱＵＩＥＴ", " Mystery."').encode(),
         lambda text: text.replace("é", "e\u0301").encode(),
         lambda text: text.replace("licence", "license").replace('"attic" }', '" attic" }').encode(),
     ],

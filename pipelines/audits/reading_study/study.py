@@ -1,6 +1,7 @@
 """What a researcher says about a study: its stories, their chapters, and how these connect."""
 
 import itertools
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal, Self
@@ -31,9 +32,15 @@ def _as_id(text: str) -> str:
     return text
 
 
+def _as_tag(text: str) -> str:
+    """Tags that differ only in case or spacing would otherwise be two tastes."""
+    return _visible(" ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip("."))
+
+
 Text = Annotated[str, AfterValidator(_visible)]
 Line = Annotated[str, StringConstraints(max_length=300), AfterValidator(_visible)]
 Id = Annotated[Line, AfterValidator(_as_id)]
+Tag = Annotated[Line, AfterValidator(_as_tag)]
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$")]
 
 
@@ -50,7 +57,7 @@ class Chapter(_Table):
     id: Id
     title: Line
     text: Text
-    tags: list[Line] = []
+    tags: list[Tag] = []
     next: Id | None = None
     choices: list[Choice] = []
     ending: bool = False
@@ -73,7 +80,7 @@ class Story(_Table):
         validation_alias=AliasChoices("licence", "license")
     )
     language: Language = "en"
-    tags: list[Line] = []
+    tags: list[Tag] = []
     chapters: list[Chapter] = Field(min_length=1)
 
     def continuations(self) -> dict[str, list[str]]:

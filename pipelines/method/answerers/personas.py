@@ -83,9 +83,8 @@ def build_personas(training: TrainingReviews, codebook: Codebook, count: int) ->
     members = assign(training, segments)
     writers = Timeline(training, members, len(segments)).writers()
     weights = persona_shares(writers, SHIPPED)[0].sum(axis=1)
-    labelled = label(training, codebook).with_columns(
-        persona=members, satisfied=are_satisfied(training)
-    )
+    labels = label(training, codebook).drop("review", "version")  # Each persona copies its rows.
+    labelled = labels.with_columns(persona=members, satisfied=are_satisfied(training))
     recent = labelled.filter(pl.col("day") > pl.col("day").max() - dt.timedelta(2 * TREND_DAYS))
     sampled = training.newest_with_text(_NAMING_SAMPLE)
     sample = _read_sample(training.take(sampled), members[sampled])
@@ -93,10 +92,9 @@ def build_personas(training: TrainingReviews, codebook: Codebook, count: int) ->
     general = general_themes(training, codebook.themes)
     needs = [theme for theme in codebook.themes if theme.name not in general]
 
-    reviews_of = labelled.partition_by("persona", as_dict=True)
     personas = []
     for position, segment in enumerate(segments):
-        own, own_sample = reviews_of[position,], sample.filter(persona=position)
+        own, own_sample = labelled.filter(persona=position), sample.filter(persona=position)
         own_profile = profile(own, codebook)
         wants, likes = naming.wants(own, needs), naming.likes(own, needs)
         upsets = naming.upsets(own, needs)
