@@ -7,5 +7,5 @@
     engine     the shares, as a forecast of the votes
     judging    a language model reads the question and votes for each review instead
 
-`word_lists` has all the words that these know in advance.
+`word_lists` has all the words that these know in advance, and `word_kinds` looks words up in it.
 """

@@ -7,15 +7,11 @@ import numpy as np
 import polars as pl
 
 from pipelines.method.answerers.open_questions import word_lists
-from pipelines.method.answerers.open_questions.reading import (
-    Choice,
-    UnanswerableError,
-    is_general,
-    words_of,
-)
+from pipelines.method.answerers.open_questions.reading import Choice, UnanswerableError
 from pipelines.method.answerers.open_questions.scales import is_no_answer
 from pipelines.method.answerers.open_questions.search import Flags, Match, ReviewSearch
 from pipelines.method.answerers.open_questions.votes import OpenEvidence, on_platform
+from pipelines.method.answerers.open_questions.word_kinds import is_general, words_of
 from pipelines.method.answerers.segments import general_themes
 from pipelines.method.labels.builtin import FEATURE_REQUESTS
 from pipelines.method.labels.codebook import Codebook

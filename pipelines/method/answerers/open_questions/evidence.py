@@ -12,17 +12,19 @@ from pipelines.method.answerers.open_questions.choices import commonest_themes, 
 from pipelines.method.answerers.open_questions.opinions import count_mentions, count_opinion
 from pipelines.method.answerers.open_questions.reading import (
     UnanswerableError,
-    asks_about_mentions,
-    is_general,
-    plain,
     read_choice,
     read_opinion,
-    sign_of,
-    words_of,
 )
 from pipelines.method.answerers.open_questions.scales import read_scale, without_scale
 from pipelines.method.answerers.open_questions.search import Match, ReviewSearch
 from pipelines.method.answerers.open_questions.votes import OpenEvidence
+from pipelines.method.answerers.open_questions.word_kinds import (
+    asks_about_mentions,
+    is_general,
+    plain,
+    sign_of,
+    words_of,
+)
 from pipelines.method.labels.codebook import Codebook, label
 from pipelines.method.labels.sentiment import Lexicon, learn_lexicon
 from pipelines.method.questions.counting import response

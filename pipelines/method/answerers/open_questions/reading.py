@@ -6,13 +6,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pipelines.method.answerers.open_questions import word_lists
-from pipelines.method.answerers.open_questions.word_lists import QUALITIES, Quality
-from pipelines.method.text.valence import valence_of
+from pipelines.method.answerers.open_questions.word_kinds import (
+    asks_about_mentions,
+    is_general,
+    is_negated,
+    plain,
+    quality_of,
+    sign_of,
+    valence_sign,
+    words_of,
+)
+from pipelines.method.answerers.open_questions.word_lists import Quality
 from pipelines.method.text.words import STOP_WORDS, stem
 
 Reviewers = Literal["dissatisfied", "satisfied", "requesting", "all"]
 
-_STRONG_VALENCE = 1.5
 _NUMBERS = ("zero", "one", "two", "three", "four", "five")
 _NUMBER = rf"\d|{'|'.join(_NUMBERS)}"
 _STARS = re.compile(rf"\b({_NUMBER})(?:-? ?(?:-|–|/|to|and|or) ?({_NUMBER}))?[ -]?(?:stars?\b|★)")
@@ -21,7 +29,6 @@ _KIND_OF_PERSON = re.compile(r"\b([\w-]+) (?:user|customer|member|subscriber|rev
 _LIKED_LEAST = re.compile(
     r"least (?:like|lov|favou?r|popular|happy|satisf)|(?:like|love|enjoy) .*least"
 )
-_NEGATION = re.compile(r"\b(?:not|never|least|cannot)\b|n't\b")
 _SUBJECT = re.compile(r"\b(?:about|with|regarding|during|when|facing|(?:in|of|on) the)\b(.*)")
 _PURPOSE = re.compile(
     r"\bget out of\b|\bcome\b.*\b(?:for|to do)\b|"
@@ -93,49 +100,6 @@ class Choice:
     """The words of substance that play no part in the count."""
 
 
-def plain(text: str) -> str:
-    return " ".join(text.casefold().replace("’", "'").split())
-
-
-def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+(?:'[a-z]+)?", re.sub(r"'s\b", "", plain(text)))
-
-
-def is_general(word: str) -> bool:
-    is_function_word = word in STOP_WORDS or word.endswith("n't") or word.isdecimal()
-    is_listed = stem(word) in word_lists.GENERAL and word != "useful"
-    return is_function_word or is_listed or word in word_lists.GENERAL_ADVERBS
-
-
-def sign_of(word: str) -> int:
-    """1 for a word of approval, −1 for one of disapproval, and 0 for any other."""
-    if is_general(word):
-        return 0
-    if word == "useful" or stem(word) in word_lists.APPROVAL or _quality_of([word], "good"):
-        return 1
-    if stem(word) in word_lists.DISAPPROVAL or _quality_of([word], "bad"):
-        return -1
-    return 0
-
-
-def valence_sign(word: str) -> int:
-    """As `sign_of`, but also for any word that a general lexicon finds clearly good or bad."""
-    valence = 0 if is_general(word) else valence_of(word)
-    return sign_of(word) or (valence >= _STRONG_VALENCE) - (valence <= -_STRONG_VALENCE)
-
-
-def is_negated(text: str) -> bool:
-    return len(_NEGATION.findall(plain(text))) % 2 == 1
-
-
-def asks_about_mentions(text: str) -> bool:
-    return bool(
-        re.search(
-            r"\b(?:mention|talk about|write about|(?:brings?|brought|comes?) up)", plain(text)
-        )
-    )
-
-
 def _refuse_any(patterns: dict[str, str], text: str) -> None:
     for pattern, reason in patterns.items():
         if re.search(pattern, plain(text)):
@@ -148,7 +112,7 @@ def read_opinion(text: str, options: Sequence[str], app: str) -> Opinion:
     text = re.sub(r"\b(\w+)-free\b|\bfree (?:of|from) ", r"not \1", plain(text))
     words = _without_app(words_of(re.sub(r"\bto (?:a |their |your )?friends?\b", "", text)), app)
     option_words = words_of(" ".join(options))
-    quality = _quality_of(words) or _quality_of(option_words)
+    quality = quality_of(words) or quality_of(option_words)
     words = _join_phrases(words, quality)
     # A first-person statement has many words that only happen to be pleasant or unpleasant.
     judge = sign_of if "i" in words or any(map(sign_of, words)) else valence_sign
@@ -268,16 +232,6 @@ def _no_judgement(words: Sequence[str]) -> str:
         "Reviews tell what people like, dislike and ask for, and this was read as a question "
         "about something else, such as what they have or do."
     )
-
-
-def _quality_of(words: Sequence[str], side: str | None = None) -> Quality | None:
-    """The first quality that the words name, on one side of it or on either."""
-    text = f"_{'_'.join(words)}_"
-    for quality in QUALITIES:
-        named = getattr(quality, side) if side else f"{quality.good} {quality.bad}"
-        if any(f"_{phrase}_" in text for phrase in named.split()):
-            return quality
-    return None
 
 
 def _join_phrases(words: Sequence[str], quality: Quality | None) -> list[str]:

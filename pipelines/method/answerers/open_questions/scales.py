@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.method.answerers.open_questions.reading import (
+from pipelines.method.answerers.open_questions.word_kinds import (
     is_general,
     is_negated,
     plain,

@@ -10,8 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pipelines.method.answerers.open_questions import word_lists
-from pipelines.method.answerers.open_questions.reading import is_general, plain, words_of
 from pipelines.method.answerers.open_questions.vocabulary import Vocabulary
+from pipelines.method.answerers.open_questions.word_kinds import is_general, plain, words_of
 from pipelines.method.labels.topics import Topic, mentions
 from pipelines.method.labels.usage import UNSPACED
 from pipelines.method.text.dictionaries import stop_words

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pipelines.method.answerers.open_questions.reading import is_general
+from pipelines.method.answerers.open_questions.word_kinds import is_general
 from pipelines.method.text.embedding import share_a_token, word_vectors
 from pipelines.method.text.words import split_words, stem
 
