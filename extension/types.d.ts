@@ -1,10 +1,11 @@
 /** What `hindcast extension` writes to `study.js`. */
 interface Study {
+  id: string;
   title: string;
   researcher: string;
   contact: string;
   purpose: string[];
-  /** A digest of the four fields above. A reader consents again when it changes. */
+  /** A digest of the five fields above. A reader consents again when it changes. */
   terms: string;
   idleSeconds: number;
   stories: Story[];
@@ -33,6 +34,9 @@ interface Chapter {
 
 type Licence = "public-domain" | "licensed";
 
+/** Whether the reader picks up where they were, comes to a chapter in turn, or looks back at one. */
+type Arrival = "resume" | "start" | "again";
+
 interface Reader {
   id: string;
   terms: string;
@@ -46,6 +50,7 @@ interface Reader {
 interface Place {
   story: string;
   item: string;
+  /** Its position. In a paragraph that is taller than the window, the decimals say how far down. */
   paragraph: number;
   opened: string[];
 }
@@ -65,10 +70,10 @@ interface Visit {
   scroll: number;
   continued: boolean;
   continuation: string | null;
-  /** Whether logging was paused in this sitting, while the chapter was on screen or after that. */
+  /** Whether logging was paused in this sitting, before the chapter was read or after that. */
   paused: "during" | "after" | null;
   rating: number | null;
-  /** The id of the visit that the rating is about. */
+  /** The chapter that the rating is about. */
   culprit: string | null;
   comment: string;
 }

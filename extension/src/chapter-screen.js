@@ -15,6 +15,8 @@ export class ChapterScreen {
   #shown;
   /** @type {Tracker | undefined} */
   #tracker;
+  /** Looking back at an earlier chapter leaves the reader's place where it was. */
+  #isLookingBack = false;
 
   /** @param {ReaderData} data */
   constructor(data) {
@@ -28,9 +30,9 @@ export class ChapterScreen {
 
   /**
    * @param {string} item
-   * @param {number} paragraph The one to start at.
+   * @param {Arrival} arrival
    */
-  show(item, paragraph) {
+  show(item, arrival) {
     this.leave();
     this.#shown = findChapter(item);
     if (!this.#shown) return;
@@ -42,14 +44,11 @@ export class ChapterScreen {
     this.#showContinuations(story, chapter);
     showScreen("chapter");
 
-    const start = this.#text.children[paragraph];
-    const isFromTheStart = paragraph === 0 || !(start instanceof HTMLElement);
-    if (!isFromTheStart) {
-      start.scrollIntoView();
-      start.focus({ preventScroll: true });
-    }
+    const place = this.#data.placeIn(story);
+    this.#isLookingBack = arrival === "again" && place?.item !== item;
+    if (arrival === "resume" && place?.paragraph) this.#scrollTo(place.paragraph);
     this.#savePlace();
-    this.startLogging(isFromTheStart);
+    this.startLogging(arrival);
   }
 
   leave() {
@@ -60,14 +59,14 @@ export class ChapterScreen {
 
   /**
    * Log the chapter that is on screen, if there is one and logging is not paused.
-   * @param {boolean} isFromTheStart
+   * @param {Arrival} arrival
    */
-  startLogging(isFromTheStart) {
+  startLogging(arrival) {
     if (!this.#shown || !this.#data.isLogging) return;
     const { story, chapter } = this.#shown;
     /** @param {Visit} visit */
     const showForm = (visit) => showFeedbackForm(this.#data, story, visit);
-    const shown = { story, chapter, text: this.#text, isFromTheStart };
+    const shown = { story, chapter, text: this.#text, arrival };
     this.#tracker = new Tracker(this.#data, shown, showForm);
     showForm(this.#tracker.visit);
   }
@@ -85,7 +84,10 @@ export class ChapterScreen {
     const isChoice = continuations.length > 1;
     const isEnding = continuations.length === 0;
     const buttons = continuations.map(({ item, label }) => {
-      const button = element("button", { className: "primary", onclick: () => this.show(item, 0) });
+      const button = element("button", {
+        className: "primary",
+        onclick: () => this.show(item, "start"),
+      });
       if (!isChoice) button.append("Continue: ");
       button.append(element("bdi", { lang: story.language }, label));
       return button;
@@ -95,12 +97,24 @@ export class ChapterScreen {
     byId("ending").hidden = !isEnding;
   }
 
+  /** @param {number} position */
+  #scrollTo(position) {
+    const paragraph = this.#text.children[Math.floor(position)];
+    if (!(paragraph instanceof HTMLElement)) return;
+    paragraph.scrollIntoView();
+    scrollBy(0, (position % 1) * paragraph.offsetHeight);
+    paragraph.focus({ preventScroll: true });
+  }
+
   #savePlace() {
-    if (!this.#shown) return;
+    if (!this.#shown || this.#isLookingBack) return;
     const top = byId("header").getBoundingClientRect().bottom + LEAST_IN_VIEW_PX;
     const all = [...this.#text.children];
     const firstInView = all.findIndex((each) => each.getBoundingClientRect().bottom > top);
-    const paragraph = firstInView < 0 ? all.length - 1 : firstInView;
-    this.#data.savePlace(this.#shown.story, this.#shown.chapter, paragraph);
+    const index = firstInView < 0 ? all.length - 1 : firstInView;
+    const box = all[index].getBoundingClientRect();
+    const isPartway = box.height > innerHeight && box.top < 0;
+    const share = isPartway ? Math.min(0.99, (top - box.top) / box.height) : 0;
+    this.#data.savePlace(this.#shown.story, this.#shown.chapter, index + share);
   }
 }

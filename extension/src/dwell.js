@@ -11,10 +11,13 @@ export class DwellClock {
     this.#idleAfterMs = idleSeconds * 1000;
   }
 
-  /** Call this at each input, and whenever the page is hidden or shown. */
   noteInput() {
     this.#count();
     this.#lastInput = performance.now();
+  }
+
+  noteVisibility() {
+    this.#count();
     this.#isVisible = !document.hidden;
   }
 

@@ -19,22 +19,31 @@ export function showFeedbackForm(data, story, visit) {
   // any simulator would beat that baseline.
   about.replaceChildren(
     new Option("Not saying", ""),
-    new Option("This chapter", visit.id),
-    ...earlierChapters(data, story, visit).map((each) => new Option(titleOf(each.item), each.id)),
+    new Option("This chapter", visit.item),
+    ...earlierChapters(data, story, visit).map((item) => new Option(titleOf(item), item)),
   );
-  rating.value = String(visit.rating ?? "none");
-  about.value = visit.culprit ?? "";
-  about.disabled = visit.rating === null;
-  comment.value = visit.comment;
+  // A reader who comes back sees what they said. If they change it, it moves to the present visit.
+  const said =
+    data.visits.findLast((each) => each.item === visit.item && hasFeedback(each)) ?? visit;
+  rating.value = String(said.rating ?? "none");
+  about.value = said.culprit ?? "";
+  about.disabled = said.rating === null;
+  comment.value = said.comment;
 
   form.onsubmit = (event) => event.preventDefault();
   form.oninput = () => {
     const isRated = rating.value !== "none";
     about.disabled = !isRated;
+    if (said !== visit) data.updateVisit(said, { rating: null, culprit: null, comment: "" });
     data.updateVisit(visit, {
       rating: isRated ? Number(rating.value) : null,
       culprit: about.value || null,
       comment: comment.value,
     });
   };
+}
+
+/** @param {Visit} visit */
+function hasFeedback(visit) {
+  return visit.rating !== null || visit.comment !== "";
 }

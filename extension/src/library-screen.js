@@ -4,7 +4,7 @@ import { findChapter, titleOf } from "./chapters.js";
 import { byId, element, showScreen } from "./dom.js";
 import study from "./study.js";
 
-/** @typedef {(item: string, paragraph: number) => void} Read */
+/** @typedef {(item: string, arrival: Arrival) => void} Read */
 
 const LICENCES = { "public-domain": "Public domain", licensed: "Used with the author’s consent" };
 
@@ -38,10 +38,10 @@ function storyCard(story, place, read) {
   const button = element("button", { className: "primary" });
   if (place && findChapter(place.item)) {
     button.append("Go on reading: ", element("bdi", { lang: story.language }, titleOf(place.item)));
-    button.onclick = () => read(place.item, place.paragraph);
+    button.onclick = () => read(place.item, "resume");
   } else {
     button.append("Start reading", element("span", { className: "unseen" }, ` ${story.title}`));
-    button.onclick = () => read(story.chapters[0].item, 0);
+    button.onclick = () => read(story.chapters[0].item, "start");
   }
   card.append(button);
 
@@ -49,7 +49,7 @@ function storyCard(story, place, read) {
   if (opened.length > 0) {
     const list = element("ul", { lang: story.language });
     for (const item of opened) {
-      const onclick = () => read(item, 0);
+      const onclick = () => read(item, "again");
       list.append(
         element("li", {}, element("button", { className: "link", onclick }, titleOf(item))),
       );

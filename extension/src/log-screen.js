@@ -65,11 +65,11 @@ function describe(event, items) {
   const facts = [];
   if (event.dwell === null || event.scroll === null) facts.push("Paused partway");
   else facts.push(duration(event.dwell), `scrolled to ${Math.round(100 * event.scroll)}%`);
-  if (event.context === "resumed") facts.push("picked up partway");
+  if (event.context === "resumed") facts.push("came back to it");
   if (event.reread) facts.push("read again");
   if (event.fast_swipe) facts.push("left quickly");
   if (event.continuation) facts.push(`chose “${titleOf(event.continuation)}”`);
-  else if (event.continued !== null) facts.push(event.continued ? "went on" : "stopped");
+  else if (event.continued !== null) facts.push(event.continued ? "went on" : "did not go on");
   if (event.rating !== null) facts.push(`rated ${event.rating} of 5`);
   for (const culprit of event.feedback?.culprits ?? []) {
     facts.push(`about “${titleOf(items.get(culprit) ?? "")}”`);

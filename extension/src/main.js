@@ -40,7 +40,7 @@ function showControls() {
 function showHome() {
   chapterScreen.leave();
   showControls();
-  if (data.hasConsent) showLibrary(data, (item, paragraph) => chapterScreen.show(item, paragraph));
+  if (data.hasConsent) showLibrary(data, (item, arrival) => chapterScreen.show(item, arrival));
   else showScreen("consent");
 }
 
@@ -50,7 +50,7 @@ function togglePause() {
     pauseLogging(data, chapterScreen.isShown);
   } else {
     data.updateReader({ isPaused: false });
-    chapterScreen.startLogging(false);
+    chapterScreen.startLogging("resume");
   }
   showControls();
 }
@@ -62,8 +62,17 @@ async function deleteEverything() {
   location.reload();
 }
 
+/**
+ * The second half of a double click would land on whichever button has taken the first one's place.
+ * @param {MouseEvent} event
+ */
+function ignoreSecondClick(event) {
+  if (event.detail > 1) event.stopPropagation();
+}
+
 function connectButtons() {
   const confirmation = /** @type {HTMLDialogElement} */ (byId("confirmation"));
+  addEventListener("click", ignoreSecondClick, { capture: true });
   byId("agree").onclick = () => {
     data.consent();
     showHome();

@@ -3,7 +3,9 @@ import { DwellClock } from "./dwell.js";
 import study from "./study.js";
 import { openVisit, visitTo } from "./visits.js";
 
-const INPUTS = ["scroll", "wheel", "keydown", "pointerdown", "pointermove", "focusin", "input"];
+const ACTIONS = ["scroll", "wheel", "keydown", "pointerdown", "click", "input"];
+/** These show that the reader is still there, but do not start a sitting. */
+const SIGNS_OF_PRESENCE = ["pointermove", "focusin"];
 const SAVE_EVERY_MS = 1000;
 
 /** Logs the dwell and the scroll depth of the chapter that is on screen, until it is stopped. */
@@ -20,20 +22,22 @@ export class Tracker {
 
   /**
    * @param {ReaderData} data
-   * @param {{story: Story, chapter: Chapter, text: HTMLElement, isFromTheStart: boolean}} shown
+   * @param {{story: Story, chapter: Chapter, text: HTMLElement, arrival: Arrival}} shown
    * @param {(visit: Visit) => void} onNewVisit Called when the reader is back from a long break.
    */
-  constructor(data, { story, chapter, text, isFromTheStart }, onNewVisit) {
+  constructor(data, { story, chapter, text, arrival }, onNewVisit) {
     this.#data = data;
     this.#story = story;
     this.#chapter = chapter;
     this.#text = text;
     this.#onNewVisit = onNewVisit;
-    this.visit = visitTo(data, story, chapter, isFromTheStart);
-    this.#noteInput();
+    this.visit = visitTo(data, story, chapter, arrival);
+    this.#notePresence();
 
     const options = { signal: this.#listeners.signal, capture: true, passive: true };
-    for (const input of INPUTS) addEventListener(input, () => this.#noteInput(), options);
+    for (const type of ACTIONS) addEventListener(type, () => this.#noteAction(), options);
+    for (const type of SIGNS_OF_PRESENCE)
+      addEventListener(type, () => this.#notePresence(), options);
     addEventListener("visibilitychange", () => this.#noteVisibility(), options);
     addEventListener("pagehide", () => this.#save(), options);
   }
@@ -44,22 +48,30 @@ export class Tracker {
     this.#listeners.abort();
   }
 
-  #noteInput() {
-    if (document.hidden) return;
-    if (openVisit(this.#data) !== this.visit) {
+  get #isInSitting() {
+    return openVisit(this.#data) === this.visit;
+  }
+
+  #noteAction() {
+    if (!this.#isInSitting && !document.hidden) {
       this.#save();
-      this.visit = visitTo(this.#data, this.#story, this.#chapter, false);
+      this.visit = visitTo(this.#data, this.#story, this.#chapter, "resume");
       this.#depth = 0;
       this.#onNewVisit(this.visit);
     }
+    this.#notePresence();
+  }
+
+  #notePresence() {
+    if (!this.#isInSitting || document.hidden) return;
     this.visit.lastActive = Date.now();
     this.#clock.noteInput();
     this.#depth = Math.max(this.#depth, depthInView(this.#text));
   }
 
   #noteVisibility() {
-    this.#clock.noteInput();
-    this.#noteInput();
+    this.#clock.noteVisibility();
+    this.#notePresence();
     this.#save();
   }
 

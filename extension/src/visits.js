@@ -21,12 +21,13 @@ export function openVisit(data) {
  * @param {ReaderData} data
  * @param {Story} story
  * @param {Chapter} chapter
- * @param {boolean} isFromTheStart
+ * @param {Arrival} arrival
  * @returns {Visit}
  */
-export function visitTo(data, story, chapter, isFromTheStart) {
+export function visitTo(data, story, chapter, arrival) {
   const previous = openVisit(data);
-  if (previous?.item === chapter.item) return previous;
+  const isReadAgain = previous && arrival === "again" && wasRead(previous);
+  if (previous?.item === chapter.item && !isReadAgain) return previous;
   if (previous) recordGoingOn(data, previous, chapter);
 
   const newest = data.visits.at(-1);
@@ -40,7 +41,7 @@ export function visitTo(data, story, chapter, isFromTheStart) {
     tags: chapter.tags,
     length: chapter.length,
     isEnding: chapter.continuations.length === 0,
-    context: isFromTheStart ? contextFromTheStart(data, chapter) : "resumed",
+    context: contextOf(data, chapter, arrival),
     shownAt: now,
     lastActive: Date.now(),
     dwell: 0,
@@ -62,7 +63,7 @@ export function visitTo(data, story, chapter, isFromTheStart) {
  */
 export function pauseLogging(data, isReading) {
   const visit = openVisit(data);
-  if (visit) data.updateVisit(visit, { paused: isReading ? "during" : "after" });
+  if (visit) data.updateVisit(visit, { paused: isReading && !wasRead(visit) ? "during" : "after" });
   data.updateReader({ isPaused: true });
 }
 
@@ -75,19 +76,19 @@ export function isFastSwipe(visit) {
 }
 
 /**
- * For each other chapter of the story that is in the log, its longest visit. The newest come first.
+ * The other chapters of the story that are in the log, the latest first.
  * @param {ReaderData} data
  * @param {Story} story
  * @param {Visit} current
  */
 export function earlierChapters(data, story, current) {
-  /** @type {Map<string, Visit>} */
-  const longest = new Map();
-  for (const visit of data.visits) {
-    if (visit.item === current.item || findChapter(visit.item)?.story !== story) continue;
-    if (visit.dwell >= (longest.get(visit.item)?.dwell ?? 0)) longest.set(visit.item, visit);
-  }
-  return [...longest.values()].sort((one, other) => other.shownAt - one.shownAt);
+  const items = new Set(data.visits.map((visit) => visit.item).reverse());
+  return [...items].filter((item) => item !== current.item && findChapter(item)?.story === story);
+}
+
+/** @param {Visit} visit */
+function wasRead(visit) {
+  return visit.scroll === 1 && !isFastSwipe(visit);
 }
 
 /**
@@ -106,10 +107,11 @@ function recordGoingOn(data, previous, chapter) {
  * Only the log is consulted, so that nothing shows what was read during a pause.
  * @param {ReaderData} data
  * @param {Chapter} chapter
+ * @param {Arrival} arrival
  */
-function contextFromTheStart(data, chapter) {
-  const wasRead = data.visits.some(
-    (visit) => visit.item === chapter.item && visit.scroll === 1 && !isFastSwipe(visit),
-  );
-  return wasRead ? "reread" : "first";
+function contextOf(data, chapter, arrival) {
+  if (arrival === "resume") return "resumed";
+  const earlier = data.visits.filter((visit) => visit.item === chapter.item);
+  if (earlier.length === 0) return "first";
+  return earlier.some(wasRead) ? "reread" : "resumed";
 }

@@ -30,6 +30,7 @@ def study(purpose="To test the extension.", first_text=TEXT):
     endings = {
         "2": 'choices = [{label = "Left", chapter = "3a"}, {label = "Right", chapter = "3b"}]',
         "3a": 'next = "4"',
+        "3b": 'next = "4"',
     }
     chapters = "".join(
         f'[[stories.chapters]]\nid = "{name}"\ntitle = "Part {name}"\ntags = ["{("calm", "tense")[at % 2]}"]\n'
@@ -37,6 +38,7 @@ def study(purpose="To test the extension.", first_text=TEXT):
         for at, name in enumerate(["1", "2", "3a", "3b", *range(4, 13)])
     )
     return (
+        f"id = 'test'\nidle_seconds = 120\n"
         f"title = '{MARKUP}'\nresearcher = '{MARKUP}'\ncontact = '{MARKUP}'\npurpose = '{purpose}'\n"
         f"[[stories]]\nid = 'tale'\ntitle = '{MARKUP}'\nauthor = '{MARKUP}'\nlicence = 'author-consent'\n{chapters}"
     )
@@ -61,7 +63,7 @@ def fields(export, *names):
 
 def test_scripted_readers_go_from_consent_to_a_score(volunteer, hindcast, home):
     exports, seeded = Path("exports"), random.Random(0)
-    rated = []
+    rated, first_shown = [], []
     for number in range(6):
         reader, branch = volunteer(f"reader-{number}"), ("Left", "Right")[number % 2]
         with reader.browsing(START + 600 * number):
@@ -93,6 +95,7 @@ def test_scripted_readers_go_from_consent_to_a_score(volunteer, hindcast, home):
             (chosen, 30, False, None),
         ]
         assert (export["simulated"], fields(export, "item", "context")[3]) == (True, (chosen, "resumed"))
+        first_shown += [event["time"] for event in export["events"] if not event["revisit"]]
         rated += [event["time"] for event in export["events"] if event["feedback"]]
 
     cut = dt.datetime.fromtimestamp(START + DAY + 500, dt.UTC)
@@ -103,9 +106,10 @@ def test_scripted_readers_go_from_consent_to_a_score(volunteer, hindcast, home):
     for file in files:
         jsonschema.validate(json.loads(file.read_text()), schema)
     split = audit["split"]
+    first_showings = sum(dt.datetime.fromisoformat(time) >= cut for time in first_shown)
     assert (len(files), split["users"], split["train_events"] + split["test_events"]) == (12, 6, 6 * 17)
     assert (audit["simulated"], audit["continued_is_proxy"]) == (True, False)
-    assert audit["behaviour"]["figures"]["log_dwell_mae"]["n"] == split["test_events"]
+    assert audit["behaviour"]["figures"]["log_dwell_mae"]["n"] == first_showings > 0
     assert (
         audit["credit"]["figures"]["culprit_f1"]["n"]
         == sum(dt.datetime.fromisoformat(time) >= cut for time in rated)
@@ -134,7 +138,7 @@ def test_dwell_stops_when_idle_and_a_long_break_starts_a_new_event(volunteer):
     assert fields(export, "context", "dwell", "continued", "fast_swipe") == [
         ("first", 130, False, False),
         ("resumed", 15, True, None),
-        ("first", 0, None, True),
+        ("first", 0, False, True),
     ]
     assert fields(export, "scroll", "length", "licence")[:2] == [
         (pytest.approx(0.5, abs=0.03), 100, "licensed"),
@@ -186,23 +190,65 @@ def test_a_rating_names_its_culprit_and_only_a_chapter_that_was_read_is_reread(v
         for name in ("Part 2", "Part 1"):
             reader.read_again(name)
             reader.read(30)
-        reader.rate(2, "Part 2")
-        reader.rate("No rating")
+        reader.press("Stories")
+        expect(reader.page.get_by_role("button", name="Go on reading: Part 3a")).to_be_visible()
         export = reader.export()
     assert fields(export, "fast_swipe", "reread", "continued", "rating", "feedback") == [
         (False, False, True, 4, {"value": 0.5, "culprits": None}),
         (True, False, True, 1, {"value": -1, "culprits": ["0"]}),
         (False, False, False, 5, {"value": 1, "culprits": ["2"]}),
-        (False, False, False, None, None),
-        (False, True, None, None, None),
+        (None, False, False, None, None),
+        (False, True, False, None, None),
     ]
+
+
+def test_coming_back_to_a_short_chapter_invents_nothing(volunteer, hindcast):
+    hindcast("extension", save(study(first_text="Twenty words " * 100), "study.toml"), "--out", "built")
+    reader = volunteer()
+    with reader.browsing(START):
+        begin(reader)
+        reader.wait(40)
+        reader.rate(2, "This chapter")
+        reader.comment("Half a")
+        for hour in range(3):
+            reader.wait(3600)
+            reader.page.mouse.move(10 * hour, 200)
+    with reader.browsing(START + DAY):
+        reader.press("Go on reading")
+        expect(reader.page.get_by_label("A comment")).to_have_value("Half a")
+        reader.wait(2)
+        reader.rate(1)
+        reader.read_again("Part 1")
+        reader.wait(30)
+        reader.page.get_by_role("button", name="Continue").dblclick()
+        reader.page.get_by_role("button", name="Pause logging").dblclick()
+        expect(reader.page.get_by_text("Logging is paused")).to_be_visible()
+        export = reader.export()
+    assert fields(export, "item", "context", "revisit", "dwell", "comment", "feedback") == [
+        ("tale/1", "first", False, 160, False, None),
+        ("tale/1", "resumed", True, 2, "Half a", {"value": -1, "culprits": ["0"]}),
+        ("tale/1", "reread", True, 30, False, None),
+        ("tale/2", "first", False, None, None, None),
+    ]
+
+
+def test_the_place_is_kept_within_a_long_paragraph(volunteer, hindcast):
+    hindcast("extension", save(study(first_text="Twenty words " * 2000), "study.toml"), "--out", "built")
+    reader = volunteer()
+    with reader.browsing(START):
+        begin(reader)
+        reader.scroll_to(0.6)
+        before = reader.page.evaluate("scrollY")
+        reader.press("Stories")
+        reader.press("Go on reading")
+        assert reader.page.evaluate("scrollY") == pytest.approx(before, abs=5)
 
 
 def test_nothing_that_is_read_during_a_pause_is_logged(volunteer):
     reader = volunteer()
     with reader.browsing(START):
         begin(reader)
-        reader.read(30)
+        reader.read(30, share=0.5)
         reader.press("Pause logging")
         reader.press("Continue")
         expect(reader.page.get_by_label("A comment")).to_be_hidden()
@@ -213,6 +259,7 @@ def test_nothing_that_is_read_during_a_pause_is_logged(volunteer):
         reader.read(40)
         reader.press("Resume logging")
         reader.wait(12)
+        reader.press("Pause logging")
         export = reader.export()
     assert fields(export, "item", "context", "dwell", "continued", "continuation") == [
         ("tale/1", "first", None, None, None),

@@ -10,6 +10,7 @@ from pydantic import (
     AfterValidator,
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -42,6 +43,10 @@ Line = Annotated[str, StringConstraints(max_length=300), AfterValidator(_visible
 Id = Annotated[Line, AfterValidator(_as_id)]
 Tag = Annotated[Line, AfterValidator(_as_tag)]
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$")]
+Licence = Annotated[
+    Literal["public-domain", "author-consent"],
+    BeforeValidator(lambda written: "-".join(str(written).lower().split())),
+]
 
 
 class _Table(BaseModel):
@@ -69,6 +74,7 @@ class Chapter(_Table):
         if self.choices and len({choice.chapter for choice in self.choices}) < 2:
             raise ValueError("choices need two different chapters, and next takes a single one")
         _refuse_repeats((choice.chapter for choice in self.choices), "choices lead to")
+        _refuse_repeats((choice.label for choice in self.choices), "choices have the label")
         return self
 
 
@@ -76,9 +82,7 @@ class Story(_Table):
     id: Id
     title: Line
     author: Line
-    licence: Literal["public-domain", "author-consent"] = Field(
-        validation_alias=AliasChoices("licence", "license")
-    )
+    licence: Licence = Field(validation_alias=AliasChoices("licence", "license"))
     language: Language = "en"
     tags: list[Tag] = []
     chapters: list[Chapter] = Field(min_length=1)
@@ -120,21 +124,23 @@ class Story(_Table):
     def _refuse_running_into_a_branch(self) -> None:
         """One branch is usually written below another, and is seldom meant to follow it."""
         branches = {choice.chapter for chapter in self.chapters for choice in chapter.choices}
+        branches |= {chapter.next for chapter in self.chapters if chapter.next}
         for chapter, following in itertools.pairwise(self.chapters):
             if following.id in branches and not (chapter.next or chapter.choices or chapter.ending):
                 raise ValueError(
-                    f"{chapter.id!r} would run on into the branch {following.id!r}, "
-                    "since it has no next, choices or ending = true"
+                    f"{chapter.id!r} would run on into {following.id!r}, which another chapter "
+                    "leads to, since it has no next, choices or ending = true"
                 )
 
 
 class ReadingStudy(_Table):
+    id: Id
     title: Annotated[Line, Field(max_length=75)]
     """It is also the extension's name, which a browser limits."""
     researcher: Line
     contact: Line
     purpose: Text
-    idle_seconds: float = Field(120, ge=5, le=900, strict=True)
+    idle_seconds: float = Field(60, ge=5, le=900, strict=True)
     stories: list[Story] = Field(min_length=1)
 
     @model_validator(mode="after")

@@ -1,6 +1,5 @@
 """Reading a study from its TOML file."""
 
-import difflib
 import tomllib
 import unicodedata
 from pathlib import Path
@@ -29,10 +28,10 @@ def read_study(path: Path) -> ReadingStudy:
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}; correct it, with straight quotes around each "
-            "value, and ''' before and after a chapter's text."
-        ) from error
+        cure = "use straight quotes around each value, and ''' around a chapter's text"
+        if "overwrite" in str(error):
+            cure = "give a key once, and start each chapter with [[stories.chapters]]"
+        raise InputError(f"{path} is not valid TOML: {error}; {cure}.") from error
     except ValidationError as error:
         # A misspelt key is also a missing one, and only the first message names the misspelling.
         problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
@@ -49,6 +48,8 @@ def _explain(problem: ErrorDetails) -> str:
         elif key in _LISTS:
             table, key = _LISTS[key], None
             place += f", {table.__name__.lower()} {part + 1}"
+    if table is Choice and problem["type"] == "model_type":
+        return f'{place}: write it as {{ label = "WHAT THE READER SEES", chapter = "ID" }}'
     if key is None:
         return f"{place}: {cause(problem)}; correct it"
     if problem["type"] == "extra_forbidden":
@@ -71,9 +72,8 @@ def _explain(problem: ErrorDetails) -> str:
 def _explain_unknown(key: str, table: type[BaseModel]) -> str:
     if key == "chapters":
         return "chapters belong to a story; start each with [[stories.chapters]]"
-    if key in ReadingStudy.model_fields:
+    if key in ReadingStudy.model_fields and table is not Choice:
         return f"{key} belongs to the whole study; move it above the first [[stories]]"
     if key in Story.model_fields and table is Chapter:
         return f"{key} belongs to the story; move it above the first [[stories.chapters]]"
-    (nearest,) = difflib.get_close_matches(key.lower(), table.model_fields, n=1, cutoff=0)
-    return f"{key[:60]!r} is not a key; remove it, or use the nearest one, {nearest}"
+    return f"{key[:60]!r} is not a key here; the keys are {', '.join(table.model_fields)}"

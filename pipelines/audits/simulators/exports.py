@@ -1,6 +1,7 @@
 """Reading trajectories as readers export them, and keeping each reader's last export."""
 
 import contextlib
+import itertools
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 
 from pipelines.audits.simulators.row_parsing import as_input_error
 from pipelines.audits.simulators.trajectory import Log, UserTrajectory
+from pipelines.errors import InputError
 from pipelines.reviews.readers.sheets import Row
 
 
@@ -37,6 +39,7 @@ def newest_exports(rows: Iterable[Row]) -> Log:
             ties.pop(user, None)
     for user, row in ties.items():
         raise _unordered(row, newest[user][1])
+    _refuse_two_studies(newest.values())
     notes = []
     if read > len(newest):
         notes.append(
@@ -46,7 +49,19 @@ def newest_exports(rows: Iterable[Row]) -> Log:
     return Log([export for export, _ in newest.values()], notes)
 
 
-def _unordered(row: Row, other_place: str) -> Exception:
+def _refuse_two_studies(exports: Iterable[tuple[UserTrajectory, str]]) -> None:
+    """A trial run of the extension must not be pooled with the volunteers' logs."""
+    places = {(each.study, each.simulated): place for each, place in exports if each.study}
+    if len(places) < 2:
+        return
+    described = [
+        f"{place} is from {'a simulated reader in ' if simulated else ''}the study {study!r}"
+        for (study, simulated), place in itertools.islice(places.items(), 2)
+    ]
+    raise InputError(f"{', and '.join(described)}; keep each kind in a folder of its own.")
+
+
+def _unordered(row: Row, other_place: str) -> InputError:
     return row.error(
         f"its user has another trajectory in {other_place}, and no exported_at shows which is "
         "later; keep one of the two"

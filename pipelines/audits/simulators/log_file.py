@@ -1,6 +1,7 @@
 """Reading a log of users' events, and replacing the users' ids by pseudonyms."""
 
 import hmac
+import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,12 +11,13 @@ from pipelines.audits.simulators.flat_log import COLUMN_NAMES, LogOptions, read_
 from pipelines.audits.simulators.trajectory import Log, UserTrajectory
 from pipelines.errors import InputError
 from pipelines.method.text.escaping import without_controls
-from pipelines.reviews.readers.find_files import find_files
-from pipelines.reviews.readers.sheets import Row, key, read_rows, read_text
+from pipelines.reviews.readers.find_files import files_below, kind_of
+from pipelines.reviews.readers.sheets import Row, key, read_rows
 from pipelines.store.files import write_atomically
 from pipelines.store.store import Store
 
-_NAMES_SHOWN = 5
+_OPENS_AN_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
+_OPENING_BYTES = 64
 
 
 def pseudonyms(store: Store) -> Callable[[str], str]:
@@ -60,35 +62,39 @@ def _read_file(path: Path, options: LogOptions) -> Log:
 
 
 def _read_folder(folder: Path, options: LogOptions) -> Log:
-    """Read every file of trajectories at any depth. Only notes and the like are passed over."""
+    """Read every JSON file at any depth. A file's name may be a person's, so no note has one."""
     _refuse_flat_options(options)
-    found = find_files([folder])
-    passed_over = list(found.ignored)
+    files = files_below(folder)
+    exports = [file for file in files if _is_json(file)]
 
     def records() -> Iterator[Row]:
-        for file in found.files:
-            if file in found.optional and not _starts_as_json(file):
-                passed_over.append(file)
-                continue
+        for file in exports:
             rows = _read_rows(file, options)
             if not _are_trajectories(rows):
-                raise InputError(
-                    f"{file} is not a reader's export; move it out of the folder or, if it is a "
-                    "flat log, give it by itself."
-                )
+                raise InputError(f"{file} is not a reader's export; move it out of the folder.")
             yield from rows
 
+    if not exports:
+        raise InputError(
+            f"{folder} holds no reader's export; put their JSON files in it, or name a flat log's "
+            "own file."
+        )
     log = newest_exports(records())
-    if not log.users:
-        raise InputError(f"{folder} holds no reader's export; put their JSON files in it.")
-    if passed_over:
-        names = ", ".join(file.name for file in passed_over[:_NAMES_SHOWN])
-        others = len(passed_over) - _NAMES_SHOWN
-        listed = f"{names} and {others:,} more" if others > 0 else names
+    if len(files) > len(exports):
         log.notes.append(
-            f"Not read: {listed}. If that includes an export, save it as a .json file."
+            f"Files that are not JSON were passed over: {len(files) - len(exports):,}."
         )
     return log
+
+
+def _is_json(file: Path) -> bool:
+    """Mail programs rename attachments, so a file of any name may be an export."""
+    if kind_of(file) == ".zip":
+        raise InputError(f"{file} may hold an export; unpack it, and move it out of the folder.")
+    if kind_of(file) in (".json", ".jsonl", ".ndjson"):
+        return True
+    with file.open("rb") as content:
+        return _OPENS_AN_OBJECT.match(content.read(_OPENING_BYTES)) is not None
 
 
 def _read_rows(path: Path, options: LogOptions) -> list[Row]:
@@ -99,14 +105,6 @@ def _read_rows(path: Path, options: LogOptions) -> list[Row]:
 
 def _are_trajectories(rows: Sequence[Row]) -> bool:
     return any("events" in row.cells for row in rows)
-
-
-def _starts_as_json(file: Path) -> bool:
-    """Mail programs rename attachments, so a text file may be an export after all."""
-    try:
-        return read_text(file).lstrip().startswith("{")
-    except InputError:
-        return False
 
 
 def _refuse_flat_options(options: LogOptions) -> None:

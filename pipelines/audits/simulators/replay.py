@@ -75,11 +75,14 @@ class Study:
 
         The outcomes are numbers, and `dwell` is ln(1 + seconds). `explicit` is whether the user
         rated, commented or gave feedback.
+
+        A revisit has no outcomes here. Whoever comes back to an item behaves in a way that is easy
+        to predict and that no baseline knows of, so scoring it would flatter any simulator.
         """
         rows = []
         for user, trajectory in enumerate(self.log.users):
             for position, event in enumerate(trajectory.events):
-                outcomes = [getattr(event, name) for name in OUTCOMES]
+                outcomes = [None if event.revisit else getattr(event, name) for name in OUTCOMES]
                 rows.append(
                     (
                         user,

@@ -51,6 +51,8 @@ class Event(Shown):
 
     licence: Licence
     """Of the item's content."""
+    revisit: bool = False
+    """The user came back to the item. A simulator observes this event, but is not scored on it."""
     dwell: float | None = Field(None, ge=0, le=1e7)
     """In seconds."""
     continued: bool | None = None
@@ -82,6 +84,8 @@ class UserTrajectory(StrictRecord):
     """One user's events, in order of time."""
 
     schema_version: Literal[1] = 1
+    study: Name | None = None
+    """The id of the study. One log cannot have trajectories from two."""
     user_id: Name
     """It is replaced by a pseudonym on reading."""
     consent: Literal[True]

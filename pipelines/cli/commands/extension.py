@@ -16,13 +16,11 @@ from pipelines.errors import InputError
 @click.option(
     "--out",
     type=options.PATH,
-    default="reading-extension",
-    show_default=True,
     metavar="FOLDER",
-    help="A new folder, or one that holds an earlier build.",
+    help="A new folder, or this study's last build.  [default: extension-ID, by its id]",
 )
 @options.as_json
-def extension(file: Path | None, sample: bool, out: Path, as_json: bool) -> None:
+def extension(file: Path | None, sample: bool, out: Path | None, as_json: bool) -> None:
     """Check a study's file, and build a browser extension with its stories inside.
 
     Volunteers read in the extension, and export their own logs. `hindcast audit simulator FOLDER`
@@ -36,6 +34,7 @@ def extension(file: Path | None, sample: bool, out: Path, as_json: bool) -> None
     from pipelines.publishing.wording import counted
 
     study = read_study(file or SAMPLE)
+    out = out or Path(f"extension-{study.id}")
     build_extension(study, out)
     chapters = [chapter for story in study.stories for chapter in story.chapters]
     counts = {
