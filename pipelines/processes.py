@@ -1,6 +1,7 @@
 """A pool of worker processes that never outlive the command that started them."""
 
 import contextlib
+import contextvars
 import gc
 import multiprocessing
 import os
@@ -9,11 +10,23 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import NamedTuple
 
 WORKER_LOST = (BrokenExecutor, OSError)
 """What a pool raises if a worker died or could not start. The caller then does the work itself."""
 GC_THRESHOLD = 2_000_000
 """More objects than the libraries make as they load, when collecting would take seconds."""
+
+
+class Workers(NamedTuple):
+    pool: ProcessPoolExecutor
+    size: int
+
+
+COMMAND_WORKERS: contextvars.ContextVar[Workers | None] = contextvars.ContextVar(
+    "command_workers", default=None
+)
+"""The processes that the current command has started, if any."""
 
 
 def spare_cores() -> int:
@@ -28,6 +41,9 @@ def worker_pool(size: int) -> Iterator[ProcessPoolExecutor]:
     """Yield an executor, and kill its workers on leaving, even if they are still loading."""
     # Otherwise a worker would import a `signal.py` that happens to be in the working folder.
     os.environ["PYTHONSAFEPATH"] = "1"
+    # glibc would hand freed arrays back to the system, and then fault each page in again.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(256 * 2**20))
     other_children = set(multiprocessing.active_children())
     # Polars' threads do not survive a fork.
     spawn = multiprocessing.get_context("spawn")

@@ -17,11 +17,12 @@ from pipelines.assets.step_events import Event, EventReporter
 from pipelines.assets.step_metadata import step_metadata
 from pipelines.errors import EndpointError, HindcastError, ModelError
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.runner import Progress, StepResult, run_steps
+from pipelines.evaluation.in_workers import run_steps_in
+from pipelines.evaluation.runner import Progress, StepResult
 from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import STEPS, UNSEEN, scores
 from pipelines.evaluation.unseen_dates import UnseenDates
-from pipelines.processes import spare_cores
+from pipelines.processes import COMMAND_WORKERS, Workers, spare_cores
 from pipelines.progress import tracked
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
@@ -83,7 +84,15 @@ class PartitionScorer:
         if len(partitions) < 2 or not spare_cores():
             return 0
         # One budget covers all of a language model's dates, so each must know what the last cost.
-        return 0 if self.home.settings().personas.engine == "llm" else DATES_AT_ONCE
+        if self.home.settings().personas.engine == "llm":
+            return 0
+        workers = self._date_workers()
+        return workers.size if workers else DATES_AT_ONCE
+
+    def _date_workers(self) -> Workers | None:
+        """The command's workers, if there are several. A single one only runs the checks."""
+        workers = COMMAND_WORKERS.get()
+        return workers if workers and workers.size > 1 else None
 
     def _run_steps(
         self, audience: str, as_of: dt.date, unseen_dates: UnseenDates
@@ -93,8 +102,8 @@ class PartitionScorer:
             is_requested = ASK_UNSEEN in self.context.run.tags or scores not in self.to_make
             asks_unseen = is_requested or unseen_dates.is_due(evaluation)
             evaluation = dataclasses.replace(evaluation, asks_unseen=asks_unseen)
-        for result in run_steps(evaluation, self.to_make, self.to_check, self.progress):
-            yield evaluation, result
+        workers = None if evaluation.method.llm else self._date_workers()
+        yield from run_steps_in(workers, evaluation, self.to_make, self.to_check, self.progress)
 
     def _evaluation(self, audience: str, as_of: dt.date) -> Evaluation:
         settings, tags = self.home.settings(), self.context.run.tags

@@ -1,6 +1,8 @@
 """How a step of an evaluation is declared."""
 
+import functools
 import inspect
+import pkgutil
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -40,15 +42,19 @@ class Step:
                 "but the graph would show no edge from them."
             )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process finds the step by its name."""
+        return pkgutil.resolve_name, (f"{self.compute.__module__}:{self.name}",)
+
     @property
     def name(self) -> str:
         return self.compute.__name__
 
-    @property
+    @functools.cached_property
     def parameters(self) -> list[str]:
         return list(inspect.signature(self.compute).parameters)
 
-    @property
+    @functools.cached_property
     def inputs(self) -> dict[str, type]:
         """The assets that the step reads, each with its type."""
         types = typing.get_type_hints(self.compute)

@@ -9,7 +9,7 @@ import functools
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -85,6 +85,10 @@ class Corpus:
         self._source = source_of(audience_store, scope)
         self._derived: dict[str, pl.DataFrame] = {}
         self._locks: dict[str, threading.Lock] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the same catalogue, and is sent no review."""
+        return open_corpus, (self.audience_store, self.catalogue, self.scope)
 
     @functools.cached_property
     def stored(self) -> pl.DataFrame:

@@ -4,6 +4,7 @@ Each side keeps its size and every baseline and check works unchanged, but dates
 """
 
 import functools
+from typing import Any
 
 import polars as pl
 
@@ -24,6 +25,9 @@ class ShuffledCorpus(Corpus):
         super().__init__(original.audience_store, original.catalogue, original.scope)
         self.original = original
         self.shuffled_for = windows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return shuffle_dates, (self.original, self.shuffled_for)
 
     @functools.cached_property
     def versions(self) -> pl.DataFrame:

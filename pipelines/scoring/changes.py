@@ -120,7 +120,8 @@ def _new_themes(both: _TwoWindows, known: Sequence[Topic]) -> Iterator[ThemeChan
         topic for topic, old, new in counts if _has_surged(old, new, len(before), len(hidden))
     ]
     covered = {theme.name: mentions(hidden, theme) for theme in known if not theme.lookalikes}
-    for topic in itertools.islice(discovery.distinct_topics(surging, covered, texts), _MOST_NEW):
+    distinct = discovery.distinct_topics(surging, covered, discovery.matcher(texts))
+    for topic in itertools.islice(distinct, _MOST_NEW):
         mentioned = pl.concat([mentions(both.before, topic), mentions(both.hidden, topic)])
         # It was picked from among many subjects, so the test has to allow for them all.
         change = both.change(topic, mentioned, tests=_SUBJECTS_TRIED)

@@ -3,8 +3,10 @@
 import contextlib
 import datetime as dt
 import itertools
+import json
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,15 +20,20 @@ import pytest
 
 from pipelines.assets import partition_scorer
 from pipelines.assets.partitions import DATES
-from pipelines.evaluation import steps
+from pipelines.config.settings import Overrides, Settings
+from pipelines.errors import RefusalError
+from pipelines.evaluation import in_workers, steps
 from pipelines.evaluation.checks import validation
 from pipelines.evaluation.checks.suite import Expectation, Suite, run_suite
-from pipelines.processes import spare_cores, worker_pool
+from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.runner import steps_of
+from pipelines.processes import Workers, spare_cores, worker_pool
 from pipelines.resources.instance import open_instance
 from pipelines.resources.sqlite import databases_kept_open
 from pipelines.scoring.archive import current_run_ids
 from pipelines.threads import run_ahead
-from tests.builders import app_reviews, evaluate, load
+from tests.builders import app_reviews, day, evaluate, load
+from tests.servers import HINDCAST
 
 BACKTEST = ("backtest", "--every", 7, "--count", 8, "--json")
 needs_two_cores = pytest.mark.skipif(not spare_cores(), reason="there is only one core")
@@ -64,12 +71,55 @@ def test_checks_find_the_same_in_a_worker_and_go_on_without_it(monkeypatch):
     with contextlib.ExitStack() as stack:
         with monkeypatch.context() as not_loaded_here:
             not_loaded_here.delitem(sys.modules, "great_expectations", raising=False)
-            stack.enter_context(validation.validation_worker())
+            stack.enter_context(validation.validation_workers())
             assert [run_suite("x", suite).message for suite in suites] == expected
             assert "great_expectations" not in sys.modules
         (worker,) = multiprocessing.active_children()
         worker.kill()
         assert [run_suite("x", suite).message for suite in suites] == expected
+
+
+@pytest.mark.slow
+@needs_two_cores
+def test_a_long_backtest_in_workers_gives_what_this_process_gives(hindcast, store, home):
+    load(store, app_reviews(800))
+    command = [HINDCAST, "backtest", "--every", "7", "--count", "20", "--json", "--home", home.root]
+    shutil.copytree(home.root, "copy")
+    there = subprocess.run(command, capture_output=True, text=True)
+    here = hindcast(*command[1:-1], "copy")
+
+    def figures(outcomes):
+        return [{name: each.get(name) for name in ("status", "as_of", "run_id", "summary")} for each in outcomes]
+
+    assert figures(map(json.loads, there.stdout.splitlines())) == figures(here.documents)
+    assert (there.returncode, len(here.documents)) == (here.status, 20)
+
+
+@pytest.mark.slow
+def test_a_date_is_scored_or_refused_in_a_worker_and_goes_on_without_it(store):
+    load(store, app_reviews(800))
+    newest = dt.date.fromisoformat(day(0))
+    evaluation = Evaluation.of(store, "app", newest, Settings())
+    overlapping = Evaluation.of(store, "app", newest, Settings(), Overrides(train_end=newest))
+    computed_here = []
+
+    def run(each):
+        return in_workers.run_steps_in(Workers(pool, 2), each, steps_of(each), [], computed_here.append)
+
+    with worker_pool(1) as pool:
+        results = {result.step.name: result for _, result in run(evaluation)}
+        run_there = results["scores"].value
+        assert len(results["training_reviews"].value.facts) == run_there.holdout.train_reviews
+        assert results["scores"].checks["no_suspected_leak"].validation["success"]
+        refused = run(overlapping)
+        assert not next(refused)[1].checks["windows_do_not_overlap"].passed
+        with pytest.raises(RefusalError, match="would overlap"):
+            next(refused)
+        assert computed_here == []
+
+        psutil.Process(pool.submit(os.getpid).result()).kill()
+        list(run(evaluation.at(newest - dt.timedelta(7))))
+        assert steps.scores.progress in computed_here
 
 
 @pytest.mark.slow

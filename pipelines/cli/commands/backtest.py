@@ -62,7 +62,7 @@ def backtest(
     A date that cannot be scored does not stop the others, but makes the exit status 1. Another
     engine or model makes each date an experiment.
     """
-    load_ahead()
+    load_ahead(dates=count)
     with working("Starting"):
         from pipelines.cli.display import runs as display
         from pipelines.cli.display.costs import show_cost

@@ -1,16 +1,14 @@
 """Running Great Expectations, in this process or in a worker that loads it ahead of time."""
 
 import contextlib
-import contextvars
 import functools
 import math
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
 
-from pipelines.processes import WORKER_LOST, spare_cores, worker_pool
+from pipelines.processes import COMMAND_WORKERS, WORKER_LOST, Workers, spare_cores, worker_pool
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,19 +19,19 @@ SuiteValidation = dict[str, Any]
 ExpectationArguments = tuple[str, Mapping[str, Any]]
 """The name of an expectation's class, and the arguments to make it with."""
 
-_worker: contextvars.ContextVar[Executor | None] = contextvars.ContextVar("worker", default=None)
 _one_validation_at_a_time = threading.Lock()
 
 
 @contextlib.contextmanager
-def validation_worker() -> Iterator[None]:
-    """Validate in a second process, which imports the library while this one reads reviews."""
+def validation_workers(count: int = 1) -> Iterator[None]:
+    """Validate in other processes, which import the library while this one reads reviews."""
     with contextlib.ExitStack() as stack:
         if spare_cores() and "great_expectations" not in sys.modules:
             with contextlib.suppress(*WORKER_LOST):
-                pool = stack.enter_context(worker_pool(1))
-                pool.submit(load_great_expectations)
-                stack.callback(_worker.reset, _worker.set(pool))
+                pool = stack.enter_context(worker_pool(count))
+                for _ in range(count):
+                    pool.submit(load_great_expectations)
+                stack.callback(COMMAND_WORKERS.reset, COMMAND_WORKERS.set(Workers(pool, count)))
         yield
 
 
@@ -41,10 +39,10 @@ def validate(
     name: str, rows: "pl.DataFrame", expectations: Sequence[ExpectationArguments]
 ) -> SuiteValidation:
     """Validate the rows against a suite of these expectations."""
-    worker = _worker.get()
-    if worker is not None:
+    workers = COMMAND_WORKERS.get()
+    if workers is not None:
         with contextlib.suppress(*WORKER_LOST):
-            return worker.submit(_validate_here, name, rows, expectations).result()
+            return workers.pool.submit(_validate_here, name, rows, expectations).result()
     return _validate_here(name, rows, expectations)
 
 

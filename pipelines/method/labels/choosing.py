@@ -5,7 +5,7 @@ import datetime as dt
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,7 +80,7 @@ class TopicChooser:
         offered = (topic for topic in offered if not _names_an_intent(topic, intents))
         subjects = [topic for topic in known if topic not in intents]
         matches = {topic.name: pattern_matches(reviews, topic) for topic in subjects}
-        distinct = discovery.distinct_topics(offered, matches, reviews.texts())
+        distinct = discovery.distinct_topics(offered, matches, _matcher(self._settled))
         return self._frequent(itertools.islice(distinct, count))
 
     def _frequent(self, topics: Iterable[Topic]) -> list[Topic]:
@@ -121,6 +121,11 @@ class _Reviews:
 @functools.lru_cache(maxsize=2)
 def _candidates(sample: _Reviews) -> list[Topic]:
     return discovery.candidates(sample.reviews)
+
+
+@functools.lru_cache(maxsize=2)
+def _matcher(sample: _Reviews) -> Callable[[Topic], pl.Series]:
+    return discovery.matcher(sample.reviews.texts())
 
 
 def _under_names(offered: Sequence[Topic], names: set[str]) -> list[Topic]:

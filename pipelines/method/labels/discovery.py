@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -43,17 +43,20 @@ def candidates(reviews: Selection) -> list[Topic]:
 
 
 def distinct_topics(
-    offered: Iterable[Topic], known: Mapping[str, pl.Series], texts: pl.Series
+    offered: Iterable[Topic],
+    known: Mapping[str, pl.Series],
+    matches_of: Callable[[Topic], pl.Series],
 ) -> Iterator[Topic]:
     """Yield the offered topics, but none that lies within a known one or repeats an earlier one.
 
-    `known` says, by each known topic's name, which of the texts match its pattern.
+    `known` says, by each known topic's name, which of some texts match its pattern.
+    `matches_of` gives the same for an offered topic.
     """
     earlier: dict[str, pl.Series] = {}
     for topic in offered:
         if topic.name in known or topic.name in earlier:
             continue
-        matches = texts.to_frame().select_seq(topic.found_in(pl.first())).to_series()
+        matches = matches_of(topic)
         if not matches.any() or any(_lies_within(matches, other) for other in known.values()):
             continue
         # A narrower subject, such as seats among flights, is worth having beside the broader one.
@@ -61,6 +64,19 @@ def distinct_topics(
         if not any(_lies_within(one, other) and _lies_within(other, one) for one, other in pairs):
             earlier[topic.name] = matches
             yield topic
+
+
+def matcher(texts: pl.Series) -> Callable[[Topic], pl.Series]:
+    """A function that says which of the texts match a topic, and matches each pattern only once."""
+    found: dict[str, pl.Series] = {}
+
+    def matches_of(topic: Topic) -> pl.Series:
+        if topic.patterns not in found:
+            matches = texts.to_frame().select_seq(topic.found_in(pl.first()))
+            found[topic.patterns] = matches.to_series()
+        return found[topic.patterns]
+
+    return matches_of
 
 
 def _lies_within(matches: pl.Series, other: pl.Series) -> bool:

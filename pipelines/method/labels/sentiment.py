@@ -68,9 +68,12 @@ def fit_lexicon(term_lists: pl.Series, stars: NDArray[np.float64]) -> Lexicon:
     flat, owners = flatten(term_lists.list.unique(maintain_order=True))
     if not len(flat):
         return Lexicon(terms=[], leanings=[])
-    distinct, codes, reviews = np.unique(flat, return_inverse=True, return_counts=True)
+    encoded = pa.array(flat).dictionary_encode()  # Hashing is quicker than `np.unique`'s sort.
+    distinct, codes = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
+    reviews = np.bincount(codes)
     leanings = np.bincount(codes, stars[owners] - stars[owners].mean()) / (reviews + _SHRINKAGE)
-    common = reviews >= _LEAST_REVIEWS
+    ascending = np.argsort(distinct)
+    common = ascending[reviews[ascending] >= _LEAST_REVIEWS]
     return Lexicon(terms=distinct[common].tolist(), leanings=leanings[common].round(3).tolist())
 
 

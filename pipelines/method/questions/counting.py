@@ -74,4 +74,4 @@ def _cells(
             (response(question).cast(pl.UInt32) * count + pl.col("cohort")).alias(f"q{position}")
             for position, question in enumerate(questions[start : start + step])
         )
-        yield from (column.to_arrow().drop_null().to_numpy() for column in cells)
+        yield from (column.drop_nulls().to_numpy() for column in cells)
