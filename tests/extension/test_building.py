@@ -169,3 +169,9 @@ def test_a_branch_does_not_run_on_into_another_that_began_earlier(hindcast):
     later = "".join(f'[[stories.chapters]]\nid = "{name}"\ntitle = "."\ntext = "."\n' for name in ("roof", "drain"))
     interleaved = STUDY.replace("ending = true", 'next = "roof"') + 'next = "drain"\n' + later
     assert "'roof' would run on into 'drain'" in hindcast("extension", save(interleaved)).last_words
+
+
+def test_the_study_in_the_docs_builds(hindcast):
+    page = (Path(__file__).parents[2] / "docs/reading-study.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    assert "3 chapters and 1 choice" in hindcast("extension", save(example, "study.toml")).out
