@@ -10,6 +10,7 @@ import pytest
 
 from pipelines.audits.simulators.behaviour import HEADLINES, measure_behaviour
 from pipelines.audits.simulators.builtin import PersonaSimulator
+from pipelines.audits.simulators.credit import measure_credit
 from pipelines.audits.simulators.flat_log import LogOptions
 from pipelines.audits.simulators.log_file import read_log
 from pipelines.audits.simulators.replay import Study, replay
@@ -93,3 +94,16 @@ def test_revisits_do_not_let_a_simulator_pass_on_noise(marks_revisits, passes):
     study = Study.of(read_log(save(readers), LogOptions(), str))
     figures = measure_behaviour(study, replay(study, PersonaSimulator()).predictions).figures
     assert [name for name in HEADLINES if figures[name].passed] == passes
+
+
+def test_feedback_at_a_revisit_is_not_scored_against_blaming_the_latest_event():
+    readers = [random_reader(number, marks_revisits=True) for number in range(20)]
+    credits = {}
+    for user, reader in enumerate(sorted(readers, key=lambda each: each["user_id"])):
+        for position, event in enumerate(reader["events"]):
+            first_visit = str(position - event.get("revisit", 0))
+            event["feedback"] = {"value": 1, "culprits": [first_visit]}
+            credits[user, position] = {first_visit: 1}
+    study = Study.of(read_log(save(readers), LogOptions(), str))
+    f1 = measure_credit(study, credits, None)[0].figures["culprit_f1"]
+    assert (f1.value, f1.baseline, f1.passed) == (1, 1, False)

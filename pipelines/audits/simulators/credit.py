@@ -83,6 +83,8 @@ def _score_credit(
     for user, position in keys:
         event = study.event((user, position))
         assert event.feedback
+        if event.revisit:
+            continue  # Its feedback is often about the first visit, which the baseline never names.
         credit = credits.get((user, position), {})
         # The baseline gives all the credit to the event at which the feedback came.
         baseline = {event.id or "": 1.0}
