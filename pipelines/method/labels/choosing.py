@@ -125,6 +125,7 @@ def _candidates(sample: _Reviews) -> list[Topic]:
 
 @functools.lru_cache(maxsize=2)
 def _matcher(sample: _Reviews) -> Callable[[Topic], pl.Series]:
+    """The dates of one quarter have the same sample, and so share its matches."""
     return discovery.matcher(sample.reviews.texts())
 
 

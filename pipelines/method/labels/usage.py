@@ -23,6 +23,7 @@ _SPELT = re.compile(r"[^\W\d_\u3040-\u309f]+")
 _CAPITALISED = r"[\p{Ll},] \p{Ll}?\p{Lu}\p{L}*\p{Ll}"
 _KOREAN_NOUN = re.compile(r"([가-힣]+?[가-힣](?<![다하]))들?[이가을를]")
 _SCRIPTS = {"ko": "[가-힣]", "ja": "[ぁ-ヿ]", "zh": "[一-鿿]"}
+_HANGUL = re.compile(_SCRIPTS["ko"])
 _PARTICLES = ("in", "up")
 """These make a phrase with an English word, as in "check in" and "sign up"."""
 _LEAST_USES = 3
@@ -142,7 +143,7 @@ def _describe_words(
             code: share * frequencies(code).get(noun or word, 0) for code, share in shares.items()
         }
         code = "ko" if noun else max(general, key=lambda each: general[each])
-        root = noun or (None if "가" <= word[0] <= "힣" else _lemma(word, code))
+        root = noun or (None if _HANGUL.match(word) else _lemma(word, code))
         frequency = 0.0 if noun in counted_nouns else sum(general.values())
         if noun:
             counted_nouns.add(noun)
