@@ -9,7 +9,6 @@ from pipelines.assets.metadata import Metadata
 from pipelines.config.home import Home
 from pipelines.config.settings import Settings
 from pipelines.publishing.privacy import private_audiences
-from pipelines.publishing.run_files import COMPRESSED
 from pipelines.store.store import Store
 
 Link = dg.UrlMetadataValue | dg.PathMetadataValue
@@ -42,11 +41,11 @@ class SiteLinks:
         return private_audiences(Store(self.home.store), self.settings)
 
     def _link(self, page: str) -> Link | None:
-        folder = self.home.front_page.parent
-        is_plain, is_compressed = ((folder / (page + end)).exists() for end in ("", COMPRESSED))
-        if self.settings.report.url and (is_plain or is_compressed):
+        if not (self.home.front_page.parent / page).exists():
+            return None
+        if self.settings.report.url:
             return dg.MetadataValue.url(self._address(page))
-        return dg.MetadataValue.path(self._address(page)) if is_plain else None
+        return dg.MetadataValue.path(self._address(page))
 
     def _address(self, page: str) -> str:
         folder = self.settings.report.url or f"{self.home.front_page.parent}/"

@@ -21,7 +21,7 @@ class ReportSettings(Section):
     """Where `site/accuracy/` is served, for the feed and the search engines' markup."""
     quote_reviews: bool = False
     compress_runs: bool = False
-    """Whether the site keeps older runs' files compressed, for a server that unpacks them."""
+    """Whether the site keeps the JSON and CSV files of earlier dates' runs compressed."""
     public_experiments: list[str] = []
     """The run ids of the experiments that the public site may show."""
     public_trials: list[str] = []

@@ -22,10 +22,10 @@ from pipelines.publishing.documents import (
     changing_documents,
     frame_documents,
     run_documents,
-    run_paths,
 )
 from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import missing_page, notice_page
+from pipelines.publishing.run_paths import run_paths
 from pipelines.publishing.view import View, whole_view
 from pipelines.reviews.audiences import all_audiences
 from pipelines.scoring.archive import load_run
@@ -85,7 +85,7 @@ def _closed_app() -> Starlette:
 def _documents_for(view: View, path: str) -> Documents:
     """The group of documents in which to look for a path. Only the run that it names is loaded."""
     run_id = path.removeprefix("runs/").partition(".")[0]
-    if path not in run_paths(run_id):
+    if path not in run_paths(run_id).values():
         return changing_documents(view)
     for history in view.histories:
         if run_id in history.run_ids:

@@ -220,6 +220,10 @@ def _summarise_group(asked: Sequence[_RunQuestion], min_questions: int = 0) -> G
     answer_counts = [question.n for question in questions]
     answered = {name: _answered_by(name, asked) for name in ANSWERERS}
     ndam = {name: _mean_ndam(everything, name) for name in ANSWERERS}
+    ndam_when_answered: dict[str, float | None] = dict(ndam)
+    for name, its_own in answered.items():
+        if len(its_own) < len(asked):
+            ndam_when_answered[name] = _mean_ndam(_by_audience(its_own), name) if its_own else None
     ceiling = _mean_score(everything, lambda question: question.ceiling)
     compared = _compare_with_history(asked)
     level = None
@@ -232,10 +236,7 @@ def _summarise_group(asked: Sequence[_RunQuestion], min_questions: int = 0) -> G
         questions=len(asked),
         answered=len(answered["audience"]),
         ndam=ndam,
-        ndam_when_answered={
-            name: _mean_ndam(_by_audience(answered[name]), name) if answered[name] else None
-            for name in ANSWERERS
-        },
+        ndam_when_answered=ndam_when_answered,
         coverage=coverage(questions),
         answered_share=answered_share(questions),
         both_answered=level,
@@ -288,7 +289,7 @@ def _by_audience(asked: Sequence[_RunQuestion]) -> _ByAudience:
 
 def _mean_score(audiences: _ByAudience, score: Callable[[ScoredQuestion], float | None]) -> float:
     """The mean over audiences of the mean over families. An unanswered question scores 0."""
-    return fmean(mean_over_families(questions, score) for questions in audiences)
+    return fmean([mean_over_families(questions, score) for questions in audiences])
 
 
 def _mean_ndam(audiences: _ByAudience, answerer: str) -> float:

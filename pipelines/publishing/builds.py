@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pipelines.config.home import Home
 from pipelines.errors import InputError
-from pipelines.store.files import write_atomically
+from pipelines.store.files import write_atomically, write_disposable
 
 _BUILDS_FOLDER = ".sites"
 _GRACE_PERIOD = dt.timedelta(minutes=1)
@@ -28,11 +28,19 @@ class SiteDraft:
 
     folder: Path
     previous: Path
+    wait_for_disk: bool = True
 
     def write(self, path: str, content: bytes) -> None:
         """Write a file. An unchanged file is reused, so that it keeps its time and its ETag."""
         if not (self.previous_content(path) == content and self.reuse(path)):
-            write_atomically(self.folder / path, content)
+            write = write_atomically if self.wait_for_disk else write_disposable
+            write(self.folder / path, content)
+
+    @contextlib.contextmanager
+    def in_bulk(self) -> Iterator["SiteDraft"]:
+        """A draft for thousands of files, which waits for the disk only once, at the end."""
+        yield SiteDraft(self.folder, self.previous, wait_for_disk=False)
+        os.sync()
 
     def previous_content(self, path: str) -> bytes:
         with contextlib.suppress(OSError):

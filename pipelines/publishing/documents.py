@@ -26,17 +26,15 @@ from pipelines.publishing.report import (
     build_report,
     public_run,
 )
+from pipelines.publishing.run_paths import run_paths
 from pipelines.publishing.schemas import schema_file
-from pipelines.publishing.tables import question_csv, question_table
+from pipelines.publishing.tables import QuestionTable
 from pipelines.publishing.trials import trial_page
 from pipelines.publishing.view import View
 from pipelines.scoring.run import Run
-from pipelines.store.files import as_parquet
 
 Documents = dict[str, Callable[[], bytes]]
 """For each path under `accuracy/`, a function that renders the file."""
-
-RUN_FORMATS = ("html", "json", "csv", "parquet")
 
 
 def changing_documents(view: View) -> Documents:
@@ -46,6 +44,7 @@ def changing_documents(view: View) -> Documents:
     is why the schemas have a second dot: an audience's name has none.
     """
     report = functools.cache(lambda: build_report(view))
+    questions = QuestionTable(view.newest, view.weak_labels)
 
     def topic_page(topic: str) -> bytes:
         return pages.topic_page(topic, report(), view)
@@ -60,8 +59,9 @@ def changing_documents(view: View) -> Documents:
         "run.schema.json": lambda: schema_file(Run),
         "trial.schema.json": lambda: schema_file(TrialResult),
         "trajectory.schema.json": lambda: schema_file(UserTrajectory, "validation"),
-        "questions.csv": lambda: question_csv(view.newest, view.weak_labels),
-        "questions.parquet": lambda: as_parquet(question_table(view.newest, view.weak_labels)),
+        "questions.csv": questions.as_csv,
+        "questions.parquet": questions.as_parquet,
+        "style.css": lambda: render("styles/all.css"),
         "feed.xml": lambda: feed(view, report().headline),
         **_badges("", "hindcast", report),
     }
@@ -74,15 +74,20 @@ def changing_documents(view: View) -> Documents:
     return documents
 
 
-def run_documents(run: Run, view: View) -> Documents:
-    """A run's own files, in the order of `RUN_FORMATS`."""
-    renderers = (
-        lambda: pages.run_page(run, view),
-        lambda: _json(public_run(run).model_dump_json()),
-        lambda: question_csv([run], view.weak_labels),
-        lambda: as_parquet(question_table([run], view.weak_labels)),
-    )
-    return dict(zip(run_paths(run.run_id), renderers, strict=True))
+def run_documents(run: Run, view: View, *, earlier: bool = False) -> Documents:
+    """A run's own files. If it is of an `earlier` date than its audience's newest, they are small.
+
+    A file whose path ends in `.gz` is rendered as it is before it is compressed.
+    """
+    paths = run_paths(run.run_id, compressed=earlier and view.settings.report.compress_runs)
+    draw_page = pages.earlier_run_page if earlier else pages.run_page
+    table = QuestionTable([run], view.weak_labels)
+    return {
+        paths["HTML"]: lambda: draw_page(run, view),
+        paths["JSON"]: lambda: _json(public_run(run).model_dump_json()),
+        paths["CSV"]: table.as_csv,
+        paths["Parquet"]: table.as_parquet,
+    }
 
 
 def frame_documents(view: View) -> Documents:
@@ -91,10 +96,6 @@ def frame_documents(view: View) -> Documents:
     for run in view.standings.frame_runs.values():
         documents |= run_documents(run, view)
     return documents
-
-
-def run_paths(run_id: str) -> list[str]:
-    return [f"runs/{run_id}.{suffix}" for suffix in RUN_FORMATS]
 
 
 def _audience_documents(history: RunHistory, view: View) -> Documents:

@@ -6,20 +6,30 @@ The points are cached, so a run is read in full only when it is new or its file 
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.errors import InputError
 from pipelines.publishing.code_version import code_version
 from pipelines.reviews.windows import Insufficient
-from pipelines.scoring.archive import current_run_ids, load_run, newest_shortage, standing_run_ids
+from pipelines.scoring.archive import (
+    current_run_ids,
+    load_run,
+    newest_shortage,
+    standing_run_ids,
+    stored_run_ids,
+)
 from pipelines.scoring.point import Point
 from pipelines.scoring.run import Run
 from pipelines.scoring.unseen.archive import stored_unseen
 from pipelines.scoring.unseen.scores import UnseenScores
 from pipelines.store.files import Document, digest, write_atomically
 from pipelines.store.store import AudienceStore
+from pipelines.subprocesses import map_in_subprocesses
+
+MANY_RUNS = 500
+"""Over this many runs are worth the time that it takes to start processes for them."""
 
 FileStamp = tuple[int, int]
 """A file's size and its ctime, which unlike its modification time cannot be set back."""
@@ -54,8 +64,12 @@ class RunHistory:
         return self.audience_store.audience
 
     @property
+    def all_points(self) -> list[Point]:
+        return [*self.points, *self.superseded, *self.experiments]
+
+    @property
     def run_ids(self) -> list[str]:
-        return [point.run_id for point in (*self.points, *self.superseded, *self.experiments)]
+        return [point.run_id for point in self.all_points]
 
     def without_points(self) -> "RunHistory":
         empty = PointCache(by_run={})
@@ -97,6 +111,17 @@ def history_of(audience_store: AudienceStore, *, afresh: bool = False) -> RunHis
         cache=PointCache(by_run=by_run),
         changed=changed,
     )
+
+
+def histories_of(
+    audience_stores: Sequence[AudienceStore], *, afresh: bool = False
+) -> Iterator[RunHistory]:
+    """Read each audience's history, on every core if many runs must be read in full."""
+    read = functools.partial(history_of, afresh=afresh)
+    uncached = [each for each in audience_stores if afresh or _cache_content(each) is None]
+    if sum(len(stored_run_ids(each)) for each in uncached) > MANY_RUNS:
+        return map_in_subprocesses(read, audience_stores)
+    return map(read, audience_stores)
 
 
 def readable_history_of(audience_store: AudienceStore) -> RunHistory:
@@ -147,12 +172,17 @@ def _file_stamp(path: Path) -> FileStamp:
 
 
 def _read_cache(audience_store: AudienceStore) -> dict[str, tuple[FileStamp, Point]]:
-    """The cached points. Empty if the cache is missing, damaged or from another release."""
+    content = _cache_content(audience_store)
+    return PointCache.model_validate_json(content).by_run if content else {}
+
+
+def _cache_content(audience_store: AudienceStore) -> bytes | None:
+    """The cached points as JSON. None if the cache is missing, damaged or from another release."""
     with contextlib.suppress(OSError):
         checksum, _, content = audience_store.points.read_bytes().partition(b"\n")
         if checksum == _checksum(content):
-            return PointCache.model_validate_json(content).by_run
-    return {}
+            return content
+    return None
 
 
 def _checksum(content: bytes) -> bytes:

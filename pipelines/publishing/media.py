@@ -2,6 +2,8 @@
 
 _MEDIA = {
     "html": "text/html",
+    "css": "text/css",
+    "gz": "application/gzip",
     "json": "application/json",
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",

@@ -65,6 +65,17 @@ class Page:
         return [name for name, app in apps.items() if name != app and audiences_per_app[app] > 1]
 
     @property
+    def tasks(self) -> set[str]:
+        """The question families that the page's runs asked."""
+        return {question.family for run in self.runs for question in run.questions}
+
+    @property
+    def weak_tasks(self) -> set[str]:
+        """Those of `tasks` that rest on weak labels in an audience that was asked them."""
+        asked = {(run.audience, each.family) for run in self.runs for each in run.questions}
+        return {task for audience, task in asked if self.weak_labels.on_family(audience, task)}
+
+    @property
     def root(self) -> str:
         """The relative path from this page to the site's root."""
         return "../" * (self.path or "").count("/")

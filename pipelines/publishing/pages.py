@@ -11,6 +11,7 @@ from pipelines.publishing.label_wording import rater_findings
 from pipelines.publishing.page import Page
 from pipelines.publishing.rendering import render
 from pipelines.publishing.report import AudienceDocument, Findings, Report
+from pipelines.publishing.run_paths import run_downloads, run_paths
 from pipelines.publishing.series import experiment_series
 from pipelines.publishing.trust import WeakLabels
 from pipelines.publishing.usage import AudienceUsage
@@ -77,7 +78,7 @@ def audience_page(document: AudienceDocument, history: RunHistory, view: View) -
     """
     run = history.newest
     path = f"audiences/{history.audience}/index.html"
-    downloads = _downloads(run) if run else {}
+    downloads = run_downloads(run.run_id) if run else {}
     downloads["JSON"] = f"{history.audience}.json"
     quotes = view.quotes(run) if run else {}
     shown = (
@@ -120,19 +121,19 @@ def run_page(run: Run, view: View) -> bytes:
     The public page is not rendered again at each publication, so it never quotes a review, which
     could later be erased.
     """
-    page = _report_page(
-        f"runs/{run.run_id}.html",
-        view,
-        [run],
-        {run.audience: [Point.of(run)]},
-        overall([run]),
-        break_down([run], view.weak_labels),
-        _downloads(run),
-    )
+    groups = break_down([run], view.weak_labels)
+    page = _page_of_run(run, view, groups, run_downloads(run.run_id))
     quotes = view.quotes(run) if view.signed_in else {}
     return render(
         "run.html", page=page, run=run, private=run.audience in view.private, quotes=quotes
     )
+
+
+def earlier_run_page(run: Run, view: View) -> bytes:
+    """The shorter page that a run has on the public site once its audience has a later date."""
+    downloads = run_downloads(run.run_id, compressed=view.settings.report.compress_runs)
+    page = _page_of_run(run, view, None, downloads)
+    return render("earlier_run.html", page=page, run=run, private=False)
 
 
 def experiment_page(
@@ -190,13 +191,18 @@ def _whole_report_page(path: str, report: Report, view: View) -> Page:
     return _report_page(path, view, view.newest, dates, report.headline, report, _DOWNLOADS)
 
 
+def _page_of_run(run: Run, view: View, groups: Breakdown | None, downloads: dict[str, str]) -> Page:
+    path, dates = run_paths(run.run_id)["HTML"], {run.audience: [Point.of(run)]}
+    return _report_page(path, view, [run], dates, overall([run]), groups, downloads)
+
+
 def _report_page(
     path: str,
     view: View,
     runs: Sequence[Run],
     dates: Mapping[str, Sequence[Point]],
     figures: Overall | None,
-    groups: Breakdown,
+    groups: Breakdown | None,
     downloads: dict[str, str],
 ) -> Page:
     surveys = None
@@ -267,7 +273,3 @@ def _rater_findings(view: View) -> dict[str, list[str]]:
                 line for rater in raters for line in rater_findings(rater)
             ]
     return findings
-
-
-def _downloads(run: Run) -> dict[str, str]:
-    return {kind: f"runs/{run.run_id}.{kind.lower()}" for kind in ("JSON", "CSV", "Parquet")}

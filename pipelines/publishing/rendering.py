@@ -47,10 +47,10 @@ def compile_templates() -> None:
 
 
 def content_policy() -> str:
-    """The Content-Security-Policy of every page: run our one script, and fetch nothing."""
+    """The Content-Security-Policy of every page: run our one script, and ask no other server."""
     script = base64.b64encode(hashlib.sha256(render("page.js")).digest()).decode()
     return (
-        f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script}'; "
+        f"default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'sha256-{script}'; "
         "img-src 'self' data:; form-action 'self'; base-uri 'none'"
     )
 

@@ -21,7 +21,7 @@ from pipelines.publishing.app import Asker, private_app
 from pipelines.publishing.media import media_type
 from pipelines.publishing.pages import missing_page
 from pipelines.publishing.rendering import content_policy
-from pipelines.publishing.run_files import COMPRESSED
+from pipelines.publishing.run_paths import COMPRESSED
 from pipelines.store.files import digest
 
 _RUN_ADDRESS = re.compile(r"/(accuracy/runs/[0-9a-f]{20}\.[a-z]+)")

@@ -91,6 +91,8 @@ class WeakLabels:
 
     def on_question(self, audience: str, question_id: str) -> bool:
         """Whether a question rests on weak labels, through its family or one of its topics."""
+        if not (self.tasks or self.topics):
+            return False
         family, *topics = question_id.split(":")
         task = _label_task(family)
         weak_topics = self.topics.get((audience, task), ()) if task else ()

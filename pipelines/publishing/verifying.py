@@ -22,9 +22,9 @@ from pipelines.publishing.documents import (
     Documents,
     changing_documents,
     frame_documents,
-    run_documents,
 )
-from pipelines.publishing.run_files import COMPRESSED, run_files_of
+from pipelines.publishing.run_files import run_files_of
+from pipelines.publishing.run_paths import COMPRESSED
 from pipelines.publishing.site import is_current
 from pipelines.publishing.view import View, public_view
 from pipelines.reviews.audiences import all_audiences
@@ -185,9 +185,8 @@ def _all_documents(view: View) -> Iterator[Documents]:
     """The site's documents in groups, so that only one run is in memory at a time."""
     yield changing_documents(view) | frame_documents(view)
     for history in view.histories:
-        for audience_store, run_id, suffix in run_files_of(history, view):
-            documents = run_documents(load_run(audience_store, run_id), view)
-            yield {path + suffix: render for path, render in documents.items()}
+        for files in run_files_of(history):
+            yield files.documents(view)
 
 
 def _compare_file(path: Path, expected: bytes) -> Iterator[_Mismatch]:

@@ -18,7 +18,7 @@ from pipelines.config.settings import Settings
 from pipelines.method.text.masking import excerpt
 from pipelines.progress import tracked
 from pipelines.publishing.exposure import PublishedSite
-from pipelines.publishing.history import RunHistory, history_of, readable_history_of
+from pipelines.publishing.history import RunHistory, histories_of, history_of, readable_history_of
 from pipelines.publishing.privacy import private_audiences
 from pipelines.publishing.standings import Standings, standings
 from pipelines.publishing.trials import public_trials
@@ -151,10 +151,8 @@ def public_view(
     """The public's view. A private audience is not read, so its damage cannot keep it online."""
     private = private_audiences(store, settings)
     names = [name for name in all_audiences(store, settings) if name not in private]
-    histories = [
-        history_of(store.for_audience(name), afresh=afresh)
-        for name in tracked(names, len(names), "audiences read")
-    ]
+    reading = histories_of([store.for_audience(name) for name in names], afresh=afresh)
+    histories = list(tracked(reading, len(names), "audiences read"))
     return _public_view_of(histories, store, settings, now)
 
 

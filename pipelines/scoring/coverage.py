@@ -14,7 +14,7 @@ def coverage(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
     An unanswered question counts as 0.
     """
     return {
-        name: fmean(question.coverage(name) for question in questions)
+        name: fmean([question.coverage(name) for question in questions])
         for name in questions[0].answers
     }
 
@@ -22,7 +22,7 @@ def coverage(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
 def answered_share(questions: Sequence[ScoredQuestion]) -> dict[str, float]:
     """For each answerer, the share of the questions that it answered, in whole or in part."""
     return {
-        name: fmean(each.ndam[name] is not None for each in questions)
+        name: fmean([each.ndam[name] is not None for each in questions])
         for name in questions[0].answers
     }
 

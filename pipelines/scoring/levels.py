@@ -37,7 +37,7 @@ def mean_over_families(
     by_family = defaultdict(list)
     for question in questions:
         by_family[question.family].append(score(question) or 0)
-    return fmean(map(fmean, by_family.values()))
+    return fmean([fmean(scores) for scores in by_family.values()])
 
 
 def shared_questions(*asked: Sequence[ScoredQuestion]) -> list[list[ScoredQuestion]]:

@@ -16,7 +16,7 @@ from pipelines.store.files import digest
 from pipelines.store.store import Store
 from tests.browser import chromium
 from tests.builders import NOW, app_reviews, load, method, reviews, save
-from tests.publishing.reading import SECRET, page_of, published, small_run, store_run
+from tests.publishing.reading import SECRET, document, page_of, published, small_run, store_run
 from tests.servers import TOKEN, serving_site
 
 pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("site")]
@@ -73,8 +73,8 @@ def homes(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def tab(browser, screen="desktop, light", **options):
-    """It fails on a console error, or on a request for anything but a page."""
+def tab(browser, screen="desktop, light", also_requests=None, **options):
+    """It fails on a console error, or on a request for anything but a page and `also_requests`."""
     width, scheme = SCREENS[screen]
     with browser.new_context(viewport={"width": width, "height": 900}, color_scheme=scheme, **options) as context:
         page, faults = context.new_page(), []
@@ -82,7 +82,7 @@ def tab(browser, screen="desktop, light", **options):
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.resource_type == "document" or faults.append(request.url))
         yield page
-    assert faults == []
+    assert faults == ([also_requests] if also_requests else [])
 
 
 def assert_usable(page):
@@ -110,6 +110,18 @@ def test_a_page_opens_from_disk_and_is_accessible(browser, homes, screen, state,
         page.goto((homes[state].site / "accuracy" / path).as_uri())
         expect(page.get_by_text(words)).to_be_visible()
         assert_usable(page)
+
+
+@pytest.mark.parametrize(("screen", "served"), zip(SCREENS, (False, True), strict=True))
+def test_an_earlier_runs_page_has_its_styles_from_disk_and_from_the_server(browser, homes, screen, served):
+    home = homes["backtest"]
+    oldest = document(home, "app.json")["history"][0]["run_id"]
+    with serving_site(home) as address:
+        root = f"{address}/accuracy" if served else (home.site / "accuracy").as_uri()
+        with tab(browser, screen, also_requests=f"{root}/style.css") as page:
+            page.goto(f"{root}/runs/{oldest}.html")
+            expect(page.locator("table.plain").first).to_have_css("border-collapse", "collapse")
+            assert_usable(page)
 
 
 def test_without_javascript_a_miss_leads_to_its_counts(browser, homes):

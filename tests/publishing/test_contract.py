@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from pipelines.definitions import build_definitions
-from pipelines.publishing.tables import question_csv
+from pipelines.publishing.tables import QuestionTable
 from pipelines.publishing.trust import WeakLabels
 from tests.builders import AS_OF, NOW, app_reviews, load, only_patterns, reviews
 from tests.publishing.reading import Page, document, files, published, small_run, store_run
@@ -63,7 +63,7 @@ def test_the_tables_have_a_row_per_question_and_no_formula(home, store):
 
     worded = run.model_copy(update={"questions": [run.questions[-1].model_copy(update={"text": "=A1"})]})
     for delimiter in ",;":
-        text = question_csv([run, worded], WeakLabels()).decode("utf-8-sig")
+        text = QuestionTable([run, worded], WeakLabels()).as_csv().decode("utf-8-sig")
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
         assert [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))] == []
 

@@ -115,7 +115,7 @@ def test_an_unverified_score_has_its_label_and_reason_wherever_it_appears(home, 
     site = files(home)
     own = {"audiences/local/" + name for name in ("index.html", "badge.svg", "badge.shields.json")} | {"local.json"}
     own |= {name for name in site if report["audiences"][1]["run"]["run_id"] in name}
-    own |= {f"{topic}/index.html" for topic in TOPICS}  # These show no score of an audience.
+    own |= {"style.css", *(f"{topic}/index.html" for topic in TOPICS)}  # These show no score of an audience.
     for name, content in site.items():
         if name.endswith(".parquet"):
             content = pl.read_parquet(io.BytesIO(content)).write_json().encode()

@@ -226,13 +226,12 @@ def test_a_runs_files_outlast_a_later_run_but_not_an_undo(home, store):
 
 
 @pytest.mark.parametrize("links", [True, False])
-def test_publishing_one_more_run_reads_no_earlier_one_and_gives_the_same_site(home, store, monkeypatch, links):
+def test_publishing_one_more_run_reads_only_the_last_two_and_gives_the_same_site(home, store, monkeypatch, links):
     def no_links(*_):
         raise PermissionError
 
     load(store, reviews(*((40, age, 1 + age % 5, "a") for age in (1, 2, 3, 4, 200))))
-    for age in (1, 2, 3):
-        store_run(store, age=age)
+    previous, *_ = [store_run(store, age=age) for age in (1, 2, 3)]
     published(home)
     newest, read, load_run = store_run(store), set(), history.load_run
     if not links:
@@ -242,7 +241,7 @@ def test_publishing_one_more_run_reads_no_earlier_one_and_gives_the_same_site(ho
             module, "load_run", lambda audience_store, run_id: read.add(run_id) or load_run(audience_store, run_id)
         )
     published(home)
-    assert read == {newest.run_id}
+    assert read == {newest.run_id, previous.run_id}
     incremental = files(home)
     publish(home, Settings(), NOW, afresh=True)
     assert (len(read), files(home)) == (4, incremental)
