@@ -112,16 +112,17 @@ def test_a_page_opens_from_disk_and_is_accessible(browser, homes, screen, state,
         assert_usable(page)
 
 
-@pytest.mark.parametrize(("screen", "served"), zip(SCREENS, (False, True), strict=True))
-def test_an_earlier_runs_page_has_its_styles_from_disk_and_from_the_server(browser, homes, screen, served):
+def test_an_earlier_runs_page_has_its_styles_from_disk_and_is_accessible_when_served(browser, homes):
     home = homes["backtest"]
     oldest = document(home, "app.json")["history"][0]["run_id"]
+    on_disk = (home.site / "accuracy").as_uri()
     with serving_site(home) as address:
-        root = f"{address}/accuracy" if served else (home.site / "accuracy").as_uri()
-        with tab(browser, screen, also_requests=f"{root}/style.css") as page:
-            page.goto(f"{root}/runs/{oldest}.html")
-            expect(page.locator("table.plain").first).to_have_css("border-collapse", "collapse")
-            assert_usable(page)
+        for root, screen in ((on_disk, "desktop, light"), *((f"{address}/accuracy", each) for each in SCREENS)):
+            with tab(browser, screen, also_requests=f"{root}/style.css") as page:
+                page.goto(f"{root}/runs/{oldest}.html")
+                expect(page.locator("table.plain").first).to_have_css("border-collapse", "collapse")
+                if root != on_disk:  # axe fetches the style sheet itself, which a file may not do.
+                    assert_usable(page)
 
 
 def test_without_javascript_a_miss_leads_to_its_counts(browser, homes):
