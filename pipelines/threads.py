@@ -17,12 +17,12 @@ _END = object()
 
 
 def run_ahead(
-    generators: Iterable[Generator[T, None, None]], threads: int
+    generators: Iterable[Generator[T, None, None]], threads: int, most_waiting: int = 1
 ) -> Generator[Iterator[T], None, None]:
     """Yield an iterator for each generator, in order, which gives the same items and error.
 
-    Only a few generators are run ahead, so memory is bounded. Closing this stops each at its next
-    item. With no threads, every generator simply runs as it is read.
+    Besides those in the threads, only `most_waiting` generators wait to be read, so memory is
+    bounded. Closing this stops each at its next item. With no threads, each runs as it is read.
     """
     if not threads:
         yield from generators
@@ -35,7 +35,7 @@ def run_ahead(
             items: SimpleQueue[Any] = SimpleQueue()
             future = pool.submit(contextvars.copy_context().run, _produce, generator, items, stop)
             started.append(_consume(items, future))
-            if len(started) > threads:
+            if len(started) >= threads + most_waiting:
                 yield started.popleft()
         while started:
             yield started.popleft()

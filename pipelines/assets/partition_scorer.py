@@ -17,12 +17,12 @@ from pipelines.assets.step_events import Event, EventReporter
 from pipelines.assets.step_metadata import step_metadata
 from pipelines.errors import EndpointError, HindcastError, ModelError
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.in_workers import run_steps_in
+from pipelines.evaluation.in_workers import run_steps_in, workers_for
 from pipelines.evaluation.runner import Progress, StepResult
 from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import STEPS, UNSEEN, scores
 from pipelines.evaluation.unseen_dates import UnseenDates
-from pipelines.processes import COMMAND_WORKERS, Workers, spare_cores
+from pipelines.processes import Turns, Worker, spare_cores
 from pipelines.progress import tracked
 from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
@@ -30,6 +30,7 @@ from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
 from pipelines.threads import DATES_AT_ONCE, run_ahead
 
+_MOST_WAITING = 5
 _CHECK_NAMES = dict.fromkeys(
     check.__name__ for step in STEPS if step not in UNSEEN for check in step.checks
 )
@@ -61,8 +62,12 @@ class PartitionScorer:
         """
         last_dates = dict(partitions)
         unseen_dates = UnseenDates(partitions)
-        each_partition = (self._run_steps(*partition, unseen_dates) for partition in partitions)
-        steps = run_ahead(each_partition, self._thread_count(partitions))
+        places = self._places(partitions)
+        turns = Turns(places) if places else None
+        each_partition = (self._run_steps(*each, unseen_dates, turns) for each in partitions)
+        # Workers take small audiences only, so several results can wait for a slower date.
+        most_waiting = _MOST_WAITING if any(places) else 1
+        steps = run_ahead(each_partition, len(places), most_waiting)
         with contextlib.closing(steps):
             dates = tracked(partitions, len(partitions), "dates")
             for (audience, as_of), results in zip(dates, steps, strict=True):
@@ -79,31 +84,39 @@ class PartitionScorer:
         if self._failures:
             self._fail(len(partitions))
 
-    def _thread_count(self, partitions: Sequence[tuple[str, dt.date]]) -> int:
-        """How many partitions are computed ahead, while this thread writes Dagster's events."""
-        if len(partitions) < 2 or not spare_cores():
-            return 0
-        # One budget covers all of a language model's dates, so each must know what the last cost.
-        if self.home.settings().personas.engine == "llm":
-            return 0
-        workers = self._date_workers()
-        return workers.size if workers else DATES_AT_ONCE
+    def _places(self, partitions: Sequence[tuple[str, dt.date]]) -> list[Worker | None]:
+        """Where partitions are computed ahead, while this thread writes Dagster's events.
 
-    def _date_workers(self) -> Workers | None:
-        """The command's workers, if there are several. A single one only runs the checks."""
-        workers = COMMAND_WORKERS.get()
-        return workers if workers and workers.size > 1 else None
+        None stands for a thread of this process.
+        """
+        settings = self.home.settings()
+        # One budget covers all of a language model's dates, so each must know what the last cost.
+        if len(partitions) < 2 or not spare_cores() or settings.personas.engine == "llm":
+            return []
+        one_per_audience = (
+            Evaluation.of(self.home.store, audience, as_of, settings)
+            for audience, as_of in dict(partitions).items()
+        )
+        workers = workers_for(one_per_audience)
+        if not workers:
+            return [None] * DATES_AT_ONCE
+        has_a_core_left = len(workers) <= spare_cores()
+        return [*workers, None] if has_a_core_left else [*workers]
 
     def _run_steps(
-        self, audience: str, as_of: dt.date, unseen_dates: UnseenDates
+        self,
+        audience: str,
+        as_of: dt.date,
+        unseen_dates: UnseenDates,
+        turns: Turns[Worker | None] | None,
     ) -> Generator[tuple[Evaluation, StepResult], None, None]:
         evaluation = self._evaluation(audience, as_of)
         if any(step in self.to_make for step in UNSEEN):
             is_requested = ASK_UNSEEN in self.context.run.tags or scores not in self.to_make
             asks_unseen = is_requested or unseen_dates.is_due(evaluation)
             evaluation = dataclasses.replace(evaluation, asks_unseen=asks_unseen)
-        workers = None if evaluation.method.llm else self._date_workers()
-        yield from run_steps_in(workers, evaluation, self.to_make, self.to_check, self.progress)
+        with turns.take() if turns else contextlib.nullcontext() as worker:
+            yield from run_steps_in(worker, evaluation, self.to_make, self.to_check, self.progress)
 
     def _evaluation(self, audience: str, as_of: dt.date) -> Evaluation:
         settings, tags = self.home.settings(), self.context.run.tags

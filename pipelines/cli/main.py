@@ -38,7 +38,7 @@ from pipelines.cli.commands import (
 from pipelines.cli.display.terminal import complain
 from pipelines.cli.sections import SectionedGroup
 from pipelines.errors import InputError
-from pipelines.processes import GC_THRESHOLD
+from pipelines.processes import GC_THRESHOLD, SWITCH_INTERVAL
 from pipelines.workflows.failures import as_expected_error
 
 COMMANDS = {
@@ -123,8 +123,7 @@ def _configure_process() -> None:
     # By default, garbage collection takes seconds while the libraries load, and again on exit.
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)
-    # A thread that returns from Polars or NumPy would wait up to 5 ms for the interpreter.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(SWITCH_INTERVAL)
     # The matrices are small, and OpenBLAS keeps its idle threads spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A result must not be lost because the locale cannot encode one of its characters.

@@ -12,6 +12,6 @@ _MOST_WORKERS = 4
 
 
 def load_ahead(dates: int = 1) -> None:
-    """Start one worker to run the checks or, for many dates, several that score whole dates."""
+    """Start a worker to run the checks and share the dates or, for many dates, one on each core."""
     count = min(1 + spare_cores(), _MOST_WORKERS) if dates >= _MANY_DATES else 1
     click.get_current_context().with_resource(validation_workers(count))

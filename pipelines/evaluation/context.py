@@ -149,13 +149,16 @@ class Evaluation:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Hold off other runs of this date, and whatever deletes reviews. Other dates can run."""
+        with self.keeping_reviews(), holding(self.step_records.folder / ".lock"):
+            yield
+
+    @contextlib.contextmanager
+    def keeping_reviews(self) -> Iterator[None]:
+        """Hold off whatever deletes the audience's reviews."""
         source = source_of(self.audience_store, self.method.scope)
         if source.audience not in self.store.audiences():
             current_corpus(source)  # Raises the error for no reviews, before a folder is made.
         if source != self.audience_store:
             self.audience_store.borrow_from(source)
-        with (
-            self.store.lock(f"evaluate-{source.audience}", shared=True),
-            holding(self.step_records.folder / ".lock"),
-        ):
+        with self.store.lock(f"evaluate-{source.audience}", shared=True):
             yield

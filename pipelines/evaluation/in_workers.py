@@ -1,17 +1,20 @@
-"""Running a date's steps in one of the command's worker processes.
+"""Sharing the dates of a small audience between this process and the command's workers.
 
-The dates of a small audience spend most of their time in Python, so threads gain little on them.
+Such dates spend most of their time in Python, so threads gain little on them.
 """
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pipelines.errors import HindcastError
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress, StepResult, run_steps
 from pipelines.evaluation.step import Step
-from pipelines.processes import WORKER_LOST, Workers
+from pipelines.method.answerers.unseen.vocabulary import load_vocabulary
+from pipelines.method.text.dictionaries import lemma
+from pipelines.method.text.index import index_corpus
+from pipelines.processes import COMMAND_WORKERS, Worker, WorkerLostError
 from pipelines.reviews.corpus import current_corpus
 
 _MOST_VERSIONS = 200_000
@@ -25,18 +28,37 @@ class _Finished(NamedTuple):
     error: HindcastError | None
 
 
+def workers_for(evaluations: Iterable[Evaluation]) -> Sequence[Worker]:
+    """The command's workers if they should compute dates like these, or else none."""
+    workers = COMMAND_WORKERS.get()
+    return workers if workers and all(map(_suits_a_worker, evaluations)) else ()
+
+
+def load_dictionaries_ahead(new_reviews: int) -> None:
+    """Have the workers load what every date needs, while this many reviews are being stored."""
+    if 0 < new_reviews <= _MOST_VERSIONS:
+        for worker in COMMAND_WORKERS.get():
+            worker.long.start(_load_dictionaries)
+
+
+def index_ahead(evaluation: Evaluation) -> None:
+    """Have a worker index the reviews, which every date needs, while Dagster starts its run."""
+    for worker in workers_for([evaluation])[:1]:
+        worker.long.start(_index, evaluation)
+
+
 def run_steps_in(
-    workers: Workers | None,
+    worker: Worker | None,
     evaluation: Evaluation,
     to_make: Sequence[Step],
     to_check: Sequence[Step],
     progress: Progress,
 ) -> Iterator[tuple[Evaluation, StepResult]]:
-    """`run_steps`, in a worker if there is one that is alive and the audience is small."""
+    """`run_steps` in the worker or, if there is none or it has ended, in this process."""
     finished = None
-    if workers and _is_small(evaluation):
-        with contextlib.suppress(*WORKER_LOST):
-            finished = workers.pool.submit(_run_whole, evaluation, to_make, to_check).result()
+    if worker:
+        with contextlib.suppress(WorkerLostError):
+            finished = worker.long.call(_run_whole, evaluation, to_make, to_check)
     if finished is None:
         for result in run_steps(evaluation, to_make, to_check, progress):
             yield evaluation, result
@@ -47,10 +69,20 @@ def run_steps_in(
         raise finished.error
 
 
-def _is_small(evaluation: Evaluation) -> bool:
+def _suits_a_worker(evaluation: Evaluation) -> bool:
     # `evaluation.corpus` would be kept, and must not be read before the date's lock is held.
     corpus = current_corpus(evaluation.audience_store, evaluation.method.scope)
-    return len(corpus.stored) <= _MOST_VERSIONS
+    return not evaluation.method.llm and len(corpus.stored) <= _MOST_VERSIONS
+
+
+def _load_dictionaries() -> None:
+    lemma("reviews", "en")
+    load_vocabulary()
+
+
+def _index(evaluation: Evaluation) -> None:
+    with evaluation.keeping_reviews():  # Or a review that is being erased could be cached again.
+        index_corpus(evaluation.corpus)
 
 
 def _run_whole(

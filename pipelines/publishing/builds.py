@@ -36,12 +36,6 @@ class SiteDraft:
             write = write_atomically if self.wait_for_disk else write_disposable
             write(self.folder / path, content)
 
-    @contextlib.contextmanager
-    def in_bulk(self) -> Iterator["SiteDraft"]:
-        """A draft for thousands of files, which waits for the disk only once, at the end."""
-        yield SiteDraft(self.folder, self.previous, wait_for_disk=False)
-        os.sync()
-
     def previous_content(self, path: str) -> bytes:
         with contextlib.suppress(OSError):
             return (self.previous / path).read_bytes()

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.errors import InputError
+from pipelines.processes import map_on_every_core
 from pipelines.publishing.code_version import code_version
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.archive import (
@@ -26,7 +27,6 @@ from pipelines.scoring.unseen.archive import stored_unseen
 from pipelines.scoring.unseen.scores import UnseenScores
 from pipelines.store.files import Document, digest, write_atomically
 from pipelines.store.store import AudienceStore
-from pipelines.subprocesses import map_in_subprocesses
 
 MANY_RUNS = 500
 """Over this many runs are worth the time that it takes to start processes for them."""
@@ -120,7 +120,7 @@ def histories_of(
     read = functools.partial(history_of, afresh=afresh)
     uncached = [each for each in audience_stores if afresh or _cache_content(each) is None]
     if sum(len(stored_run_ids(each)) for each in uncached) > MANY_RUNS:
-        return map_in_subprocesses(read, audience_stores)
+        return map_on_every_core(read, audience_stores)
     return map(read, audience_stores)
 
 

@@ -1,13 +1,15 @@
 """Giving every run its files in a build of the site, on every core if many must be drawn."""
 
 import contextlib
+import dataclasses
 import datetime as dt
-import functools
 import gzip
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pipelines.processes import map_on_every_core
 from pipelines.progress import tracked
 from pipelines.publishing.builds import SiteDraft
 from pipelines.publishing.documents import Documents, run_documents
@@ -17,7 +19,8 @@ from pipelines.publishing.view import View
 from pipelines.scoring.archive import load_run
 from pipelines.scoring.point import Point
 from pipelines.store.store import AudienceStore
-from pipelines.subprocesses import map_in_subprocesses
+
+_BATCH_RUNS = 50
 
 
 class RunFiles(NamedTuple):
@@ -41,28 +44,62 @@ def run_files_of(history: RunHistory) -> list[RunFiles]:
     ]
 
 
+class _Batch(NamedTuple):
+    """Some runs of one audience, and where to draw them."""
+
+    draft: SiteDraft
+    view: View
+    runs: Sequence[RunFiles]
+
+    def draw(self) -> int:
+        """Write the runs' files, and return the number of runs."""
+        for files in self.runs:
+            for path, render in files.documents(self.view).items():
+                content = render()
+                if path.endswith(COMPRESSED):
+                    content = gzip.compress(content, mtime=0)
+                self.draft.write(path, content)
+        return len(self.runs)
+
+
 def write_runs(draft: SiteDraft, view: View, *, may_reuse: bool) -> None:
     """Link each run's files from the previous build if they can be reused, and draw the rest."""
     previous_dates = _newest_dates(draft.previous_content("report.json")) if may_reuse else {}
-    to_draw = []
+    batches = []
     for history in view.histories:
-        reusable = _reusable_runs(history, previous_dates.get(history.audience))
-        for files in run_files_of(history):
-            compressed = files.earlier and view.settings.report.compress_runs
-            paths = run_paths(files.run_id, compressed=compressed).values()
-            if not (files.run_id in reusable and all(map(draft.reuse, paths))):
-                to_draw.append(files)
+        to_draw = _link_unchanged(draft, view, history, previous_dates.get(history.audience))
+        for start in range(0, len(to_draw), _BATCH_RUNS):
+            runs = to_draw[start : start + _BATCH_RUNS]
+            batches.append(_Batch(draft, _view_of_one_audience(view, history), runs))
 
-    with contextlib.ExitStack() as stack:
-        drawn: Iterator[None]
-        if len(to_draw) > MANY_RUNS:
-            bulk_draft = stack.enter_context(draft.in_bulk())
-            draw = functools.partial(_draw, bulk_draft, _without_track_records(view))
-            drawn = stack.enter_context(contextlib.closing(map_in_subprocesses(draw, to_draw)))
-        else:
-            drawn = map(functools.partial(_draw, draft, view), to_draw)
-        for _ in tracked(drawn, len(to_draw), "runs drawn"):
-            pass
+    total = sum(len(batch.runs) for batch in batches)
+    counts = _draw_on_every_core(batches) if total > MANY_RUNS else map(_Batch.draw, batches)
+    for _ in tracked(counts, total, "runs drawn", size=lambda count: count):
+        pass
+
+
+def _draw_on_every_core(batches: Sequence[_Batch]) -> Iterator[int]:
+    """Yield each batch's number of runs. The disk is waited for once, and not for each file."""
+    unsynced = [
+        batch._replace(draft=dataclasses.replace(batch.draft, wait_for_disk=False))
+        for batch in batches
+    ]
+    yield from map_on_every_core(_Batch.draw, unsynced)
+    os.sync()
+
+
+def _link_unchanged(
+    draft: SiteDraft, view: View, history: RunHistory, previous_date: dt.date | None
+) -> list[RunFiles]:
+    """Reuse what can be from a build whose newest date was `previous_date`. Returns the rest."""
+    reusable = _reusable_runs(history, previous_date)
+    to_draw = []
+    for files in run_files_of(history):
+        compressed = files.earlier and view.settings.report.compress_runs
+        paths = run_paths(files.run_id, compressed=compressed).values()
+        if not (files.run_id in reusable and all(map(draft.reuse, paths))):
+            to_draw.append(files)
+    return to_draw
 
 
 def _is_earlier(point: Point, newest_date: dt.date | None) -> bool:
@@ -88,15 +125,7 @@ def _newest_dates(report: bytes) -> dict[str, dt.date]:
     return {}
 
 
-def _without_track_records(view: View) -> View:
-    """A view that is quick to pickle. A run's files show nothing of its audience's other runs."""
-    histories = [history.without_points() for history in view.histories]
+def _view_of_one_audience(view: View, history: RunHistory) -> View:
+    """A view that is quick to pickle. A run's files show nothing of any other run."""
+    histories = [history.without_points()]
     return View(view.store, view.settings, view.now, histories, set(), signed_in=False)
-
-
-def _draw(draft: SiteDraft, view: View, files: RunFiles) -> None:
-    for path, render in files.documents(view).items():
-        content = render()
-        if path.endswith(COMPRESSED):
-            content = gzip.compress(content, mtime=0)
-        draft.write(path, content)

@@ -9,7 +9,7 @@ import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ import polars as pl
 
 from pipelines.progress import tracked
 from pipelines.store.files import digest, read_table, write_disposable
+from pipelines.store.locks import holding
 
 Derivation = Callable[[pl.DataFrame], pl.DataFrame]
 """Maps a table of `title` and `text` to one row per review, using no other review for that row."""
@@ -65,6 +66,12 @@ class Segment:
         `wanted` has a flag for each row of the corpus, and None stands for all of them.
         """
         file_name = f"{digest(key)}.arrow"
+        with _one_process_at_a_time(cache / self.folder_names[-1] / file_name):
+            return self._load_or_derive(cache, file_name, derivation, wanted)
+
+    def _load_or_derive(
+        self, cache: Path, file_name: str, derivation: Derivation, wanted: pl.Series | None
+    ) -> pl.DataFrame:
         cached_batches, tables = self._longest_cached(cache, file_name)
         if cached_batches == len(self.batches):
             return tables[0]
@@ -99,6 +106,20 @@ def segments_of(batches: Sequence[Path], row_counts: Sequence[int]) -> list[Segm
             segments.append(Segment(tuple(batches[first_batch:end_batch]), end_row))
             first_batch, first_row = end_batch, end_row
     return segments
+
+
+@contextlib.contextmanager
+def _one_process_at_a_time(path: Path) -> Iterator[None]:
+    """While the file is missing, wait for any process that is making it, and keep others out."""
+    if path.exists():
+        yield
+        return
+    lock = path.with_suffix(".lock")
+    with holding(lock):
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
 
 
 def _chunks(texts: pl.DataFrame) -> list[pl.DataFrame]:

@@ -17,6 +17,7 @@ from pipelines.config.input import ReadOptions
 from pipelines.config.settings import Overrides, Settings
 from pipelines.errors import InputError, RefusalError
 from pipelines.evaluation.context import Evaluation
+from pipelines.evaluation.in_workers import load_dictionaries_ahead
 from pipelines.method.llm.meter import MeteredCall
 from pipelines.operations.earlier_windows import count_to_score, unscored_windows
 from pipelines.publishing.history import readable_history_of
@@ -190,6 +191,9 @@ def execute_run(
 
     If an audience fails, those that were scored before it are still published.
     """
+    if plan.builds_track_records:
+        exports = [export for load in plan.loads for export in load.delivery.exports]
+        load_dictionaries_ahead(sum(export.reviews.height for export in exports))
     launcher = start_launcher(plan.workspace, plan.model)
     outcomes: list[Run | Insufficient] = []
     try:

@@ -4,7 +4,7 @@ import contextlib
 import datetime as dt
 import itertools
 import json
-import multiprocessing
+import operator
 import os
 import shutil
 import signal
@@ -27,7 +27,7 @@ from pipelines.evaluation.checks import validation
 from pipelines.evaluation.checks.suite import Expectation, Suite, run_suite
 from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import steps_of
-from pipelines.processes import Workers, spare_cores, worker_pool
+from pipelines.processes import COMMAND_WORKERS, WorkerLostError, map_on_every_core, spare_cores, started_workers
 from pipelines.resources.instance import open_instance
 from pipelines.resources.sqlite import databases_kept_open
 from pipelines.scoring.archive import current_run_ids
@@ -39,27 +39,50 @@ BACKTEST = ("backtest", "--every", 7, "--count", 8, "--json")
 needs_two_cores = pytest.mark.skipif(not spare_cores(), reason="there is only one core")
 
 
-def test_a_worker_imports_nothing_from_the_working_folder_and_ends_with_its_pool():
+def test_a_worker_imports_nothing_from_the_working_folder_and_ends_with_its_caller_even_if_busy():
     Path("signal.py").write_text("raise SystemExit(1)")
-    with worker_pool(1) as pool:
-        worker = psutil.Process(pool.submit(os.getpid).result())
-        pool.submit(time.sleep, 600)
-    assert not worker.is_running()
+    with started_workers(1) as (worker,):
+        process = psutil.Process(worker.long.call(os.getpid))
+        worker.long.start(time.sleep, 600)
+        assert worker.quick.call(os.getpid) == process.pid
+    assert not process.is_running()
 
 
 def test_a_worker_ends_when_its_command_is_killed():
     program = (
         "import os, time\n"
-        "from pipelines.processes import worker_pool\n"
-        "with worker_pool(1) as pool:\n"
-        "    print(pool.submit(os.getpid).result(), flush=True)\n"
-        "    time.sleep(600)"
+        "from pipelines.processes import started_workers\n"
+        "with started_workers(1) as (worker,):\n"
+        "    print(worker.quick.call(os.getpid), flush=True)\n"
+        "    worker.long.call(time.sleep, 600)"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as command:
-        assert int(command.stdout.readline()) != command.pid
+        worker = psutil.Process(int(command.stdout.readline()))
         command.kill()
-        # The worker holds the same pipe, so it closes only when the worker has ended too.
-        assert command.communicate(timeout=60) == (b"", None)
+    deadline = time.monotonic() + 60
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+
+def test_the_result_of_an_interrupted_call_is_never_given_to_the_next_one():
+    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with started_workers(1) as (worker,):
+        with pytest.raises(KeyboardInterrupt):
+            worker.quick.call(os.system, f"kill -USR1 {os.getpid()}; sleep 0.5")
+        signal.signal(signal.SIGUSR1, previous)
+        with pytest.raises(WorkerLostError):
+            worker.quick.call(abs, -1)
+
+
+def test_mapping_on_every_core_keeps_the_order_and_raises_an_items_own_error(monkeypatch):
+    monkeypatch.setattr("pipelines.processes.spare_cores", lambda: 1)
+    assert os.getpid() not in map_on_every_core(operator.call, [os.getpid] * 4)
+    results = map_on_every_core(int, ["1", "2", "3", "four", "5"])
+    assert list(itertools.islice(results, 3)) == [1, 2, 3]
+    with pytest.raises(ValueError, match="four"):
+        next(results)
 
 
 @pytest.mark.slow
@@ -74,16 +97,17 @@ def test_checks_find_the_same_in_a_worker_and_go_on_without_it(monkeypatch):
             stack.enter_context(validation.validation_workers())
             assert [run_suite("x", suite).message for suite in suites] == expected
             assert "great_expectations" not in sys.modules
-        (worker,) = multiprocessing.active_children()
-        worker.kill()
+        (worker,) = COMMAND_WORKERS.get()
+        psutil.Process(worker.quick.call(os.getpid)).kill()
         assert [run_suite("x", suite).message for suite in suites] == expected
 
 
 @pytest.mark.slow
 @needs_two_cores
-def test_a_long_backtest_in_workers_gives_what_this_process_gives(hindcast, store, home):
+@pytest.mark.parametrize("dates", [4, 20], ids=["shared with one worker", "all in workers"])
+def test_a_backtest_with_workers_gives_what_this_process_gives(hindcast, store, home, dates):
     load(store, app_reviews(800))
-    command = [HINDCAST, "backtest", "--every", "7", "--count", "20", "--json", "--home", home.root]
+    command = [HINDCAST, "backtest", "--every", "7", "--count", str(dates), "--json", "--home", home.root]
     shutil.copytree(home.root, "copy")
     there = subprocess.run(command, capture_output=True, text=True)
     here = hindcast(*command[1:-1], "copy")
@@ -92,7 +116,7 @@ def test_a_long_backtest_in_workers_gives_what_this_process_gives(hindcast, stor
         return [{name: each.get(name) for name in ("status", "as_of", "run_id", "summary")} for each in outcomes]
 
     assert figures(map(json.loads, there.stdout.splitlines())) == figures(here.documents)
-    assert (there.returncode, len(here.documents)) == (here.status, 20)
+    assert (there.returncode, len(here.documents)) == (here.status, dates)
 
 
 @pytest.mark.slow
@@ -104,9 +128,9 @@ def test_a_date_is_scored_or_refused_in_a_worker_and_goes_on_without_it(store):
     computed_here = []
 
     def run(each):
-        return in_workers.run_steps_in(Workers(pool, 2), each, steps_of(each), [], computed_here.append)
+        return in_workers.run_steps_in(worker, each, steps_of(each), [], computed_here.append)
 
-    with worker_pool(1) as pool:
+    with started_workers(1) as (worker,):
         results = {result.step.name: result for _, result in run(evaluation)}
         run_there = results["scores"].value
         assert len(results["training_reviews"].value.facts) == run_there.holdout.train_reviews
@@ -117,7 +141,7 @@ def test_a_date_is_scored_or_refused_in_a_worker_and_goes_on_without_it(store):
             next(refused)
         assert computed_here == []
 
-        psutil.Process(pool.submit(os.getpid).result()).kill()
+        psutil.Process(worker.quick.call(os.getpid)).kill()
         list(run(evaluation.at(newest - dt.timedelta(7))))
         assert steps.scores.progress in computed_here
 
@@ -228,7 +252,7 @@ def test_an_interrupt_leaves_no_process_and_no_run_at_work(home, store, send):
         while len(current_run_ids(store.for_audience("app"))) < 2 and process.poll() is None:
             time.sleep(0.05)
         children = psutil.Process(process.pid).children()
-        workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+        workers = [child for child in children if "pipelines.processes" in child.cmdline()]
         send(process.pid, signal.SIGINT)
         printed = process.stderr.read()
     assert printed.splitlines()[-1].startswith("Interrupted")

@@ -113,7 +113,7 @@ def test_other_processes_draw_the_same_files_and_damage_is_still_named(home, sto
     drawn_here = files(home)
     for module in (history, run_files):
         monkeypatch.setattr(module, "MANY_RUNS", 1)
-    monkeypatch.setattr("pipelines.subprocesses.spare_cores", lambda: 1)
+    monkeypatch.setattr("pipelines.processes.spare_cores", lambda: 1)
     for audience in ("app", "other"):
         store.for_audience(audience).points.unlink()
     for path in home.site.glob("accuracy/runs/*"):

@@ -1,5 +1,7 @@
 """The cache of values that are derived from each review's text."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import polars as pl
 
 from pipelines.operations.tidying import tidy_store
@@ -40,3 +42,18 @@ def test_a_damaged_cache_is_made_again(store):
     save("torn", next(store.for_audience("app").derived.glob("*/*")))
     add_review(store, "three")
     assert lengths(store) == ([3, 5], ["one", "three"])
+
+
+def test_a_cache_that_is_being_made_is_waited_for_and_not_made_twice(store):
+    add_review(store, "one")
+    app, second = store.for_audience("app"), []
+
+    def measure_while_another_process_asks(texts):
+        second.append(threads.submit(lengths, store))
+        assert not wait(second, timeout=0.5).done
+        return texts.select(length=pl.col("text").str.len_chars())
+
+    with ThreadPoolExecutor(1) as threads:
+        Corpus(app, read_catalogue(app)).derived("lengths", measure_while_another_process_asks)
+    assert second[0].result() == ([3], [])
+    assert [path.suffix for path in app.derived.glob("*/*")] == [".arrow"]

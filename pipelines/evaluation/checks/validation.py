@@ -2,13 +2,15 @@
 
 import contextlib
 import functools
+import importlib
 import math
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from pipelines.processes import COMMAND_WORKERS, WORKER_LOST, Workers, spare_cores, worker_pool
+from pipelines.processes import COMMAND_WORKERS, WorkerLostError, spare_cores, started_workers
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,11 +29,9 @@ def validation_workers(count: int = 1) -> Iterator[None]:
     """Validate in other processes, which import the library while this one reads reviews."""
     with contextlib.ExitStack() as stack:
         if spare_cores() and "great_expectations" not in sys.modules:
-            with contextlib.suppress(*WORKER_LOST):
-                pool = stack.enter_context(worker_pool(count))
-                for _ in range(count):
-                    pool.submit(load_great_expectations)
-                stack.callback(COMMAND_WORKERS.reset, COMMAND_WORKERS.set(Workers(pool, count)))
+            with contextlib.suppress(OSError):
+                workers = stack.enter_context(started_workers(count, _prepare_worker))
+                stack.callback(COMMAND_WORKERS.reset, COMMAND_WORKERS.set(workers))
         yield
 
 
@@ -40,17 +40,26 @@ def validate(
 ) -> SuiteValidation:
     """Validate the rows against a suite of these expectations."""
     workers = COMMAND_WORKERS.get()
-    if workers is not None:
-        with contextlib.suppress(*WORKER_LOST):
-            return workers.pool.submit(_validate_here, name, rows, expectations).result()
+    if workers:
+        with contextlib.suppress(WorkerLostError):
+            return workers[0].quick.call(_validate_here, name, rows, expectations)
     return _validate_here(name, rows, expectations)
 
 
-def load_great_expectations() -> None:
-    """Do the slow imports now, so that the first validation does not wait for them."""
+def _prepare_worker() -> None:
+    """Do the slow imports now, apart from two that none of our expectations needs."""
     import polars  # noqa: F401
+    import scipy
 
+    sys.modules["sqlalchemy"] = None  # type: ignore[assignment]  # As if it were not installed.
+    scipy.stats = _imported_on_first_use("scipy.stats")
     _batch_definition()
+
+
+def _imported_on_first_use(name: str) -> ModuleType:
+    stand_in = ModuleType(name)
+    stand_in.__getattr__ = lambda each: getattr(importlib.import_module(name), each)  # type: ignore[method-assign]
+    return stand_in
 
 
 def _validate_here(

@@ -40,6 +40,8 @@ class TopicChooser:
         topics = [self._counted(topic) for topic in configured(settings)]
         unwanted = {*(topic.name for topic in topics), *settings.exclude}
         to_discover = settings.discover
+        # These come first because they need no index, which another process may still be making.
+        candidates = _candidates(self._settled) if to_discover and len(self.sample) else None
         if settings.builtin:
             wanted = (topic for topic in built_in if topic.name not in unwanted)
             applicable = self._frequent(map(self._with_lookalikes, wanted))
@@ -47,9 +49,9 @@ class TopicChooser:
             if len(applicable) < _FEW_BUILT_IN:
                 # The reviews are in another language, so discovery makes up for that.
                 to_discover += to_discover // 2
-        if to_discover and len(self.sample):
+        if candidates is not None:
             edited_names = {*settings.exclude, *settings.rename} - {each.name for each in topics}
-            offered = _under_names(_candidates(self._settled), edited_names)
+            offered = _under_names(candidates, edited_names)
             wanted = (topic for topic in offered if topic.name not in unwanted)
             topics += self._discover(wanted, topics, to_discover)
             # A theme that the user has renamed stays, even once others are commoner.

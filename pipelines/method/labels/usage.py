@@ -47,27 +47,8 @@ def measure_usage(texts: pl.Series, is_satisfied: pl.Series) -> Usage:
     shares = language_shares(texts.tail(_LANGUAGE_SAMPLE))
     vocabulary = _describe_words(words.vocabulary, counts, shares)
     uses = _describe_uses(words, vocabulary, [language_of(code) for code in shares])
-    uses = uses.with_columns(is_satisfied=is_satisfied.gather(uses["review"]))
-    word = pl.col("word")
-    is_plural = word.str.ends_with("s") & (word != pl.col("lemma")) & (pl.col("language") == "en")
-    lemmas = uses.group_by("lemma").agg(
-        pl.col("language").min(),
-        forms=pl.col("word").unique().sort(),
-        usual=pl.coalesce(
-            pl.when(is_plural.mean() >= _LEAST_PLURAL).then(_commonest(word.filter(is_plural))),
-            _commonest(word.filter("as_noun")),
-            _commonest(word),
-        ),
-        reviews=pl.col("review").n_unique(),
-        uses=pl.len(),
-        as_noun=pl.col("as_noun").mean(),
-        as_verb=pl.col("word").str.contains("(ed|ing)$").mean(),
-        bare=(pl.col("word") == pl.col("lemma")).mean(),
-        alone=pl.col("alone").mean(),
-        brief=pl.col("brief").mean(),
-        opening=pl.col("opening").mean(),
-        satisfied=pl.col("is_satisfied").mean(),
-    )
+    uses = uses.with_columns(satisfied=is_satisfied.gather(uses["review"]))
+    lemmas = _describe_lemmas(uses)
     general = vocabulary.group_by("lemma").agg(pl.col("frequency").sort().sum())
     lemmas = (
         lemmas.join(general, on="lemma")
@@ -218,6 +199,43 @@ def _describe_uses(
     )
 
 
+def _describe_lemmas(uses: pl.DataFrame) -> pl.DataFrame:
+    """A row for each lemma. It is summed from a row for each word, which is far quicker."""
+    marks = ("as_noun", "alone", "brief", "opening", "satisfied")
+    word, count = pl.col("word"), pl.col("uses")
+    is_plural = word.str.ends_with("s") & (word != pl.col("lemma")) & (pl.col("language") == "en")
+    words = (
+        uses.group_by("word")
+        .agg(
+            pl.first("lemma", "language"),
+            pl.sum(*marks),
+            pl.count(*marks).name.suffix("_known"),
+            uses=pl.len(),
+        )
+        .with_columns(
+            plural=count * is_plural,
+            as_verb=count * word.str.contains("(ed|ing)$"),
+            bare=count * (word == pl.col("lemma")),
+        )
+        .sort("word")
+    )
+    lemmas = words.group_by("lemma").agg(
+        pl.col("language").min(),
+        *(pl.sum(mark) / pl.sum(f"{mark}_known") for mark in marks),
+        pl.sum("as_verb") / count.sum(),
+        pl.sum("bare") / count.sum(),
+        forms=word,
+        uses=count.sum(),
+        usual=pl.when(pl.sum("plural") / count.sum() >= _LEAST_PLURAL)
+        .then(word.get(pl.col("plural").arg_max()))
+        .when(pl.sum("as_noun") > 0)
+        .then(word.get(pl.col("as_noun").arg_max()))
+        .otherwise(word.get(count.arg_max())),
+    )
+    reviews = uses.select("lemma", "review").unique().group_by("lemma").agg(reviews=pl.len())
+    return lemmas.join(reviews, on="lemma")
+
+
 def _capitalised(texts: pl.Series, vocabulary: pl.DataFrame) -> pl.DataFrame:
     """How often each lemma has a capital in the middle of a sentence."""
     found = texts.str.extract_all(_CAPITALISED).explode().drop_nulls()
@@ -229,8 +247,11 @@ def _phrases(uses: pl.DataFrame) -> pl.DataFrame:
     """The commonest two-word English phrase that each lemma is part of."""
     pairs = (
         uses.filter(pl.col("language") == "en", pl.col("next_lemma").is_not_null())
+        .group_by("lemma", "next_lemma", phrase=pl.col("word") + " " + pl.col("next_word"))
+        .len()
+        .sort("len", "phrase", descending=[True, False])
         .group_by("lemma", "next_lemma")
-        .agg(phrase=_commonest(pl.col("word") + " " + pl.col("next_word")), phrase_uses=pl.len())
+        .agg(pl.first("phrase"), phrase_uses=pl.sum("len"))
     )
     either_word = pl.concat(
         pairs.select(pl.col(name).alias("lemma"), "phrase", "phrase_uses")
@@ -238,7 +259,3 @@ def _phrases(uses: pl.DataFrame) -> pl.DataFrame:
     )
     ranked = either_word.sort("phrase_uses", "phrase", descending=[True, False])
     return ranked.unique("lemma", keep="first")
-
-
-def _commonest(words: pl.Expr) -> pl.Expr:
-    return words.mode().sort().first()

@@ -1,5 +1,6 @@
 """Counting labelled reviews as answers, in the same way for training and held-out reviews."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -34,6 +35,7 @@ class Tally:
         return np.asarray(self.counts.indices[first:last]), int(self.counts.data[first:last].sum())
 
 
+@functools.lru_cache(maxsize=1024)  # Each date counts much the same questions, three times over.
 def response(question: Question) -> pl.Expr:
     """The position of the option that a labelled review picks, or null if it does not answer."""
     return FAMILIES[question.family].response(*question.subjects).cast(pl.UInt16)

@@ -33,7 +33,7 @@ class _Vocabulary(NamedTuple):
 
 def vocabulary_positions(terms: NDArray[np.uint32]) -> NDArray[np.int64]:
     """Each term's position in the vocabulary, or −1 if it is not there."""
-    positions = pc.index_in(terms, value_set=_vocabulary().terms).fill_null(-1)
+    positions = pc.index_in(terms, value_set=load_vocabulary().terms).fill_null(-1)
     return np.asarray(positions.to_numpy(), np.int64)
 
 
@@ -52,7 +52,7 @@ def _similarities(pattern: str, label: str) -> NDArray[np.float64]:
     ]
     topic_vector = np.einsum("p,pd->d", weights / weights.sum(), word_vectors(without_stop_words))
     # Unlike a matrix product, einsum adds in one order whatever the number of threads.
-    return np.asarray(np.einsum("wd,d->w", _vocabulary().vectors, topic_vector))
+    return np.asarray(np.einsum("wd,d->w", load_vocabulary().vectors, topic_vector))
 
 
 def _phrase_frequencies(pattern: str) -> dict[str, float]:
@@ -81,13 +81,13 @@ def _alphabetical() -> list[str]:
     return sorted(frequencies("en"))
 
 
-def _vocabulary() -> _Vocabulary:
+def load_vocabulary() -> _Vocabulary:
     with _LOADING:
-        return _load_vocabulary()
+        return _loaded()
 
 
 @functools.cache
-def _load_vocabulary() -> _Vocabulary:
+def _loaded() -> _Vocabulary:
     common = [word for word in frequencies("en") if word.isalpha() and word not in STOP_WORDS]
     words = pl.DataFrame({"word": common[:_SIZE], "term": map(term, common[:_SIZE])})
     commonest = words.unique("term", keep="first", maintain_order=True)
