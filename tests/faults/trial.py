@@ -91,5 +91,5 @@ def members(home):
 
 
 def is_whole(name, content):
-    ends = {"html": b"</html>", "svg": b"</svg>", "xml": b"</feed>", "parquet": b"PAR1", "csv": b"\n"}
+    ends = {"html": b"</html>", "css": b"}", "svg": b"</svg>", "xml": b"</feed>", "parquet": b"PAR1", "csv": b"\n"}
     return bool(json.loads(content)) if name.endswith(".json") else content.endswith(ends[name.rpartition(".")[2]])
