@@ -17,7 +17,7 @@ from pipelines.publishing.trust import WeakLabels
 from pipelines.scoring.calibration import Calibration
 from pipelines.scoring.coverage import answered_share, coverage
 from pipelines.scoring.intervals import mean_interval
-from pipelines.scoring.levels import Level, both_answered, mean_over_families, shared_questions
+from pipelines.scoring.levels import Level, both_answered, shared_questions
 from pipelines.scoring.metrics import as_one_minus_mae
 from pipelines.scoring.movement import Movement, movement, shift
 from pipelines.scoring.question_scores import ScoredQuestion
@@ -31,8 +31,8 @@ FEW_QUESTIONS = 5
 _MISSES_SHOWN = 6
 _MOVES_SHOWN = 3
 
-_ByAudience = list[list[ScoredQuestion]]
-"""A list of questions for each audience."""
+_ByAudience = list[list[list[ScoredQuestion]]]
+"""For each audience, the questions of each family."""
 
 
 class Compared(Document):
@@ -170,22 +170,16 @@ def on_shared_questions(runs: Sequence[Run]) -> SharedQuestions:
 def break_down(runs: Sequence[Run], weak_labels: WeakLabels) -> Breakdown:
     """Group the questions by family, by number of options and by movement, and pick examples."""
     asked = _all_questions(runs)
-    by_family = defaultdict(list)
     by_options = defaultdict(list)
     by_movement = defaultdict(list)
     for each in asked:
-        by_family[str(each.question.family)].append(each)
         by_options[len(each.question.options)].append(each)
         by_movement[movement(each.question)].append(each)
     answered = _answered_by("audience", asked)
     misses = sorted(answered, key=lambda each: each.question.ndam["audience"] or 0)
     moves = sorted(by_movement["moved"], key=lambda each: -shift(each.question))
     return Breakdown(
-        families=[
-            _family_figures(name, family.title, by_family[name], weak_labels)
-            for name, family in FAMILIES.items()
-            if by_family[name]
-        ],
+        families=by_family(runs, weak_labels),
         by_options=[
             OptionsFigures(**dict(_summarise_group(by_options[count])), options=count)
             for count in sorted(by_options)
@@ -201,6 +195,18 @@ def break_down(runs: Sequence[Run], weak_labels: WeakLabels) -> Breakdown:
         biggest_moves=[_example(each, weak_labels) for each in moves[:_MOVES_SHOWN]],
         worst_misses=[_example(each, weak_labels) for each in misses[:_MISSES_SHOWN]],
     )
+
+
+def by_family(runs: Sequence[Run], weak_labels: WeakLabels) -> list[FamilyFigures]:
+    """The figures of each question family that the runs asked."""
+    asked = defaultdict(list)
+    for each in _all_questions(runs):
+        asked[str(each.question.family)].append(each)
+    return [
+        _family_figures(name, family.title, asked[name], weak_labels)
+        for name, family in FAMILIES.items()
+        if asked[name]
+    ]
 
 
 def _family_figures(
@@ -281,15 +287,19 @@ def _all_questions(runs: Sequence[Run]) -> list[_RunQuestion]:
 
 
 def _by_audience(asked: Sequence[_RunQuestion]) -> _ByAudience:
-    audiences = defaultdict(list)
+    audiences: dict[str, dict[str, list[ScoredQuestion]]] = defaultdict(lambda: defaultdict(list))
     for each in asked:
-        audiences[each.run.audience].append(each.question)
-    return list(audiences.values())
+        audiences[each.run.audience][each.question.family].append(each.question)
+    return [list(families.values()) for families in audiences.values()]
 
 
 def _mean_score(audiences: _ByAudience, score: Callable[[ScoredQuestion], float | None]) -> float:
     """The mean over audiences of the mean over families. An unanswered question scores 0."""
-    return fmean([mean_over_families(questions, score) for questions in audiences])
+
+    def family_mean(questions: list[ScoredQuestion]) -> float:
+        return fmean([score(question) or 0 for question in questions])
+
+    return fmean([fmean([family_mean(family) for family in families]) for families in audiences])
 
 
 def _mean_ndam(audiences: _ByAudience, answerer: str) -> float:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from pipelines.audits.labels.archive import newest_audits
-from pipelines.publishing.breakdown import Breakdown, Overall, break_down, overall
+from pipelines.publishing.breakdown import Breakdown, Overall, break_down, by_family, overall
 from pipelines.publishing.code_version import code_version
 from pipelines.publishing.history import RunHistory, scored_dates
 from pipelines.publishing.label_wording import rater_findings
@@ -133,7 +133,8 @@ def earlier_run_page(run: Run, view: View) -> bytes:
     """The shorter page that a run has on the public site once its audience has a later date."""
     downloads = run_downloads(run.run_id, compressed=view.settings.report.compress_runs)
     page = _page_of_run(run, view, None, downloads)
-    return render("earlier_run.html", page=page, run=run, private=False)
+    task_figures = by_family([run], view.weak_labels)
+    return render("earlier_run.html", page=page, run=run, task_figures=task_figures, private=False)
 
 
 def experiment_page(

@@ -85,6 +85,9 @@ def _draw_on_every_core(batches: Sequence[_Batch]) -> Iterator[int]:
         for batch in batches
     ]
     yield from map_on_every_core(_Batch.draw, unsynced)
+    # A worker that was killed may have left a file half written.
+    for unfinished in batches[0].draft.folder.glob("runs/.*.draft"):
+        unfinished.unlink()
     os.sync()
 
 

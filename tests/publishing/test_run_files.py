@@ -1,15 +1,19 @@
 """Runs' files on the site: smaller for earlier dates, and drawn in other processes when they are many."""
 
+import datetime as dt
 import gzip
 import re
 
+import numpy as np
 import pytest
 
 from pipelines.errors import DamageError
-from pipelines.publishing import breakdown, history, run_files
+from pipelines.processes import map_on_every_core
+from pipelines.publishing import breakdown, history, run_files, wording
 from pipelines.publishing.trust import WeakLabels
 from pipelines.scoring.archive import withdraw
-from tests.builders import app_reviews, load, reviews, save
+from pipelines.scoring.summary import summarise
+from tests.builders import AS_OF, app_reviews, evaluate, load, reviews, save, scored
 from tests.faults.trial import contents
 from tests.publishing.reading import Page, files, published, store_run
 from tests.servers import ask, serving_site
@@ -27,7 +31,8 @@ def files_of(home, run):
 
 def cells(html, heading):
     """The text of each cell in the table row that has this heading."""
-    row = next(row for row in html.split("<tr")[1:] if Page(f"<tr{row}".split("<td")[0]).text.strip() == heading)
+    rows = {Page(re.split("<td|<small", f"<tr{row}")[0]).text.strip(): row for row in html.split("<tr")[1:]}
+    row = rows[heading]
     return [Page(f"<td{cell}".split("</table>")[0]).text.strip() for cell in row.split("<td")[1:]]
 
 
@@ -49,9 +54,49 @@ def test_a_later_date_shortens_a_runs_page_and_leaves_its_data_and_scores_as_the
         scores = (question.ndam["audience"], question.ndam["trend_prior"], question.noise_limit)
         assert cells(short, question.text)[1:] == [f"{score:.3f}" for score in scores]
     for task in breakdown.break_down([run], WeakLabels()).families:
-        scores = (task.compared.ndam["audience"], task.compared.ndam["trend_prior"], task.compared.noise_limit)
-        assert cells(short, task.title) == [f"{score:.3f}" for score in scores]
+        compared = task.compared
+        scores = (compared.ndam["audience"], compared.ndam["trend_prior"], compared.ceiling, compared.noise_limit)
+        assert [cell.rstrip("*") for cell in cells(short, task.title)] == [f"{score:.3f}" for score in scores]
     assert cells(short, "Recency-weighted history")[0] == f"{run.summary.ndam['trend_prior']:.3f}"
+
+
+def notes(html, heading_id):
+    """The notes in and under the tables of one section."""
+    section = html.partition(f'<h2 id="{heading_id}"')[2].partition("</section>")[0]
+    found = re.findall('<small>.*?</small>|<p class="(?:footnote|pull)">.*?</p>', section, re.DOTALL)
+    return {Page(note).text.strip() for note in found}
+
+
+def test_the_shorter_page_qualifies_an_abstaining_audiences_scores_as_the_full_page_does(home, store):
+    load(store, app_reviews())
+    run = evaluate(store, as_of=AS_OF - dt.timedelta(1))
+    counts = [[30, 10]] * 13
+    questions = [
+        scored(counts, "rating", "all", audience=None),
+        scored(counts, "theme_prevalence", "easy", audience=[3, 1], ungrounded=[2, 1]),
+        scored(counts, "theme_prevalence", "hard", audience=None),
+    ]
+    summary = summarise(questions, run.holdout.test_days, np.random.default_rng(0))
+    summary = summary.model_copy(update={"calibration": run.summary.calibration})
+    run = store_run(store, age=1, questions=questions, summary=summary, over_limit=["theme_prevalence:rare"])
+    published(home)
+    full = files_of(home, run)["html"].decode()
+    store_run(store)
+    published(home)
+    short = files_of(home, run)["html"].decode()
+
+    assert notes(short, "tasks") == notes(full, "tasks")
+    assert {"Compared on 1. On all, the audience scores 0.500.", "answered 50%"} < notes(short, "tasks")
+    assert notes(short, "baselines") < notes(full, "baselines")
+    for sentence in (
+        "the audience answered none",
+        "Not asked, so not in the score",
+        "1 question that both answered, on which it scored 0.750 and the audience 1.000",
+        "is no measure of search",
+        wording.calibration_sentence(run.summary.calibration),
+        "1 more were past the limit",
+    ):
+        assert (sentence in Page(short).text, sentence in Page(full).text) == (True, True), sentence
 
 
 def test_a_run_that_is_the_newest_again_gets_its_full_page_back(home, store):
@@ -105,6 +150,12 @@ def test_a_compressed_run_is_served_and_verified_at_its_own_addresses(hindcast, 
     assert contents(home.site, "accuracy/runs/*") == plain
 
 
+def leaving_a_draft(draw, batches):
+    """Draw on every core, and leave what a worker does if it is killed while it writes."""
+    yield from map_on_every_core(draw, batches)
+    save("half", batches[0].draft.folder / "runs/.0123.draft")
+
+
 @pytest.mark.slow
 def test_other_processes_draw_the_same_files_and_damage_is_still_named(home, store, runs, monkeypatch):
     load(store, reviews((40, 1, 1, "a"), (40, 200, 5, "a")), "other")
@@ -121,6 +172,7 @@ def test_other_processes_draw_the_same_files_and_damage_is_still_named(home, sto
     with monkeypatch.context() as patch:
         for module in (history, run_files):
             patch.setattr(module, "load_run", None)  # Reading a run in this process would fail.
+        patch.setattr(run_files, "map_on_every_core", leaving_a_draft)
         published(home)
     assert files(home) == drawn_here
 
