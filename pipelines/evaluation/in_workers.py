@@ -12,10 +12,12 @@ from pipelines.evaluation.context import Evaluation
 from pipelines.evaluation.runner import Progress, StepResult, run_steps
 from pipelines.evaluation.step import Step
 from pipelines.method.answerers.unseen.vocabulary import load_vocabulary
+from pipelines.method.labels.codebook import build_codebook, labels_of
 from pipelines.method.text.dictionaries import lemma
 from pipelines.method.text.index import index_corpus
 from pipelines.processes import COMMAND_WORKERS, Worker, WorkerLostError
 from pipelines.reviews.corpus import current_corpus
+from pipelines.reviews.split import split
 
 _MOST_VERSIONS = 200_000
 """Each worker holds its own copy of the reviews, so a larger audience stays in one process."""
@@ -41,10 +43,13 @@ def load_dictionaries_ahead(new_reviews: int) -> None:
             worker.long.start(_load_dictionaries)
 
 
-def index_ahead(evaluation: Evaluation) -> None:
-    """Have a worker index the reviews, which every date needs, while Dagster starts its run."""
+def label_ahead(evaluation: Evaluation) -> None:
+    """Have a worker index and label the reviews while Dagster starts its run.
+
+    Both are cached for the whole corpus, so other dates find most of theirs done.
+    """
     for worker in workers_for([evaluation])[:1]:
-        worker.long.start(_index, evaluation)
+        worker.long.start(_fill_caches, evaluation)
 
 
 def run_steps_in(
@@ -80,9 +85,12 @@ def _load_dictionaries() -> None:
     load_vocabulary()
 
 
-def _index(evaluation: Evaluation) -> None:
+def _fill_caches(evaluation: Evaluation) -> None:
     with evaluation.keeping_reviews():  # Or a review that is being erased could be cached again.
         index_corpus(evaluation.corpus)
+        training = split(evaluation.corpus, evaluation.windows).training
+        if len(training) >= evaluation.method.questions.min_answers:
+            labels_of(training, build_codebook(training, evaluation.method))
 
 
 def _run_whole(

@@ -10,7 +10,7 @@ import dagster as dg
 from pipelines.assets.partitions import ASK_UNSEEN, AUDIENCES, NIGHTLY, dates_tag, partition_key
 from pipelines.config.settings import Overrides
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.in_workers import index_ahead
+from pipelines.evaluation.in_workers import label_ahead
 from pipelines.evaluation.inputs import current_result
 from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import UNSEEN_ALONE, scores, unseen_scores
@@ -50,7 +50,7 @@ def score_in_one_run(launcher: Launcher, audience: str, days: Sequence[dt.date])
     Dagster writes more events to start and end a run than a date's own steps do.
     """
     evaluations = [Evaluation.of(launcher.store, audience, day, launcher.settings) for day in days]
-    index_ahead(evaluations[0])
+    label_ahead(evaluations[0])
     return _evaluate_partitions(launcher, evaluations, dates_tag(days))
 
 
