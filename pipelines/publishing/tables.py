@@ -84,7 +84,11 @@ class QuestionTable:
         The byte-order mark is for Excel, which otherwise guesses a code page.
         """
         cells = {name: _csv_cells(self._columns[name], kind) for name, kind in _COLUMNS.items()}
-        return pl.DataFrame(pa.table(cells, schema=_CSV_SCHEMA)).write_csv().encode("utf-8-sig")
+        # Polars takes one column of structs much more quickly than it takes a table.
+        rows = pl.Series(pa.record_batch(cells, schema=_CSV_SCHEMA).to_struct_array())
+        file = io.BytesIO()
+        rows.struct.unnest().write_csv(file, include_bom=True)
+        return file.getvalue()
 
     @functools.cached_property
     def _columns(self) -> dict[str, list[Any]]:
@@ -114,7 +118,8 @@ class QuestionTable:
 
 def _without_controls(column: list[Any], kind: pa.DataType) -> list[Any]:
     if kind == pa.string():
-        return [text and without_controls(text) for text in column]
+        cleaned = {text: text and without_controls(text) for text in set(column)}
+        return [cleaned[text] for text in column]
     if kind == _TEXTS:
         return [[without_controls(text) for text in texts] for texts in column]
     return column

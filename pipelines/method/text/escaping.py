@@ -1,5 +1,6 @@
 """Making other people's text safe to write out. Stored text is never changed."""
 
+import functools
 import json
 import re
 from typing import TYPE_CHECKING
@@ -35,12 +36,13 @@ def column_without_controls(texts: "pl.Expr") -> "pl.Expr":
 
 def json_without_controls(document: str) -> str:
     """Apply `without_controls` to a JSON document's strings, including their escaped characters."""
+    return without_controls(_JSON_ESCAPE.sub(lambda found: _safe_escape(found[0]), document))
 
-    def clean(escape: re.Match[str]) -> str:
-        character = json.loads(f'"{escape[0]}"')
-        return without_controls(character) if _UNSAFE.match(character) else escape[0]
 
-    return without_controls(_JSON_ESCAPE.sub(clean, document))
+@functools.cache
+def _safe_escape(escape: str) -> str:
+    character = json.loads(f'"{escape}"')
+    return without_controls(character) if _UNSAFE.match(character) else escape
 
 
 def json_with_escaped_controls(document: str) -> str:
