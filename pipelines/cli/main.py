@@ -126,8 +126,6 @@ def _configure_process() -> None:
     sys.setswitchinterval(SWITCH_INTERVAL)
     # The matrices are small, and OpenBLAS keeps its idle threads spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator holds more memory, and is no quicker on our tables.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # A result must not be lost because the locale cannot encode one of its characters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
