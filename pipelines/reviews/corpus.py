@@ -84,11 +84,16 @@ class Corpus:
         self.scope = scope
         self._source = source_of(audience_store, scope)
         self._derived: dict[str, pl.DataFrame] = {}
+        self._digests: dict[dt.date, str] = {}
         self._locks: dict[str, threading.Lock] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the same catalogue, and is sent no review."""
         return open_corpus, (self.audience_store, self.catalogue, self.scope)
+
+    def load(self) -> None:
+        """Read and sort now what every date needs, which is otherwise done on first use."""
+        _ = self._by_version, self.spans
 
     @functools.cached_property
     def stored(self) -> pl.DataFrame:
@@ -134,6 +139,11 @@ class Corpus:
 
     def digest_until(self, day: dt.date) -> str:
         """A hash of the versions known by the end of a day, regardless of order and batching."""
+        if day not in self._digests:
+            self._digests[day] = self._digest_until(day)
+        return self._digests[day]
+
+    def _digest_until(self, day: dt.date) -> str:
         known = self._by_version.filter(pl.col("known_from").dt.date() <= day)
         parts = (
             known["version"].to_numpy().tobytes(),

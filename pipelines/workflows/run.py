@@ -8,6 +8,7 @@ import contextlib
 import datetime as dt
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ from pipelines.publishing.privacy import private_audiences
 from pipelines.publishing.rendering import compile_templates
 from pipelines.publishing.site import experiment_page, write_experiment_page
 from pipelines.publishing.wording import counted
+from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.ingestion.receipt import Receipt
 from pipelines.reviews.windows import Insufficient, Windows
 from pipelines.scoring.frame import Frame
@@ -192,9 +194,12 @@ def execute_run(
     If an audience fails, those that were scored before it are still published.
     """
     if plan.builds_track_records:
-        exports = [export for load in plan.loads for export in load.delivery.exports]
-        load_dictionaries_ahead(sum(export.reviews.height for export in exports))
-    launcher = start_launcher(plan.workspace, plan.model)
+        load_dictionaries_ahead(_count_reviews(plan.loads))
+    with ThreadPoolExecutor(1) as thread:
+        if not (plan.loads or plan.frame):
+            # Starting Dagster takes one core. If the reading fails, scoring reports why.
+            thread.submit(_read_stored_reviews, plan.workspace, plan.audiences[0])
+        launcher = start_launcher(plan.workspace, plan.model)
     outcomes: list[Run | Insufficient] = []
     try:
         for receipt in store_loads(launcher, plan.loads):
@@ -208,6 +213,15 @@ def execute_run(
         if _needs_publishing(plan, outcomes):
             launcher.publish()
     return outcomes
+
+
+def _count_reviews(loads: Sequence[Load]) -> int:
+    return sum(export.reviews.height for load in loads for export in load.delivery.exports)
+
+
+def _read_stored_reviews(workspace: Workspace, audience: str) -> None:
+    audience_store = workspace.store.for_audience(audience)
+    current_corpus(audience_store, workspace.settings.scope(audience)).load()
 
 
 def _score(plan: RunPlan, launcher: "Launcher") -> Iterator[Run | Insufficient]:

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 
 import dagster as dg
@@ -30,9 +31,11 @@ from pipelines.evaluation.runner import steps_of
 from pipelines.processes import COMMAND_WORKERS, WorkerLostError, map_on_every_core, spare_cores, started_workers
 from pipelines.resources.instance import open_instance
 from pipelines.resources.sqlite import databases_kept_open
+from pipelines.reviews.corpus import open_corpus
 from pipelines.scoring.archive import current_run_ids
 from pipelines.threads import run_ahead
-from tests.builders import app_reviews, day, evaluate, load
+from pipelines.workflows import run as run_workflow
+from tests.builders import app_reviews, day, evaluate, load, save
 from tests.servers import HINDCAST
 
 BACKTEST = ("backtest", "--every", 7, "--count", 8, "--json")
@@ -258,3 +261,29 @@ def test_an_interrupt_leaves_no_process_and_no_run_at_work(home, store, send):
     assert printed.splitlines()[-1].startswith("Interrupted")
     assert (process.returncode, bool(workers), any(each.is_running() for each in workers)) == (130, True, False)
     assert not open_instance(home).get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
+
+
+def test_a_files_rows_are_freed_before_scoring_needs_the_memory(hindcast, monkeypatch):
+    store_loads, tables, held = run_workflow.store_loads, [], []
+
+    def storing(launcher, loads):
+        tables.extend(weakref.ref(export.reviews) for load in loads for export in load.delivery.exports)
+        return store_loads(launcher, loads)
+
+    def scoring(plan, launcher):
+        held.extend(table() is not None for table in tables)
+        return []
+
+    monkeypatch.setattr(run_workflow, "store_loads", storing)
+    monkeypatch.setattr(run_workflow, "_score", scoring)
+    hindcast("run", save(app_reviews(800).write_csv(), "app.csv"), "--earlier-windows", 8)
+    assert held == [False]
+
+
+def test_damage_that_is_met_while_dagster_starts_is_named_once(hindcast, store):
+    load(store, app_reviews(800))
+    (batch,) = store.for_audience("app").batches.iterdir()
+    save("torn", batch)
+    open_corpus.cache_clear()
+    done = hindcast("run")
+    assert (done.status, done.err.count(batch.name), "Traceback" in done.err) == (2, 1, False)
