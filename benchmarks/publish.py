@@ -9,11 +9,10 @@ import os
 import random
 import shutil
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 
-from speed import HINDCAST, IMPORTS, seconds
+from speed import HINDCAST, floor_seconds, seconds
 
 from pipelines.config.home import Home
 from pipelines.scoring.archive import current_run_ids, load_run, store_outcome
@@ -67,7 +66,9 @@ def main() -> None:
                     store.for_audience(name), copy_of(run, name, days_back), experiment=False
                 )
 
+        floor_before = floor_seconds()
         whole = seconds(HINDCAST, "publish", "--home", folder)
+        floor = (floor_before + floor_seconds()) / 2
         times = []
         for name in names[-3:]:
             store_outcome(store.for_audience(name), copy_of(run, name, 0), experiment=False)
@@ -75,7 +76,6 @@ def main() -> None:
             for build in home.root.glob(".sites/*"):
                 os.utime(build, (0, 0))
             times.append(seconds(HINDCAST, "publish", "--home", folder))
-        floor = statistics.median(seconds(sys.executable, "-c", IMPORTS) for _ in range(3))
         size = sum(path.stat().st_size for path in home.site.rglob("*"))
         print(f"floor: {floor:.1f} s")
         print(

@@ -33,6 +33,11 @@ def seconds(*command: str | Path) -> float:
     return measure(*command)[0]
 
 
+def floor_seconds() -> float:
+    """The time to import the libraries. It drifts, so measure it beside what it is the unit of."""
+    return statistics.median(seconds(sys.executable, "-c", IMPORTS) for _ in range(3))
+
+
 def write_many(files: list[Path], size: int, path: Path) -> None:
     """Write three years of reviews, each spliced from two real ones with the same rating."""
     # Imported here to keep the parent small, since a command inherits its peak of memory.
@@ -81,14 +86,16 @@ def main() -> None:
     if not files or not files[0].exists():
         parser.error(f"{arguments.reviews} has no CSV file")
     largest = max(files, key=lambda file: file.stat().st_size)
-    floor = statistics.median(seconds(sys.executable, "-c", IMPORTS) for _ in range(3))
-    print(f"floor: {floor:.1f} s")
+    floors = [floor_seconds()]
     with tempfile.TemporaryDirectory() as folder:
 
         def report(name: str, home: str, *command: str | Path) -> None:
             elapsed, memory = measure(HINDCAST, *command, "--home", Path(folder, home))
+            floors.append(floor_seconds())
+            floor = statistics.mean(floors[-2:])
             print(
-                f"{name}: {elapsed / floor:.1f} floors, {memory:.1f} GiB in its largest process",
+                f"{name}: {elapsed / floor:.1f} floors of {floor:.1f} s, "
+                f"{memory:.1f} GiB in its largest process",
                 flush=True,
             )
 

@@ -17,7 +17,7 @@ from pipelines.assets.step_events import Event, EventReporter
 from pipelines.assets.step_metadata import step_metadata
 from pipelines.errors import EndpointError, HindcastError, ModelError
 from pipelines.evaluation.context import Evaluation
-from pipelines.evaluation.in_workers import run_steps_in, workers_for
+from pipelines.evaluation.in_workers import run_steps_in, threads_for, workers_for
 from pipelines.evaluation.runner import Progress, StepResult
 from pipelines.evaluation.step import Step
 from pipelines.evaluation.steps import STEPS, UNSEEN, scores
@@ -28,7 +28,7 @@ from pipelines.resources.home import HomeResource
 from pipelines.resources.language_model import LanguageModel
 from pipelines.reviews.windows import Insufficient
 from pipelines.scoring.run import Run
-from pipelines.threads import DATES_AT_ONCE, run_ahead
+from pipelines.threads import run_ahead
 
 _MOST_WAITING = 5
 _CHECK_NAMES = dict.fromkeys(
@@ -93,13 +93,13 @@ class PartitionScorer:
         # One budget covers all of a language model's dates, so each must know what the last cost.
         if len(partitions) < 2 or not spare_cores() or settings.personas.engine == "llm":
             return []
-        one_per_audience = (
+        one_per_audience = [
             Evaluation.of(self.home.store, audience, as_of, settings)
             for audience, as_of in dict(partitions).items()
-        )
+        ]
         workers = workers_for(one_per_audience)
         if not workers:
-            return [None] * DATES_AT_ONCE
+            return [None] * threads_for(one_per_audience)
         has_a_core_left = len(workers) <= spare_cores()
         return [*workers, None] if has_a_core_left else [*workers]
 

@@ -18,9 +18,12 @@ from pipelines.method.text.index import index_corpus
 from pipelines.processes import COMMAND_WORKERS, Worker, WorkerLostError
 from pipelines.reviews.corpus import current_corpus
 from pipelines.reviews.split import split
+from pipelines.threads import DATES_AT_ONCE
 
 _MOST_VERSIONS = 200_000
 """Each worker holds its own copy of the reviews, so a larger audience stays in one process."""
+_MOST_VERSIONS_IN_THREADS = 5_000_000
+"""Each date holds its own labels, so a larger audience has one date in memory at a time."""
 
 
 class _Finished(NamedTuple):
@@ -34,6 +37,14 @@ def workers_for(evaluations: Iterable[Evaluation]) -> Sequence[Worker]:
     """The command's workers if they should compute dates like these, or else none."""
     workers = COMMAND_WORKERS.get()
     return workers if workers and all(map(_suits_a_worker, evaluations)) else ()
+
+
+def threads_for(evaluations: Iterable[Evaluation]) -> int:
+    """How many threads should compute dates like these ahead of their reader, without workers."""
+    with contextlib.suppress(HindcastError):  # Each date reports that for itself.
+        if max(map(_count_versions, evaluations)) > _MOST_VERSIONS_IN_THREADS:
+            return 0
+    return DATES_AT_ONCE
 
 
 def load_dictionaries_ahead(new_reviews: int) -> None:
@@ -75,9 +86,12 @@ def run_steps_in(
 
 
 def _suits_a_worker(evaluation: Evaluation) -> bool:
+    return not evaluation.method.llm and _count_versions(evaluation) <= _MOST_VERSIONS
+
+
+def _count_versions(evaluation: Evaluation) -> int:
     # `evaluation.corpus` would be kept, and must not be read before the date's lock is held.
-    corpus = current_corpus(evaluation.audience_store, evaluation.method.scope)
-    return not evaluation.method.llm and len(corpus.stored) <= _MOST_VERSIONS
+    return len(current_corpus(evaluation.audience_store, evaluation.method.scope).stored)
 
 
 def _load_dictionaries() -> None:

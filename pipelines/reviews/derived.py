@@ -79,8 +79,10 @@ class Segment:
         if wanted is not None:
             texts = texts.filter(wanted[self.end_row - len(texts) : self.end_row])
         tables += tracked(_THREADS.map(derivation, _chunks(texts)), len(texts), "reviews", len)
-        table = pl.concat(tables, rechunk=True)
-        del tables  # The chunks take as much memory as the table.
+        table = pl.concat(tables, rechunk=False)
+        del tables
+        for column in table.columns:  # One at a time, since each is briefly held twice.
+            table = table.with_columns(table[column].rechunk())
         # Arrow's own format loads several times faster than Parquet.
         content = table.write_ipc(None, compression="lz4").getvalue()
         write_disposable(cache / self.folder_names[-1] / file_name, content)

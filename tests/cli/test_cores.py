@@ -161,6 +161,14 @@ def test_a_backtest_in_threads_gives_each_date_once_in_order_and_as_it_is_scored
         assert run["summary"] == alone.summary.model_dump(mode="json")
 
 
+def test_a_very_large_audience_has_one_date_in_memory_at_a_time(store, monkeypatch):
+    load(store, app_reviews(800))
+    app, missing = (Evaluation.of(store, name, dt.date.fromisoformat(day(0)), Settings()) for name in ("app", "none"))
+    assert (in_workers.threads_for([app]), in_workers.threads_for([missing])) == (2, 2)
+    monkeypatch.setattr(in_workers, "_MOST_VERSIONS_IN_THREADS", 100)
+    assert in_workers.threads_for([app]) == 0
+
+
 @pytest.mark.parametrize("threads", [0, 2])
 def test_generators_that_run_ahead_give_their_items_and_then_their_error_in_order(threads):
     def counting(number):
