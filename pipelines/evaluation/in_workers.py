@@ -23,7 +23,7 @@ from pipelines.threads import DATES_AT_ONCE
 _MOST_VERSIONS = 200_000
 """Each worker holds its own copy of the reviews, so a larger audience stays in one process."""
 _MOST_VERSIONS_IN_THREADS = 5_000_000
-"""Each date holds its own labels, so a larger audience has one date in memory at a time."""
+"""Each date holds its own labels, so a larger audience's dates are computed one at a time."""
 
 
 class _Finished(NamedTuple):

@@ -161,7 +161,7 @@ def test_a_backtest_in_threads_gives_each_date_once_in_order_and_as_it_is_scored
         assert run["summary"] == alone.summary.model_dump(mode="json")
 
 
-def test_a_very_large_audience_has_one_date_in_memory_at_a_time(store, monkeypatch):
+def test_a_very_large_audience_has_its_dates_computed_one_at_a_time(store, monkeypatch):
     load(store, app_reviews(800))
     app, missing = (Evaluation.of(store, name, dt.date.fromisoformat(day(0)), Settings()) for name in ("app", "none"))
     assert (in_workers.threads_for([app]), in_workers.threads_for([missing])) == (2, 2)

@@ -121,6 +121,8 @@ def test_an_earlier_runs_page_has_its_styles_from_disk_and_is_accessible_when_se
             with tab(browser, screen, also_requests=f"{root}/style.css") as page:
                 page.goto(f"{root}/runs/{oldest}.html")
                 expect(page.locator("table.plain").first).to_have_css("border-collapse", "collapse")
+                names = page.locator("table.plain tbody th").all()
+                assert min(name.bounding_box()["width"] for name in names) > 200
                 if root != on_disk:  # axe fetches the style sheet itself, which a file may not do.
                     assert_usable(page)
 

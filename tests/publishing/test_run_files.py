@@ -36,6 +36,14 @@ def cells(html, heading):
     return [Page(f"<td{cell}".split("</table>")[0]).text.strip() for cell in row.split("<td")[1:]]
 
 
+def section(html, heading_id):
+    return html.partition(f'<h2 id="{heading_id}"')[2].partition("</section>")[0]
+
+
+def column_headings(html, heading_id):
+    return [heading.strip() for heading in re.findall("<th>([^<]+)", section(html, heading_id))]
+
+
 def test_a_later_date_shortens_a_runs_page_and_leaves_its_data_and_scores_as_they_were(home, store):
     load(store, app_reviews())
     run = store_run(store, age=1)
@@ -55,15 +63,16 @@ def test_a_later_date_shortens_a_runs_page_and_leaves_its_data_and_scores_as_the
         assert cells(short, question.text)[1:] == [f"{score:.3f}" for score in scores]
     for task in breakdown.break_down([run], WeakLabels()).families:
         compared = task.compared
-        scores = (compared.ndam["audience"], compared.ndam["trend_prior"], compared.ceiling, compared.noise_limit)
+        answerers = ("audience", "trend_prior", "recent_prior")
+        scores = (*(compared.ndam[name] for name in answerers), compared.ceiling, compared.noise_limit)
         assert [cell.rstrip("*") for cell in cells(short, task.title)] == [f"{score:.3f}" for score in scores]
+    assert column_headings(short, "tasks") == column_headings(full, "tasks")
     assert cells(short, "Recency-weighted history")[0] == f"{run.summary.ndam['trend_prior']:.3f}"
 
 
 def notes(html, heading_id):
     """The notes in and under the tables of one section."""
-    section = html.partition(f'<h2 id="{heading_id}"')[2].partition("</section>")[0]
-    found = re.findall('<small>.*?</small>|<p class="(?:footnote|pull)">.*?</p>', section, re.DOTALL)
+    found = re.findall('<small>.*?</small>|<p class="(?:footnote|pull)">.*?</p>', section(html, heading_id), re.DOTALL)
     return {Page(note).text.strip() for note in found}
 
 
