@@ -34,7 +34,7 @@ def seconds(*command: str | Path) -> float:
 
 
 def floor_seconds() -> float:
-    """The time to import the libraries. It drifts, so measure it beside what it is the unit of."""
+    """The time to import the libraries. It drifts, so measure it around each timed command."""
     return statistics.median(seconds(sys.executable, "-c", IMPORTS) for _ in range(3))
 
 
